@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(tierbench VERSION 0.1.0 LANGUAGES CXX)
+
+option(TIERBENCH_WERROR "Treat warnings as errors" OFF)
+option(TIERBENCH_TESTS "Build the tests" OFF)
+option(TIERBENCH_HARNESS "Build the program, and not only the modules" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Modules set their own level; the harness gains nothing from more.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The program finds its modules and data relative to itself.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(TIERBENCH_MODULE_DIR ${PROJECT_BINARY_DIR}/lib/tierbench)
+set(TIERBENCH_DATA_DIR ${PROJECT_BINARY_DIR}/share/tierbench)
+file(MAKE_DIRECTORY ${TIERBENCH_MODULE_DIR} ${TIERBENCH_DATA_DIR})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${TIERBENCH_DATA_DIR}/scenarios SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${TIERBENCH_DATA_DIR}/reports SYMBOLIC)
+
+# Contraction into fused multiply-adds would change the reference's bits.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+                    $<$<BOOL:${TIERBENCH_WERROR}>:-Werror>)
+
+add_subdirectory(kernels)
+if(TIERBENCH_HARNESS)
+  add_subdirectory(harness)
+endif()
+if(TIERBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

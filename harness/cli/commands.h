@@ -1,0 +1,30 @@
+// Each command lives in one file and registers itself with the program.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+#include <vector>
+
+namespace tb::cli {
+
+// Runs the parsed command and returns the exit status.
+using Action = std::function<int()>;
+
+struct Command {
+  const char* name;
+  const char* summary;  // empty for an internal command, which `--help` leaves out
+  int position;         // in `--help`
+  Action (*define)(CLI::App& app);
+};
+
+inline std::vector<Command>& commands() {
+  static std::vector<Command> all;
+  return all;
+}
+
+struct Registration {
+  explicit Registration(const Command& command) { commands().push_back(command); }
+};
+
+}  // namespace tb::cli

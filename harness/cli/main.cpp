@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+
+// CLI11 would only say that a command is required.
+void refuse_unknown_command(std::string_view typed) {
+  std::vector<std::string> known;
+  for (const tb::cli::Command& command : tb::cli::commands()) {
+    if (typed == command.name) return;
+    if (*command.summary != '\0') known.emplace_back(command.name);
+  }
+  throw tb::InputError(
+      fmt::format("unknown command '{}'; {}", typed, tb::suggestion(typed, known)));
+}
+
+int run_program(int argc, char** argv) {
+  CLI::App app(
+      "Is this kernel faster on this CPU, does the win survive to a whole model, and if "
+      "not, why not?",
+      "tierbench");
+  app.set_version_flag("--version", TB_VERSION);
+  app.require_subcommand(1);
+
+  std::ranges::sort(tb::cli::commands(), {}, &tb::cli::Command::position);
+  std::map<const CLI::App*, tb::cli::Action> actions;
+  for (const tb::cli::Command& command : tb::cli::commands()) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    if (*command.summary == '\0') parser->group("");
+    actions[parser] = command.define(*parser);
+  }
+
+  if (argc == 1) {
+    fmt::print(stderr, "{}", app.help());
+    return kBadInput;
+  }
+  if (argv[1][0] != '-') refuse_unknown_command(argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run_program(argc, argv);
+  } catch (const tb::InputError& error) {
+    std::fprintf(stderr, "tierbench: %s\n", error.what());
+    return kBadInput;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tierbench: %s\n", error.what());
+    return kFailed;
+  }
+}

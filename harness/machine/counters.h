@@ -1,0 +1,33 @@
+// Performance counters through libpfm4 and perf_event_open.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tb {
+
+// Counts user-mode events on the given threads, between start() and stop() only.
+class Counters {
+ public:
+  // Events are libpfm names, or "cycles" and "instructions". One that does not open is left out.
+  Counters(const std::vector<std::string>& events, const std::vector<int>& thread_ids);
+  ~Counters();
+  Counters(const Counters&) = delete;
+  Counters& operator=(const Counters&) = delete;
+
+  void start();
+
+  // Each open event's count since start(), summed over the threads.
+  std::map<std::string, double> stop();
+
+  // For each event that did not open: the reason and the remedy.
+  [[nodiscard]] const std::map<std::string, std::string>& unavailable() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tb

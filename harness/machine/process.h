@@ -1,0 +1,53 @@
+// Child processes. None is started through a shell, and none outlives this process.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tb {
+
+struct Exit {
+  enum class Kind : uint8_t { kReturned, kSignalled, kTimedOut };
+  Kind kind = Kind::kReturned;
+  int code = 0;  // the status or the signal
+
+  [[nodiscard]] bool ok() const { return kind == Kind::kReturned && code == 0; }
+  // "crashed with SIGSEGV", "timed out", "exited with status 3"
+  [[nodiscard]] std::string describe() const;
+};
+
+// A child whose lines of output are read as they come. Destroying it kills it.
+class Child {
+ public:
+  // Runs a program. Its standard output is read; its standard error is ours.
+  static Child spawn(const std::vector<std::string>& arguments);
+
+  // Forks and runs `body`, which writes its lines to the descriptor it is given. An exception
+  // gives status 1. The child leaves no core file.
+  static Child fork(const std::function<void(int output)>& body);
+
+  ~Child();
+  Child(Child&& other) noexcept;
+  Child& operator=(Child&&) = delete;
+
+  // The next whole line, without its newline. Nothing once the child has closed its output, or
+  // has been silent for `timeout_seconds`, in which case it is killed.
+  std::optional<std::string> read_line(double timeout_seconds);
+
+  Exit wait();
+
+  [[nodiscard]] int pid() const { return pid_; }
+
+ private:
+  Child(int pid, int output);
+
+  int pid_;
+  int output_;
+  bool timed_out_ = false;
+  std::string pending_;
+};
+
+}  // namespace tb

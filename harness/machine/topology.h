@@ -1,0 +1,48 @@
+// The CPUs this process may use, their caches, and where threads go.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace tb {
+
+struct LogicalCpu {
+  int id = 0;          // the OS's number
+  int core = 0;        // SMT siblings share it
+  int core_class = 0;  // 0 is the fastest
+};
+
+struct Caches {
+  // In bytes, as seen from the first CPU of the placement order. `l3` is 0 where there is none.
+  size_t l1 = 0, l2 = 0, l3 = 0;
+  // Every last-level cache that the usable CPUs reach, added up.
+  size_t last_level_total = 0;
+};
+
+struct Topology {
+  std::vector<LogicalCpu> cpus;  // those in the affinity mask
+  Caches caches;
+  std::optional<double> cpu_quota;  // the cgroup's limit, in CPUs
+  size_t available_memory = 0;      // within the cgroup's limit
+};
+
+// Read once, before any thread is pinned.
+const Topology& host_topology();
+
+enum class Placement : uint8_t {
+  kSpread,     // cores of the fastest class, then other classes, then SMT siblings
+  kSiblings,   // both siblings of a core before the next core
+  kFastCores,  // the fastest class only
+  kSlowCores,  // the other classes only
+};
+
+// The CPUs that threads take, in order, cut to the quota. Empty if the machine has no such
+// placement: siblings without SMT, or slow cores with one class.
+std::vector<int> placement_order(const Topology& topology, Placement placement);
+
+// What "all threads" means: one per physical core, or with kSiblings per logical CPU, within quota.
+int all_threads(const Topology& topology, Placement placement);
+
+}  // namespace tb

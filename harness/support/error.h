@@ -1,0 +1,22 @@
+// The two ways a command fails. Any other exception counts as a failed run.
+#pragma once
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+namespace tb {
+
+// The user's input is at fault (exit status 2). The message names the file, place and cause.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A system call failed (exit status 1).
+[[noreturn]] inline void throw_system_error(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
+
+}  // namespace tb

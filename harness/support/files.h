@@ -1,0 +1,25 @@
+// Whole files, and the folders that belong to the program.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tb {
+
+// Throws InputError, naming the file, if it cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+// A reader sees the old content or the new, never a part.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+// Writes all of `bytes`, or throws naming `what`.
+void write_all(int descriptor, std::string_view bytes, const std::string& what);
+
+std::filesystem::path program_path();
+
+// Both are found relative to the program.
+std::filesystem::path module_dir();
+std::filesystem::path data_dir();
+
+}  // namespace tb

@@ -1,0 +1,27 @@
+// Names as people type them, and quantities as people read them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tb {
+
+std::string lower_case(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+// The trimmed, non-empty pieces between any of the `separators`.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+// Whether two names agree once case, hyphens, underscores and spaces are ignored.
+bool same_name(std::string_view a, std::string_view b);
+
+// "did you mean 'x'?" if one of `known` is close to `typed`; otherwise a list of them.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
+
+std::string format_bytes(double bytes);
+
+std::string format_duration(double seconds);
+
+}  // namespace tb

@@ -1,0 +1,44 @@
+// Every variant of this build, and the choice among them.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "variants/variant.h"
+
+namespace tb {
+
+// All variants of the host's architecture, those that cannot run here too.
+const std::vector<Variant>& all_variants();
+
+// What dispatch picks here: never `requantized`.
+const Variant& best_variant(const Format& format);
+
+// The format that an arm such as "Q8_0/r4@avx2" names; null for a kernel name alone ("dot").
+// Throws InputError with a suggestion for an unknown format.
+const Format* format_of_arm(std::string_view arm);
+
+// Resolves "q8_0/r4@avx2", "q8_0/r4", "r4", "best" or "best@avx2" for `format`. The result may be
+// unable to run here, a tier of the other architecture included. Throws InputError with a
+// suggestion if there is no such kernel, tier or variant.
+Variant resolve_variant(std::string_view arm, const Format& format);
+
+// The same variant from a second copy of its module, for A/A controls.
+Variant second_copy(const Variant& variant);
+
+// The same variant from its tier's emulated module, if that was built.
+std::optional<Variant> emulated_variant(const Variant& variant);
+
+// The module of a usable tier; null for any other.
+const tb_module* tier_module(const Tier& tier);
+
+// The highest usable tier's module: the code that both arms share.
+const tb_module& best_module();
+
+// The fastest quantizer here for an activation format.
+const tb_quantizer& best_quantizer(const Format& activations);
+
+}  // namespace tb

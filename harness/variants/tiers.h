@@ -1,0 +1,31 @@
+// The table of tiers, and which of them a CPU can run.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "machine/cpu.h"
+
+namespace tb {
+
+struct Tier {
+  std::string name;
+  std::string architecture;
+  std::string flags;  // the tier's own compiler flags
+  std::vector<std::string> features;
+};
+
+// Both architectures' tiers. Within one, `best` prefers later entries.
+const std::vector<Tier>& all_tiers();
+
+// By a name as typed ("AVX-512-VNNI"). The host's architecture wins a shared name. Null if unknown.
+const Tier* find_tier(std::string_view name);
+
+// Why `cpu` cannot run the tier ("this CPU lacks avx512f"); empty if it can.
+std::string missing_for(const Tier& tier, const Cpu& cpu);
+
+// The same for this process, which adds TIERBENCH_DISABLE and tiers the compiler could not build.
+std::string unusable_reason(const Tier& tier);
+
+}  // namespace tb

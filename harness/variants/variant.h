@@ -1,0 +1,35 @@
+// A kernel compiled for a tier.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <string>
+#include <string_view>
+
+#include "formats/catalogue.h"
+#include "variants/tiers.h"
+
+namespace tb {
+
+// Cheap to copy. Modules stay loaded for the life of the process, so `kernel` stays valid.
+struct Variant {
+  std::string id;    // "q8_0/r4@avx2"
+  std::string name;  // "r4"
+  std::string summary;
+  const Format* format = nullptr;
+  const Format* activations = nullptr;
+  const Tier* tier = nullptr;
+  tb_exactness exactness = TB_EXACT;
+  std::string layout;       // "plain" without a packer
+  std::string compiler;     // with its version
+  std::string flags;        // all that affect the code
+  std::string source_hash;  // of the kernel's file and the project's headers that it includes
+
+  const tb_kernel* kernel = nullptr;  // null if it cannot run here
+  std::string unavailable;            // why not
+  bool emulated = false;              // fit for parity only
+};
+
+std::string_view to_string(tb_exactness exactness);
+
+}  // namespace tb

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
+add_library(test_helpers STATIC ${helper_sources})
+target_include_directories(test_helpers PUBLIC .)
+target_link_libraries(test_helpers PUBLIC tierbench_support GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_helpers PRIVATE TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program per folder of the harness, linked against that layer and those below it.
+foreach(layer formats support machine variants model arms levels measure results campaign)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(test_${layer} ${sources})
+    target_link_libraries(test_${layer} PRIVATE tierbench_${layer} test_helpers)
+    target_compile_options(test_${layer} PRIVATE -O0)
+    add_test(NAME ${layer} COMMAND test_${layer})
+  endif()
+endforeach()
