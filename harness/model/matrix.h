@@ -1,0 +1,31 @@
+// A tensor bound to the code that multiplies by it.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "formats/catalogue.h"
+
+namespace tb {
+
+// A view: the WeightStore that made it, or the tensor, owns the bytes.
+struct Matrix {
+  const Format* format = nullptr;
+  int64_t k = 0;
+  int64_t rows = 0;
+  int64_t count = 0;                // experts; 0 for a matrix that is absent
+  const std::byte* data = nullptr;  // in the kernel's layout
+  size_t stride = 0;                // from one expert to the next
+
+  // All null for plain code, which multiplies dequantized weights by float activations.
+  const tb_kernel* kernel = nullptr;
+  const Format* activations = nullptr;
+  const tb_quantizer* quantizer = nullptr;
+
+  [[nodiscard]] const std::byte* expert(int64_t index) const { return data + stride * index; }
+  [[nodiscard]] size_t bytes() const { return stride * count; }
+};
+
+}  // namespace tb

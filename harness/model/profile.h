@@ -1,0 +1,59 @@
+// Where a forward pass spends its wall time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "formats/catalogue.h"
+
+namespace tb {
+
+// The work outside the matrix products.
+enum class Operation {
+  kEmbed,
+  kNorm,  // with the residual sum before it
+  kRope,  // with the heads' norms and the writes to the KV cache
+  kAttention,
+  kRecurrence,
+  kRotation,
+  kRouter,  // choosing experts and grouping tokens by them
+  kActivation,
+  kScatter,
+};
+inline constexpr size_t kOperationCount = static_cast<size_t>(Operation::kScatter) + 1;
+
+// What a matrix is for. kFeedForward is the expert block, dense or routed.
+enum class Role { kProjection, kFeedForward, kHead };
+
+std::string_view to_string(Operation operation);
+std::string_view to_string(Role role);
+
+// Seconds in the products of one weight format in one role.
+struct ProductTime {
+  const Format* format = nullptr;
+  Role role = Role::kProjection;
+  bool plain_code = false;
+  double quantize = 0;
+  double prepare = 0;
+  double multiply = 0;
+
+  [[nodiscard]] double total() const { return quantize + prepare + multiply; }
+};
+
+struct Profile {
+  std::array<double, kOperationCount> operations{};
+  std::vector<ProductTime> products;
+
+  double& operator[](Operation operation) { return operations[static_cast<size_t>(operation)]; }
+
+  // Adds to the entry with the same format, role and kind of code.
+  void add(const ProductTime& time);
+  void clear();
+
+  [[nodiscard]] double operation_seconds() const;
+  [[nodiscard]] double total() const;
+};
+
+}  // namespace tb

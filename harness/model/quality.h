@@ -1,0 +1,44 @@
+// How far one arm's logits are from another's. Logits are rows of `vocabulary` values.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "support/random.h"
+
+namespace tb {
+
+struct Divergence {
+  double mean_kl = 0;  // KL(reference || candidate), in nats
+  double worst_kl = 0;
+  double top_agreement = 0;  // the fraction of rows with the same top token
+  double largest_difference = 0;
+};
+
+struct Perplexity {
+  double value = 0;
+  double error = 0;  // one standard error
+};
+
+bool all_finite(std::span<const float> logits);
+
+// Both have the same number of rows, at least one, and are finite.
+Divergence divergence(std::span<const float> reference, std::span<const float> candidate,
+                      int64_t vocabulary);
+
+// Row i holds the logits after tokens[i], and is scored on tokens[i + 1]. Needs two tokens.
+Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> tokens,
+                      int64_t vocabulary);
+
+// The first row whose top tokens differ. When both were fed the reference's greedy output, that is
+// where their greedy outputs diverge.
+std::optional<int64_t> first_disagreement(std::span<const float> reference,
+                                          std::span<const float> candidate, int64_t vocabulary);
+
+int32_t top_token(std::span<const float> row);
+
+// Draws from the row's softmax.
+int32_t sample_token(std::span<const float> row, Random& random);
+
+}  // namespace tb

@@ -1,0 +1,19 @@
+// Seeded weights that are valid blocks, made at the speed of a copy.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "formats/catalogue.h"
+
+namespace tb {
+
+// Fills `rows` plain rows with really quantized Gaussian weights of variance about 1/k, so that a
+// product keeps the size of its input. Throws InputError if the format has no quantizer.
+void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
+                    void* destination);
+
+// Values of variance 1: activations, keys and values.
+void fill_gaussian(std::span<float> values, uint64_t seed);
+
+}  // namespace tb

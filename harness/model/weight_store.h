@@ -1,0 +1,43 @@
+// Packs tensors into their kernels' layouts, once for all the arms that agree on a layout.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "machine/memory.h"
+#include "model/matrix.h"
+#include "model/tensor.h"
+#include "variants/variant.h"
+
+namespace tb {
+
+// Tensors are told apart by address, so a store must not outlive a reset of their arena or its own.
+class WeightStore {
+ public:
+  explicit WeightStore(Arena& arena) : arena_(arena) {}
+
+  // Variants with the same layout and `copy` share memory. Copy 0 of the plain layout is the
+  // tensor itself. `variant` must be able to run here.
+  Matrix bind(const Tensor& tensor, const Variant& variant, int copy = 0);
+
+  // The time spent in packers so far.
+  [[nodiscard]] double packing_seconds() const { return packing_seconds_; }
+
+ private:
+  using Key = std::tuple<const std::byte*, size_t, std::string, int>;  // data, bytes, layout, copy
+
+  const std::byte* pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride);
+
+  Arena& arena_;
+  std::map<Key, const std::byte*> packed_;
+  double packing_seconds_ = 0;
+};
+
+// For plain code, which reads the tensor where it lies.
+Matrix bind_plain(const Tensor& tensor);
+
+// The tensor's size in the kernel's layout.
+size_t packed_bytes(const Tensor& tensor, const tb_kernel& kernel);
+
+}  // namespace tb
