@@ -1,0 +1,88 @@
+#include "formats/catalogue.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "support/random.h"
+
+namespace tb {
+namespace {
+
+constexpr int64_t kLength = 512;
+
+std::vector<float> decoded(const Format& format, const std::vector<uint8_t>& row) {
+  std::vector<float> values(kLength);
+  format.dequantize(row.data(), values.data(), kLength);
+  return values;
+}
+
+std::vector<uint8_t> encoded(const Format& format, const std::vector<float>& values) {
+  std::vector<uint8_t> row(format.row_bytes(kLength));
+  format.quantize(values.data(), row.data(), kLength);
+  return row;
+}
+
+TEST(Catalogue, NamesAndTypesAreUnique) {
+  for (const Format& format : all_formats()) {
+    EXPECT_EQ(find_format(format.name), &format);
+    EXPECT_EQ(find_gguf_type(format.gguf_type), format.gguf_type < 0 ? nullptr : &format);
+  }
+  EXPECT_EQ(find_format("q9_0"), nullptr);
+  EXPECT_EQ(find_gguf_type(4), nullptr);
+}
+
+TEST(Catalogue, EveryWeightFormatHasItsUsualReference) {
+  for (const Format& format : all_formats()) {
+    if (!format.has_kernels()) continue;
+    EXPECT_NE(find_reference_dot(format, *find_format(format.usual_activations)), nullptr)
+        << format.name;
+  }
+  EXPECT_EQ(find_reference_dot(*find_format("q6_k"), *find_format("q8_ks")), nullptr);
+}
+
+TEST(Catalogue, HalfOffsetsNameEveryScale) {
+  for (const Format& format : all_formats()) {
+    if (!format.has_kernels()) continue;
+    // All ones is a NaN in any f16 field that the list misses.
+    std::vector<uint8_t> row(format.row_bytes(kLength), 0xff);
+    for (size_t block = 0; block < row.size(); block += format.block_bytes) {
+      for (const int offset : format.half_offsets) row[block + offset + 1] = 0x3c;
+    }
+    EXPECT_TRUE(std::ranges::all_of(decoded(format, row), [](float x) { return std::isfinite(x); }))
+        << format.name;
+  }
+}
+
+TEST(Catalogue, ZerosStayZeros) {
+  const std::vector<float> zeros(kLength);
+  for (const Format& format : all_formats()) {
+    if (format.quantize == nullptr) continue;
+    EXPECT_EQ(decoded(format, encoded(format, zeros)), zeros) << format.name;
+  }
+}
+
+TEST(Catalogue, EncodersGiveTheQuantizersBytes) {
+  for (const char* name : {"q8_0", "q8_0_g128", "q8_k", "q8_ks"}) {
+    const Format& format = *find_format(name);
+    Random random(1);
+    std::vector<int8_t> codes(kLength);
+    std::vector<float> scales;
+    std::vector<float> values(kLength);
+    for (int64_t i = 0; i < kLength; ++i) {
+      // A power of two and a leading -127 make quantizing the values exact.
+      const bool leads = i % format.scale_group == 0;
+      if (leads) scales.push_back(std::ldexp(1.F, -static_cast<int>(scales.size())));
+      codes[i] = static_cast<int8_t>((leads ? 0 : random.below(255)) - 127);
+      values[i] = static_cast<float>(codes[i]) * scales.back();
+    }
+    std::vector<uint8_t> row(format.row_bytes(kLength));
+    format.encode(codes.data(), scales.data(), row.data(), kLength);
+    EXPECT_EQ(row, encoded(format, values)) << name;
+  }
+}
+
+}  // namespace
+}  // namespace tb
