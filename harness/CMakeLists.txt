@@ -32,6 +32,13 @@ tierbench_add_layer(measure)
 tierbench_add_layer(results ZLIB::ZLIB)
 tierbench_add_layer(campaign)
 
+# The program carries the table of tiers that its modules were built from.
+set(tier_table_file ${PROJECT_SOURCE_DIR}/kernels/tiers/tiers.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tier_table_file})
+file(READ ${tier_table_file} tier_table_text)
+file(CONFIGURE OUTPUT embedded/tier_table.inc CONTENT "R\"json(@tier_table_text@)json\"" @ONLY)
+target_include_directories(tierbench_variants PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tierbench ${cli_sources})
 target_link_libraries(tierbench PRIVATE ${below} CLI11::CLI11)

@@ -3,14 +3,29 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 namespace tb {
+
+struct CoreClass {
+  std::string name;
+  int logical_cpus = 0;
+
+  bool operator==(const CoreClass&) const = default;
+};
 
 struct Cpu {
   std::string architecture;  // "x86_64" or "aarch64"
   std::string name;
   // Usable here: the CPU has them and the OS has enabled them. Spelled as in /proc/cpuinfo.
   std::set<std::string> features;
+  // The CPU has them, but the OS does not save their registers.
+  std::set<std::string> disabled;
+  // "Zen 3", or "family 6 model 250" for one that is not in the table.
+  std::string microarchitecture;
+  std::string hypervisor;  // its name, "none", "unnamed", or "unknown" where nothing tells
+  // The kinds of core in a dump of a hybrid CPU. The host's are in its Topology.
+  std::vector<CoreClass> core_classes;
 };
 
 const Cpu& host_cpu();

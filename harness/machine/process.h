@@ -19,7 +19,8 @@ struct Exit {
   [[nodiscard]] std::string describe() const;
 };
 
-// A child whose lines of output are read as they come. Destroying it kills it.
+// A child whose lines of output are read as they come. Destroying it kills it, and so does the
+// end of the thread that started it. It may use every CPU that this process could at its start.
 class Child {
  public:
   // Runs a program. Its standard output is read; its standard error is ours.
@@ -44,10 +45,14 @@ class Child {
  private:
   Child(int pid, int output);
 
+  // Adds what the child writes next to `pending_`. False at the end of its output or of the time.
+  bool receive(double timeout_seconds);
+
   int pid_;
   int output_;
   bool timed_out_ = false;
   std::string pending_;
+  std::optional<Exit> exit_;
 };
 
 }  // namespace tb

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+struct hwloc_topology;
+
 namespace tb {
 
 struct LogicalCpu {
@@ -19,6 +21,8 @@ struct Caches {
   size_t l1 = 0, l2 = 0, l3 = 0;
   // Every last-level cache that the usable CPUs reach, added up.
   size_t last_level_total = 0;
+  // The system does not tell, so `l1` and `l2` are sizes that any recent core has.
+  bool assumed = false;
 };
 
 struct Topology {
@@ -27,6 +31,9 @@ struct Topology {
   std::optional<double> cpu_quota;  // the cgroup's limit, in CPUs
   size_t available_memory = 0;      // within the cgroup's limit
 };
+
+// The CPUs and caches of a loaded hwloc topology, cut down to the `allowed` CPUs.
+Topology read_topology(hwloc_topology* machine, const std::vector<int>& allowed);
 
 // Read once, before any thread is pinned.
 const Topology& host_topology();

@@ -1,0 +1,89 @@
+#include "machine/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace tb {
+namespace {
+
+constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }
+
+size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+
+size_t alignment_for(size_t bytes) {
+  return bytes >= kHugePageBytes ? kHugePageBytes : page_bytes();
+}
+
+size_t mapped_bytes(size_t bytes) { return round_up(bytes, alignment_for(bytes)); }
+
+// Untouched pages cost nothing, and one roomy mapping lets cells of any shape reuse the same ones.
+Buffer roomy_mapping(size_t bytes) {
+  const size_t half_of_memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) / 2 * page_bytes();
+  try {
+    return Buffer(std::max(bytes, half_of_memory));
+  } catch (const std::bad_alloc&) {
+    return Buffer(std::max(bytes, kHugePageBytes));
+  }
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes) : size_(bytes) {
+  if (bytes == 0) return;
+  if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
+  const size_t length = mapped_bytes(bytes);
+  const size_t slack = alignment_for(bytes) - page_bytes();
+  void* mapping =
+      mmap(nullptr, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+
+  const auto address = reinterpret_cast<uintptr_t>(mapping);
+  const size_t head = round_up(address, alignment_for(bytes)) - address;
+  data_ = static_cast<std::byte*>(mapping) + head;
+  if (head > 0) munmap(mapping, head);
+  if (head < slack) munmap(data_ + length, slack - head);
+  // Only advice: a system without huge pages gives small ones.
+  if (bytes >= kHugePageBytes) madvise(data_, length, MADV_HUGEPAGE);
+}
+
+Buffer::~Buffer() {
+  if (data_ != nullptr) munmap(data_, mapped_bytes(size_));
+}
+
+Buffer::Buffer(Buffer&& other) noexcept
+    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  Buffer taken(std::move(other));
+  std::swap(data_, taken.data_);
+  std::swap(size_, taken.size_);
+  return *this;
+}
+
+// `used_` counts through the mappings as if they lay end to end.
+std::byte* Arena::allocate(size_t bytes) {
+  if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
+  const size_t length = round_up(std::max<size_t>(bytes, 1), page_bytes());
+  size_t base = 0;
+  for (size_t index = 0;; ++index) {
+    if (index == mappings_.size()) mappings_.push_back(roomy_mapping(length));
+    const Buffer& mapping = mappings_[index];
+    const size_t offset = std::max(used_, base) - base;
+    if (offset + length <= mapping.size()) {
+      used_ = base + offset + length;
+      return mapping.data() + offset;
+    }
+    base += mapping.size();
+  }
+}
+
+void Arena::reset() { used_ = 0; }
+
+}  // namespace tb

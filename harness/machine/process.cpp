@@ -1,0 +1,188 @@
+#include "machine/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "machine/affinity.h"
+#include "support/error.h"
+#include "support/stopwatch.h"
+
+namespace tb {
+namespace {
+
+struct Forked {
+  int pid;
+  int output;
+};
+
+int run_body(const std::function<void(int)>& body, int output) {
+  try {
+    body(output);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tierbench: %s\n", error.what());
+  } catch (...) {
+    std::fputs("tierbench: unknown exception in a child process\n", stderr);
+  }
+  return 1;
+}
+
+Forked fork_with_pipe(const std::function<void(int)>& body) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
+  const auto [read_end, write_end] = ends;
+  std::fflush(nullptr);  // or the child would print our buffered output again
+  const pid_t parent = getpid();
+  const pid_t pid = ::fork();
+  if (pid == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);  // it died before the line above
+    set_affinity(original_affinity());
+    close(read_end);
+    const int status = run_body(body, write_end);
+    std::fflush(nullptr);
+    _exit(status);
+  }
+  close(write_end);
+  if (pid < 0) {
+    close(read_end);
+    throw_system_error("cannot start a process");
+  }
+  return {pid, read_end};
+}
+
+int reap(int pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0) {
+    if (errno != EINTR) return W_EXITCODE(1, 0);
+  }
+  return status;
+}
+
+// False if the time ran out first.
+bool await_input(int descriptor, double timeout_seconds) {
+  const Stopwatch waited;
+  pollfd request{.fd = descriptor, .events = POLLIN};
+  while (true) {
+    const double left = std::ceil((timeout_seconds - waited.seconds()) * 1000);
+    const int ready = poll(&request, 1, static_cast<int>(std::clamp<double>(left, 0, INT_MAX)));
+    if (ready > 0) return true;
+    if (ready < 0 && errno != EINTR) throw_system_error("cannot wait for a child process");
+    if (waited.seconds() >= timeout_seconds) return false;
+  }
+}
+
+}  // namespace
+
+std::string Exit::describe() const {
+  if (kind == Kind::kTimedOut) return "timed out";
+  if (kind == Kind::kReturned) return fmt::format("exited with status {}", code);
+  const char* name = sigabbrev_np(code);
+  return name != nullptr ? fmt::format("crashed with SIG{}", name)
+                         : fmt::format("crashed with signal {}", code);
+}
+
+Child::Child(int pid, int output) : pid_(pid), output_(output) {}
+
+Child::Child(Child&& other) noexcept
+    : pid_(std::exchange(other.pid_, -1)),
+      output_(std::exchange(other.output_, -1)),
+      timed_out_(other.timed_out_),
+      pending_(std::move(other.pending_)),
+      exit_(other.exit_) {}
+
+Child::~Child() {
+  if (pid_ < 0) return;
+  if (!exit_) {
+    kill(pid_, SIGKILL);
+    reap(pid_);
+  }
+  close(output_);
+}
+
+Child Child::spawn(const std::vector<std::string>& arguments) {
+  const std::string failure = "cannot run " + arguments.at(0);
+  std::vector<std::string> copies = arguments;
+  std::vector<char*> argv(copies.size() + 1);
+  std::ranges::transform(copies, argv.begin(), [](std::string& text) { return text.data(); });
+
+  // A successful exec closes this pipe; a failed one sends its errno through it.
+  std::array<int, 2> report{};
+  if (pipe2(report.data(), O_CLOEXEC) != 0) throw_system_error(failure);
+  const Forked forked = fork_with_pipe([&](int output) {
+    dup2(output, STDOUT_FILENO);
+    execvp(argv[0], argv.data());
+    const int cause = errno;
+    if (write(report[1], &cause, sizeof cause) < 0) throw_system_error(failure);
+  });
+  Child child(forked.pid, forked.output);
+  close(report[1]);
+  int cause = 0;
+  while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR) {
+  }
+  close(report[0]);
+  if (cause != 0) throw std::system_error(cause, std::generic_category(), failure);
+  return child;
+}
+
+Child Child::fork(const std::function<void(int output)>& body) {
+  const Forked forked = fork_with_pipe([&](int output) {
+    const rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
+    body(output);
+  });
+  return {forked.pid, forked.output};
+}
+
+bool Child::receive(double timeout_seconds) {
+  if (timed_out_ || exit_) return false;
+  if (!await_input(output_, timeout_seconds)) {
+    timed_out_ = true;
+    kill(pid_, SIGKILL);
+    return false;
+  }
+  std::array<char, 1 << 14> chunk{};
+  const ssize_t count = read(output_, chunk.data(), chunk.size());
+  if (count < 0 && errno != EINTR) throw_system_error("cannot read from a child process");
+  if (count > 0) pending_.append(chunk.data(), count);
+  return count != 0;
+}
+
+std::optional<std::string> Child::read_line(double timeout_seconds) {
+  size_t end = pending_.find('\n');
+  while (end == std::string::npos) {
+    const size_t searched = pending_.size();
+    if (!receive(timeout_seconds)) return std::nullopt;
+    end = pending_.find('\n', searched);
+  }
+  std::string line = pending_.substr(0, end);
+  pending_.erase(0, end + 1);
+  return line;
+}
+
+Exit Child::wait() {
+  if (exit_) return *exit_;
+  // A child that is blocked on a full pipe would never end.
+  while (receive(HUGE_VAL)) {
+  }
+  const int status = reap(pid_);
+  if (timed_out_) return exit_.emplace(Exit{Exit::Kind::kTimedOut, SIGKILL});
+  if (WIFSIGNALED(status)) return exit_.emplace(Exit{Exit::Kind::kSignalled, WTERMSIG(status)});
+  return exit_.emplace(Exit{Exit::Kind::kReturned, WEXITSTATUS(status)});
+}
+
+}  // namespace tb
