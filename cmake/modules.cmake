@@ -44,18 +44,81 @@ function(tierbench_sources_for tier result)
   set(${result} ${chosen} PARENT_SCOPE)
 endfunction()
 
-# Adds the target module_<name>, which builds <name>.so from those sources that ask for the tier.
+# Sets `result` to whether the compiler takes the tier's flags and header. If it does not, the
+# program finds the reason in <tier>.unbuilt. Only a success is remembered.
+function(tierbench_check_tier tier result)
+  set(header ${kernels_dir}/tiers/${tier_${tier}_header})
+  set(command ${CMAKE_CXX_COMPILER} -std=c++20 ${tier_${tier}_flags} -Wno-psabi -I${kernels_dir}
+              -I${kernels_dir}/include -fsyntax-only -include ${header} -x c++ /dev/null)
+  set(${result} TRUE PARENT_SCOPE)
+  if("plain" IN_LIST tier_${tier}_groups OR "${tier_${tier}_checked}" STREQUAL "${command}")
+    return()
+  endif()
+  execute_process(COMMAND ${command} RESULT_VARIABLE status ERROR_VARIABLE errors)
+  if(status EQUAL 0)
+    set(tier_${tier}_checked "${command}" CACHE INTERNAL "")
+    file(REMOVE ${TIERBENCH_MODULE_DIR}/${tier}.unbuilt)
+    return()
+  endif()
+  message(WARNING "The tier ${tier} is left out:\n${errors}")
+  string(REGEX MATCH "error: ([^;\n]*)" cause "${errors}")
+  string(REPLACE "${PROJECT_SOURCE_DIR}/" "" cause "${CMAKE_MATCH_1}")
+  file(WRITE ${TIERBENCH_MODULE_DIR}/${tier}.unbuilt
+       "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} cannot build it: ${cause}\n")
+  file(REMOVE ${TIERBENCH_MODULE_DIR}/${tier}.so)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${kernels_dir}/tiers/*.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  set(${result} FALSE PARENT_SCOPE)
+endfunction()
+
+# Adds the target module_<name>, which builds <name>.so and <name>.manifest from those SOURCES
+# that ask for the tier. FLAGS replace the tier's own.
 function(tierbench_add_module name tier)
-  tierbench_sources_for(${tier} sources ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;FLAGS")
+  if(NOT arg_FLAGS)
+    set(arg_FLAGS ${tier_${tier}_flags})
+  endif()
+  set(flags ${TIERBENCH_MODULE_FLAGS} ${arg_FLAGS})
+  set(header tiers/${tier_${tier}_header})
   set(target module_${name})
-  add_library(${target} MODULE ${sources} ${kernels_dir}/common/module.cpp)
+  tierbench_sources_for(${tier} sources ${arg_SOURCES})
+
+  # Without the tier's flags, so that any CPU can ask a module what it holds.
+  add_library(entry_${name} OBJECT ${kernels_dir}/common/module.cpp)
+  target_include_directories(entry_${name} PRIVATE ${kernels_dir}/include)
+  target_compile_definitions(entry_${name} PRIVATE TB_TIER_NAME="${tier}")
+  target_compile_options(entry_${name} PRIVATE -fPIC ${TIERBENCH_MODULE_FLAGS})
+
+  add_library(${target} MODULE ${sources} $<TARGET_OBJECTS:entry_${name}>)
   target_include_directories(${target} PRIVATE ${kernels_dir} ${kernels_dir}/include)
-  target_compile_definitions(${target} PRIVATE TB_TIER_NAME="${tier}"
-                                               TB_TIER_HEADER="tiers/${tier_${tier}_header}")
-  target_compile_options(${target} PRIVATE ${TIERBENCH_MODULE_FLAGS} ${tier_${tier}_flags}
-                                           -Wno-psabi -fmacro-prefix-map=${kernels_dir}/=)
+  target_compile_definitions(${target} PRIVATE TB_TIER_NAME="${tier}" TB_TIER_HEADER="${header}")
+  target_compile_options(${target} PRIVATE ${flags} -Wno-psabi -fmacro-prefix-map=${kernels_dir}/=)
   target_link_options(${target} PRIVATE -Wl,--version-script=${kernels_dir}/common/module.map
                                         -Wl,--no-undefined)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${TIERBENCH_MODULE_DIR})
+
+  string(JOIN " " all_flags ${CMAKE_CXX_FLAGS} ${flags})
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -Dkernels_dir=${kernels_dir} -Dtier_header=${header}
+            "-Dsources=${sources}" "-Dflags=${all_flags}"
+            -Dmanifest=${TIERBENCH_MODULE_DIR}/${name}.manifest
+            -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/manifest.cmake)
+endfunction()
+
+# A scenario may name a kernel that only another architecture builds. To tell that from a typo, the
+# program looks in `kernel-names` for <folder>/<word>, for each word that a source quotes.
+function(tierbench_write_kernel_names)
+  set(names)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    file(READ ${source} text)
+    string(REGEX REPLACE "\\.(instructions|tile_instructions|layout|roof) =[^,]*" "" text "${text}")
+    string(REGEX MATCHALL "\"[a-z0-9-]+\"" words "${text}")
+    list(TRANSFORM words REPLACE "\"(.*)\"" "${folder}/\\1")
+    list(APPEND names ${words})
+  endforeach()
+  list(JOIN names "\n" names)
+  file(WRITE ${TIERBENCH_MODULE_DIR}/kernel-names "${names}\n")
 endfunction()

@@ -26,6 +26,9 @@ const Format* format_of_arm(std::string_view arm);
 // suggestion if there is no such kernel, tier or variant.
 Variant resolve_variant(std::string_view arm, const Format& format);
 
+// Every variant that an arm could mean: a missing format or tier stands for all of them.
+std::vector<Variant> matching_variants(std::string_view arm);
+
 // The same variant from a second copy of its module, for A/A controls.
 Variant second_copy(const Variant& variant);
 
@@ -37,6 +40,9 @@ const tb_module* tier_module(const Tier& tier);
 
 // The highest usable tier's module: the code that both arms share.
 const tb_module& best_module();
+
+// A tier's emulated module; null if it was not built or cannot run here.
+const tb_module* emulated_module(const Tier& tier);
 
 // The fastest quantizer here for an activation format.
 const tb_quantizer& best_quantizer(const Format& activations);

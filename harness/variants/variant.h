@@ -28,6 +28,9 @@ struct Variant {
   const tb_kernel* kernel = nullptr;  // null if it cannot run here
   std::string unavailable;            // why not
   bool emulated = false;              // fit for parity only
+
+  int priority = 0;         // the descriptor's
+  std::string module_path;  // never stored in a run
 };
 
 std::string_view to_string(tb_exactness exactness);

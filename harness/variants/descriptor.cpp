@@ -1,0 +1,46 @@
+#include "variants/descriptor.h"
+
+#include <string_view>
+
+#include "formats/catalogue.h"
+
+namespace tb {
+namespace {
+
+std::string formats_problem(const tb_kernel& kernel) {
+  if (kernel.weight_format == nullptr || kernel.activation_format == nullptr) {
+    return "it must name its weight_format and activation_format";
+  }
+  const std::string weights = kernel.weight_format;
+  const std::string activations = kernel.activation_format;
+  if (find_format(weights) == nullptr) return "unknown weight format '" + weights + "'";
+  if (find_format(activations) == nullptr) return "unknown activation format '" + activations + "'";
+  if (find_reference_dot(*find_format(weights), *find_format(activations)) == nullptr) {
+    return "no reference multiplies " + weights + " by " + activations;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string descriptor_problem(const tb_kernel& kernel) {
+  const std::string_view name = kernel.name == nullptr ? "" : kernel.name;
+  if (name.empty() || name == "best" || name.find_first_of("/@+: \t\n") != std::string_view::npos) {
+    return "it needs a name other than 'best', without spaces or any of / @ + :";
+  }
+  if (kernel.multiply == nullptr) return "it has no multiply";
+  if (kernel.row_granule < 1 || kernel.token_granule < 1 || kernel.tile_tokens < 1) {
+    return "row_granule, token_granule and tile_tokens must be at least 1";
+  }
+  if (static_cast<unsigned>(kernel.exactness) > TB_REQUANTIZED) return "unknown exactness";
+  const bool packs = kernel.pack != nullptr;
+  if (packs != (kernel.layout != nullptr) || packs != (kernel.packed_bytes != nullptr)) {
+    return "layout, packed_bytes and pack go together";
+  }
+  if ((kernel.prepare != nullptr) != (kernel.prepared_bytes != nullptr)) {
+    return "prepared_bytes and prepare go together";
+  }
+  return formats_problem(kernel);
+}
+
+}  // namespace tb

@@ -1,0 +1,31 @@
+// Opening one module, or learning what it holds without opening it.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "variants/variant.h"
+
+namespace tb {
+
+struct Module {
+  const tb_module* contents = nullptr;  // null unless it is open in this process
+  std::vector<Variant> variants;        // in the order of their ids
+};
+
+// Opens the module for good. The caller has checked that this CPU can run it. Throws InputError
+// for a file that is no module of this tier and interface version, or has a malformed descriptor.
+Module open_module(const std::filesystem::path& path, const Tier& tier);
+
+// The same from a private copy of the file, so that the code lies in other pages.
+Module open_module_copy(const std::filesystem::path& path, const Tier& tier);
+
+// The variants, marked `unavailable`, as a child process finds them: even opening a module may
+// execute an instruction that this CPU lacks.
+Module describe_module(const std::filesystem::path& path, const Tier& tier,
+                       const std::string& unavailable);
+
+}  // namespace tb

@@ -1,0 +1,129 @@
+#include "variants/registry.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "support/files.h"
+#include "variants/tier_modules.h"
+
+namespace tb {
+namespace {
+
+std::filesystem::path module_file(const Tier& tier, std::string_view kind = "") {
+  return module_dir() / fmt::format("{}{}.so", tier.name, kind);
+}
+
+const Module& load_once(const std::string& key, const std::function<Module()>& load) {
+  static std::mutex mutex;
+  static std::map<std::string, Module> loaded;
+  const std::scoped_lock lock(mutex);
+  const auto found = loaded.find(key);
+  return found != loaded.end() ? found->second : loaded.emplace(key, load()).first->second;
+}
+
+bool is_host_tier(const Tier& tier) { return tier.architecture == host_cpu().architecture; }
+
+const Module& emulation_of(const Tier& tier) {
+  return load_once("emulated " + tier.architecture + tier.name, [&] {
+    // Emulated modules are compiled with the flags of this tier.
+    const Tier& base = *find_tier(tier.architecture == "x86_64" ? "avx2" : "neon");
+    const std::filesystem::path path = module_file(tier, ".emulated");
+    if (!missing_for(base, host_cpu()).empty() || !std::filesystem::exists(path)) return Module{};
+    Module module = open_module(path, tier);
+    for (Variant& variant : module.variants) variant.emulated = true;
+    return module;
+  });
+}
+
+std::optional<Variant> same_variant_in(const Module& module, const Variant& variant) {
+  const auto found = std::ranges::find_if(module.variants, [&](const Variant& other) {
+    return other.format == variant.format && other.name == variant.name;
+  });
+  if (found == module.variants.end()) return std::nullopt;
+  return *found;
+}
+
+}  // namespace
+
+std::vector<const Tier*> tiers_by_preference() {
+  std::vector<const Tier*> tiers;
+  for (const Tier& tier : all_tiers()) {
+    if (is_host_tier(tier)) tiers.insert(tiers.begin(), &tier);
+  }
+  return tiers;
+}
+
+const Module& built_module(const Tier& tier) {
+  return load_once(tier.architecture + tier.name, [&] {
+    const std::filesystem::path path = module_file(tier);
+    if (!is_host_tier(tier) || !std::filesystem::exists(path)) return Module{};
+    const std::string reason = unusable_reason(tier);
+    return reason.empty() ? open_module(path, tier) : describe_module(path, tier, reason);
+  });
+}
+
+const std::vector<Variant>& all_variants() {
+  static const std::vector<Variant> variants = [] {
+    std::vector<Variant> all;
+    for (const Tier& tier : all_tiers()) {
+      const std::vector<Variant>& own = built_module(tier).variants;
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    std::ranges::stable_sort(all, {}, [](const Variant& variant) {
+      return std::pair<const Format*, std::string_view>(variant.format, variant.name);
+    });
+    return all;
+  }();
+  return variants;
+}
+
+Variant second_copy(const Variant& variant) {
+  if (variant.kernel == nullptr) return variant;
+  const Module& copy = load_once("copy " + variant.module_path, [&] {
+    return open_module_copy(variant.module_path, *variant.tier);
+  });
+  const std::optional<Variant> twin = same_variant_in(copy, variant);
+  if (!twin) throw std::runtime_error(variant.module_path + " changed while it was in use");
+  Variant result = variant;
+  result.kernel = twin->kernel;
+  return result;
+}
+
+std::optional<Variant> emulated_variant(const Variant& variant) {
+  return same_variant_in(emulation_of(*variant.tier), variant);
+}
+
+const tb_module* tier_module(const Tier& tier) {
+  return unusable_reason(tier).empty() ? built_module(tier).contents : nullptr;
+}
+
+const tb_module* emulated_module(const Tier& tier) { return emulation_of(tier).contents; }
+
+const tb_module& best_module() {
+  for (const Tier* tier : tiers_by_preference()) {
+    if (const tb_module* module = tier_module(*tier)) return *module;
+  }
+  throw std::runtime_error("no usable module in " + module_dir().string());
+}
+
+const tb_quantizer& best_quantizer(const Format& activations) {
+  for (const Tier* tier : tiers_by_preference()) {
+    const tb_module* module = tier_module(*tier);
+    for (size_t i = 0; module != nullptr && i < module->quantizer_count; ++i) {
+      if (activations.name == module->quantizers[i]->format) return *module->quantizers[i];
+    }
+  }
+  static const std::vector<tb_quantizer> references = [] {
+    std::vector<tb_quantizer> all;
+    // The names are string literals, and so end in a zero.
+    for (const Format& format : all_formats()) all.push_back({format.name.data(), format.quantize});
+    return all;
+  }();
+  return references.at(&activations - all_formats().data());
+}
+
+}  // namespace tb

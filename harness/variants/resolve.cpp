@@ -1,0 +1,181 @@
+// From an arm as typed to the variant that it means.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "variants/registry.h"
+#include "variants/tier_modules.h"
+
+namespace tb {
+namespace {
+
+// [format/]kernel[@tier]
+struct ArmName {
+  std::string typed;
+  const Format* format = nullptr;
+  std::string kernel;
+  const Tier* tier = nullptr;
+};
+
+void add_once(std::vector<std::string>& names, std::string_view name) {
+  if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
+}
+
+[[noreturn]] void refuse_unknown(std::string_view arm, std::string_view what,
+                                 std::string_view typed, const std::vector<std::string>& known) {
+  throw InputError(
+      fmt::format("{}: unknown {} '{}'; {}", arm, what, typed, suggestion(typed, known)));
+}
+
+const Tier* tier_of_arm(std::string_view arm) {
+  const size_t at = arm.find('@');
+  if (at == std::string_view::npos) return nullptr;
+  if (const Tier* tier = find_tier(arm.substr(at + 1))) return tier;
+  std::vector<std::string> known;
+  for (const Tier& tier : all_tiers()) add_once(known, tier.name);
+  refuse_unknown(arm, "tier", arm.substr(at + 1), known);
+}
+
+ArmName parse_arm(std::string_view arm) {
+  std::string_view kernel = arm.substr(0, arm.find('@'));
+  kernel.remove_prefix(kernel.find('/') + 1);
+  return {std::string(arm), format_of_arm(arm), lower_case(kernel), tier_of_arm(arm)};
+}
+
+bool fits(const Variant& variant, const ArmName& arm) {
+  return (arm.format == nullptr || variant.format == arm.format) && variant.name == arm.kernel;
+}
+
+// The variant of one tier that the arm's format and kernel name; null if there is none.
+const Variant* pick_in(const Tier& tier, const ArmName& arm) {
+  const Variant* best = nullptr;
+  for (const Variant& variant : built_module(tier).variants) {
+    if (fits(variant, arm)) return &variant;
+    const bool dispatched = variant.format == arm.format && variant.exactness != TB_REQUANTIZED;
+    if (dispatched && variant.priority > (best != nullptr ? best->priority : 0)) best = &variant;
+  }
+  return arm.kernel == "best" ? best : nullptr;
+}
+
+const Variant* pick_highest(const ArmName& arm, bool usable) {
+  for (const Tier* tier : tiers_by_preference()) {
+    if (unusable_reason(*tier).empty() != usable) continue;
+    if (const Variant* variant = pick_in(*tier, arm)) return variant;
+  }
+  return nullptr;
+}
+
+// `best@tier` is what dispatch would pick on a CPU that has that tier and nothing beyond it.
+const Variant* pick_best_within(const ArmName& arm) {
+  const Cpu cpu{.architecture = arm.tier->architecture,
+                .features = {arm.tier->features.begin(), arm.tier->features.end()}};
+  for (const Tier* tier : tiers_by_preference()) {
+    if (tier > arm.tier || !missing_for(*tier, cpu).empty()) continue;
+    if (const Variant* variant = pick_in(*tier, arm)) return variant;
+  }
+  return nullptr;
+}
+
+const Variant* pick(const ArmName& arm) {
+  if (arm.tier == nullptr) {
+    const Variant* usable = pick_highest(arm, true);
+    return usable != nullptr ? usable : pick_highest(arm, false);
+  }
+  if (built_module(*arm.tier).variants.empty()) return nullptr;
+  return arm.kernel == "best" ? pick_best_within(arm) : pick_in(*arm.tier, arm);
+}
+
+// Whether a kernel file of any architecture may have this name.
+bool is_in_sources(const ArmName& arm) {
+  const std::filesystem::path path = module_dir() / "kernel-names";
+  if (!std::filesystem::exists(path)) return false;
+  const std::vector<std::string> names = split(read_file(path), "\n");
+  return std::ranges::count(names, fmt::format("{}/{}", arm.format->name, arm.kernel)) > 0;
+}
+
+[[noreturn]] void refuse_missing_variant(const ArmName& arm) {
+  std::vector<std::string> kernels = {"best"};
+  std::vector<std::string> tiers;
+  for (const Variant& variant : all_variants()) {
+    if (arm.format == nullptr || variant.format == arm.format) add_once(kernels, variant.name);
+    if (fits(variant, arm)) add_once(tiers, variant.tier->name);
+  }
+  const std::string of = arm.format != nullptr ? fmt::format("{} ", arm.format->name) : "";
+  if (tiers.empty()) refuse_unknown(arm.typed, of + "kernel", arm.kernel, kernels);
+  throw InputError(fmt::format("{}: the {}kernel '{}' is not written for {}, but for {}", arm.typed,
+                               of, arm.kernel, arm.tier->name, fmt::join(tiers, ", ")));
+}
+
+// Stands for a variant that no module of this build holds, but another build may.
+Variant absent_variant(const ArmName& arm) {
+  const bool built_here = pick_highest(arm, true) != nullptr || pick_highest(arm, false) != nullptr;
+  const bool known = built_here || arm.kernel == "best" || is_in_sources(arm);
+  const bool tier_is_built = arm.tier != nullptr && !built_module(*arm.tier).variants.empty();
+  if (!known || (built_here && tier_is_built)) refuse_missing_variant(arm);
+
+  const std::string problem = arm.tier != nullptr ? unusable_reason(*arm.tier) : "";
+  return {
+      .id = fmt::format("{}/{}{}", arm.format->name, arm.kernel,
+                        arm.tier != nullptr ? "@" + arm.tier->name : ""),
+      .name = arm.kernel,
+      .format = arm.format,
+      .activations = find_format(arm.format->usual_activations),
+      .tier = arm.tier != nullptr ? arm.tier : find_tier("scalar"),
+      .layout = "plain",
+      .unavailable = problem.empty() ? "no module of this build holds it" : problem,
+  };
+}
+
+}  // namespace
+
+const Format* format_of_arm(std::string_view arm) {
+  const size_t slash = arm.find('/');
+  if (slash == std::string_view::npos) return nullptr;
+  std::vector<std::string> known;
+  for (const Format& format : all_formats()) {
+    if (!format.has_kernels()) continue;
+    if (same_name(format.name, arm.substr(0, slash))) return &format;
+    known.emplace_back(format.name);
+  }
+  refuse_unknown(arm, "format", arm.substr(0, slash), known);
+}
+
+const Variant& best_variant(const Format& format) {
+  if (const Variant* best = pick_highest({.format = &format, .kernel = "best"}, true)) return *best;
+  throw std::runtime_error(
+      fmt::format("no usable module in {} has a {} kernel", module_dir().string(), format.name));
+}
+
+Variant resolve_variant(std::string_view arm, const Format& format) {
+  ArmName name = parse_arm(arm);
+  if (name.format != nullptr && name.format != &format) {
+    throw InputError(fmt::format("{}: a {} kernel is needed here", arm, format.name));
+  }
+  name.format = &format;
+  const Variant* variant = pick(name);
+  return variant != nullptr ? *variant : absent_variant(name);
+}
+
+std::vector<Variant> matching_variants(std::string_view arm) {
+  const ArmName name = parse_arm(arm);
+  std::vector<Variant> matches;
+  for (const Variant& variant : all_variants()) {
+    const bool on_tier = name.tier == nullptr || variant.tier == name.tier;
+    if (on_tier && fits(variant, name)) matches.push_back(variant);
+  }
+  if (!matches.empty()) return matches;
+  for (const Format& format : all_formats()) {
+    const bool wanted = name.format != nullptr ? name.format == &format : format.has_kernels();
+    const ArmName whole{.format = &format, .kernel = name.kernel};
+    if (wanted && (name.kernel == "best" || is_in_sources(whole))) {
+      matches.push_back(resolve_variant(arm, format));
+    }
+  }
+  if (matches.empty()) refuse_missing_variant(name);
+  return matches;
+}
+
+}  // namespace tb
