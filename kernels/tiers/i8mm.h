@@ -1,0 +1,9 @@
+// NEON with the int8 matrix extension. Single rows still use sdot.
+#pragma once
+
+namespace tb::simd {
+inline constexpr int kRegisterBytes = 16;
+inline constexpr int kRegisters = 32;
+}  // namespace tb::simd
+
+#include "tiers/arm/sdot.h"

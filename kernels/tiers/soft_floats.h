@@ -1,0 +1,33 @@
+// Float operations for tiers without FMA or f16 instructions. `fma` rounds twice here.
+#pragma once
+
+#include "tiers/lanes.h"
+
+namespace tb::simd {
+
+template <Register V>
+TB_INLINE V fma(V a, V b, V c) {
+  return a * b + c;
+}
+
+TB_INLINE float leading_half(const void* source) {
+  return to_float(*static_cast<const Half*>(source));
+}
+
+template <int N>
+TB_INLINE F32<N> splat_half_register(Half half) {
+  return splat<F32<N>>(to_float(half));
+}
+
+// Right for every finite value, subnormals included.
+template <int N>
+TB_INLINE F32<N> load_halves_register(const void* source) {
+  const auto* halves = static_cast<const Half*>(source);
+  const auto bits = generate<I32<N>>([&](int i) { return halves[i].bits; });
+  const I32<N> magnitude = bits & 0x7fff;
+  const I32<N> subnormal = as<int32_t>(to_floats(magnitude) * 0x1p-24F);
+  const I32<N> normal = (magnitude << 13) + (112 << 23);
+  return as<float>((magnitude < 0x400 ? subnormal : normal) | ((bits ^ magnitude) << 16));
+}
+
+}  // namespace tb::simd
