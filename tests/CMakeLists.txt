@@ -1,3 +1,8 @@
+# A build for the other architecture has no libraries to test the harness with.
+if(NOT TIERBENCH_HARNESS)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 
 file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)

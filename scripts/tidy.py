@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on each folder's sources at once, so that their headers are parsed only once.
+
+A kernel folder is compiled for many tiers. It is checked for just enough of them that every file
+of every folder, and every tier's header, is seen at least once.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Unit:
+    """The sources of one folder that one target compiles."""
+
+    folder: Path
+    target: str
+    command: list[str]
+    sources: set[Path] = field(default_factory=set)
+
+    @property
+    def tier(self) -> tuple[str, ...]:
+        """What decides which code of the tier headers is seen; empty outside modules."""
+        return tuple(word for word in self.command if re.match("-DTB_(TIER_HEADER|EMULAT)", word))
+
+
+def sources_of(file: Path) -> list[Path]:
+    """The project's files behind a compiled file, which may be a generated list of includes."""
+    if ROOT / "build" not in file.parents:
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(/.*\.cpp)"', file.read_text())]
+
+
+def read_units(work: Path) -> list[Unit]:
+    units: dict[tuple[Path, str], Unit] = {}
+    for database in sorted(work.glob("*/compile_commands.json"), reverse=True):
+        for entry in json.loads(database.read_text()):
+            words = shlex.split(entry["command"])
+            output = words.index("-o")
+            target = "-".join([database.parent.name, *re.findall(r"([^/]+)\.dir/", words[output + 1])])
+            for source in sources_of(Path(entry["file"])):
+                folder = source.parent.relative_to(ROOT)
+                unit = units.setdefault((folder, target), Unit(folder, target, words[:output]))
+                unit.sources.add(source)
+    return list(units.values())
+
+
+def choose(units: list[Unit]) -> list[Unit]:
+    """Greedily, the units that add most unseen files, and among those the least seen tier."""
+    chosen: list[Unit] = []
+    unseen = {source for unit in units for source in unit.sources}
+    uses: dict[tuple[str, ...], int] = defaultdict(int)
+    while True:
+        best = max(units, key=lambda unit: (len(unit.sources & unseen), -uses[unit.tier]))
+        if not unseen and uses[best.tier] > 0:
+            return chosen
+        if not unseen:
+            best = max((u for u in units if u.tier == best.tier), key=lambda u: len(u.sources))
+        chosen.append(best)
+        unseen -= best.sources
+        uses[best.tier] += 1
+
+
+def tidy(unit: Unit, work: Path) -> bool:
+    place = work / "units" / unit.folder / unit.target
+    place.mkdir(parents=True, exist_ok=True)
+    unity = place / "unity.cpp"
+    unity.write_text(
+        "".join(
+            f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n'
+            for source in sorted(unit.sources)
+        )
+    )
+    # The commands are meant for GCC, and Clang does not know all of its options.
+    arguments = [*unit.command, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+    entry = {"directory": str(place), "file": str(unity), "arguments": [*arguments, str(unity)]}
+    (place / "compile_commands.json").write_text(json.dumps([entry]))
+    # A folder's own .clang-tidy applies to the unity file only if it lies above that, too.
+    for folder in [unit.folder, *unit.folder.parents]:
+        if (ROOT / folder / ".clang-tidy").exists():
+            (work / "units" / folder / ".clang-tidy").write_text(
+                (ROOT / folder / ".clang-tidy").read_text()
+            )
+
+    result = subprocess.run(
+        ["clang-tidy-19", "--quiet", "-p", place, unity], capture_output=True, text=True, check=False
+    )
+    passed = result.returncode == 0
+    details = "" if passed else result.stdout + result.stderr
+    print(f"{unit.folder} ({unit.target}): {'ok' if passed else 'FAILED'}\n{details}", end="", flush=True)
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("work", type=Path, help="holds one configured build folder per architecture")
+    parser.add_argument("folders", type=Path, nargs="+", help="relative to the project's root")
+    options = parser.parse_args()
+    work = options.work.resolve()
+
+    units = [
+        unit
+        for unit in choose(read_units(work))
+        if any(unit.folder.is_relative_to(folder) for folder in options.folders)
+    ]
+    # The slowest first, so that no core idles at the end.
+    units.sort(key=lambda unit: (bool(unit.tier), -len(unit.sources)))
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(lambda unit: tidy(unit, work), units))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

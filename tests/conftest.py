@@ -1,0 +1,78 @@
+"""Fixtures for every Python test: the built program, and the samples beside the checkout."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def root() -> Path:
+    """The checkout."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def lacking() -> Callable[[str], NoReturn]:
+    """Skips the test for want of something that CI must have, and so fails there."""
+
+    def skip_or_fail(reason: str) -> NoReturn:
+        if "CI" in os.environ:
+            pytest.fail(reason)
+        pytest.skip(reason)
+
+    return skip_or_fail
+
+
+@pytest.fixture(scope="session")
+def shared(lacking: Callable[[str], NoReturn]) -> Path:
+    """The folder of golden vectors and sample files."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        lacking(f"{folder} is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program() -> Path:
+    path = ROOT / "build/bin/tierbench"
+    assert path.exists(), f"{path} is not built; run scripts/test"
+    return path
+
+
+@pytest.fixture(scope="session")
+def tierbench(
+    program: Path, tmp_path_factory: pytest.TempPathFactory
+) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """Runs the program, in an empty folder unless `cwd` is given, and checks its exit status.
+
+    `status=None` accepts any. `env` is added to the environment.
+    """
+
+    def run(
+        *arguments: object,
+        status: int | None = 0,
+        env: dict[str, str] | None = None,
+        cwd: Path | None = None,
+        timeout: float = 900,
+    ) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(
+            [program, *map(str, arguments)],
+            cwd=cwd or tmp_path_factory.mktemp("cwd"),
+            env={**os.environ, "TIERBENCH_DISABLE": "", **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            check=False,
+        )
+        assert status in (None, result.returncode), (
+            f"exit status {result.returncode}\n{result.stdout}\n{result.stderr}"
+        )
+        return result
+
+    return run
