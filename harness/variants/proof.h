@@ -2,9 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "support/json.h"
+#include "variants/parity.h"
+#include "variants/trace.h"
 #include "variants/variant.h"
 
 namespace tb {
@@ -16,15 +21,36 @@ struct Proof {
   ProofStatus status = ProofStatus::kNotRun;
   bool emulated = false;
   std::string reason;  // of a failure, with the seed that replays it; or why it was not run
+  Failure failure = Failure::kNone;
+  Parity parity;  // its counts; a failure is told above
+  Trace trace;    // likewise
+};
+
+struct ProofOptions {
+  int jobs = 1;                // children at a time
+  double silent_seconds = 60;  // after which a child that is still at one case has hung
+  std::function<void(const Proof&)> on_done;
 };
 
 // Runs both checks in a child process, which may crash or hang. An emulated variant gets parity.
 Proof prove(const Variant& variant, uint64_t seed);
+
+// The same for several, in their order.
+std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
+                             const ProofOptions& options);
+
+// Parity for each quantizer of a module, with ids such as "q8_k@avx2".
+std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed);
+
+// "pass", "fail" or "not_run".
+std::string_view to_string(ProofStatus status);
 
 // Keys: id, status, how, reason, parity{cases, results, differing, worst_error}, and trace, which
 // is {traced: false, reason} or {traced: true, one_token: PATH, tile: PATH}. A PATH has
 // instructions_per_32_weights, highest_isa and fingerprint. Equal fingerprints mean that the
 // same instructions executed.
 Json to_json(const Proof& proof);
+
+Proof proof_from_json(const Json& json);
 
 }  // namespace tb

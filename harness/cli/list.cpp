@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "variants/registry.h"
+
+namespace tb::cli {
+namespace {
+
+struct ListedScenario {
+  std::string name;
+  std::string description;
+};
+
+std::string scenario_description(const std::filesystem::path& path) {
+  try {
+    return toml::parse(read_file(path))["description"].value_or("");
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}:{}:{}: {}", path.string(), error.source().begin.line,
+                                 error.source().begin.column, error.description()));
+  }
+}
+
+std::vector<ListedScenario> listed_scenarios() {
+  std::vector<ListedScenario> scenarios;
+  std::error_code no_folder;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(data_dir() / "scenarios", no_folder)) {
+    if (entry.path().extension() != ".toml") continue;
+    scenarios.push_back({entry.path().stem(), scenario_description(entry.path())});
+  }
+  std::ranges::sort(scenarios, {}, &ListedScenario::name);
+  return scenarios;
+}
+
+// The host's tiers that cannot run here, each with the reason.
+std::vector<std::pair<std::string, std::string>> unusable_tiers() {
+  std::vector<std::pair<std::string, std::string>> tiers;
+  for (const Tier& tier : all_tiers()) {
+    if (tier.architecture != host_cpu().architecture) continue;
+    if (std::string reason = unusable_reason(tier); !reason.empty()) {
+      tiers.emplace_back(tier.name, std::move(reason));
+    }
+  }
+  return tiers;
+}
+
+bool is_best(const Variant& variant) {
+  return variant.kernel != nullptr && resolve_variant("best", *variant.format).id == variant.id;
+}
+
+Json listed_variant_json(const Variant& variant) {
+  return {{"id", variant.id},
+          {"format", variant.format->name},
+          {"kernel", variant.name},
+          {"tier", variant.tier->name},
+          {"activations", variant.activations->name},
+          {"exactness", to_string(variant.exactness)},
+          {"layout", variant.layout},
+          {"summary", variant.summary},
+          {"usable", variant.kernel != nullptr},
+          {"reason", variant.unavailable},
+          {"best", is_best(variant)}};
+}
+
+void print_list_json() {
+  Json list = {{"variants", Json::array()},
+               {"unusable_tiers", Json::object()},
+               {"scenarios", Json::array()}};
+  for (const Variant& variant : all_variants()) {
+    list["variants"].push_back(listed_variant_json(variant));
+  }
+  for (const auto& [name, reason] : unusable_tiers()) list["unusable_tiers"][name] = reason;
+  for (const auto& [name, description] : listed_scenarios()) {
+    list["scenarios"].push_back({{"name", name}, {"description", description}});
+  }
+  fmt::print("{}\n", list.dump(2));
+}
+
+// One entry for each run of variants that differ only in their tier.
+void print_kernels() {
+  fmt::print(
+      "Kernels and their tiers (* is what `best` picks here; a tier in brackets cannot run)");
+  std::string previous;
+  for (const Variant& variant : all_variants()) {
+    const std::string heading =
+        fmt::format("{:<22} {:<12} {}", fmt::format("{}/{}", variant.format->name, variant.name),
+                    to_string(variant.exactness), variant.summary);
+    if (heading != previous) fmt::print("\n  {}\n  {:<22}", heading, "");
+    previous = heading;
+    const std::string& tier = variant.tier->name;
+    fmt::print(" {}{}", variant.kernel != nullptr ? tier : "[" + tier + "]",
+               is_best(variant) ? "*" : "");
+  }
+  fmt::print("\n");
+}
+
+void print_list() {
+  const std::vector<ListedScenario> scenarios = listed_scenarios();
+  const auto tiers = unusable_tiers();
+  print_kernels();
+  if (!tiers.empty()) fmt::print("\nTiers that cannot run here\n");
+  for (const auto& [name, reason] : tiers) fmt::print("  {:<22} {}\n", name, reason);
+  fmt::print("\nScenarios\n");
+  for (const auto& [name, description] : scenarios) fmt::print("  {:<22} {}\n", name, description);
+}
+
+Action define_list(CLI::App& app) {
+  auto as_json = std::make_shared<bool>(false);
+  app.add_flag("--json", *as_json, "Print JSON");
+  return [as_json] {
+    *as_json ? print_list_json() : print_list();
+    return 0;
+  };
+}
+
+const Registration kListCommand({"list", "List the variants and the scenarios", 20, define_list});
+
+}  // namespace
+}  // namespace tb::cli

@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "cli/commands.h"
+#include "machine/topology.h"
+#include "variants/controls.h"
+#include "variants/proof.h"
+#include "variants/registry.h"
+
+namespace tb::cli {
+namespace {
+
+struct VerifyOptions {
+  std::vector<std::string> arms;
+  bool emulate = false;
+  uint64_t seed = std::random_device()();
+  bool json = false;
+};
+
+struct Verification {
+  std::vector<Proof> variants;
+  std::vector<Proof> quantizers;
+  std::vector<ControlResult> controls;
+};
+
+Variant emulated_or_excused(Variant variant) {
+  if (auto emulated = emulated_variant(variant)) return *emulated;
+  variant.unavailable += "; no emulated module runs it (see the option TIERBENCH_EMULATION)";
+  return variant;
+}
+
+std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
+  std::vector<Variant> chosen = options.arms.empty() ? all_variants() : std::vector<Variant>{};
+  for (const std::string& arm : options.arms) {
+    for (const Variant& variant : matching_variants(arm)) {
+      if (std::ranges::count(chosen, variant.id, &Variant::id) == 0) chosen.push_back(variant);
+    }
+  }
+  for (Variant& variant : chosen) {
+    if (options.emulate && variant.kernel == nullptr) variant = emulated_or_excused(variant);
+  }
+  return chosen;
+}
+
+// Those of every module that holds one of the variants.
+std::vector<Proof> verify_quantizers(const std::vector<Variant>& variants, uint64_t seed) {
+  std::vector<Proof> proofs;
+  for (const Tier& tier : all_tiers()) {
+    const auto member = std::ranges::find_if(variants, [&](const Variant& variant) {
+      return variant.tier == &tier && variant.kernel != nullptr;
+    });
+    if (member == variants.end()) continue;
+    const tb_module* module = member->emulated ? emulated_module(tier) : tier_module(tier);
+    for (Proof& proof : prove_quantizers(*module, seed)) {
+      proof.emulated = member->emulated;
+      proofs.push_back(std::move(proof));
+    }
+  }
+  return proofs;
+}
+
+std::string trace_in_words(const Trace& trace) {
+  if (!trace.traced) return "untraced: " + trace.reason;
+  return fmt::format("{:.1f} / {:.1f} instructions, {}",
+                     trace.one_token.instructions_per_32_weights,
+                     trace.tile.instructions_per_32_weights, trace.tile.highest_isa);
+}
+
+void print_verify_line(ProofStatus status, std::string_view subject, std::string_view detail) {
+  const std::string_view word = status == ProofStatus::kFail ? "FAIL" : to_string(status);
+  fmt::print("{:<8}{:<33} {}\n", word, subject, detail);
+  std::fflush(stdout);
+}
+
+void print_proof(const Proof& proof) {
+  if (proof.status != ProofStatus::kPass) {
+    print_verify_line(proof.status, proof.id, proof.reason);
+    return;
+  }
+  const Parity& parity = proof.parity;
+  print_verify_line(proof.status, proof.id,
+                    fmt::format("{:>6} of {} differ, worst {:.0e}; {}", parity.differing,
+                                parity.results, parity.worst_error, trace_in_words(proof.trace)));
+}
+
+template <class Results>
+int64_t count_status(const Results& results, ProofStatus status) {
+  return std::ranges::count(results, status, &Results::value_type::status);
+}
+
+template <class Results>
+void print_tally(std::string_view what, const Results& results) {
+  fmt::print("{}: {} passed, {} failed, {} not run\n", what,
+             count_status(results, ProofStatus::kPass), count_status(results, ProofStatus::kFail),
+             count_status(results, ProofStatus::kNotRun));
+}
+
+void print_verification(const Verification& result, uint64_t seed) {
+  for (const Proof& proof : result.quantizers) {
+    if (proof.status != ProofStatus::kPass) print_proof(proof);
+  }
+  for (const ControlResult& control : result.controls) {
+    const bool caught = control.status == ProofStatus::kPass;
+    print_verify_line(
+        control.status, "control " + control.name,
+        caught ? fmt::format("caught: {}", to_string(control.expected)) : control.reason);
+  }
+  fmt::print("\n");
+  print_tally("variants", result.variants);
+  print_tally("quantizers", result.quantizers);
+  print_tally("controls", result.controls);
+  fmt::print("seed: {}\n", seed);
+}
+
+Json verification_json(const Verification& result, uint64_t seed) {
+  Json json = {{"seed", seed},
+               {"variants", Json::array()},
+               {"quantizers", Json::array()},
+               {"controls", Json::array()}};
+  for (const Proof& proof : result.variants) json["variants"].push_back(to_json(proof));
+  for (const Proof& proof : result.quantizers) {
+    Json& entry = json["quantizers"].emplace_back(to_json(proof));
+    entry.erase("parity");
+    entry.erase("trace");
+  }
+  for (const ControlResult& control : result.controls) {
+    json["controls"].push_back({{"name", control.name},
+                                {"status", to_string(control.status)},
+                                {"expected", to_string(control.expected)},
+                                {"reason", control.reason}});
+  }
+  return json;
+}
+
+int run_verify(const VerifyOptions& options) {
+  const std::vector<Variant> variants = variants_to_verify(options);
+  if (variants.empty()) throw std::runtime_error("no module has been built");
+  ProofOptions proving{.jobs = all_threads(host_topology(), Placement::kSpread)};
+  if (!options.json) {
+    fmt::print(
+        "Results that differ from the reference's bits, the worst error, and instructions per "
+        "32 weights for one token / a full tile.\n");
+    proving.on_done = print_proof;
+  }
+  const Verification result{
+      .variants = prove_all(variants, options.seed, proving),
+      .quantizers = verify_quantizers(variants, options.seed),
+      .controls = run_controls(options.seed, proving.jobs),
+  };
+  if (options.json) {
+    fmt::print("{}\n", verification_json(result, options.seed).dump(2));
+  } else {
+    print_verification(result, options.seed);
+  }
+  const int64_t failures = count_status(result.variants, ProofStatus::kFail) +
+                           count_status(result.quantizers, ProofStatus::kFail) +
+                           count_status(result.controls, ProofStatus::kFail);
+  return failures == 0 ? 0 : 1;
+}
+
+Action define_verify(CLI::App& app) {
+  auto options = std::make_shared<VerifyOptions>();
+  app.add_option("arms", options->arms,
+                 "Such as q8_0/r4@avx2; without a format or a tier, all of them (default: all)");
+  app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
+  app.add_option("--seed", options->seed, "Replay the cases of an earlier run")
+      ->check(CLI::NonNegativeNumber);
+  app.add_flag("--json", options->json, "Print JSON");
+  return [options] { return run_verify(*options); };
+}
+
+const Registration kVerifyCommand({"verify", "Prove variants by parity and the instruction trace",
+                                   30, define_verify});
+
+}  // namespace
+}  // namespace tb::cli

@@ -1,0 +1,42 @@
+// Parity: a kernel's results against the reference's and a float64 sum.
+//
+// The parity*.cpp files need only the formats and the standard library, so that they can be linked
+// into a small program for an emulated machine. A kernel that leaves its buffers crashes the
+// caller.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+
+#include "variants/failure.h"
+
+namespace tb {
+
+struct Parity {
+  Failure failure = Failure::kNone;
+  std::string reason;  // names the case and the result that show it
+  int64_t cases = 0;
+  int64_t results = 0;
+  int64_t differing = 0;  // from the reference's bits
+  // From the float64 sum, as a share of the sum over blocks of max |weight| * sum |activation|.
+  double worst_error = 0;
+};
+
+struct ParityOptions {
+  // Leaves out cases of more multiply-adds than this, for machines that are themselves emulated.
+  int64_t largest_case = std::numeric_limits<int64_t>::max();
+  // Told of each case before it runs, so that a crash can be put down to it.
+  std::function<void(const std::string& description)> announce;
+};
+
+// The descriptor must be well formed. The same seed gives the same cases on any machine.
+Parity check_parity(const tb_kernel& kernel, uint64_t seed, const ParityOptions& options = {});
+
+// Where the quantizer's bytes differ from the reference's; empty if nowhere.
+std::string check_quantizer(const tb_quantizer& quantizer, uint64_t seed);
+
+}  // namespace tb

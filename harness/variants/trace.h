@@ -1,0 +1,33 @@
+// The instruction trace: what really executes in a kernel's own module.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <cstdint>
+#include <string>
+
+#include "variants/failure.h"
+#include "variants/tiers.h"
+
+namespace tb {
+
+struct TracedPath {
+  int64_t k = 0;
+  double instructions_per_32_weights = 0;  // and per token
+  std::string highest_isa;                 // a feature as in /proc/cpuinfo, or "base"
+  int vector_bits = 0;                     // the widest seen
+  std::string fingerprint;                 // of the instructions executed, and how often
+};
+
+struct Trace {
+  Failure failure = Failure::kNone;
+  bool traced = false;
+  std::string reason;  // of the failure, or why there is no trace
+  TracedPath one_token;
+  TracedPath tile;
+};
+
+// Call it in a child process: see stepping.h.
+Trace trace_kernel(const tb_kernel& kernel, const Tier& tier);
+
+}  // namespace tb
