@@ -18,9 +18,9 @@ using CpuMask = std::array<cpu_set_t, kMaxCpus / CPU_SETSIZE>;
 
 }  // namespace
 
-std::vector<int> current_affinity() {
+std::vector<int> current_affinity(int thread_id) {
   CpuMask mask{};
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
+  if (sched_getaffinity(thread_id, sizeof mask, mask.data()) != 0) {
     throw_system_error("cannot read the CPU affinity mask");
   }
   std::vector<int> cpus;

@@ -11,7 +11,8 @@ namespace tb {
 // Counts user-mode events on the given threads, between start() and stop() only.
 class Counters {
  public:
-  // Events are libpfm names, or "cycles" and "instructions". One that does not open is left out.
+  // Events are libpfm names, or the kernel's generic ones such as "cycles" and "instructions". One
+  // that does not open is left out. On a hybrid CPU the threads must be pinned to one core class.
   Counters(const std::vector<std::string>& events, const std::vector<int>& thread_ids);
   ~Counters();
   Counters(const Counters&) = delete;
@@ -19,10 +20,11 @@ class Counters {
 
   void start();
 
-  // Each open event's count since start(), summed over the threads.
+  // Each open event's count since start(), summed over the threads. An event that did not count
+  // for the whole time is not scaled up: it is closed, and becomes unavailable.
   std::map<std::string, double> stop();
 
-  // For each event that did not open: the reason and the remedy.
+  // For each event that is left out: the reason and the remedy.
   [[nodiscard]] const std::map<std::string, std::string>& unavailable() const;
 
  private:

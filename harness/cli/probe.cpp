@@ -1,0 +1,148 @@
+// tierbench probe: the machine, and why each tier is usable or not.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
+
+#include "cli/commands.h"
+#include "machine/description.h"
+#include "machine/dump.h"
+#include "support/text.h"
+#include "variants/tiers.h"
+
+namespace tb::cli {
+namespace {
+
+// A name that both architectures have stands for this CPU's tier.
+Json probe_tiers(const Cpu& cpu, bool is_host) {
+  Json tiers;
+  for (const Tier& tier : all_tiers()) {
+    if (tier.architecture != cpu.architecture && tiers.contains(tier.name)) continue;
+    const std::string obstacle = is_host ? unusable_reason(tier) : missing_for(tier, cpu);
+    const std::string support =
+        tier.features.empty() ? "runs on every " + tier.architecture + " CPU"
+                              : fmt::format("this CPU has {}", fmt::join(tier.features, ", "));
+    tiers[tier.name] = {{"usable", obstacle.empty()},
+                        {"reason", obstacle.empty() ? support : obstacle},
+                        {"architecture", tier.architecture},
+                        {"flags", tier.flags}};
+  }
+  return tiers;
+}
+
+void print_fact(std::string_view label, const std::string& text) {
+  constexpr size_t kWidth = 84;
+  std::string line;
+  for (const std::string& word : split(text, " ")) {
+    if (!line.empty() && line.size() + word.size() >= kWidth) {
+      fmt::print("{:<14}{}\n", std::exchange(label, ""), std::exchange(line, ""));
+    }
+    line += line.empty() ? word : " " + word;
+  }
+  if (!line.empty()) fmt::print("{:<14}{}\n", label, line);
+}
+
+std::string features_starting(const Json& features, std::string_view prefix) {
+  std::vector<std::string> names = features;
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
+  return fmt::format("{}", fmt::join(names, " "));
+}
+
+void print_cpu_facts(const Json& machine) {
+  const std::string name = machine["cpu"];
+  const std::string core = machine["microarchitecture"];
+  const std::string architecture = machine["architecture"];
+  print_fact("CPU", fmt::format("{} ({}{})", name, core == name ? "" : core + ", ", architecture));
+  print_fact("Hypervisor", machine["hypervisor"]);
+  std::vector<std::string> classes;
+  for (const Json& entry : machine["core_classes"]) {
+    classes.push_back(
+        fmt::format("{} {}", entry["logical_cpus"].get<int>(), entry["name"].get<std::string>()));
+  }
+  if (!classes.empty())
+    print_fact("Hybrid", fmt::format("{} logical CPUs", fmt::join(classes, " and ")));
+  print_fact("Features", features_starting(machine["features"], ""));
+  print_fact("OS disabled", features_starting(machine["disabled_features"], ""));
+  const auto families =
+      architecture == "x86_64" ? std::array{"AVX10", "AMX"} : std::array{"SVE", "SME"};
+  for (const char* family : families) {
+    const std::string found = features_starting(machine["features"], lower_case(family));
+    print_fact(family, found.empty() ? "no" : found + " (no tier uses it)");
+  }
+}
+
+void print_host_facts(const Json& machine) {
+  const Json& quota = machine["cpu_quota"];
+  print_fact("Cores", fmt::format("{} with {} logical CPUs{}", machine["cores"].get<int>(),
+                                  machine["logical_cpus"].get<int>(),
+                                  quota.is_null() ? ""
+                                                  : fmt::format(", limited to {:g} by a quota",
+                                                                quota.get<double>())));
+  const Json& caches = machine["caches"];
+  const auto size = [&](const char* level) {
+    const double kib = caches[level].get<double>() / 1024;
+    if (kib == 0) return std::string("none");
+    return kib < 1024 ? fmt::format("{:g} KiB", kib) : fmt::format("{:g} MiB", kib / 1024);
+  };
+  print_fact("Caches",
+             fmt::format("L1 {}, L2 {}, L3 {}{}", size("l1"), size("l2"), size("l3"),
+                         caches["assumed"] ? " (assumed: the system does not tell)" : ""));
+  print_fact("Memory",
+             fmt::format("{}, of which {} available", format_bytes(machine["memory_bytes"]),
+                         format_bytes(machine["available_memory_bytes"])));
+  print_fact("OS", machine["os"]);
+
+  std::map<std::string, std::vector<std::string>> events_by_state;
+  for (const auto& [event, state] : machine["counters"].items()) {
+    const std::string reason = state["reason"];
+    events_by_state[state["available"] ? "available" : "unavailable: " + reason].push_back(event);
+  }
+  for (const auto& [state, events] : events_by_state) {
+    print_fact("Counters", fmt::format("{} {}", fmt::join(events, " and "), state));
+  }
+}
+
+void print_tier_facts(const Json& machine) {
+  fmt::print("\n{:<15}{:<8}{}\n", "Tier", "Usable", "Why");
+  for (const auto& [name, tier] : machine["tiers"].items()) {
+    if (tier["architecture"] != machine["architecture"]) continue;
+    fmt::print("{:<15}{:<8}{}\n", name, tier["usable"] ? "yes" : "no",
+               tier["reason"].get<std::string>());
+  }
+}
+
+int probe(const std::optional<std::string>& dump, bool as_json) {
+  const Cpu cpu = dump ? read_dump(*dump) : host_cpu();
+  Json machine = dump ? describe_cpu(cpu) : describe_host();
+  machine["tiers"] = probe_tiers(cpu, !dump);
+  if (as_json) {
+    fmt::print("{}\n", machine.dump(2));
+    return 0;
+  }
+  print_cpu_facts(machine);
+  if (!dump) print_host_facts(machine);
+  print_tier_facts(machine);
+  return 0;
+}
+
+Action define_probe(CLI::App& app) {
+  const CLI::Option* from =
+      app.add_option("--from", "Describe another machine, from its CPUID dump or /proc/cpuinfo")
+          ->type_name("DUMP");
+  const CLI::Option* json = app.add_flag("--json", "Print JSON");
+  return [=] {
+    return probe(from->count() > 0 ? std::optional(from->as<std::string>()) : std::nullopt,
+                 json->count() > 0);
+  };
+}
+
+const Registration kProbeCommand({"probe",
+                                  "Describe the machine, and say why each tier is usable or not",
+                                  10, define_probe});
+
+}  // namespace
+}  // namespace tb::cli

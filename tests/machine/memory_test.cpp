@@ -1,0 +1,52 @@
+#include "machine/memory.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tb {
+namespace {
+
+TEST(Buffer, ALargeOneIsZeroAndStartsOnAHugePage) {
+  const Buffer buffer((3 << 20) + 1);
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer.data()) % (2 << 20), 0);
+  EXPECT_EQ(std::count(buffer.data(), buffer.data() + buffer.size(), std::byte{0}), (3 << 20) + 1);
+}
+
+TEST(Buffer, ReserveKeepsTheContentUnlessItGrows) {
+  Buffer buffer;
+  buffer.reserve<int>(10)[9] = 7;
+  EXPECT_EQ(buffer.reserve<int>(10)[9], 7);
+  EXPECT_EQ(buffer.reserve<int>(100000)[99999], 0);
+}
+
+TEST(Buffer, AnImpossibleSizeThrows) {
+  EXPECT_THROW(Buffer{size_t{1} << 60}, std::bad_alloc);
+  EXPECT_THROW(Buffer{SIZE_MAX}, std::bad_alloc);
+  EXPECT_THROW(Arena().allocate(SIZE_MAX), std::bad_alloc);
+}
+
+TEST(Arena, PiecesFollowEachOtherByPagesAndReturnAfterReset) {
+  Arena arena;
+  std::byte* first = arena.allocate(1);
+  *first = std::byte{42};
+  EXPECT_EQ(arena.allocate(5 << 20), first + sysconf(_SC_PAGESIZE));
+  arena.reset();
+  ASSERT_EQ(arena.allocate(9 << 20), first);
+  EXPECT_EQ(*first, std::byte{42});
+}
+
+TEST(Arena, PiecesThatOutgrowOneMappingDoNotOverlap) {
+  const auto third = static_cast<ptrdiff_t>(sysconf(_SC_PHYS_PAGES) / 3 * sysconf(_SC_PAGESIZE));
+  Arena arena;
+  std::byte* first = arena.allocate(third);
+  std::byte* second = arena.allocate(third);
+  second[third - 1] = std::byte{1};
+  EXPECT_GE(std::abs(second - first), third);
+  EXPECT_EQ(arena.allocate(1), second + third);
+}
+
+}  // namespace
+}  // namespace tb

@@ -1,0 +1,76 @@
+#include "machine/process.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "machine/affinity.h"
+#include "machine/thread_pool.h"
+#include "support/files.h"
+
+namespace tb {
+namespace {
+
+constexpr double kPatience = 60;
+
+TEST(Child, GivesWholeLinesAndPassesArgumentsWithoutAShell) {
+  Child child = Child::spawn({"printf", "%s\n\n%s", "$HOME; *", "unfinished"});
+  EXPECT_EQ(child.read_line(kPatience), "$HOME; *");
+  EXPECT_EQ(child.read_line(kPatience), "");
+  EXPECT_EQ(child.read_line(kPatience), std::nullopt);
+  EXPECT_TRUE(child.wait().ok());
+}
+
+TEST(Child, AMissingProgramIsNamed) {
+  EXPECT_THAT([] { Child::spawn({"/no/such/program"}); },
+              testing::ThrowsMessage<std::system_error>(testing::HasSubstr("/no/such/program")));
+}
+
+TEST(Child, TellsHowItEnded) {
+  EXPECT_EQ(Child::fork([](int) { _exit(3); }).wait().describe(), "exited with status 3");
+  EXPECT_EQ(Child::fork([](int) { raise(SIGILL); }).wait().describe(), "crashed with SIGILL");
+  EXPECT_EQ(Child::fork([](int) { throw std::runtime_error("as planned"); }).wait().code, 1);
+}
+
+TEST(Child, IsKilledWhenSilent) {
+  Child child = Child::fork([](int) { pause(); });
+  EXPECT_EQ(child.read_line(0.01), std::nullopt);
+  EXPECT_EQ(child.wait().describe(), "timed out");
+}
+
+TEST(Child, WaitDoesNotBlockOnAFullPipe) {
+  const std::string line(1 << 20, 'x');
+  Child child = Child::fork([&](int output) { write_all(output, line + "\n", "the pipe"); });
+  EXPECT_TRUE(child.wait().ok());
+  EXPECT_TRUE(child.read_line(kPatience) == line);
+}
+
+TEST(Child, IsGoneOnceDestroyed) {
+  const int pid = Child::fork([](int) { pause(); }).pid();
+  EXPECT_EQ(kill(pid, 0), -1);
+}
+
+// The grandchild holds the pipe open, so the output ends only when it has died.
+TEST(Child, DiesWithItsParent) {
+  Child parent = Child::fork([](int output) {
+    const Child grandchild = Child::fork([&](int) {
+      write_all(output, "alive\n", "the pipe");
+      sleep(static_cast<unsigned>(2 * kPatience));
+    });
+    pause();
+  });
+  ASSERT_EQ(parent.read_line(kPatience), "alive");
+  kill(parent.pid(), SIGKILL);
+  EXPECT_EQ(parent.read_line(kPatience), std::nullopt);
+  EXPECT_EQ(parent.wait().describe(), "crashed with SIGKILL");
+}
+
+TEST(Child, StartsWithTheFullMaskWhileWeArePinned) {
+  const ThreadPool pinned({original_affinity().front()});
+  const Child child = Child::spawn({"sleep", "60"});
+  EXPECT_EQ(current_affinity(child.pid()), original_affinity());
+}
+
+}  // namespace
+}  // namespace tb
