@@ -26,6 +26,11 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${TIERBENCH_DATA_DIR}/reports SYM
 # Contraction into fused multiply-adds would change the reference's bits.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${TIERBENCH_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  # GCC takes the sources that a unity file includes for headers.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 add_subdirectory(kernels)
 if(TIERBENCH_HARNESS)
