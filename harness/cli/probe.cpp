@@ -133,7 +133,7 @@ Action define_probe(CLI::App& app) {
   const CLI::Option* from =
       app.add_option("--from", "Describe another machine, from its CPUID dump or /proc/cpuinfo")
           ->type_name("DUMP");
-  const CLI::Option* json = app.add_flag("--json", "Print JSON");
+  const CLI::Option* json = app.add_flag("--json")->description("Print JSON");
   return [=] {
     return probe(from->count() > 0 ? std::optional(from->as<std::string>()) : std::nullopt,
                  json->count() > 0);
