@@ -3,6 +3,7 @@ project(tierbench VERSION 0.1.0 LANGUAGES CXX)
 
 option(TIERBENCH_WERROR "Treat warnings as errors" OFF)
 option(TIERBENCH_TESTS "Build the tests" OFF)
+option(TIERBENCH_EMULATION "Build the modules that verify --emulate runs" OFF)
 option(TIERBENCH_HARNESS "Build the program, and not only the modules" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

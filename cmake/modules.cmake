@@ -106,6 +106,34 @@ function(tierbench_add_module name tier)
             -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/manifest.cmake)
 endfunction()
 
+# Parsing the intrinsics takes longer than compiling most kernels. A unity build would save that
+# too, but would let one kernel change what is inlined in another.
+function(tierbench_precompile_headers tier)
+  set(headers <algorithm> <array> <bit> <cmath> <cstring> <utility>)
+  if("x86" IN_LIST tier_${tier}_groups)
+    list(APPEND headers <immintrin.h>)
+  elseif("arm" IN_LIST tier_${tier}_groups)
+    list(APPEND headers <arm_neon.h>)
+  endif()
+  target_precompile_headers(module_${tier} PRIVATE ${headers})
+  set_target_properties(module_${tier} PROPERTIES UNITY_BUILD OFF)
+  # GCC 12 warns about its own AVX-512 intrinsics, and no pragma reaches a precompiled header.
+  if("evex" IN_LIST tier_${tier}_groups AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(module_${tier} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
+endfunction()
+
+# Adds module_<tier>.emulated: the tier's kernels, with the flags of the tier `base`. It is never
+# timed, so it is built the quickest way.
+function(tierbench_add_emulated_module tier base)
+  find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
+  list(FILTER ARGN EXCLUDE REGEX "/kernels/(ops|roofs)/[^/]*$")
+  tierbench_add_module(${tier}.emulated ${tier} SOURCES ${ARGN}
+                       FLAGS ${tier_${base}_flags} -O1 -DTB_EMULATED)
+  target_include_directories(module_${tier}.emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+  set_target_properties(module_${tier}.emulated PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # A scenario may name a kernel that only another architecture builds. To tell that from a typo, the
 # program looks in `kernel-names` for <folder>/<word>, for each word that a source quotes.
 function(tierbench_write_kernel_names)

@@ -9,20 +9,34 @@ list(FILTER module_sources EXCLUDE REGEX "/kernels/(formats|common|controls)/[^/
 
 tierbench_write_kernel_names(${module_sources})
 
-# Kernels that are wrong on purpose, in a module that dispatch never opens.
-file(GLOB control_sources CONFIGURE_DEPENDS controls/*.cpp)
+# The tier that nearly every CPU can run, and the one whose code emulates those above it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  tierbench_add_module(controls ssse3 SOURCES ${control_sources})
+  set(control_tier ssse3)
+  set(emulating_tier avx2)
 else()
-  tierbench_add_module(controls neon SOURCES ${control_sources})
+  set(control_tier neon)
+  set(emulating_tier neon)
 endif()
 
+# Kernels that are wrong on purpose, in a module that dispatch never opens.
+file(GLOB control_sources CONFIGURE_DEPENDS controls/*.cpp)
+tierbench_add_module(controls ${control_tier} SOURCES ${control_sources})
+
 add_custom_target(modules ALL)
+set(emulate FALSE)
 foreach(tier IN LISTS TIERBENCH_TIERS)
   tierbench_check_tier(${tier} buildable)
   if(buildable)
     tierbench_add_module(${tier} ${tier} SOURCES ${module_sources})
+    tierbench_precompile_headers(${tier})
     add_dependencies(modules module_${tier})
     add_dependencies(module_${tier} module_controls)
+  endif()
+  if(buildable AND emulate)
+    tierbench_add_emulated_module(${tier} ${emulating_tier} ${module_sources})
+    add_dependencies(modules module_${tier}.emulated)
+  endif()
+  if(tier STREQUAL emulating_tier)
+    set(emulate ${TIERBENCH_EMULATION})
   endif()
 endforeach()
