@@ -1,0 +1,95 @@
+// One side of a comparison, as the levels see it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "machine/memory.h"
+#include "machine/thread_pool.h"
+#include "model/engine.h"
+#include "model/model.h"
+#include "model/profile.h"
+#include "model/routing.h"
+#include "model/tensor.h"
+#include "model/weight_store.h"
+
+namespace tb {
+
+// What the arms of one cell share. An arm may bring its own threads and memory instead.
+struct Bench {
+  Bench(const std::vector<int>& cpus, Arena& memory) : pool(cpus), arena(memory), store(memory) {}
+
+  ThreadPool pool;
+  Arena& arena;
+  WeightStore store;
+};
+
+// The matrix routine alone, with its activations already prepared.
+class KernelJob {
+ public:
+  virtual ~KernelJob() = default;
+
+  // Multiplies by one of the tensor's matrices.
+  virtual void run(int64_t matrix) = 0;
+
+  // All the matrices, as the arm reads them.
+  [[nodiscard]] virtual std::span<const std::byte> weights() const = 0;
+};
+
+struct ExpertTensors {
+  Tensor gate, up, down;
+};
+
+class ExpertJob {
+ public:
+  virtual ~ExpertJob() = default;
+
+  // Adds the block's result to `out`. All that the kernel needs per call happens inside.
+  virtual void run(size_t layer, const Routing& routing, const float* input, float* out) = 0;
+
+  // The bytes of one expert's three matrices, as the arm reads them.
+  [[nodiscard]] virtual size_t expert_bytes() const = 0;
+
+  // Accumulates until cleared. Null if the arm cannot tell.
+  virtual Profile* profile() = 0;
+};
+
+class ModelJob {
+ public:
+  virtual ~ModelJob() = default;
+
+  // Appends the tokens. The logits stay valid until the next call.
+  virtual std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) = 0;
+
+  // Fills the KV cache up to `depth` without evaluating anything.
+  virtual void fill_context(int64_t depth, uint64_t seed) = 0;
+
+  virtual void set_position(int64_t position) = 0;
+
+  // The weight bytes that the last call of `evaluate` streamed.
+  [[nodiscard]] virtual double streamed_bytes() const = 0;
+
+  virtual Profile* profile() = 0;
+};
+
+// Loading packs the weights and is never timed. The bench and the tensors outlive the job.
+class Arm {
+ public:
+  virtual ~Arm() = default;
+
+  // `input` is a row of weights.k floats for each token.
+  virtual std::unique_ptr<KernelJob> load_kernel(const Tensor& weights,
+                                                 std::span<const float> input) = 0;
+  virtual std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) = 0;
+  virtual std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) = 0;
+
+  // The kernel ids of the threads that do its work.
+  [[nodiscard]] virtual std::vector<int> thread_ids() const = 0;
+
+  // Returns once those threads are asleep.
+  virtual void park() = 0;
+};
+
+}  // namespace tb

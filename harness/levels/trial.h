@@ -1,0 +1,91 @@
+// A workload set up for timing. Each level implements it over the arm interface.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "arms/arm.h"
+#include "levels/workload.h"
+#include "machine/counters.h"
+
+namespace tb {
+
+// What one call does.
+struct Work {
+  double macs = 0;   // in matrix products
+  double bytes = 0;  // of weights and KV cache that it streams
+};
+
+// Counts events in the timed regions of one arm.
+class Meter {
+ public:
+  Meter(const std::vector<std::string>& events, const std::vector<int>& thread_ids)
+      : counters_(events, thread_ids) {}
+
+  void start() { counters_.start(); }
+
+  void stop() {
+    for (const auto& [event, count] : counters_.stop()) totals_[event] += count;
+  }
+
+  // The totals so far, after which they start again.
+  std::map<std::string, double> take() { return std::exchange(totals_, {}); }
+
+ private:
+  Counters counters_;
+  std::map<std::string, double> totals_;
+};
+
+// One arm's side of a trial.
+class Contender {
+ public:
+  virtual ~Contender() = default;
+
+  // The seconds that `calls` calls take. Within a round every arm gets the same input.
+  virtual double time(int round, int64_t calls, Meter& meter) = 0;
+
+  [[nodiscard]] virtual Work work() const = 0;
+
+  // Accumulates until cleared. Null where there is none.
+  virtual Profile* profile() { return nullptr; }
+};
+
+class Trial {
+ public:
+  virtual ~Trial() = default;
+
+  // Loads the arm, which like the trial must outlive the result.
+  virtual std::unique_ptr<Contender> enter(Arm& arm) = 0;
+
+  // Whether a sample may be several calls. A model's is always one.
+  [[nodiscard]] virtual bool repeats_calls() const { return true; }
+
+  // The rounds that the workload itself asks for; 0 leaves it to the budget.
+  [[nodiscard]] virtual int fixed_rounds() const { return 0; }
+
+  // How many experts got each number of tokens, in an average call. Empty without routing.
+  [[nodiscard]] virtual std::map<int64_t, double> experts_by_tokens() const { return {}; }
+};
+
+struct TrialSetting {
+  uint64_t seed = 0;
+  size_t dram_bytes = 0;  // a ring of this size leaves nothing in the caches
+  FilePaths files;
+};
+
+std::unique_ptr<Trial> make_kernel_trial(const Workload&, const TrialSetting&, Bench&);
+std::unique_ptr<Trial> make_gemm_trial(const Workload&, const TrialSetting&, Bench&);
+std::unique_ptr<Trial> make_model_trial(const Workload&, const TrialSetting&, Bench&);
+
+inline std::unique_ptr<Trial> make_trial(const Workload& workload, const TrialSetting& setting,
+                                         Bench& bench) {
+  if (workload.level == Level::kKernel) return make_kernel_trial(workload, setting, bench);
+  if (workload.level == Level::kGemm) return make_gemm_trial(workload, setting, bench);
+  return make_model_trial(workload, setting, bench);
+}
+
+}  // namespace tb

@@ -1,0 +1,46 @@
+// Paired sampling: every round times each arm once, in random order.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "arms/arm.h"
+#include "levels/trial.h"
+
+namespace tb {
+
+// Short samples are what makes pairs alike: the machine's speed drifts within tens of milliseconds.
+inline constexpr double kSampleSeconds = 1e-3;
+inline constexpr int kMostRounds = 30;
+inline constexpr int kFewestRounds = 3;  // the least for which a median ignores an outlier
+
+inline const std::vector<std::string> kCountedEvents = {"cycles", "instructions"};
+
+// One arm in one cell in one pass. All but `load_ms` is per call.
+struct ArmSamples {
+  std::vector<double> ns;  // by round; empty if the arm was left out
+  Work work;
+  double load_ms = 0;  // packing, mostly; nothing if an arm of the same layout came first
+  std::map<std::string, double> counters;
+  // Nanoseconds by operation ("attention") and by stage, format and role ("prepare/q1_0/head").
+  // The stage of a format without kernels is "plain".
+  std::map<std::string, double> profile;
+};
+
+struct Sampling {
+  double seconds_per_arm = 0;  // long samples get fewer rounds, to stay near this
+  uint64_t seed = 0;
+  void (*on_arm)(int) = [](int) {};  // told which arm is about to run, or -1
+};
+
+// The rounds that fit when one takes `round_seconds` for all the arms together.
+int rounds_within(double seconds, double round_seconds);
+
+// Null arms are left out. The rest load in random order, so none always gets the same memory.
+std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
+                                      const Sampling& sampling);
+
+}  // namespace tb

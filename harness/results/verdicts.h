@@ -1,0 +1,122 @@
+// The content of verdicts.json: a pure function of a run's stored records.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/run.h"
+
+namespace tb {
+
+// One arm's speed in one cell: medians over the passes, per call.
+struct ArmResult {
+  double ns = 0;
+  double gmac_s = 0;
+  double gb_s = 0;
+  double intensity = 0;  // multiply-accumulates per byte streamed
+  std::string roof;      // the one that binds: a regime ("dram") or "tier/sequence"
+  std::optional<double> roof_fraction;
+  double load_ms = 0;
+  std::optional<double> tokens_per_second;  // at `model`
+  std::map<std::string, double> counters;
+  std::map<std::string, double> profile;  // shares of the time; keys as in ArmSamples
+};
+
+struct QualityResult {
+  bool synthetic = false;  // random weights: the figures inform, and no gate applies
+  std::string reference;   // "float activations", or a file's name
+  int64_t tokens = 0;
+  int64_t greedy_tokens = 0;
+  Perplexity reference_perplexity;
+  ArmQuality baseline;
+  ArmQuality candidate;
+  Divergence from_baseline;
+  std::optional<int64_t> first_divergence;
+};
+
+struct CellVerdict {
+  std::string scenario;
+  int claim = -1;  // into Verdicts::claims; -1 for a control
+  Workload workload;
+  std::string baseline;
+  std::string candidate;
+  std::string axis;  // empty for a headline cell
+  Verdict verdict = Verdict::kNotRun;
+  std::string reason;  // of `wrong`, `not_run`, or an `inconclusive` that noise caused
+  std::optional<double> ratio;
+  std::optional<std::array<double, 2>> interval;
+  int passes = 0;
+  std::optional<Verdict> expected;
+  // "same_code", "noisy", "above_roof", "untraced", "quality_unchecked"
+  std::vector<std::string> flags;
+  std::optional<ArmResult> baseline_result;
+  std::optional<ArmResult> candidate_result;
+  std::optional<double> tokens_per_expert;  // the mean over the experts that got any
+
+  // At `model`: shares of the baseline's time, and the ratio that they and `gemm` predict.
+  std::optional<double> replaced_share;
+  std::optional<double> plain_share;
+  std::optional<double> other_share;  // outside the matrix products
+  std::optional<double> predicted_ratio;
+  std::optional<QualityResult> quality;
+
+  std::optional<double> error;  // of a control: its interval's farthest bound from 1
+
+  [[nodiscard]] bool headline() const { return axis.empty(); }
+  [[nodiscard]] bool has_flag(std::string_view flag) const;
+};
+
+enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode };
+constexpr auto enum_names(Outcome /*unused*/) {
+  return names("survives", "negative", "open", "not_run", "same_code");
+}
+
+enum class Cause : uint8_t {
+  kBandwidth,
+  kAmdahl,
+  kPreparation,
+  kTokensPerExpert,
+  kThreading,
+  kUnexplained,
+  kNoGain,  // there was no win to fade
+  kUndecided,
+};
+constexpr auto enum_names(Cause /*unused*/) {
+  return names("bandwidth", "amdahl", "preparation", "tokens_per_expert", "threading",
+               "unexplained", "no_gain", "undecided");
+}
+
+struct ClaimVerdict {
+  std::string scenario;
+  std::string baseline;
+  std::string candidate;
+  std::string format;
+  Phase phase = Phase::kDecode;
+  Outcome outcome = Outcome::kNotRun;
+  std::optional<Level> survives_to;  // stored as "none" if there is none
+  bool surprise = false;             // it wins at its deepest level, but not at a shallower one
+  std::optional<Cause> cause;
+  std::string why;  // empty if nothing faded
+  std::optional<int64_t> wins_from_tokens;  // in a `gemm` sweep over tokens
+  std::string dominated_by;  // an arm that is faster, as exact, and runs wherever the candidate does
+};
+
+struct Verdicts {
+  bool complete = false;
+  Roofs roofs;
+  std::vector<CellVerdict> cells;
+  std::vector<CellVerdict> controls;
+  std::vector<ClaimVerdict> claims;
+};
+
+Verdicts judge(const Run& run);
+
+// Cells get `level`, `phase`, `format`, `regime`, `threads`, `tokens`, `label`, `roof_fraction`
+// and `confirmed` at their top level, and claims get `negative`. Optional fields that are empty
+// are left out, except `ratio`, `interval`, `roof_fraction` and `why`, which are null.
+Json to_json(const Verdicts& verdicts);
+
+}  // namespace tb
