@@ -1,0 +1,65 @@
+// The loop nest of kernels that multiply a small tile of rows and tokens over the whole of K.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace tb {
+
+// Half of a 512 KiB L2. The other half is left to the activations and the output.
+inline constexpr int64_t kPanelBytes = int64_t{256} * 1024;
+
+// Calls body(integral_constant<int, min(count, kMost)>).
+template <int kMost, class Body>
+void with_constant_count(int64_t count, Body body) {
+  if constexpr (kMost > 1) {
+    if (count < kMost) return with_constant_count<kMost - 1>(count, body);
+  }
+  body(std::integral_constant<int, kMost>{});
+}
+
+// Calls tile(first row, first token, tokens) for every tile of the product, `tokens` being a
+// constant. A panel of rows stays in L2 while all the tokens pass over it.
+template <int kTileRows, int kTileTokens, class Tile>
+void for_each_tile(const tb_product& p, int64_t row_bytes, Tile tile) {
+  const int64_t panel_rows =
+      std::max<int64_t>(1, kPanelBytes / (kTileRows * row_bytes)) * kTileRows;
+  for (int64_t first = p.row_begin; first < p.row_end; first += panel_rows) {
+    const int64_t last = std::min(p.row_end, first + panel_rows);
+    for (int64_t token = 0; token < p.tokens.count; token += kTileTokens) {
+      with_constant_count<kTileTokens>(p.tokens.count - token, [&](auto tokens) {
+        for (int64_t row = first; row < last; row += kTileRows) tile(row, token, tokens);
+      });
+    }
+  }
+}
+
+// Stores one token's results for the tile that starts at `row`, without those of padding rows.
+template <int kTileRows>
+void store_rows(const tb_product& p, int64_t row, int64_t token,
+                const float (&results)[kTileRows]) {
+  float* out = p.out + token * p.out_stride + row;
+  if (p.row_end - row >= kTileRows) {
+    std::memcpy(out, results, sizeof results);
+  } else {
+    std::memcpy(out, results, (p.row_end - row) * sizeof(float));
+  }
+}
+
+// Where a token's block lies among prepared activations that keep a tile's tokens together, block
+// after block. The last tile may have fewer tokens.
+template <int kTileTokens>
+int64_t tiled_index(int64_t token, int64_t tokens, int64_t block, int64_t blocks) {
+  const int64_t first = token - token % kTileTokens;
+  return first * blocks + block * std::min<int64_t>(kTileTokens, tokens - first) + token - first;
+}
+
+constexpr int64_t tiles_of(int64_t rows, int tile_rows) {
+  return (rows + tile_rows - 1) / tile_rows;
+}
+
+}  // namespace tb
