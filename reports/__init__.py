@@ -1,0 +1,1 @@
+"""Reads runs and draws them. Every verdict comes from verdicts.json; none is decided here."""
