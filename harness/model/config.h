@@ -12,6 +12,7 @@ struct RopeConfig {
   double yarn_factor = 0;  // 0 without YaRN
   int64_t yarn_context = 0;
   double linear_factor = 1;
+  bool divisors = false;  // a tensor holds one for each frequency
 };
 
 // The gated DeltaNet layers of a hybrid.
@@ -48,5 +49,11 @@ struct ModelConfig {
   [[nodiscard]] bool qwen() const { return architecture.starts_with("qwen"); }
   [[nodiscard]] bool attends(int64_t layer) const { return (layer + 1) % period == 0; }
 };
+
+// Throws InputError, starting with `source`, unless the forward pass knows the architecture.
+void check_architecture(const std::string& architecture, const std::string& source);
+
+// The same for numbers that are out of range or disagree with each other.
+void check_config(const ModelConfig& config, const std::string& source);
 
 }  // namespace tb

@@ -10,6 +10,8 @@
 
 namespace tb {
 
+struct Rotation;
+
 // A view: the WeightStore that made it, or the tensor, owns the bytes.
 struct Matrix {
   const Format* format = nullptr;
@@ -24,8 +26,15 @@ struct Matrix {
   const Format* activations = nullptr;
   const tb_quantizer* quantizer = nullptr;
 
+  const Rotation* rotation = nullptr;  // of the input, if the weights are in a rotated basis
+
   [[nodiscard]] const std::byte* expert(int64_t index) const { return data + stride * index; }
   [[nodiscard]] size_t bytes() const { return stride * count; }
 };
+
+// Whether the two can share quantized activations and a dispatch.
+inline bool same_code(const Matrix& a, const Matrix& b) {
+  return a.format == b.format && a.kernel == b.kernel && a.rotation == b.rotation;
+}
 
 }  // namespace tb

@@ -11,20 +11,20 @@
 #include "machine/memory.h"
 #include "model/config.h"
 #include "model/profile.h"
+#include "model/rotation.h"
 #include "model/tensor.h"
 
 namespace tb {
 
 class GgufFile;
-struct Rotation;
 
 struct Model {
   std::string name;  // the shape's, or the file's without its folder
   ModelConfig config;
   int64_t whole_layers = 0;     // more than config.layers in a slice
   std::vector<Tensor> tensors;  // under their GGUF names; a shape's have no data until loaded
-  std::shared_ptr<const GgufFile> file;      // null for a shape
-  std::shared_ptr<const Rotation> rotation;  // null unless stored in a rotated basis
+  std::shared_ptr<const GgufFile> file;  // null for a shape
+  Rotations rotations;
 
   [[nodiscard]] bool synthetic() const { return file == nullptr; }
   [[nodiscard]] bool is_slice() const { return config.layers < whole_layers; }
@@ -49,13 +49,16 @@ std::vector<std::string> shape_names();
 // By a name as typed. Throws InputError, with a suggestion, for an unknown shape.
 ModelConfig shape_config(std::string_view shape);
 
-// Throws InputError also for a matrix whose rows its format cannot hold.
+ModelConfig read_shape(const std::filesystem::path& path);
+
+// Both throw InputError for a matrix whose rows its format cannot hold.
+Model describe_config(std::string name, const ModelConfig& config, const FormatMix& formats);
 Model describe_shape(std::string_view shape, const FormatMix& formats);
 
 // Maps the file and reads its header alone. Throws InputError if the model cannot run.
 Model describe_file(const std::filesystem::path& path);
 
-// A shape if `file_or_shape` names one, otherwise a file, which ignores `formats`.
+// A shape's name, a shape's TOML file, or a GGUF file, which ignores `formats`.
 Model describe_model(std::string_view file_or_shape, const FormatMix& formats);
 
 // The first `layers`, rounded up to whole periods, with the vocabulary cut in proportion.

@@ -1,0 +1,144 @@
+#include "model/attention.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/rope.h"
+#include "model/shared_code.h"
+#include "model/sizes.h"
+#include "model/synthetic.h"
+#include "support/random.h"
+
+namespace tb {
+namespace {
+
+int64_t value_stride(const ModelConfig& config) {
+  return sizes::round_up(config.head_size, ops::kWidestVector);
+}
+
+}  // namespace
+
+Attention::Attention(const ModelConfig& config, Multiplier& multiplier, const float* rope_divisors,
+                     int64_t context)
+    : config_(config),
+      multiplier_(multiplier),
+      capacity_(sizes::round_up(context, ops::kKeyBlock)),
+      query_stride_(config.hybrid() ? 2 * config.head_size : config.head_size),
+      turns_(rope_table(config.rope, rope_divisors, context)),
+      cache_(cache_bytes(config, context)) {
+  // Decoding would otherwise fault pages in as it goes.
+  std::fill_n(cache_.data(), cache_.size(), std::byte{0});
+}
+
+size_t Attention::cache_bytes(const ModelConfig& config, int64_t context) {
+  return config.layers / config.period * config.kv_heads *
+         sizes::round_up(context, ops::kKeyBlock) * (config.head_size + value_stride(config)) *
+         sizeof(float);
+}
+
+ops::HeadCache Attention::cache(int64_t layer, int64_t kv_head) const {
+  const int64_t size = config_.head_size;
+  const int64_t stride = value_stride(config_);
+  const int64_t index = layer / config_.period * config_.kv_heads + kv_head;
+  float* keys = reinterpret_cast<float*>(cache_.data()) + index * capacity_ * (size + stride);
+  return {keys, keys + capacity_ * size, size, stride};
+}
+
+float* Attention::query(int64_t token, int64_t head) const {
+  return queries_ + (token * config_.heads + head) * query_stride_;
+}
+
+const float* Attention::run(const BoundWeights& weights, int64_t layer, const float* input,
+                            int64_t tokens, int64_t position) {
+  const int64_t query_floats = tokens * config_.heads * query_stride_;
+  const int64_t key_floats = tokens * config_.kv_heads * config_.head_size;
+  queries_ = buffer_.reserve<float>(2 * query_floats + 2 * key_floats);
+  keys_ = queries_ + query_floats;
+  values_ = keys_ + key_floats;
+  out_ = values_ + key_floats;
+
+  const Product products[] = {{weights.matrix(Slot::kQuery), queries_},
+                              {weights.matrix(Slot::kKey), keys_},
+                              {weights.matrix(Slot::kValue), values_}};
+  multiplier_.multiply(input, tokens, products);
+  append(weights, layer, tokens, position);
+  attend(layer, tokens, position);
+  return out_;
+}
+
+// Norms a query or key head, if it has a gain, and turns it to its position.
+void Attention::place(float* head, const float* gain, int64_t position) const {
+  const tb_model_ops& ops = model_ops();
+  const int64_t dimensions = config_.rope.dimensions;
+  if (gain != nullptr) {
+    ops.rms_norm(head, gain, static_cast<float>(config_.epsilon), config_.head_size, head);
+  }
+  const auto rope = config_.qwen() ? ops.rope_halves : ops.rope_neighbours;
+  rope(&turns_[position * dimensions], dimensions / 2, head);
+}
+
+void Attention::append(const BoundWeights& weights, int64_t layer, int64_t tokens,
+                       int64_t position) {
+  const Timed timed(multiplier_.profile(), Operation::kRope);
+  const int64_t size = config_.head_size;
+  const int64_t group = config_.heads / config_.kv_heads;
+  const float* query_gain = weights.vector(Slot::kQueryNorm);
+  const float* key_gain = weights.vector(Slot::kKeyNorm);
+  // Neighbouring positions share the lines of a key block, so a thread takes a run of them.
+  share_out(multiplier_.pool(), config_.kv_heads * tokens, (group + 2) * size, [&](int64_t item) {
+    const int64_t kv_head = item / tokens;
+    const int64_t token = item % tokens;
+    const int64_t at = position + token;
+    for (int64_t i = 0; i < group; ++i) place(query(token, kv_head * group + i), query_gain, at);
+
+    const int64_t offset = (token * config_.kv_heads + kv_head) * size;
+    place(keys_ + offset, key_gain, at);
+    const ops::HeadCache head = cache(layer, kv_head);
+    float* column = head.keys + (at - at % ops::kKeyBlock) * size + at % ops::kKeyBlock;
+    for (int64_t i = 0; i < size; ++i) column[i * ops::kKeyBlock] = keys_[offset + i];
+    std::copy_n(values_ + offset, size, head.values + at * head.value_stride);
+  });
+}
+
+// A task is a block of the queries that share one KV head, so each key is read once for them all.
+void Attention::attend(int64_t layer, int64_t tokens, int64_t position) {
+  const Timed timed(multiplier_.profile(), Operation::kAttention);
+  ThreadPool& pool = multiplier_.pool();
+  const int64_t size = config_.head_size;
+  const int64_t group = config_.heads / config_.kv_heads;
+  const int64_t rows = tokens * group;
+  const int64_t block = std::clamp<int64_t>(tokens * config_.heads / pool.size(), 1,
+                                            std::min(rows, ops::kMostQueries));
+  const int64_t blocks = sizes::divide_up(rows, block);
+  pool.for_each(config_.kv_heads * blocks, [&](int64_t task, int /*thread*/) {
+    const int64_t kv_head = task / blocks;
+    const int64_t first = (blocks - 1 - task % blocks) * block;  // late tokens are the long tasks
+    const int64_t count = std::min(block, rows - first);
+    std::array<ops::Query, ops::kMostQueries> queries{};
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t token = (first + i) / group;
+      const int64_t head = kv_head * group + (first + i) % group;
+      queries[i] = {query(token, head), out_ + (token * config_.heads + head) * size,
+                    position + token + 1};
+    }
+    model_ops().attend(cache(layer, kv_head), queries.data(), count);
+    if (!config_.hybrid()) return;
+    for (const ops::Query& done : std::span(queries).first(count)) {
+      model_ops().sigmoid_product(done.head + size, done.out, size, done.out);
+    }
+  });
+}
+
+void Attention::fill(int64_t depth, uint64_t seed) {
+  const int64_t positions = sizes::round_up(depth, ops::kKeyBlock);
+  Random random(seed);
+  for (int64_t layer = config_.period - 1; layer < config_.layers; layer += config_.period) {
+    for (int64_t kv_head = 0; kv_head < config_.kv_heads; ++kv_head) {
+      const ops::HeadCache head = cache(layer, kv_head);
+      fill_gaussian({head.keys, head.keys + positions * head.head_size}, random.next());
+      fill_gaussian({head.values, head.values + positions * head.value_stride}, random.next());
+    }
+  }
+}
+
+}  // namespace tb

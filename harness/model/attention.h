@@ -1,0 +1,49 @@
+// The attention layers, and their KV cache of floats.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "machine/memory.h"
+#include "model/bound_weights.h"
+#include "model/config.h"
+#include "model/multiply.h"
+#include "ops/model_ops.h"
+
+namespace tb {
+
+class Attention {
+ public:
+  Attention(const ModelConfig& config, Multiplier& multiplier, const float* rope_divisors,
+            int64_t context);
+
+  // Returns the joined heads of `tokens` tokens, the first of which is at `position`.
+  const float* run(const BoundWeights& weights, int64_t layer, const float* input, int64_t tokens,
+                   int64_t position);
+
+  void fill(int64_t depth, uint64_t seed);
+
+  static size_t cache_bytes(const ModelConfig& config, int64_t context);
+
+ private:
+  [[nodiscard]] ops::HeadCache cache(int64_t layer, int64_t kv_head) const;
+  [[nodiscard]] float* query(int64_t token, int64_t head) const;
+  void place(float* head, const float* gain, int64_t position) const;
+  void append(const BoundWeights& weights, int64_t layer, int64_t tokens, int64_t position);
+  void attend(int64_t layer, int64_t tokens, int64_t position);
+
+  const ModelConfig& config_;
+  Multiplier& multiplier_;
+  int64_t capacity_;      // positions, in whole key blocks
+  int64_t query_stride_;  // from head to head
+  std::vector<float> turns_;
+  Buffer cache_;
+  Buffer buffer_;
+  // In `buffer_`.
+  float* queries_ = nullptr;
+  float* keys_ = nullptr;
+  float* values_ = nullptr;
+  float* out_ = nullptr;
+};
+
+}  // namespace tb

@@ -1,0 +1,200 @@
+#include "model/gguf.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "model/mapped_file.h"
+#include "support/error.h"
+
+namespace tb {
+namespace {
+
+// Upstream's Q2_0, of 64 weights. The first Ternary-Bonsai files use it for PQ2_0's bytes.
+constexpr int kAmbiguousType = 42;
+
+struct TensorEntry {
+  Tensor tensor;
+  uint64_t offset = 0;  // from the start of the data
+};
+
+// Returns the number of tensors.
+uint64_t read_preamble(GgufCursor& cursor) {
+  if (cursor.take(4, "the magic number") != "GGUF") cursor.fail("not a GGUF file");
+  const auto version = cursor.number<uint32_t>("the version");
+  if (version != 0 && (version & 0xffffU) == 0) cursor.fail("big-endian files are not supported");
+  if (version != 2 && version != 3) {
+    cursor.fail(fmt::format("GGUF version {} is not supported; 2 and 3 are", version));
+  }
+  return cursor.count("the tensor count", gguf_limits::kTensors);
+}
+
+std::array<int64_t, gguf_limits::kDimensions> read_dimensions(GgufCursor& cursor,
+                                                              const std::string& what) {
+  std::array<int64_t, gguf_limits::kDimensions> dimensions = {1, 1, 1, 1};
+  const auto count = cursor.number<uint32_t>(what);
+  if (count > dimensions.size()) {
+    cursor.fail(
+        fmt::format("{} has {} dimensions; the limit is {}", what, count, dimensions.size()));
+  }
+  uint64_t room = gguf_limits::kTensorElements;
+  for (uint32_t i = 0; i < count; ++i) {
+    const auto dimension = cursor.number<uint64_t>(what);
+    if (dimension == 0) cursor.fail(what + " has a dimension of 0");
+    if (dimension > room) {
+      cursor.fail(
+          fmt::format("{} is above the limit of {} elements", what, gguf_limits::kTensorElements));
+    }
+    room /= dimension;
+    dimensions[i] = static_cast<int64_t>(dimension);
+  }
+  return dimensions;
+}
+
+TensorEntry read_tensor_entry(GgufCursor& cursor) {
+  const std::string name(cursor.string("a tensor's name", gguf_limits::kTensorNameBytes));
+  const std::string what = "tensor " + in_quotes(name);
+  const auto [k, rows, count, outer] = read_dimensions(cursor, what);
+  const auto type = cursor.number<int32_t>(what);
+  const Format* format = find_gguf_type(type);
+  if (format == nullptr) cursor.fail(fmt::format("{} has the unknown type id {}", what, type));
+  if (!format->holds(k)) {
+    cursor.fail(fmt::format("{} has rows of {} elements, but {} has blocks of {}", what, k,
+                            format->name, format->block_elements));
+  }
+  return {{name, format, k, rows, count * outer}, cursor.number<uint64_t>(what)};
+}
+
+std::string part_suffix(int64_t index, int64_t count) {
+  return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
+}
+
+}  // namespace
+
+// Members are initialized in the order of the header's fields.
+class GgufFile::Part {
+ public:
+  explicit Part(const std::filesystem::path& path)
+      : file_(path),
+        cursor_(path.string(), file_.bytes()),
+        entries_(read_preamble(cursor_)),
+        metadata_(cursor_, cursor_.count("the key count", gguf_limits::kKeys)),
+        alignment_(metadata_.integer("general.alignment", 32)) {
+    if (!std::has_single_bit(alignment_))
+      metadata_.fail("general.alignment", "is not a power of two");
+    for (TensorEntry& entry : entries_) entry = read_tensor_entry(cursor_);
+    data_ = file_.bytes().substr(std::min(padded(cursor_.offset()), file_.bytes().size()));
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
+  [[nodiscard]] const GgufMetadata& metadata() const { return metadata_; }
+  [[nodiscard]] size_t tensor_count() const { return entries_.size(); }
+
+  // Whether some tensor of the ambiguous type has the room of `legacy` and not that of Q2_0.
+  [[nodiscard]] bool shows_legacy_layout(const Format& legacy) const {
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      Tensor tensor = entries_[i].tensor;
+      if (tensor.format->gguf_type != kAmbiguousType || !legacy.holds(tensor.k)) continue;
+      const uint64_t end = i + 1 < entries_.size() ? entries_[i + 1].offset : data_.size();
+      const uint64_t room = padded(end - entries_[i].offset);
+      if (room == padded(tensor.bytes())) continue;
+      tensor.format = &legacy;
+      if (room == padded(tensor.bytes())) return true;
+    }
+    return false;
+  }
+
+  // Checks where each tensor lies. `ambiguous` is what the ambiguous type means in this file.
+  void collect(const Format& ambiguous, std::map<std::string, Tensor>& tensors) const {
+    uint64_t expected = 0;
+    for (auto [tensor, offset] : entries_) {
+      if (tensor.format->gguf_type == kAmbiguousType) tensor.format = &ambiguous;
+      if (!tensor.format->holds(tensor.k)) fail(tensor.name, "mixes the two layouts of type 42");
+      if (offset != expected) {
+        fail(tensor.name, fmt::format("has offset {} where {} is expected", offset, expected));
+      }
+      if (offset + tensor.bytes() > data_.size()) {
+        fail(tensor.name,
+             fmt::format("is truncated: it ends at byte {}, and the file at {}",
+                         padded(cursor_.offset()) + offset + tensor.bytes(), file_.bytes().size()));
+      }
+      tensor.data = reinterpret_cast<const std::byte*>(data_.data() + offset);
+      if (!tensors.emplace(tensor.name, tensor).second) fail(tensor.name, "is repeated");
+      expected += padded(tensor.bytes());
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view tensor, std::string_view cause) const {
+    throw InputError(fmt::format("{}: tensor {} {}", cursor_.file(), in_quotes(tensor), cause));
+  }
+
+ private:
+  [[nodiscard]] uint64_t padded(uint64_t bytes) const {
+    return (bytes + alignment_ - 1) & ~(alignment_ - 1);
+  }
+
+  MappedFile file_;
+  GgufCursor cursor_;
+  std::vector<TensorEntry> entries_;
+  GgufMetadata metadata_;
+  uint64_t alignment_;
+  std::string_view data_;
+};
+
+GgufFile::GgufFile(const std::filesystem::path& path) {
+  parts_.push_back(std::make_unique<Part>(path));
+  if (metadata().integer("split.count", 1) > 1) open_other_parts();
+
+  const Format& legacy = *find_format("pq2_0");
+  const bool is_legacy = std::ranges::any_of(
+      parts_, [&](const auto& part) { return part->shows_legacy_layout(legacy); });
+  for (const auto& part : parts_) {
+    part->collect(is_legacy ? legacy : *find_gguf_type(kAmbiguousType), tensors_);
+  }
+}
+
+GgufFile::~GgufFile() = default;
+
+void GgufFile::open_other_parts() {
+  const int64_t count = metadata().integer("split.count");
+  if (static_cast<uint64_t>(count) > gguf_limits::kParts) {
+    metadata().fail("split.count", fmt::format("is above the limit of {}", gguf_limits::kParts));
+  }
+  std::string stem = path().string();
+  const std::string first = part_suffix(0, count);
+  if (metadata().integer("split.no") != 0 || !stem.ends_with(first)) {
+    throw InputError(
+        fmt::format("{}: a split file must be named by its first part, *{}", stem, first));
+  }
+  stem.resize(stem.size() - first.size());
+
+  size_t found = parts_.front()->tensor_count();
+  for (int64_t index = 1; index < count; ++index) {
+    const Part& part =
+        *parts_.emplace_back(std::make_unique<Part>(stem + part_suffix(index, count)));
+    if (part.metadata().integer("split.no") != index) {
+      part.metadata().fail("split.no", fmt::format("should be {} in this part", index));
+    }
+    found += part.tensor_count();
+    if (found > gguf_limits::kTensors) {
+      throw InputError(fmt::format("{}: the parts are above the limit of {} tensors",
+                                   part.path().string(), gguf_limits::kTensors));
+    }
+  }
+  if (metadata().integer("split.tensors.count") != static_cast<int64_t>(found)) {
+    metadata().fail("split.tensors.count",
+                    fmt::format("disagrees with the {} in the parts", found));
+  }
+}
+
+const std::filesystem::path& GgufFile::path() const { return parts_.front()->path(); }
+
+const GgufMetadata& GgufFile::metadata() const { return parts_.front()->metadata(); }
+
+void GgufFile::fail(std::string_view tensor, std::string_view cause) const {
+  parts_.front()->fail(tensor, cause);
+}
+
+}  // namespace tb

@@ -1,0 +1,54 @@
+// The keys and values of a GGUF file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/gguf_cursor.h"
+
+namespace tb {
+
+// Values stay in the file's bytes until asked for. A getter throws InputError if the value has
+// another type, or if the key is absent and there is no fallback.
+class GgufMetadata {
+ public:
+  GgufMetadata(GgufCursor& cursor, uint64_t count);
+
+  [[nodiscard]] size_t size() const { return values_.size(); }
+  [[nodiscard]] bool has(std::string_view key) const { return values_.contains(key); }
+
+  // Any integer type, or a boolean.
+  [[nodiscard]] int64_t integer(std::string_view key, std::optional<int64_t> fallback = {}) const;
+  [[nodiscard]] double real(std::string_view key, std::optional<double> fallback = {}) const;
+  [[nodiscard]] std::string_view text(std::string_view key,
+                                      std::optional<std::string_view> fallback = {}) const;
+
+  // Empty if the key is absent.
+  [[nodiscard]] std::vector<int64_t> integers(std::string_view key) const;
+  [[nodiscard]] std::vector<std::string_view> texts(std::string_view key) const;
+
+  [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
+
+ private:
+  enum class Type : uint32_t;
+
+  struct Value {
+    Type type{};  // an array's is that of its elements
+    bool array = false;
+    uint64_t count = 1;
+    std::string_view bytes;
+  };
+
+  static Value read_value(GgufCursor& cursor, std::string_view key);
+  [[nodiscard]] const Value& find(std::string_view key, bool array) const;
+  [[nodiscard]] int64_t next_integer(std::string_view key, Type type, GgufCursor& cursor) const;
+
+  std::string file_;
+  std::map<std::string_view, Value> values_;
+};
+
+}  // namespace tb

@@ -1,0 +1,116 @@
+#include "model/model.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "model/architecture.h"
+#include "model/synthetic.h"
+#include "support/error.h"
+#include "support/random.h"
+
+namespace tb {
+namespace {
+
+// The value of every element of a synthetic vector; 0 for a tensor of random weights.
+float synthetic_constant(Slot slot) {
+  switch (slot) {
+    // At full gain, random attention averages the tokens until they all pick the same experts.
+    case Slot::kMixerNorm:
+      return 0.125F;
+    case Slot::kDecayRate:
+      return -0.125F;
+    case Slot::kOutputNorm:
+    case Slot::kRopeDivisors:
+    case Slot::kQueryNorm:
+    case Slot::kKeyNorm:
+    case Slot::kStateNorm:
+    case Slot::kFeedForwardNorm:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+void generate_tensor(Tensor& tensor, Slot slot, Arena& arena, uint64_t seed) {
+  std::byte* data = arena.allocate(tensor.bytes());
+  if (const float constant = synthetic_constant(slot); constant != 0) {
+    std::fill_n(reinterpret_cast<float*>(data), tensor.elements(), constant);
+  } else {
+    fill_synthetic(*tensor.format, tensor.k, tensor.rows * tensor.count,
+                   derive_seed(seed, tensor.name), data);
+  }
+  tensor.data = data;
+}
+
+void touch_pages(const Tensor& tensor) {
+  const volatile std::byte* data = tensor.data;
+  const auto page = static_cast<size_t>(getpagesize());
+  for (size_t offset = 0; offset < tensor.bytes(); offset += page) {
+    [[maybe_unused]] const std::byte value = data[offset];
+  }
+}
+
+}  // namespace
+
+size_t Model::bytes() const {
+  size_t sum = 0;
+  for (const Tensor& tensor : tensors) sum += tensor.bytes();
+  return sum;
+}
+
+const Tensor* Model::find(std::string_view tensor) const {
+  const auto found = std::ranges::find(tensors, tensor, &Tensor::name);
+  return found == tensors.end() ? nullptr : &*found;
+}
+
+Model describe_model(std::string_view file_or_shape, const FormatMix& formats) {
+  const std::filesystem::path path = file_or_shape;
+  if (path.extension() == ".toml") {
+    return describe_config(path.stem().string(), read_shape(path), formats);
+  }
+  std::error_code ignored;
+  const bool is_file = path.has_parent_path() || path.extension() == ".gguf" ||
+                       std::filesystem::is_regular_file(path, ignored);
+  return is_file ? describe_file(path) : describe_shape(file_or_shape, formats);
+}
+
+Model slice(Model model, int64_t layers) {
+  if (layers < 1) throw InputError(fmt::format("a slice cannot have {} layers", layers));
+  ModelConfig& config = model.config;
+  if (layers >= config.layers) return model;
+  layers = std::min((layers + config.period - 1) / config.period * config.period, config.layers);
+  config.vocabulary = (config.vocabulary * layers + config.layers - 1) / config.layers;
+  config.layers = layers;
+
+  // The tensors without a layer come first, so a slice's are a prefix of the whole model's.
+  const std::vector<TensorSpec> specs = tensor_specs(config);
+  model.tensors.resize(specs.size());
+  for (size_t i = 0; i < specs.size(); ++i) model.tensors[i].rows = specs[i].tensor.rows;
+  return model;
+}
+
+void load_weights(Model& model, Arena& arena, uint64_t seed) {
+  const std::vector<TensorSpec> specs = tensor_specs(model.config);
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (model.synthetic()) {
+      generate_tensor(model.tensors[i], specs[i].slot, arena, seed);
+    } else {
+      touch_pages(model.tensors[i]);
+    }
+  }
+}
+
+std::vector<MatrixUse> matrix_uses(const Model& model) {
+  const std::vector<TensorSpec> specs = tensor_specs(model.config);
+  std::vector<MatrixUse> uses;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (!specs[i].multiplied) continue;
+    const Tensor& tensor = model.tensors[i];
+    uses.push_back({&tensor, specs[i].role, std::min(tensor.count, model.config.experts_used)});
+  }
+  return uses;
+}
+
+}  // namespace tb

@@ -1,0 +1,47 @@
+#include "model/profile.h"
+
+#include <numeric>
+
+namespace tb {
+
+std::string_view to_string(Operation operation) {
+  constexpr std::array<std::string_view, kOperationCount> kNames = {
+      "embed",    "norm",   "rope",       "attention", "recurrence",
+      "rotation", "router", "activation", "scatter"};
+  return kNames[static_cast<size_t>(operation)];
+}
+
+std::string_view to_string(Role role) {
+  constexpr std::array<std::string_view, 3> kNames = {"projection", "feed_forward", "head"};
+  return kNames[static_cast<size_t>(role)];
+}
+
+void Profile::add(const ProductTime& time) {
+  for (ProductTime& entry : products) {
+    if (entry.format == time.format && entry.role == time.role &&
+        entry.plain_code == time.plain_code) {
+      entry.quantize += time.quantize;
+      entry.prepare += time.prepare;
+      entry.multiply += time.multiply;
+      return;
+    }
+  }
+  products.push_back(time);
+}
+
+void Profile::clear() {
+  operations = {};
+  products.clear();
+}
+
+double Profile::operation_seconds() const {
+  return std::accumulate(operations.begin(), operations.end(), 0.0);
+}
+
+double Profile::total() const {
+  double sum = operation_seconds();
+  for (const ProductTime& entry : products) sum += entry.total();
+  return sum;
+}
+
+}  // namespace tb

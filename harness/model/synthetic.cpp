@@ -1,0 +1,69 @@
+#include "model/synthetic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "support/error.h"
+#include "support/random.h"
+
+namespace tb {
+namespace {
+
+constexpr int64_t kPoolElements = 1 << 17;
+constexpr int64_t kRunElements = 256;  // a whole number of blocks in every format
+
+const std::vector<float>& gaussian_pool() {
+  static const std::vector<float> pool = [] {
+    Random random(kPoolElements);
+    std::vector<float> values(kPoolElements);
+    for (float& value : values) value = random.normal();
+    return values;
+  }();
+  return pool;
+}
+
+// Quantizing is slow, so each format and row length does it once.
+const std::vector<std::byte>& block_pool(const Format& format, int64_t k) {
+  thread_local std::map<std::pair<const Format*, int64_t>, std::vector<std::byte>> pools;
+  std::vector<std::byte>& pool = pools[{&format, k}];
+  if (pool.empty()) {
+    std::vector<float> values = gaussian_pool();
+    for (float& value : values) value /= std::sqrt(static_cast<float>(k));
+    pool.resize(format.row_bytes(kPoolElements));
+    format.quantize(values.data(), pool.data(), kPoolElements);
+  }
+  return pool;
+}
+
+// Copies runs that start at random blocks of the pool.
+void fill_from_pool(std::span<const std::byte> pool, size_t block, size_t run, uint64_t seed,
+                    std::span<std::byte> out) {
+  Random random(seed);
+  const size_t starts = (pool.size() - run) / block + 1;
+  for (size_t done = 0; done < out.size(); done += run) {
+    std::memcpy(&out[done], &pool[random.below(starts) * block], std::min(run, out.size() - done));
+  }
+}
+
+}  // namespace
+
+void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
+                    void* destination) {
+  if (format.quantize == nullptr) {
+    throw InputError(fmt::format("there are no synthetic weights in {}", format.name));
+  }
+  fill_from_pool(block_pool(format, k), format.block_bytes, format.row_bytes(kRunElements), seed,
+                 {static_cast<std::byte*>(destination), format.row_bytes(k) * rows});
+}
+
+void fill_gaussian(std::span<float> values, uint64_t seed) {
+  fill_from_pool(std::as_bytes(std::span(gaussian_pool())), sizeof(float),
+                 kRunElements * sizeof(float), seed, std::as_writable_bytes(values));
+}
+
+}  // namespace tb

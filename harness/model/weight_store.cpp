@@ -1,0 +1,56 @@
+#include "model/weight_store.h"
+
+#include <cstring>
+
+#include "model/sizes.h"
+#include "support/stopwatch.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+size_t expert_stride(const Tensor& tensor, const tb_kernel& kernel) {
+  if (kernel.pack == nullptr) return tensor.matrix_bytes();
+  return sizes::round_up(kernel.packed_bytes(tensor.rows, tensor.k), sizes::kLine);
+}
+
+}  // namespace
+
+Matrix WeightStore::bind(const Tensor& tensor, const Variant& variant, int copy) {
+  const tb_kernel& kernel = *variant.kernel;
+  Matrix matrix = bind_plain(tensor);
+  matrix.kernel = &kernel;
+  matrix.activations = variant.activations;
+  matrix.quantizer = &best_quantizer(*variant.activations);
+  matrix.stride = expert_stride(tensor, kernel);
+  if (kernel.pack == nullptr && copy == 0) return matrix;
+
+  const std::byte*& data = packed_[{tensor.data, tensor.bytes(), variant.layout, copy}];
+  if (data == nullptr) data = pack(tensor, kernel, matrix.stride);
+  matrix.data = data;
+  return matrix;
+}
+
+const std::byte* WeightStore::pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride) {
+  std::byte* data = arena_.allocate(stride * tensor.count);
+  if (kernel.pack == nullptr) {
+    std::memcpy(data, tensor.data, tensor.bytes());
+    return data;
+  }
+  const Stopwatch stopwatch;
+  for (int64_t expert = 0; expert < tensor.count; ++expert) {
+    kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
+  }
+  packing_seconds_ += stopwatch.seconds();
+  return data;
+}
+
+Matrix bind_plain(const Tensor& tensor) {
+  return {tensor.format, tensor.k, tensor.rows, tensor.count, tensor.data, tensor.matrix_bytes()};
+}
+
+size_t packed_bytes(const Tensor& tensor, const tb_kernel& kernel) {
+  return expert_stride(tensor, kernel) * tensor.count;
+}
+
+}  // namespace tb
