@@ -49,14 +49,9 @@ std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
 // Those of every module that holds one of the variants.
 std::vector<Proof> verify_quantizers(const std::vector<Variant>& variants, uint64_t seed) {
   std::vector<Proof> proofs;
-  for (const Tier& tier : all_tiers()) {
-    const auto member = std::ranges::find_if(variants, [&](const Variant& variant) {
-      return variant.tier == &tier && variant.kernel != nullptr;
-    });
-    if (member == variants.end()) continue;
-    const tb_module* module = member->emulated ? emulated_module(tier) : tier_module(tier);
-    for (Proof& proof : prove_quantizers(*module, seed)) {
-      proof.emulated = member->emulated;
+  for (const Variant& member : one_per_module(variants)) {
+    for (Proof& proof : prove_quantizers(*member.module, seed)) {
+      proof.emulated = member.emulated;
       proofs.push_back(std::move(proof));
     }
   }

@@ -126,6 +126,10 @@ Instruction decode_x86(std::span<const uint8_t> code) {
                           .vector_bits = decoded.avx.vector_length,
                           .feature = feature_of_set(ZydisISASetGetString(decoded.meta.isa_set))};
   if (instruction.feature.starts_with("ss")) instruction.vector_bits = 128;
+  // Mask and bit instructions use the VEX length field for other ends.
+  if (decoded.meta.category == ZYDIS_CATEGORY_KMASK || instruction.feature.starts_with("bmi")) {
+    instruction.vector_bits = 0;
+  }
   if ((decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0) {
     instruction.identity = instruction.mnemonic;
   } else if (decoded.mnemonic != ZYDIS_MNEMONIC_NOP) {

@@ -81,6 +81,7 @@ Module open_file(const std::string& file, const std::filesystem::path& path, con
         .source_hash = manifest[source],
         .kernel = &kernel,
         .priority = kernel.priority,
+        .module = module.contents,
         .module_path = path,
     });
     variant.id = variant_id(variant);

@@ -90,6 +90,7 @@ Variant second_copy(const Variant& variant) {
   if (!twin) throw std::runtime_error(variant.module_path + " changed while it was in use");
   Variant result = variant;
   result.kernel = twin->kernel;
+  result.module = twin->module;
   return result;
 }
 
@@ -100,8 +101,6 @@ std::optional<Variant> emulated_variant(const Variant& variant) {
 const tb_module* tier_module(const Tier& tier) {
   return unusable_reason(tier).empty() ? built_module(tier).contents : nullptr;
 }
-
-const tb_module* emulated_module(const Tier& tier) { return emulation_of(tier).contents; }
 
 const tb_module& best_module() {
   for (const Tier* tier : tiers_by_preference()) {

@@ -41,9 +41,6 @@ const tb_module* tier_module(const Tier& tier);
 // The highest usable tier's module: the code that both arms share.
 const tb_module& best_module();
 
-// A tier's emulated module; null if it was not built or cannot run here.
-const tb_module* emulated_module(const Tier& tier);
-
 // The fastest quantizer here for an activation format.
 const tb_quantizer& best_quantizer(const Format& activations);
 

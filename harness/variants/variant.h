@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/catalogue.h"
 #include "variants/tiers.h"
@@ -29,10 +30,14 @@ struct Variant {
   std::string unavailable;            // why not
   bool emulated = false;              // fit for parity only
 
-  int priority = 0;         // the descriptor's
-  std::string module_path;  // never stored in a run
+  int priority = 0;                   // the descriptor's
+  const tb_module* module = nullptr;  // null where `kernel` is
+  std::string module_path;            // never stored in a run
 };
 
 std::string_view to_string(tb_exactness exactness);
+
+// The first of each module, among those that can run.
+std::vector<Variant> one_per_module(const std::vector<Variant>& variants);
 
 }  // namespace tb

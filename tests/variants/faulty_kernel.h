@@ -1,0 +1,67 @@
+// The reference as a kernel, with hooks through which a test gives it a fault.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <functional>
+
+#include "formats/catalogue.h"
+#include "variants/variant.h"
+
+namespace tb::test {
+
+// One at a time, because a descriptor's functions take no context.
+class FaultyKernel {
+ public:
+  using Dot = std::function<float(const void* weights, const void* activations, int64_t k)>;
+
+  explicit FaultyKernel(const char* weight_format = "q8_0", const char* activation_format = "q8_0")
+      : weights(*find_format(weight_format)),
+        activations(*find_format(activation_format)),
+        reference(find_reference_dot(weights, activations)),
+        dot(reference),
+        descriptor{.name = "faulty",
+                   .weight_format = weight_format,
+                   .activation_format = activation_format,
+                   .exactness =
+                       activations.scale_group > find_format(weights.usual_activations)->scale_group
+                           ? TB_REQUANTIZED
+                           : TB_REORDERED,
+                   .multiply = [](const tb_product* product) { current->multiply(*product); },
+                   .row_granule = 1,
+                   .token_granule = 1,
+                   .tile_tokens = 1} {
+    current = this;
+  }
+
+  void multiply_rightly(const tb_product& p) const {
+    for (int64_t t = 0; t < p.tokens.count; ++t) {
+      for (int64_t r = p.row_begin; r < p.row_end; ++r) {
+        const char* row = static_cast<const char*>(p.weights) + r * weights.row_bytes(p.k);
+        p.out[t * p.out_stride + r] = dot(row, p.tokens.quantized[t], p.k);
+      }
+    }
+  }
+
+  [[nodiscard]] Variant variant() const {
+    return {.id = "faulty",
+            .format = &weights,
+            .activations = &activations,
+            .tier = find_tier("scalar"),
+            .kernel = &descriptor};
+  }
+
+  const Format& weights;
+  const Format& activations;
+  ReferenceDot reference;
+  Dot dot;
+  std::function<void(const tb_product&)> multiply = [this](const tb_product& product) {
+    multiply_rightly(product);
+  };
+  tb_kernel descriptor;
+
+ private:
+  static inline const FaultyKernel* current = nullptr;
+};
+
+}  // namespace tb::test

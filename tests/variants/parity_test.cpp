@@ -1,0 +1,258 @@
+#include "variants/parity.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "formats/q8_0.h"
+#include "variants/faulty_kernel.h"
+#include "variants/parity_data.h"
+#include "variants/parity_oracle.h"
+
+namespace tb {
+namespace {
+
+using test::FaultyKernel;
+using testing::HasSubstr;
+
+constexpr int64_t kLongest = 17408;
+
+Parity quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
+  return check_parity(kernel.descriptor, seed, {.largest_case = 10 * kLongest});
+}
+
+std::vector<float> values_of(const Format& format, const void* row, int64_t k) {
+  std::vector<float> values(k);
+  format.dequantize(row, values.data(), k);
+  return values;
+}
+
+using Pairing = std::pair<const char*, const char*>;
+
+std::vector<Pairing> usual_pairings() {
+  std::vector<Pairing> pairings = {{"q3_k", "q8_ks"}, {"q8_0", "q8_k"}, {"q1_0", "q8_0_g128"}};
+  for (const Format& format : all_formats()) {
+    if (format.has_kernels())
+      pairings.emplace_back(format.name.data(), format.usual_activations.data());
+  }
+  return pairings;
+}
+
+class EveryPairing : public testing::TestWithParam<Pairing> {
+ protected:
+  FaultyKernel kernel{GetParam().first, GetParam().second};
+};
+
+TEST_P(EveryPairing, OneProductOffByOneInTheLongestRowIsCaught) {
+  kernel.dot = [&](const void* w, const void* a, int64_t k) {
+    const float smallest_product_of_scales = 0x1p-10F;
+    return kernel.reference(w, a, k) + (k == kLongest ? smallest_product_of_scales : 0);
+  };
+  const Parity parity = quick_parity(kernel);
+  EXPECT_EQ(parity.failure, Failure::kWrongExactSum) << parity.reason;
+  EXPECT_THAT(parity.reason, HasSubstr("K = 17408"));
+}
+
+// Element by element, backwards, with the weights raised by their largest magnitude and that
+// offset taken off only at the end: far more rounding than any kernel would risk.
+TEST_P(EveryPairing, ExactSumsLeaveRoomForOffsetsAndAnyOrder) {
+  const Operands operands =
+      OperandSource(kernel.descriptor, 2).make({DataKind::kExactSums, 5, kLongest, 1});
+  const auto expected = expected_results(kernel.descriptor, operands)[0];
+  const auto x = values_of(kernel.activations, operands.tokens.distinct[0].data(), kLongest);
+  EXPECT_EQ(std::ranges::count(x, 0), 0);
+  for (size_t r = 0; r < expected.size(); ++r) {
+    const auto w = values_of(kernel.weights, operands.weights.distinct[r].data(), kLongest);
+    const float offset = largest_magnitude(w.data(), kLongest);
+    float raised = 0;
+    float correction = 0;
+    for (int64_t i = kLongest - 1; i >= 0; --i) {
+      raised += (w[i] + offset) * x[i];
+      correction += offset * x[i];
+    }
+    EXPECT_EQ(raised - correction, expected[r].sum);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, EveryPairing, testing::ValuesIn(usual_pairings()),
+                         [](const auto& test) {
+                           return std::string(test.param.first) + "_by_" + test.param.second;
+                         });
+
+TEST(Parity, TheReferencePassesWithNothingDiffering) {
+  FaultyKernel kernel;
+  kernel.descriptor.exactness = TB_EXACT;
+  const Parity parity = quick_parity(kernel);
+  EXPECT_EQ(parity.failure, Failure::kNone) << parity.reason;
+  EXPECT_GT(parity.results, 1000);
+  EXPECT_EQ(parity.differing, 0);
+  EXPECT_GT(parity.worst_error, 0);
+}
+
+TEST(Parity, CoversTheAwkwardShapes) {
+  const FaultyKernel kernel;
+  Random random(1);
+  std::set<int64_t> blocks, rows, tokens;
+  for (const ParityCase& shape : parity_cases(kernel.descriptor, random)) {
+    blocks.insert(shape.k / 32);
+    rows.insert(shape.rows);
+    tokens.insert(shape.tokens);
+  }
+  EXPECT_THAT(blocks, testing::IsSupersetOf({1, 2, 3, 8, 17, 18, 48, 128, 160, 520, 544}));
+  EXPECT_THAT(rows, testing::IsSupersetOf({1, 2, 3, 17, 151669}));
+  EXPECT_THAT(tokens, testing::IsSupersetOf({1, 2, 3, 16, 70, 260}));
+}
+
+TEST(Parity, ExtremeDataReachesTheLimitsOfCodesAndGroupScalesTogether) {
+  const FaultyKernel kernel("q6_k", "q8_k");
+  const Operands operands =
+      OperandSource(kernel.descriptor, 1).make({DataKind::kExtreme, 5, kLongest, 1});
+  std::set<float> uniform_blocks;
+  for (const Row& row : operands.weights.distinct) {
+    const auto w = values_of(kernel.weights, row.data(), kLongest);
+    for (int64_t b = 0; b < kLongest / 256; ++b) {
+      Half scale{};
+      std::memcpy(&scale, &row[b * 210 + 208], sizeof scale);
+      const auto block = std::span(w).subspan(256 * b, 256);
+      if (std::ranges::count(block, block[0]) == 256)
+        uniform_blocks.insert(block[0] / to_float(scale));
+    }
+  }
+  EXPECT_THAT(uniform_blocks, testing::IsSupersetOf({-128.0F * -32, -128.0F * 31}));
+}
+
+TEST(Parity, AnotherFloatOrderPassesUnlessDeclaredExact) {
+  FaultyKernel kernel;
+  kernel.dot = [&](const void* w, const void* a, int64_t k) {
+    float sum = 0;
+    for (int64_t b = k / 32 - 1; b >= 0; --b) {
+      sum += kernel.reference(static_cast<const q8_0::Block*>(w) + b,
+                              static_cast<const q8_0::Block*>(a) + b, 32);
+    }
+    return sum;
+  };
+  const Parity reordered = quick_parity(kernel);
+  EXPECT_EQ(reordered.failure, Failure::kNone) << reordered.reason;
+  EXPECT_GT(reordered.differing, 0);
+  kernel.descriptor.exactness = TB_EXACT;
+  EXPECT_EQ(quick_parity(kernel).failure, Failure::kOverstatedExactness);
+}
+
+TEST(Parity, CoarserActivationScalesMustBeDeclared) {
+  FaultyKernel kernel("q1_0", "q8_0_g128");
+  kernel.descriptor.exactness = TB_REORDERED;
+  EXPECT_THAT(quick_parity(kernel).reason, HasSubstr("requantized"));
+}
+
+// Powers of two survive this, so it takes the tolerance to catch it.
+TEST(Parity, ScalesMultipliedInHalfPrecisionAreCaught) {
+  FaultyKernel kernel;
+  kernel.dot = [](const void* weights, const void* activations, int64_t k) {
+    const auto* w = static_cast<const q8_0::Block*>(weights);
+    const auto* a = static_cast<const q8_0::Block*>(activations);
+    float sum = 0;
+    for (int64_t b = 0; b < k / 32; ++b) {
+      const float scale = to_float(to_half(to_float(w[b].scale) * to_float(a[b].scale)));
+      sum += scale * static_cast<float>(q8_0::integer_dot(w[b].codes, a[b]));
+    }
+    return sum;
+  };
+  EXPECT_EQ(quick_parity(kernel).failure, Failure::kWrongValue);
+}
+
+TEST(Parity, Minus128IsTriedOnlyWhereAccepted) {
+  FaultyKernel kernel;
+  uint32_t seen = 0;
+  const auto holds_minus_128 = [](const void* row, int64_t k) {
+    return std::ranges::any_of(
+        std::span(static_cast<const q8_0::Block*>(row), k / 32),
+        [](const q8_0::Block& block) { return std::memchr(block.codes, 0x80, 32) != nullptr; });
+  };
+  kernel.dot = [&](const void* w, const void* a, int64_t k) {
+    if (holds_minus_128(w, k)) seen |= TB_ACCEPTS_WEIGHT_MINUS_128;
+    if (holds_minus_128(a, k)) seen |= TB_ACCEPTS_ACTIVATION_MINUS_128;
+    return kernel.reference(w, a, k);
+  };
+  for (const uint32_t flags : {0, 1, 2}) {
+    kernel.descriptor.flags = flags;
+    seen = 0;
+    quick_parity(kernel);
+    EXPECT_EQ(seen, flags);
+  }
+}
+
+TEST(Parity, IgnoringTheRowRangeOrTheStrideIsAStrayWrite) {
+  FaultyKernel kernel;
+  kernel.multiply = [&](tb_product p) {
+    p.row_begin = 0;
+    kernel.multiply_rightly(p);
+  };
+  EXPECT_EQ(quick_parity(kernel).failure, Failure::kStrayWrite);
+  kernel.multiply = [&](tb_product p) {
+    p.out_stride = p.rows;
+    kernel.multiply_rightly(p);
+  };
+  EXPECT_EQ(quick_parity(kernel).failure, Failure::kStrayWrite);
+}
+
+TEST(Parity, RelyingOnCleanScratchIsCaught) {
+  FaultyKernel kernel;
+  kernel.descriptor.scratch_bytes = [](int64_t, int64_t) { return sizeof(float); };
+  kernel.multiply = [&](const tb_product& p) {
+    kernel.multiply_rightly(p);
+    p.out[p.row_begin] += *static_cast<const float*>(p.scratch);
+  };
+  EXPECT_THAT(quick_parity(kernel).reason, HasSubstr("nan"));
+}
+
+TEST(Parity, PrepareMustWorkInPieces) {
+  FaultyKernel kernel;
+  kernel.descriptor.prepared_bytes = [](int64_t tokens, int64_t) { return tokens * sizeof(void*); };
+  kernel.multiply = [&](tb_product p) {
+    p.tokens.quantized = static_cast<const void* const*>(p.prepared);
+    kernel.multiply_rightly(p);
+  };
+  kernel.descriptor.prepare = [](tb_tokens tokens, int64_t, int64_t begin, int64_t end, void* out) {
+    std::copy(tokens.quantized + begin, tokens.quantized + end,
+              static_cast<const void**>(out) + begin);
+  };
+  EXPECT_EQ(quick_parity(kernel).failure, Failure::kNone);
+  kernel.descriptor.prepare = [](tb_tokens tokens, int64_t, int64_t begin, int64_t end, void* out) {
+    std::copy_n(tokens.quantized, end - begin, static_cast<const void**>(out) + begin);
+  };
+  EXPECT_THAT(quick_parity(kernel).reason, HasSubstr("in pieces"));
+}
+
+TEST(Parity, ASeedReplaysItsFailure) {
+  FaultyKernel kernel;
+  kernel.dot = [&](const void* w, const void* a, int64_t k) {
+    return 2 * kernel.reference(w, a, k);
+  };
+  EXPECT_EQ(quick_parity(kernel, 7).reason, quick_parity(kernel, 7).reason);
+  EXPECT_NE(quick_parity(kernel, 7).reason, quick_parity(kernel, 8).reason);
+}
+
+TEST(QuantizerParity, TheReferencesPass) {
+  for (const Format& format : all_formats()) {
+    if (format.scale_group == 0) continue;
+    EXPECT_EQ(check_quantizer({format.name.data(), format.quantize}, 1), "") << format.name;
+  }
+}
+
+TEST(QuantizerParity, RoundingTiesToEvenIsCaught) {
+  const auto quantize = [](const float* values, void* row, int64_t k) {
+    find_format("q8_0")->quantize(values, row, k);
+    for (int64_t i = 0; i < k; ++i) {
+      const float inverse = inverse_or_zero(largest_magnitude(values + i / 32 * 32, 32) / 127);
+      static_cast<q8_0::Block*>(row)[i / 32].codes[i % 32] =
+          static_cast<int8_t>(std::nearbyint(values[i] * inverse));
+    }
+  };
+  EXPECT_THAT(check_quantizer({"q8_0", quantize}, 1), HasSubstr("exact ties"));
+}
+
+}  // namespace
+}  // namespace tb

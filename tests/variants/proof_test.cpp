@@ -1,0 +1,117 @@
+#include "variants/proof.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "variants/controls.h"
+#include "variants/faulty_kernel.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+using test::FaultyKernel;
+using testing::HasSubstr;
+
+TEST(Proof, ACrashIsPutDownToItsCaseAndSeed) {
+  FaultyKernel kernel;
+  kernel.dot = [&](const void* w, const void* a, int64_t k) {
+    if (k == 96) std::abort();
+    return kernel.reference(w, a, k);
+  };
+  const Proof proof = prove(kernel.variant(), 77);
+  EXPECT_EQ(proof.status, ProofStatus::kFail);
+  EXPECT_THAT(proof.reason,
+              AllOf(HasSubstr("SIGABRT"), HasSubstr("K = 96"), HasSubstr("--seed 77")));
+}
+
+TEST(Proof, AHangFailsAndTheOthersCarryOn) {
+  FaultyKernel kernel;
+  kernel.multiply = [](const tb_product&) { pause(); };
+  const std::vector<Proof> proofs =
+      prove_all({kernel.variant(), {.id = "absent", .unavailable = "no such CPU"}}, 1,
+                {.jobs = 2, .silent_seconds = 0.2});
+  EXPECT_EQ(proofs[0].failure, Failure::kHang);
+  EXPECT_EQ(proofs[1].status, ProofStatus::kNotRun);
+  EXPECT_EQ(proofs[1].reason, "no such CPU");
+}
+
+TEST(Proof, GuardPagesLieBeforeAndAfterTheActivations) {
+  for (const bool before : {true, false}) {
+    FaultyKernel kernel;
+    kernel.dot = [&](const void* w, const void* a, int64_t k) {
+      const auto* row = static_cast<const volatile char*>(a);
+      [[maybe_unused]] const char beyond =
+          before ? *(row - 1) : row[kernel.activations.row_bytes(k)];
+      return kernel.reference(w, a, k);
+    };
+    EXPECT_THAT(prove(kernel.variant(), 1).reason, HasSubstr("SIGSEGV"));
+  }
+}
+
+TEST(Proof, WritingToTheWeightsIsCaught) {
+  FaultyKernel kernel;
+  kernel.multiply = [&](const tb_product& p) {
+    auto* first = static_cast<volatile char*>(const_cast<void*>(p.weights));
+    *first = *first;
+    kernel.multiply_rightly(p);
+  };
+  EXPECT_EQ(prove(kernel.variant(), 1).failure, Failure::kCrash);
+}
+
+TEST(Proof, ASecondCopyExecutesTheSameInstructionsAndAnotherKernelDoesNot) {
+  const Format& format = *find_format("q8_0");
+  const Variant scalar = resolve_variant("dot@scalar", format);
+  const Variant fastest = resolve_variant("dot", format);
+  const Proof first = prove(fastest, 1);
+  ASSERT_EQ(first.status, ProofStatus::kPass) << first.reason;
+  EXPECT_EQ(to_json(proof_from_json(to_json(first))), to_json(first));
+  if (!first.trace.traced) GTEST_SKIP() << first.trace.reason;
+  EXPECT_EQ(prove(second_copy(fastest), 2).trace.tile.fingerprint, first.trace.tile.fingerprint);
+  if (fastest.id == scalar.id) return;
+  const TracedPath slow = prove(scalar, 1).trace.tile;
+  EXPECT_NE(slow.fingerprint, first.trace.tile.fingerprint);
+  EXPECT_GT(slow.instructions_per_32_weights, first.trace.tile.instructions_per_32_weights);
+}
+
+TEST(Proof, AnInstructionOutsideTheTierFails) {
+  const bool x86 = host_cpu().architecture == "x86_64";
+  Variant variant = resolve_variant(x86 ? "dot@ssse3" : "dot@dotprod", *find_format("q8_0"));
+  if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
+  variant.tier = find_tier("scalar");
+  const Proof proof = prove(variant, 1);
+  if (!proof.trace.traced) GTEST_SKIP() << proof.trace.reason;
+  EXPECT_EQ(proof.failure, Failure::kForeignInstruction);
+  EXPECT_THAT(proof.reason, HasSubstr(x86 ? "ssse3" : "asimddp"));
+}
+
+TEST(Proof, TheDeclaredWidthAndTheTilePathAreChecked) {
+  Variant variant = resolve_variant("q8_0/dot@avx2", *find_format("q8_0"));
+  if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
+  tb_kernel kernel = *variant.kernel;
+  variant.kernel = &kernel;
+  kernel.instructions = "vpmaddubsw:256";
+  kernel.tile_tokens = 3;
+  kernel.tile_instructions = "vpmaddubsw:512";
+  EXPECT_THAT(prove(variant, 1).reason,
+              HasSubstr("declares vpmaddubsw:512, but never executes it with 3 tokens"));
+}
+
+TEST(Controls, OneThatPassesOrFailsForAnotherReasonIsAFailure) {
+  const auto status = [](Failure expected, const Proof& proof) {
+    return judge_control("control", expected, proof).status;
+  };
+  const Proof crashed{.status = ProofStatus::kFail, .failure = Failure::kCrash};
+  const Proof untraced{.status = ProofStatus::kPass};
+  const Proof traced{.status = ProofStatus::kPass, .trace = {.traced = true}};
+  EXPECT_EQ(status(Failure::kCrash, crashed), ProofStatus::kPass);
+  EXPECT_EQ(status(Failure::kWrongValue, crashed), ProofStatus::kFail);
+  EXPECT_EQ(status(Failure::kWrongValue, untraced), ProofStatus::kFail);
+  EXPECT_EQ(status(Failure::kMissingInstruction, traced), ProofStatus::kFail);
+  EXPECT_EQ(status(Failure::kMissingInstruction, untraced), ProofStatus::kNotRun);
+}
+
+}  // namespace
+}  // namespace tb

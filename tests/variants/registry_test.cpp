@@ -1,0 +1,119 @@
+#include "variants/registry.h"
+
+#include <gmock/gmock.h>
+
+#include "support/error.h"
+#include "variants/descriptor.h"
+#include "variants/faulty_kernel.h"
+#include "variants/stepping.h"
+
+namespace tb {
+namespace {
+
+using testing::HasSubstr;
+
+const Format& q8_0_format() { return *find_format("q8_0"); }
+
+std::string refusal_of(std::string_view arm) {
+  try {
+    return "resolved to " + resolve_variant(arm, q8_0_format()).id;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+TEST(Registry, EveryFormatHasRefDotAndBest) {
+  for (const Format& format : all_formats()) {
+    if (!format.has_kernels()) continue;
+    EXPECT_NE(resolve_variant("ref@scalar", format).kernel, nullptr) << format.name;
+    EXPECT_NE(resolve_variant("dot", format).kernel, nullptr) << format.name;
+    EXPECT_NE(best_variant(format).exactness, TB_REQUANTIZED) << format.name;
+    EXPECT_EQ(resolve_variant("best", format).id, best_variant(format).id);
+  }
+}
+
+TEST(Registry, NoUsableVariantOutranksBestOrDot) {
+  for (const Variant& variant : all_variants()) {
+    if (variant.kernel == nullptr) continue;
+    EXPECT_LE(variant.tier, resolve_variant(variant.name, *variant.format).tier) << variant.id;
+    if (variant.priority == 0 || variant.exactness == TB_REQUANTIZED) continue;
+    const Variant& best = best_variant(*variant.format);
+    EXPECT_LE(std::pair(variant.tier, variant.priority), std::pair(best.tier, best.priority))
+        << variant.id;
+  }
+}
+
+TEST(Registry, EveryVariantSaysHowItWasBuiltAndWhyItCannotRun) {
+  for (const Variant& variant : all_variants()) {
+    SCOPED_TRACE(variant.id);
+    EXPECT_THAT(variant.flags, HasSubstr(variant.tier->flags));
+    EXPECT_EQ(variant.source_hash.size(), 16);
+    EXPECT_NE(variant.compiler, "");
+    EXPECT_NE(variant.summary, "");
+    EXPECT_EQ(variant.unavailable, unusable_reason(*variant.tier));
+    EXPECT_EQ(variant.kernel == nullptr, !variant.unavailable.empty());
+  }
+}
+
+// Without this, the trace could not catch a fallback.
+TEST(Registry, EveryVectorKernelDeclaresInstructions) {
+  for (const Variant& listed : all_variants()) {
+    const Variant variant =
+        listed.kernel != nullptr ? listed : emulated_variant(listed).value_or(listed);
+    if (variant.kernel == nullptr) continue;
+    if (variant.tier->name == "scalar" || variant.tier->name == "autovec") continue;
+    EXPECT_TRUE(variant.kernel->instructions != nullptr && *variant.kernel->instructions != '\0')
+        << variant.id;
+  }
+}
+
+TEST(Registry, NamesAreTakenAsTyped) {
+  EXPECT_EQ(format_of_arm("Q8_0/DOT@Scalar"), &q8_0_format());
+  EXPECT_EQ(format_of_arm("dot@scalar"), nullptr);
+  EXPECT_EQ(resolve_variant("Q8_0/DOT@Scalar", q8_0_format()).id, "q8_0/dot@scalar");
+  EXPECT_EQ(resolve_variant("best@scalar", q8_0_format()).id, "q8_0/dot@scalar");
+}
+
+TEST(Registry, MistakesGetASuggestion) {
+  EXPECT_THAT(refusal_of("q8_o/dot"), HasSubstr("did you mean 'q8_0'?"));
+  EXPECT_THAT(refusal_of("q8_0/dott"), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of("dott@neon"), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of("dott@avx2"), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of("dot@scaler"), HasSubstr("did you mean 'scalar'?"));
+  EXPECT_THAT(refusal_of("r4@scalar"), HasSubstr("not written for scalar"));
+  EXPECT_THAT(refusal_of("q1_0/dot"), HasSubstr("a q8_0 kernel is needed"));
+}
+
+TEST(Registry, ATierOfTheOtherArchitectureIsUnavailable) {
+  const std::string tier = host_cpu().architecture == "x86_64" ? "neon" : "avx2";
+  const Variant variant = resolve_variant("dot@" + tier, q8_0_format());
+  EXPECT_EQ(variant.id, "q8_0/dot@" + tier);
+  EXPECT_EQ(variant.kernel, nullptr);
+  EXPECT_THAT(variant.unavailable, HasSubstr(host_cpu().architecture));
+}
+
+TEST(Registry, ASecondCopyHasItsOwnCode) {
+  const Variant& original = best_variant(q8_0_format());
+  const Variant copy = second_copy(original);
+  EXPECT_EQ(copy.id, original.id);
+  EXPECT_NE(code_around(reinterpret_cast<const void*>(copy.kernel->multiply)).data(),
+            code_around(reinterpret_cast<const void*>(original.kernel->multiply)).data());
+}
+
+TEST(Descriptor, EachMistakeIsNamed) {
+  const auto problem = [](void (*spoil)(tb_kernel&)) {
+    test::FaultyKernel kernel;
+    spoil(kernel.descriptor);
+    return descriptor_problem(kernel.descriptor);
+  };
+  EXPECT_EQ(problem([](tb_kernel&) {}), "");
+  EXPECT_THAT(problem([](tb_kernel& k) { k.name = "a@b"; }), HasSubstr("name"));
+  EXPECT_THAT(problem([](tb_kernel& k) { k.multiply = nullptr; }), HasSubstr("multiply"));
+  EXPECT_THAT(problem([](tb_kernel& k) { k.row_granule = 0; }), HasSubstr("row_granule"));
+  EXPECT_THAT(problem([](tb_kernel& k) { k.layout = "r4"; }), HasSubstr("pack"));
+  EXPECT_THAT(problem([](tb_kernel& k) { k.weight_format = "q9"; }), HasSubstr("'q9'"));
+  EXPECT_THAT(problem([](tb_kernel& k) { k.weight_format = "q3_k"; }), HasSubstr("q3_k by q8_0"));
+}
+
+}  // namespace
+}  // namespace tb

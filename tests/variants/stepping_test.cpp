@@ -1,0 +1,43 @@
+#include "variants/stepping.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+// Two instructions a round.
+[[gnu::noinline]] void count_down(int64_t rounds) {
+#ifdef __x86_64__
+  asm volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#else
+  asm volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(rounds) : : "cc");
+#endif
+}
+
+class Stepper : public testing::TestWithParam<decltype(&step_through)> {};
+
+TEST_P(Stepper, CountsEveryInstructionOfALoop) {
+  const Code code = code_around(reinterpret_cast<const void*>(count_down));
+  const Steps steps = GetParam()(code, [] { count_down(321); });
+  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
+  EXPECT_EQ(std::ranges::count(steps.counts, 321), 2);
+}
+
+TEST_P(Stepper, LeavesOutOtherLibraries) {
+  const Code library = code_around(
+      reinterpret_cast<const void*>(best_variant(*find_format("q8_0")).kernel->multiply));
+  ASSERT_FALSE(library.empty());
+  const Steps steps = GetParam()(library, [] { count_down(321); });
+  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
+  EXPECT_EQ(std::accumulate(steps.counts.begin(), steps.counts.end(), 0U), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(BothWays, Stepper, testing::Values(step_through, step_with_ptrace));
+
+}  // namespace
+}  // namespace tb
