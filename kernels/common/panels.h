@@ -1,4 +1,4 @@
-// The loop nest of kernels that multiply a small tile of rows and tokens over the whole of K.
+// The loops of kernels that multiply a small tile of rows and tokens over the whole of K.
 #pragma once
 
 #include <tierbench/kernel.h>
@@ -24,8 +24,9 @@ void with_constant_count(int64_t count, Body body) {
 
 // Calls tile(first row, first token, tokens) for every tile of the product, `tokens` being a
 // constant. A panel of rows stays in L2 while all the tokens pass over it.
-template <int kTileRows, int kTileTokens, class Tile>
-void for_each_tile(const tb_product& p, int64_t row_bytes, Tile tile) {
+template <int kTileRows, int kTileTokens, class Block, class Tile>
+void for_each_tile(const tb_product& p, Tile tile) {
+  const int64_t row_bytes = p.k / Block::kElements * int64_t{sizeof(Block)};
   const int64_t panel_rows =
       std::max<int64_t>(1, kPanelBytes / (kTileRows * row_bytes)) * kTileRows;
   for (int64_t first = p.row_begin; first < p.row_end; first += panel_rows) {
@@ -50,16 +51,39 @@ void store_rows(const tb_product& p, int64_t row, int64_t token,
   }
 }
 
-// Where a token's block lies among prepared activations that keep a tile's tokens together, block
-// after block. The last tile may have fewer tokens.
-template <int kTileTokens>
-int64_t tiled_index(int64_t token, int64_t tokens, int64_t block, int64_t blocks) {
-  const int64_t first = token - token % kTileTokens;
-  return first * blocks + block * std::min<int64_t>(kTileTokens, tokens - first) + token - first;
-}
-
 constexpr int64_t tiles_of(int64_t rows, int tile_rows) {
   return (rows + tile_rows - 1) / tile_rows;
+}
+
+// Packs each group of rows as one Tile per block, through put(tile, row of the group, block).
+// The last group is padded with blocks of zeros.
+template <class Block, class Tile, int kTileRows, class Put>
+void pack_tiles(const void* plain, int64_t rows, int64_t k, void* packed, Put put) {
+  const int64_t blocks = k / Block::kElements;
+  const auto* source = static_cast<const Block*>(plain);
+  auto* tile = static_cast<Tile*>(packed);
+  for (int64_t first = 0; first < rows; first += kTileRows) {
+    for (int64_t b = 0; b < blocks; ++b, ++tile) {
+      for (int row = 0; row < kTileRows; ++row) {
+        put(*tile, row, first + row < rows ? source[(first + row) * blocks + b] : Block{});
+      }
+    }
+  }
+}
+
+// Makes a Prepared of each block of tokens [begin, end), through fill(prepared, block). Those of a
+// tile's tokens lie together, block after block. The last tile may have fewer tokens.
+template <class Block, class Prepared, int kTileTokens, class Fill>
+void prepare_tiles(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared,
+                   Fill fill) {
+  const int64_t blocks = k / Block::kElements;
+  for (int64_t t = begin; t < end; ++t) {
+    const int64_t first = t - t % kTileTokens;
+    const int64_t stride = std::min<int64_t>(kTileTokens, tokens.count - first);
+    const auto* source = static_cast<const Block*>(tokens.quantized[t]);
+    Prepared* target = static_cast<Prepared*>(prepared) + first * blocks + (t - first);
+    for (int64_t b = 0; b < blocks; ++b) fill(target[b * stride], source[b]);
+  }
 }
 
 }  // namespace tb

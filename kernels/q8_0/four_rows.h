@@ -84,8 +84,8 @@ TB_INLINE void multiply_group(const tb_product& p, const Group& group, int64_t r
 
 template <void (*kMultiplyRows)(const tb_product&, int64_t row, int64_t token)>
 void multiply(const tb_product* p) {
-  for_each_tile<kRows, 1>(*p, p->k / Block::kElements * int64_t{sizeof(Block)},
-                          [&](int64_t row, int64_t token, auto) { kMultiplyRows(*p, row, token); });
+  for_each_tile<kRows, 1, Block>(
+      *p, [&](int64_t row, int64_t token, auto) { kMultiplyRows(*p, row, token); });
 }
 
 // Completes `kernel` with all that does not depend on the layout.

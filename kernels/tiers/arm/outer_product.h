@@ -1,0 +1,71 @@
+// The AArch64 methods of tiers/outer_product.h: sdot by element, or smmla where the tier has it.
+#pragma once
+
+#include <string_view>
+
+#include "tiers/hot_loop.h"
+#include "tiers/permute.h"
+
+namespace tb::simd::outer {
+
+inline constexpr bool kHasMatrixDot = std::string_view(TB_TIER_NAME) == "i8mm";
+inline constexpr int kRun = kHasMatrixDot ? 8 : 4;
+inline constexpr uint8_t kWeightBias = 0;
+inline constexpr const char* kRoof = kHasMatrixDot ? "matrix_dot" : "signed_dot";
+inline constexpr const char* kInstructions = kHasMatrixDot ? "smmla" : TB_SIGNED_DOT_INSTRUCTIONS;
+
+struct TokenCodes {
+  int8_t codes[32];
+
+  TB_INLINE void fill(I8<32> values) { store(codes, values); }
+  TB_INLINE static I32<16> start() { return I32<16>{}; }
+  template <int kIndex>
+  TB_INLINE I32<16> add_run(I32<16> sums, I8<16> weights) const {
+    if constexpr (kHasByteDot) {
+      const auto runs = load<I8<16>>(codes + 16 * (kIndex / 4));
+      return (I32<16>)vdotq_laneq_s32((int32x4_t)sums, (int8x16_t)weights, (int8x16_t)runs,
+                                      kIndex % 4);
+    } else {
+      return dot_signed(sums, weights, as<int8_t>(load_splat<int32_t, 16>(codes + 4 * kIndex)));
+    }
+  }
+};
+
+// Adds the products of each half of `a` with each half of `b`, as a 2 x 2 matrix by rows of `a`.
+template <Register V>
+TB_INLINE I32<16> dot_matrix(I32<16> sums, V a, V b) {
+  return (I32<16>)vmmlaq_s32((int32x4_t)sums, (int8x16_t)a, (int8x16_t)b);
+}
+
+// Each smmla takes two tokens and two rows. An odd token is paired with itself, which is as fast
+// as sdot would be.
+template <int kTokens, int kVectors, class Token>
+TB_INLINE void matrix_products(I32<16> (&sums)[kTokens][kVectors], const int8_t* weights,
+                               const Token* tokens) {
+  constexpr int kTokenPairs = (kTokens + 1) / 2;
+  constexpr int kRowPairs = 2 * kVectors;
+  I32<16> squares[kTokenPairs][kRowPairs];
+  unroll<4 * kRowPairs * kTokenPairs>([&](auto i) {
+    constexpr int kIndex = i / kTokenPairs / kRowPairs;
+    constexpr int kPair = i % kTokenPairs;
+    const auto runs = [&](int t) {
+      return load<Vec<uint64_t, 16>>(tokens[std::min(t, kTokens - 1)].codes.codes +
+                                     16 * (kIndex / 2));
+    };
+    const auto both = kIndex % 2 == 0 ? interleave_low(runs(2 * kPair), runs(2 * kPair + 1))
+                                      : interleave_high(runs(2 * kPair), runs(2 * kPair + 1));
+    constexpr int kRowPair = i / kTokenPairs % kRowPairs;
+    if constexpr (kIndex == 0) squares[kPair][kRowPair] = I32<16>{};
+    const auto rows = load<I8<16>>(weights + 16 * (i / kTokenPairs));
+    squares[kPair][kRowPair] = pinned(dot_matrix(squares[kPair][kRowPair], as<int8_t>(both), rows));
+  });
+  unroll<kTokens * kVectors>([&](auto i) {
+    constexpr int kToken = i / kVectors;
+    const auto first = as<uint64_t>(squares[kToken / 2][2 * (i % kVectors)]);
+    const auto second = as<uint64_t>(squares[kToken / 2][2 * (i % kVectors) + 1]);
+    sums[kToken][i % kVectors] = as<int32_t>(kToken % 2 == 0 ? interleave_low(first, second)
+                                                             : interleave_high(first, second));
+  });
+}
+
+}  // namespace tb::simd::outer
