@@ -59,6 +59,10 @@ V dot_bytes(V sums, V a, V b) {
   return dot_words(sums, odd(elements<Word>(a)), odd(elements<int16_t>(b)));
 }
 
+inline __m512i multiply_high(__m512i a, __m512i b) {
+  return by_halves<__m512i, __m256i>([](auto x, auto y) { return _mm256_mulhi_epu16(x, y); }, a, b);
+}
+
 inline __m512 halves_to_floats(__m256i halves) {
   return by_halves<__m512, __m128i>([](__m128i half) { return _mm256_cvtph_ps(half); }, halves);
 }
@@ -91,9 +95,11 @@ inline __m512i round_to_integers(__m512 values) {
 #define _mm512_dpwssd_epi32 tb::emulation::dot_words
 
 #undef _mm512_madd_epi16
+#undef _mm512_mulhi_epu16
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtps_epi32
 #define _mm512_madd_epi16 tb::emulation::madd_words
+#define _mm512_mulhi_epu16 tb::emulation::multiply_high
 #define _mm512_cvtph_ps tb::emulation::halves_to_floats
 #define _mm512_cvtps_epi32 tb::emulation::round_to_integers
 
