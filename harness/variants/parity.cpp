@@ -120,7 +120,7 @@ Parity check_parity(const tb_kernel& kernel, uint64_t seed, const ParityOptions&
   Random random(derive_seed(seed, "shapes"));
   for (const ParityCase& shape : parity_cases(kernel, random)) {
     if (check.failed()) break;
-    if (shape.macs() > options.largest_case) continue;
+    if (options.wanted && !options.wanted(shape)) continue;
     if (options.announce) options.announce(shape.describe());
     check.run(shape);
   }

@@ -9,10 +9,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <string>
 
 #include "variants/failure.h"
+#include "variants/parity_cases.h"
 
 namespace tb {
 
@@ -27,8 +27,8 @@ struct Parity {
 };
 
 struct ParityOptions {
-  // Leaves out cases of more multiply-adds than this, for machines that are themselves emulated.
-  int64_t largest_case = std::numeric_limits<int64_t>::max();
+  // Leaves out the cases that it refuses, for machines that are themselves emulated.
+  std::function<bool(const ParityCase& shape)> wanted;
   // Told of each case before it runs, so that a crash can be put down to it.
   std::function<void(const std::string& description)> announce;
 };
