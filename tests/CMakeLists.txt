@@ -1,3 +1,5 @@
+add_subdirectory(machine_code)
+
 # A build for the other architecture has no libraries to test the harness with.
 if(NOT TIERBENCH_HARNESS)
   return()

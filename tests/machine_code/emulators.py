@@ -1,0 +1,111 @@
+"""Ways to run the module runner, and so a tier's machine code, on a CPU that lacks the tier."""
+
+import io
+import os
+import platform
+import re
+import subprocess
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+TIMEOUT_SECONDS = 1200
+
+LOADER = "ld-linux-x86-64.so.2"
+LIBRARIES = [LOADER, "libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"]
+BOCHS_SETTINGS = """
+megs: 1024
+cpu: model=tigerlake, reset_on_triple_fault=0, ips=1000000000
+romimage: file=rom
+vgaromimage: file=/usr/share/vgabios/vgabios.bin
+optramimage1: file=archive.tar, address=0x1000000
+pci: enabled=0
+port_e9_hack: enabled=1
+display_library: term
+speaker: enabled=0
+sound: driver=dummy
+panic: action=fatal
+log: log
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    ending: str  # "exit 0", "exit 1" or "crashed: " and what is known of it
+
+
+def build_of(architecture: str) -> Path:
+    return BUILD if architecture == platform.machine() else BUILD / "cross"
+
+
+def module_of(architecture: str, tier: str) -> Path:
+    return build_of(architecture) / f"lib/tierbench/{tier}.so"
+
+
+def tool_for(architecture: str, name: str) -> str:
+    return name if architecture == platform.machine() else f"{architecture}-linux-gnu-{name}"
+
+
+def qemu(architecture: str, cpu: str) -> list[str]:
+    """What goes before a command to run it on that model of CPU."""
+    root = "/" if architecture == platform.machine() else f"/usr/{architecture}-linux-gnu"
+    return [f"qemu-{architecture}", "-L", root, "-cpu", cpu]
+
+
+def run_as_process(prefix: list[str], architecture: str, tier: str, *arguments: str) -> Run:
+    runner = build_of(architecture) / "bin/module_runner"
+    with tempfile.TemporaryDirectory() as folder:  # for a core file
+        result = subprocess.run(
+            [*prefix, runner, module_of(architecture, tier), *arguments],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+    if result.returncode in (0, 1):
+        return Run(result.stdout, f"exit {result.returncode}")
+    return Run(result.stdout, f"crashed: status {result.returncode} {result.stderr}")
+
+
+def write_archive(path: Path, module: Path, arguments: tuple[str, ...]) -> None:
+    files = {"runner": build_of("x86_64") / "bin/module_runner", "module.so": module}
+    for name in LIBRARIES:
+        question = [tool_for("x86_64", "g++"), f"-print-file-name={name}"]
+        files[name] = Path(subprocess.check_output(question, text=True).strip())
+    contents = {name: file.read_bytes() for name, file in files.items()}
+    contents["arguments"] = "\0".join([LOADER, "/runner", "/module.so", *arguments, "\0"]).encode()
+    with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as archive:
+        for name, content in contents.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+
+
+def run_in_bochs(tier: str, *arguments: str) -> Run:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_archive(folder / "archive.tar", module_of("x86_64", tier), arguments)
+        (folder / "rom").symlink_to(build_of("x86_64") / "bin/bochs_rom")
+        (folder / "settings").write_text(BOCHS_SETTINGS)
+        # Debian's Bochs starts in its debugger, and returns there after a fault.
+        (folder / "commands").write_text("continue\nquit\n")
+        result = subprocess.run(
+            ["bochs", "-q", "-f", "settings", "-rc", "commands"],
+            cwd=folder,
+            env={**os.environ, "TERM": "dumb"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+        log = (folder / "log").read_text() if (folder / "log").exists() else ""
+    # The exit status says nothing: it is 1 even after a clean shutdown.
+    if ending := re.search(r"^exit \d$", result.stdout, re.MULTILINE):
+        return Run(result.stdout, ending[0])
+    return Run(result.stdout, f"crashed: {log[-4000:]}{result.stderr}")
