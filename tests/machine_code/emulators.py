@@ -15,12 +15,13 @@ TIMEOUT_SECONDS = 1200
 
 LOADER = "ld-linux-x86-64.so.2"
 LIBRARIES = [LOADER, "libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"]
+DISK_BYTES = 96 * 16 * 63 * 512
 BOCHS_SETTINGS = """
 megs: 1024
-cpu: model=tigerlake, reset_on_triple_fault=0, ips=1000000000
+cpu: model=tigerlake, reset_on_triple_fault=0, ips=100000000
 romimage: file=rom
 vgaromimage: file=/usr/share/vgabios/vgabios.bin
-optramimage1: file=archive.tar, address=0x1000000
+ata0-master: type=disk, path=disk, cylinders=96, heads=16, spt=63
 pci: enabled=0
 port_e9_hack: enabled=1
 display_library: term
@@ -32,9 +33,28 @@ log: log
 
 
 @dataclass(frozen=True)
+class Check:
+    """One line of the runner's output."""
+
+    address: int
+    declared: list[str]
+    cases: int
+    emulated: int
+    outcome: str
+
+
+@dataclass(frozen=True)
 class Run:
     output: str
     ending: str  # "exit 0", "exit 1" or "crashed: " and what is known of it
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        lines = (line.split("\t") for line in self.output.splitlines() if line.count("\t") == 5)
+        return {
+            name: Check(int(address, 16), declared.split(), int(cases), int(emulated), outcome)
+            for name, address, declared, cases, emulated, outcome in lines
+        }
 
 
 def build_of(architecture: str) -> Path:
@@ -55,7 +75,9 @@ def qemu(architecture: str, cpu: str) -> list[str]:
     return [f"qemu-{architecture}", "-L", root, "-cpu", cpu]
 
 
-def run_as_process(prefix: list[str], architecture: str, tier: str, *arguments: str) -> Run:
+def run_as_process(architecture: str, cpu: str | None, tier: str, *arguments: str) -> Run:
+    """Under qemu as that model of CPU, or with None on this one."""
+    prefix = qemu(architecture, cpu) if cpu else []
     runner = build_of(architecture) / "bin/module_runner"
     with tempfile.TemporaryDirectory() as folder:  # for a core file
         result = subprocess.run(
@@ -83,12 +105,13 @@ def write_archive(path: Path, module: Path, arguments: tuple[str, ...]) -> None:
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
+    os.truncate(path, DISK_BYTES)
 
 
 def run_in_bochs(tier: str, *arguments: str) -> Run:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_archive(folder / "archive.tar", module_of("x86_64", tier), arguments)
+        write_archive(folder / "disk", module_of("x86_64", tier), arguments)
         (folder / "rom").symlink_to(build_of("x86_64") / "bin/bochs_rom")
         (folder / "settings").write_text(BOCHS_SETTINGS)
         # Debian's Bochs starts in its debugger, and returns there after a fault.
@@ -108,4 +131,4 @@ def run_in_bochs(tier: str, *arguments: str) -> Run:
     # The exit status says nothing: it is 1 even after a clean shutdown.
     if ending := re.search(r"^exit \d$", result.stdout, re.MULTILINE):
         return Run(result.stdout, ending[0])
-    return Run(result.stdout, f"crashed: {log[-4000:]}{result.stderr}")
+    return Run(result.stdout, f"crashed: {log[-3000:]}{result.stderr[-500:]}")

@@ -1,8 +1,8 @@
 // Just enough of Linux to run a dynamically linked program in Bochs, with no kernel to boot.
 //
-// Files come from a tar archive in memory and are found by base name. The file "arguments" holds
-// the command line, each word ended by a zero byte, and the first word is the dynamic loader.
-// Output goes to port 0xE9 and ends with the line "exit 0" or "exit 1".
+// Files come from the disk, which is a tar archive, and are found by base name. The file
+// "arguments" holds the command line, each word ended by a zero byte, and the first word is the
+// dynamic loader. Output goes to port 0xE9 and ends with the line "exit 0" or "exit 1".
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -18,7 +18,7 @@
 
 // Placed by rom.ld. Variables here start as zero: a ROM has no initialized data.
 extern "C" uint64_t page_tables[];
-extern "C" const char archive[];
+extern "C" char archive[];
 
 namespace {
 
@@ -48,10 +48,29 @@ int64_t length_of(const char* text) {
   return length;
 }
 
+void write_port(uint16_t port, uint8_t byte) {
+  asm volatile("outb %0, %1" : : "a"(byte), "d"(port));
+}
+
 int64_t send(uint16_t port, const char* text, int64_t bytes) {
-  for (const char byte : std::span(text, bytes))
-    asm volatile("outb %0, %1" : : "a"(byte), "d"(port));
+  for (const char byte : std::span(text, bytes)) write_port(port, byte);
   return bytes;
+}
+
+// Copies one sector of the first ATA disk to its place in `archive`.
+void load_sector(int64_t sector) {
+  constexpr uint16_t kDataPort = 0x1f0;
+  constexpr uint16_t kCommandPort = 0x1f7;
+  write_port(0x1f6, 0xe0);  // the master, by logical block address
+  write_port(0x1f2, 1);
+  for (int byte = 0; byte < 3; ++byte) write_port(0x1f3 + byte, sector >> 8 * byte);
+  write_port(kCommandPort, 0x20);                       // read
+  for (uint8_t status = 0; (status & 0x88) != 0x08;) {  // until it is not busy and has data
+    asm volatile("inb %1, %0" : "=a"(status) : "d"(kCommandPort));
+  }
+  char* target = archive + sector * kTarBlock;
+  int64_t words = kTarBlock / 2;
+  asm volatile("rep insw" : "+D"(target), "+c"(words) : "d"(kDataPort) : "memory");
 }
 
 // A file's descriptor is the offset of its content in the archive, which follows its header.
@@ -60,6 +79,16 @@ int64_t file_size(int64_t file) {
   for (const char digit : std::span(archive + file - kTarBlock + 124, 11))
     size = size * 8 + digit - '0';
   return size;
+}
+
+void load_archive() {
+  int64_t next_header = 0;
+  for (int64_t offset = 0;; offset += kTarBlock) {
+    load_sector(offset / kTarBlock);
+    if (offset < next_header) continue;
+    if (archive[offset] == '\0') return;
+    next_header += kTarBlock + whole(file_size(offset + kTarBlock), kTarBlock);
+  }
 }
 
 int64_t open_file(const char* path) {
@@ -185,6 +214,7 @@ extern "C" int64_t system_call(int64_t number, const int64_t (&arguments)[6]) {
 
 // Lays out a stack as execve does, and jumps to the loader.
 extern "C" void start_program() {
+  load_archive();
   const int64_t command = open_file("arguments");
   const int64_t base = load_program(open_file(archive + command));
   const auto& header = *pointer<const Elf64_Ehdr>(base);

@@ -1,0 +1,147 @@
+"""Parity on the real modules of the tiers that a machine is likely to lack."""
+
+import json
+import os
+import platform
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pytest
+from disassembly import Disassembly
+from emulators import build_of, module_of, run_as_process, run_in_bochs, tool_for
+
+TIERS = json.loads((Path(__file__).parents[2] / "kernels/tiers/tiers.json").read_text())
+HOST_WORDS = set(Path("/proc/cpuinfo").read_text().split())
+
+# The oldest of qemu's CPUs that has the feature, so that an instruction beyond the tier faults.
+OLDEST_CPU_WITH = {
+    "i8mm": "max",
+    "asimddp": "neoverse-n1",
+    "asimd": "cortex-a53",
+    "avx2": "Haswell",
+    "ssse3": "core2duo",
+}
+BASELINE_CPU = {"aarch64": "cortex-a53", "x86_64": "qemu64"}
+
+
+def machine_for(tier):
+    """The emulator that the tier needs, if any, and a function that calls the runner there."""
+    architecture, features = tier["architecture"], tier["features"]
+    if "avx512f" in features:
+        return "bochs", run_in_bochs
+    if "avx_vnni" in features and "avx2" in HOST_WORDS:
+        return None, partial(run_as_process, architecture, None)
+    cpus = (cpu for feature, cpu in OLDEST_CPU_WITH.items() if feature in features)
+    cpu = next(cpus, BASELINE_CPU[architecture])
+    return f"qemu-{architecture}", partial(run_as_process, architecture, cpu)
+
+
+def obstacle_for(tier):
+    emulator, _ = machine_for(tier)
+    if emulator and not shutil.which(emulator):
+        return f"{emulator} is not installed"
+    module = module_of(tier["architecture"], tier["name"])
+    for file in [build_of(tier["architecture"]) / "bin/module_runner", module]:
+        if not file.exists():
+            return f"{file} is not built"
+    return None
+
+
+def label(tier):
+    return f"{tier['architecture']}-{tier['name']}"
+
+
+def tier_named(name):
+    return next(tier for tier in TIERS if tier["name"] == name)
+
+
+# `tierbench verify` runs the host's plainer tiers natively.
+TESTED = [
+    tier
+    for tier in TIERS
+    if tier["architecture"] != platform.machine()
+    or {"avx_vnni", "avx512f", "asimddp"} & set(tier["features"])
+]
+
+
+@pytest.fixture(scope="module")
+def runs(request):
+    """Starts the runs that the selected tests will ask for, on all cores."""
+    selected = {item.name for item in request.session.items}
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield {
+            label(tier): pool.submit(machine_for(tier)[1], tier["name"], "sample")
+            for tier in TESTED
+            if f"test_module[{label(tier)}]" in selected and not obstacle_for(tier)
+        }
+        pool.shutdown(cancel_futures=True)
+
+
+@pytest.fixture
+def run_for(lacking):
+    def checked(tier):
+        if obstacle := obstacle_for(tier):
+            lacking(obstacle)
+        return machine_for(tier)[1]
+
+    return checked
+
+
+def undelivered(tier, module, checks):
+    """For each kernel that has any, the declared instructions that its routine cannot reach."""
+    architecture = tier["architecture"]
+    code = Disassembly(tool_for(architecture, "objdump"), module_of(architecture, module))
+    missing = {
+        name: set(check.declared) - code.reachable_from(check.address)
+        for name, check in checks.items()
+    }
+    return {name: instructions for name, instructions in missing.items() if instructions}
+
+
+@pytest.mark.parametrize("tier", TESTED, ids=label)
+def test_module(tier, run_for, runs):
+    run_for(tier)
+    run = runs[label(tier)].result()
+    assert run.ending == "exit 0", run.output
+    kernels = {name: check for name, check in run.checks.items() if "quantize/" not in name}
+    assert kernels
+    assert {check.outcome for check in run.checks.values()} == {"pass"}
+    assert min(check.cases for check in kernels.values()) >= 10
+    assert undelivered(tier, tier["name"], kernels) == {}
+
+    if "avx_vnni" in tier["features"] and "avx_vnni" not in HOST_WORDS:
+        for name, check in kernels.items():
+            if any(instruction.startswith("vpdp") for instruction in check.declared):
+                assert check.emulated > 0, f"{name} never reached the trap handler"
+
+
+@pytest.mark.parametrize("tier", map(tier_named, ["avx512vnni", "avxvnni", "i8mm"]), ids=label)
+class TestControls:
+    """On each kind of machine, kernels that are wrong on purpose are found out."""
+
+    def test_a_wrong_result_fails(self, tier, run_for):
+        run = run_for(tier)("controls", "sample", "q8_0/saturating")
+        assert run.ending == "exit 1"
+        assert "the reference gives" in run.checks["q8_0/saturating"].outcome
+
+    def test_reading_past_a_buffer_crashes(self, tier, run_for):
+        run = run_for(tier)("controls", "sample", "q8_0/overread")
+        assert "q8_0/overread" in run.output
+        assert run.ending.startswith("crashed")
+
+    def test_a_silent_fallback_shows_in_the_disassembly(self, tier, run_for):
+        run = run_for(tier)("controls", "sample", "q8_0/fallback")
+        assert run.ending == "exit 0"
+        assert list(undelivered(tier, "controls", run.checks)) == ["q8_0/fallback"]
+
+
+@pytest.mark.parametrize(
+    ("tier", "lower"), [("avx512bw", "avxvnni"), ("dotprod", "neon")], ids=["x86_64", "aarch64"]
+)
+def test_an_instruction_beyond_the_machine_crashes(run_for, tier, lower):
+    if tier == "avx512bw" and "avx512f" in HOST_WORDS:
+        pytest.skip("this CPU has AVX-512")
+    run = run_for(tier_named(lower))(tier, "sample", "q8_0/dot")
+    assert run.ending.startswith("crashed: status -4")

@@ -1,0 +1,48 @@
+"""The one build runs on CPUs far older than the machine that built it."""
+
+import json
+import platform
+import shutil
+import subprocess
+
+import pytest
+from emulators import TIMEOUT_SECONDS, qemu
+
+USABLE_ON = {
+    "x86_64": {"Nehalem": ["scalar", "ssse3"], "qemu64": ["scalar"]},
+    "aarch64": {"cortex-a53": ["scalar", "autovec", "neon"]},
+}[platform.machine()]
+BEYOND = {"x86_64": "avx2", "aarch64": "dotprod"}[platform.machine()]
+
+
+@pytest.fixture(params=USABLE_ON)
+def cpu(request):
+    return request.param
+
+
+@pytest.fixture
+def on_old_cpu(cpu, program, lacking, tmp_path):
+    prefix = qemu(platform.machine(), cpu)
+    if not shutil.which(prefix[0]):
+        lacking(f"{prefix[0]} is not installed")
+
+    def run(*arguments):
+        command = [*prefix, program, *arguments, "--json"]
+        return json.loads(subprocess.check_output(command, cwd=tmp_path, timeout=TIMEOUT_SECONDS))
+
+    return run
+
+
+def test_probe_finds_the_old_tiers(on_old_cpu, cpu):
+    tiers = on_old_cpu("probe")["tiers"]
+    assert [name for name, tier in tiers.items() if tier["usable"]] == USABLE_ON[cpu]
+
+
+def test_list_runs_no_code_of_the_newer_tiers(on_old_cpu):
+    assert f"q8_0/dot@{BEYOND}" in {variant["id"] for variant in on_old_cpu("list")["variants"]}
+
+
+def test_verify_passes_what_can_run_and_leaves_the_rest(on_old_cpu, cpu):
+    variants = on_old_cpu("verify", "q8_0/best", "q1_0/best", f"q8_0/dot@{BEYOND}")["variants"]
+    found = [(variant["id"].split("@")[1], variant["status"]) for variant in variants]
+    assert sorted(found) == sorted([(USABLE_ON[cpu][-1], "pass")] * 2 + [(BEYOND, "not_run")])
