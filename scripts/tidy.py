@@ -47,7 +47,9 @@ def read_units(work: Path) -> list[Unit]:
         for entry in json.loads(database.read_text()):
             words = shlex.split(entry["command"])
             output = words.index("-o")
-            target = "-".join([database.parent.name, *re.findall(r"([^/]+)\.dir/", words[output + 1])])
+            target = "-".join(
+                [database.parent.name, *re.findall(r"([^/]+)\.dir/", words[output + 1])]
+            )
             for source in sources_of(Path(entry["file"])):
                 folder = source.parent.relative_to(ROOT)
                 unit = units.setdefault((folder, target), Unit(folder, target, words[:output]))
@@ -93,18 +95,27 @@ def tidy(unit: Unit, work: Path) -> bool:
             )
 
     result = subprocess.run(
-        ["clang-tidy-19", "--quiet", "-p", place, unity], capture_output=True, text=True, check=False
+        ["clang-tidy-19", "--quiet", "-p", place, unity],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     passed = result.returncode == 0
     details = "" if passed else result.stdout + result.stderr
-    print(f"{unit.folder} ({unit.target}): {'ok' if passed else 'FAILED'}\n{details}", end="", flush=True)
+    print(
+        f"{unit.folder} ({unit.target}): {'ok' if passed else 'FAILED'}\n{details}",
+        end="",
+        flush=True,
+    )
     return passed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("work", type=Path, help="holds one configured build folder per architecture")
+    parser.add_argument(
+        "work", type=Path, help="holds one configured build folder per architecture"
+    )
     parser.add_argument("folders", type=Path, nargs="+", help="relative to the project's root")
     options = parser.parse_args()
     work = options.work.resolve()

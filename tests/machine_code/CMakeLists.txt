@@ -9,8 +9,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(layout ${CMAKE_CURRENT_SOURCE_DIR}/bochs/rom.ld)
   add_executable(bochs_rom bochs/boot.S bochs/system.cpp)
   # A system call must leave the caller's vector registers alone, and there is no libc to call.
-  target_compile_options(bochs_rom PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-mgeneral-regs-only;-fno-pie;\
--fno-builtin;-fno-exceptions;-fno-stack-protector;-fno-sanitize=all>")
+  target_compile_options(bochs_rom PRIVATE -O2 -mgeneral-regs-only -fno-pie -fno-builtin
+                         -fno-exceptions -fno-stack-protector -fno-sanitize=all)
   target_link_options(bochs_rom PRIVATE -nostdlib -static -no-pie -fno-sanitize=all
                                         -Wl,--build-id=none -T ${layout})
   set_target_properties(bochs_rom PROPERTIES LINK_DEPENDS ${layout} UNITY_BUILD OFF)

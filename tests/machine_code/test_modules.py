@@ -117,7 +117,9 @@ def test_module(tier, run_for, runs):
                 assert check.emulated > 0, f"{name} never reached the trap handler"
 
 
-@pytest.mark.parametrize("tier", map(tier_named, ["avx512vnni", "avxvnni", "i8mm"]), ids=label)
+@pytest.mark.parametrize(
+    "tier", [tier_named(name) for name in ("avx512vnni", "avxvnniint8", "i8mm")], ids=label
+)
 class TestControls:
     """On each kind of machine, kernels that are wrong on purpose are found out."""
 
@@ -138,10 +140,12 @@ class TestControls:
 
 
 @pytest.mark.parametrize(
-    ("tier", "lower"), [("avx512bw", "avxvnni"), ("dotprod", "neon")], ids=["x86_64", "aarch64"]
+    ("tier", "lower"),
+    [("avx512vnni", "avxvnniint8"), ("dotprod", "neon")],
+    ids=["x86_64", "aarch64"],
 )
 def test_an_instruction_beyond_the_machine_crashes(run_for, tier, lower):
-    if tier == "avx512bw" and "avx512f" in HOST_WORDS:
+    if tier == "avx512vnni" and "avx512f" in HOST_WORDS:
         pytest.skip("this CPU has AVX-512")
     run = run_for(tier_named(lower))(tier, "sample", "q8_0/dot")
     assert run.ending.startswith("crashed: status -4")

@@ -91,6 +91,21 @@ system_call_entry:
   mov STACK_TOP, %rsp
   jmp *%rcx
 
+// A compiler may call these two even in freestanding code.
+.global memcpy, memset
+memcpy:
+  mov %rdi, %rax
+  mov %rdx, %rcx
+  rep movsb
+  ret
+memset:
+  push %rdi
+  mov %esi, %eax
+  mov %rdx, %rcx
+  rep stosb
+  pop %rax
+  ret
+
 // They are marked as accessed already, because the CPU cannot write to the ROM.
 .balign 8
 descriptors:

@@ -106,9 +106,7 @@ int64_t open_file(const char* path) {
 
 int64_t read_file(int64_t file, int64_t target, int64_t bytes, int64_t offset) {
   const int64_t count = std::clamp<int64_t>(file_size(file) - offset, 0, bytes);
-  const char* source = archive + file + offset;
-  int64_t left = count;
-  asm volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(left) : : "memory");
+  __builtin_memcpy(pointer<char>(target), archive + file + offset, count);
   return count;
 }
 
@@ -138,7 +136,7 @@ int64_t map(int64_t address, int64_t bytes, int64_t protection, int64_t flags, i
     memory_used += bytes;
   }
   protect(address, bytes, PROT_WRITE);
-  if (fixed) std::ranges::fill(std::span(pointer<uint64_t>(address), bytes / 8), 0);
+  if (fixed) __builtin_memset(pointer<char>(address), 0, bytes);
   if ((flags & MAP_ANONYMOUS) == 0) read_file(file, address, bytes, offset);
   protect(address, bytes, protection);
   return address;
