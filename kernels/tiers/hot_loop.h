@@ -1,7 +1,7 @@
 // What keeps the compiler from spoiling a kernel's inner loop.
 #pragma once
 
-#include "tiers/vector.h"
+#include "tiers/group_sums.h"  // for `pinned`
 
 // Marks a function that holds an inner loop. It gets the registers to itself, and its lambdas are
 // inlined early enough for the arrays that they capture to become registers.
@@ -10,14 +10,3 @@
 #else
 #define TB_HOT_LOOP [[gnu::noinline, gnu::flatten]]
 #endif
-
-namespace tb::simd {
-
-// `pin` for a value on its way into an array.
-template <class V>
-TB_INLINE V pinned(V v) {
-  pin(v);
-  return v;
-}
-
-}  // namespace tb::simd
