@@ -1,0 +1,128 @@
+"""Speed against arithmetic intensity, under the roofs, with an arrow per cell."""
+
+from collections import Counter
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+
+from reports import words
+from reports.charts import canvas
+from reports.charts.labels import Labeller, Point
+from reports.document import Chart
+from reports.load import Run
+from reports.stored.verdicts import Cell
+
+MOST_ARROWS = 6
+
+
+def _bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
+    regimes = {cell.regime for cell in cells}
+    workload = cells[0].workload
+    return {
+        f"{roof.regime} {words.number(roof.gb_s)} GB/s": roof.gb_s
+        for roof in run.verdicts.roofs.bandwidth
+        if roof.regime in regimes
+        and roof.gb_s > 0
+        and (roof.threads, roof.placement) == (workload.threads, workload.placement)
+    }
+
+
+def _compute_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
+    """Those of the cells' arms. They are stored per core."""
+    arms = [run.info.arms[name] for cell in cells for name, _ in cell.results]
+    used = {(arm.tier, arm.roof) for arm in arms}
+    roofs = {}
+    for roof in run.verdicts.roofs.compute:
+        if (roof.tier, roof.sequence) in used and roof.gmac_s > 0:
+            gmac_s = roof.gmac_s * cells[0].threads
+            name = canvas.shortened(f"{roof.tier}/{roof.sequence}", 170)
+            roofs[f"{name} {words.number(gmac_s)}"] = gmac_s
+    return roofs
+
+
+def _frame(
+    axes: Axes, cells: Sequence[Cell], bandwidth: Sequence[float], compute: Sequence[float]
+) -> None:
+    """Wide enough for every point, and for the highest roof's ridges."""
+    results = [result for cell in cells for _, result in cell.results]
+    xs = [r.intensity for r in results] + [max(compute) / b for b in bandwidth if compute]
+    left, right = min(xs) / 3, max(xs) * 3
+    ys = [*(r.gmac_s for r in results), *compute, *(b * left * 2 for b in bandwidth)]
+    bottom, top = min(ys) / 1.6, max(ys) * 1.9
+    axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top))
+    axes.set(xlabel="MAC per byte", ylabel="GMAC/s")
+    canvas.log_ticks(axes.xaxis, left, right)
+    canvas.log_ticks(axes.yaxis, bottom, top)
+    axes.grid()
+
+
+def _draw_roofs(
+    axes: Axes, labeller: Labeller, bandwidth: dict[str, float], compute: dict[str, float]
+) -> dict[str, tuple[Point, Point]]:
+    """Returns the ends of each roof, in pixels."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    lines: dict[str, tuple[Point, Point]] = {}
+    for name, gmac_s in sorted(compute.items(), key=lambda roof: -roof[1]):
+        ridge = gmac_s / max(bandwidth.values()) if bandwidth else left
+        lines[name] = (max(left, ridge), gmac_s), (right, gmac_s)
+    for name, gb_s in bandwidth.items():
+        start = max(left, bottom / gb_s)
+        end = min(right, max(compute.values(), default=top) / gb_s)
+        lines[name] = (start, start * gb_s), (end, end * gb_s)
+    for name, (first, last) in lines.items():
+        axes.plot(*zip(first, last, strict=True), color=canvas.BASELINE, linewidth=1.3)
+        lines[name] = labeller.pixel(*first), labeller.pixel(*last)
+        labeller.avoid(*lines[name])
+    return lines
+
+
+def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[Point]:
+    """Returns their tips. Arrows that would lie on one another bow to alternate sides."""
+    columns: Counter[int] = Counter()
+    tips = []
+    for cell in cells:
+        tail, tip = ((result.intensity, result.gmac_s) for _, result in cell.results)
+        colour, shape = canvas.MARKS[cell.verdict]
+        start, end = labeller.pixel(*tail), labeller.pixel(*tip)
+        column = round(end[0] / 10)
+        bow = 0.22 * ((columns[column] + 1) // 2) * (-1) ** columns[column]
+        if abs(end[1] - start[1]) > 12:  # a shorter arrow would be all head
+            columns[column] += 1
+            arrow = FancyArrowPatch(tail, tip, arrowstyle="->", connectionstyle=f"arc3,rad={bow}")
+            arrow.set(color=colour, linewidth=1.2, mutation_scale=9, zorder=3)
+            arrow.shrinkB = 5
+            axes.add_artist(arrow)
+        axes.plot(*tail, color=canvas.MUTED, marker="o", markersize=6, mfc="white", zorder=4)
+        axes.plot(*tip, color=colour, marker=shape, markersize=6, zorder=5)
+        labeller.avoid(start, end)
+        tips.append(end)
+    return tips
+
+
+def _key_line(cell: Cell) -> str:
+    verdict = f"{cell.level} {cell.phase}: {words.signed(cell.verdict)} {words.ratio(cell.ratio)}"
+    figures = ", ".join(filter(None, [verdict, words.roof_shares(cell), *words.tags(cell)]))
+    return f"#{cell.claim + 1} {cell.candidate} vs {cell.baseline}\n{figures}"
+
+
+def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
+    """The cells share a format, threads and placement, and have positive speeds."""
+    bandwidth, compute = _bandwidth_roofs(run, cells), _compute_roofs(run, cells)
+    figure = canvas.new_figure(330, width=420)
+    axes = canvas.add_axes(figure, left=54, top=8, right=16, height=280)
+    _frame(axes, cells, list(bandwidth.values()), list(compute.values()))
+    labeller = Labeller(axes)
+    roofs = _draw_roofs(axes, labeller, bandwidth, compute)
+    tips = _draw_arrows(axes, labeller, cells)
+    for letter, tip, cell in zip(ascii_uppercase, tips, cells, strict=False):
+        labeller.label(letter, [tip], canvas.MARKS[cell.verdict][0], bold=True)
+    for name, (first, last) in roofs.items():
+        labeller.label_line(name, first, last, canvas.MUTED)
+
+    workload = cells[0].workload
+    placed = "" if workload.placement == "spread" else f" on {workload.placement}"
+    title = f"{workload.format}, {words.counted(workload.threads, 'thread')}{placed}"
+    key = list(zip(ascii_uppercase, map(_key_line, cells), strict=False))
+    return Chart(title, "", canvas.to_svg(figure, f"Roofline of {title}"), key)

@@ -1,0 +1,28 @@
+"""The sections below the survival table, in the order of the page."""
+
+from reports.charts.canvas import chart_style
+from reports.document import Section
+from reports.load import Run
+from reports.sections import claims, evidence, machine, speed
+
+
+def all_sections(run: Run) -> list[Section]:
+    with chart_style():
+        sections = [
+            claims.negative_results(run),
+            claims.not_run(run),
+            claims.survival(run),
+            claims.expectations(run),
+            claims.predictions(run),
+            speed.rooflines(run),
+            speed.ladders(run),
+            speed.curves(run),
+            speed.profiles(run),
+            evidence.counters(run),
+            evidence.quality(run),
+            evidence.controls(run),
+            evidence.proofs(run),
+            evidence.cells(run),
+            machine.machine(run),
+        ]
+    return [section for section in sections if not section.empty]

@@ -1,0 +1,119 @@
+"""Sections on what became of the claims."""
+
+from reports import words
+from reports.charts.bars import prediction_svg
+from reports.charts.survival import survival_chart
+from reports.document import Chart, Section, Table, long_fold
+from reports.load import Claim, Run, grouped
+from reports.stored.common import LEVELS
+from reports.stored.verdicts import Cell
+
+PREDICTIONS_PER_CHART = 6
+
+
+def _stop(claim: Claim) -> str:
+    """The figures of the headline cell that follows the level to which the claim survives."""
+    reached = claim.verdict.survives_to
+    deeper = LEVELS if reached == "none" else LEVELS[LEVELS.index(reached) + 1 :]
+    for level, cell in claim.headlines.items():
+        if level in deeper and cell.verdict != "win" and "same_code" not in cell.flags:
+            return ", ".join(
+                filter(None, [f"{words.measured(cell)} at {level}", words.speeds(cell)])
+            )
+    return words.ABSENT
+
+
+def negative_results(run: Run) -> Section:
+    rows = [
+        [words.title(c), c.verdict.survives_to, _stop(c), ". ".join(words.remarks(c))]
+        for c in run.claims
+        if c.verdict.negative
+    ]
+    return Section(
+        "negative",
+        "Negative results",
+        "These candidates are wrong, or measurably short of a win. Each is a result worth keeping.",
+        tables=[Table(["Claim", "Survives to", "Where it stops", "Why"], rows)],
+    )
+
+
+def not_run(run: Run) -> Section:
+    """One fold per reason."""
+    skipped = (cell for cell in run.verdicts.cells if cell.verdict == "not_run")
+    tables = []
+    for reason, cells in grouped(skipped, lambda cell: cell.reason).items():
+        rows = []
+        for index, missing in grouped(cells, lambda cell: cell.claim).items():
+            claim = run.claims[index]
+            whole = len(missing) == len(claim.cells)
+            which = "all" if whole else "; ".join(f"{c.level}: {c.label}" for c in missing)
+            rows.append([words.title(claim), which])
+        count = f"{words.counted(len(cells), 'cell')} of {words.counted(len(rows), 'claim')}"
+        tables.append(Table(["Claim", "Cells"], rows, fold=f"{reason} ({count})"))
+    return Section("not-run", "Not run", "What this run could not measure, by reason.", [], tables)
+
+
+def survival(run: Run) -> Section:
+    timed = [c for c in run.claims if any(cell.ratio for cell in c.headlines.values())]
+    return Section(
+        "survival",
+        "Survival",
+        "Each claim's ratio and 95% interval from level to level, on a log scale. "
+        "An interval inside the grey band is a tie.",
+        [survival_chart(claim) for claim in timed],
+    )
+
+
+def _expectation(cell: Cell | None) -> str:
+    if cell is None or cell.expected is None:
+        return words.ABSENT
+    expected = words.spaced(cell.expected)
+    if cell.confirmed:
+        return f"✓ {expected} confirmed"
+    state = "not settled" if cell.confirmed is None else "refuted"
+    sign = "?" if cell.confirmed is None else "✕"
+    return f"{sign} {expected} {state}: {words.spaced(cell.verdict)}"
+
+
+def expectations(run: Run) -> Section:
+    claims = [c for c in run.claims if c.ran and any(h.expected for h in c.headlines.values())]
+    rows = [[words.title(c), *(_expectation(c.headlines.get(at)) for at in LEVELS)] for c in claims]
+    states = [cell.confirmed for cell in run.headlines if cell.expected]
+    return Section(
+        "expected",
+        "Expected against measured",
+        "What each scenario expected at each level, set against the verdict: "
+        f"{states.count(True)} confirmed, {states.count(False)} refuted.",
+        tables=[Table(["Claim", *LEVELS], rows, fold=long_fold(rows, "Expectations"))],
+    )
+
+
+def predictions(run: Run) -> Section:
+    cells = [cell for cell in run.headlines if cell.predicted_ratio and cell.ratio]
+    batches = [
+        group[at : at + PREDICTIONS_PER_CHART]
+        for group in grouped(cells, lambda cell: cell.phase).values()
+        for at in range(0, len(group), PREDICTIONS_PER_CHART)
+    ]
+    charts = [
+        Chart(f"Model, {batch[0].phase}", "", prediction_svg(batch), note=words.caveats(batch))
+        for batch in batches
+    ]
+    rows = [
+        [
+            words.title(run.claims[cell.claim]),
+            *map(words.percent, (cell.replaced_share, cell.plain_share, cell.other_share)),
+            words.ratio(cell.predicted_ratio),
+            words.measured(cell),
+        ]
+        for cell in cells
+    ]
+    columns = ["Claim", "Replaced", "Plain code", "Outside products", "Predicted", "Measured"]
+    return Section(
+        "predicted",
+        "Predicted against measured",
+        "The model ratio (◇) that follows from the gemm ratio and the share of the model's time "
+        "that the kernel replaces, beside the measured one. The upright tick is 1×.",
+        charts,
+        [Table(columns, rows, 1, "Shares of the baseline's time")],
+    )

@@ -1,0 +1,179 @@
+"""Sections on why the verdicts can be trusted."""
+
+from reports import words
+from reports.document import Section, Table, long_fold
+from reports.load import Run, grouped
+from reports.stored.common import ArmQuality, Perplexity
+from reports.stored.run import Proof, TracedPath
+from reports.stored.verdicts import ArmResult, Cell, QualityResult
+
+
+def _counter_figures(result: ArmResult) -> list[str]:
+    cycles, instructions = result.counters.get("cycles"), result.counters.get("instructions")
+    return [
+        words.number(cycles),
+        words.number(instructions),
+        words.number(instructions / cycles if instructions and cycles else None),
+        words.number(result.gmac_s * result.ns / cycles if cycles else None),
+    ]
+
+
+def counters(run: Run) -> Section:
+    rows = {
+        (name, cell.level, cell.label): [name, cell.level, cell.label, *_counter_figures(result)]
+        for cell in run.headlines
+        for name, result in cell.results
+        if result.counters
+    }
+    states = run.info.machine.counters
+    missing = grouped((e for e in states if not states[e].available), lambda e: states[e].reason)
+    columns = ["Arm", "Level", "Workload", "Cycles", "Instructions", "IPC", "MAC per cycle"]
+    listed = list(rows.values())
+    return Section(
+        "counters",
+        "Counters",
+        "Events per call in user mode, summed over the threads." if rows else "",
+        tables=[Table(columns, listed, 3, long_fold(listed, "Counters"))],
+        facts=[(f"No {' or '.join(events)}", reason) for reason, events in missing.items()],
+    )
+
+
+def _perplexity(perplexity: Perplexity) -> str:
+    if perplexity.value is None:
+        return words.ABSENT
+    return f"{perplexity.value:,.2f} ± {words.number(perplexity.error)}"
+
+
+def _arm_quality(arm: ArmQuality) -> list[str]:
+    if not arm.finite:
+        return ["not finite"] * 4
+    distance = arm.from_reference
+    return [
+        words.number(distance.mean_kl),
+        words.number(distance.worst_kl),
+        words.percent(distance.top_agreement, 1),
+        _perplexity(arm.perplexity),
+    ]
+
+
+def _greedy(result: QualityResult) -> str:
+    if not (result.baseline.finite and result.candidate.finite and result.greedy_tokens):
+        return words.ABSENT
+    if result.first_divergence is None:
+        return f"same for {words.counted(result.greedy_tokens, 'token')}"
+    return f"differs at token {result.first_divergence + 1}"
+
+
+def quality(run: Run) -> Section:
+    rows = []
+    for cell in run.verdicts.cells:
+        if (result := cell.quality) is None:
+            continue
+        weights = "synthetic weights" if result.synthetic else "trained weights"
+        setting = f"{cell.workload.model}, {weights}, {result.tokens} tokens; {result.reference}"
+        pairs = zip(_arm_quality(result.baseline), _arm_quality(result.candidate), strict=True)
+        figures = [f"{before} → {after}" for before, after in pairs]
+        rows.append([words.title(run.claims[cell.claim]), setting, *figures, _greedy(result)])
+    columns = ["Claim", "Model; reference", "Mean KL", "Worst KL", "Same top token", "Perplexity"]
+    return Section(
+        "quality",
+        "Quality",
+        "Each arm's logits against the reference, as baseline → candidate; KL divergence is in "
+        "nats. With synthetic weights the figures only inform, and no gate applies.",
+        tables=[Table([*columns, "Greedy output"], rows, fold=long_fold(rows, "Quality"))],
+    )
+
+
+def _verdict(cell: Cell) -> str:
+    notes = [*map(words.spaced, cell.flags), cell.reason]
+    return "; ".join(filter(None, [words.measured(cell), *notes]))
+
+
+def _control_verdict(cell: Cell) -> str:
+    """A win is bad news here, so it does not get a win's sign."""
+    if cell.verdict in ("win", "loss"):
+        return f"✕ noisy: {cell.verdict} {words.ratio(cell.ratio)} {words.interval(cell)}"
+    return _verdict(cell)
+
+
+def controls(run: Run) -> Section:
+    rows = [
+        [
+            c.level,
+            c.phase,
+            c.baseline,
+            words.workload(c),
+            _control_verdict(c),
+            words.percent(c.error, 1),
+        ]
+        for c in run.verdicts.controls
+    ]
+    columns = ["Level", "Phase", "Arm", "Workload", "Verdict", "Error"]
+    return Section(
+        "controls",
+        "A/A controls",
+        "A baseline against a second copy of itself. The error is the interval's farthest bound "
+        "from 1. A win or a loss here marks the level as noisy.",
+        tables=[Table(columns, rows, 5, long_fold(rows, "Controls"))],
+    )
+
+
+def _path(path: TracedPath | None) -> str:
+    return words.number(path.instructions_per_32_weights) if path else words.ABSENT
+
+
+def _proof_row(proof: Proof, exactness: str) -> list[str]:
+    sign = {"pass": "✓", "fail": "✕", "not_run": "○"}[proof.status]
+    status = f"{sign} {words.spaced(proof.status)}"
+    if proof.how == "emulated":
+        status += " under emulation"
+    trace, parity = proof.trace, proof.parity
+    paths = [path for path in (trace.one_token, trace.tile) if path]
+    isa = ", ".join(dict.fromkeys(f"{p.highest_isa} ({p.vector_bits} bits)" for p in paths))
+    return [
+        proof.id,
+        ": ".join(filter(None, [status, proof.reason])),
+        exactness,
+        isa or ": ".join(filter(None, ["untraced", trace.reason])),
+        f"{parity.differing:,} of {parity.results:,}" if parity.results else words.ABSENT,
+        words.number(parity.worst_error) if parity.results else words.ABSENT,
+        _path(trace.one_token),
+        _path(trace.tile),
+    ]
+
+
+def proofs(run: Run) -> Section:
+    exactness = {arm.variant: arm.exactness for arm in run.info.arms.values()}
+    rows: dict[str, list[list[str]]] = {"fail": [], "pass": [], "not_run": []}
+    for variant, proof in run.info.proofs.items():
+        rows[proof.status].append(_proof_row(proof, exactness.get(variant, words.ABSENT)))
+    columns = ["Variant", "Proof", "Exactness", "Highest ISA", "Results that differ"]
+    columns += ["Worst error", "One token", "Tile"]
+    return Section(
+        "proofs",
+        "Proofs",
+        "Parity with the reference, and a trace of what really executes, before any timing. "
+        "The last two columns count instructions per 32 weights.",
+        tables=[
+            Table(columns, rows["fail"], 4),
+            Table(columns, rows["pass"], 4, long_fold(rows["pass"], "Proofs that passed")),
+            Table(columns, rows["not_run"], 4, f"Not proved here ({len(rows['not_run'])})"),
+        ],
+    )
+
+
+def cells(run: Run) -> Section:
+    rows = [
+        [
+            words.title(run.claims[cell.claim]),
+            f"{cell.level}: {words.workload(cell)}",
+            _verdict(cell),
+            words.speeds(cell),
+            str(cell.passes),
+        ]
+        for cell in run.verdicts.cells
+        if cell.verdict != "not_run"
+    ]
+    columns = ["Claim", "Workload", "Verdict", "Baseline → candidate", "Passes"]
+    fold = f"{words.counted(len(rows), 'cell')} with a verdict"
+    return Section("cells", "All cells", "", tables=[Table(columns, rows, 3, fold)])

@@ -1,0 +1,118 @@
+"""Sections on how fast the arms are, and where their time goes."""
+
+from collections import defaultdict
+
+from reports import words
+from reports.charts.bars import ladder_svg, profile_svg
+from reports.charts.curves import curve_chart
+from reports.charts.roofline import MOST_ARROWS, roofline_chart
+from reports.document import Chart, Section
+from reports.load import Run, grouped
+from reports.stored.verdicts import ArmResult, Cell
+
+PROFILE_PARTS = 5
+
+
+def _batches(cells: list[Cell]) -> list[list[Cell]]:
+    """Few enough arrows for one plot, with those of one pair of arms together."""
+    batches: list[list[Cell]] = []
+    for pair in grouped(cells, lambda c: (c.scenario, c.baseline, c.candidate)).values():
+        if batches and len(batches[-1]) + len(pair) <= MOST_ARROWS:
+            batches[-1] += pair
+        else:
+            batches += [pair[at : at + MOST_ARROWS] for at in range(0, len(pair), MOST_ARROWS)]
+    return batches
+
+
+def rooflines(run: Run) -> Section:
+    cells = [
+        cell
+        for cell in run.headlines
+        if cell.results and all(r.intensity > 0 and r.gmac_s > 0 for _, r in cell.results)
+    ]
+    groups = grouped(cells, lambda cell: (cell.format, cell.threads, cell.workload.placement))
+    return Section(
+        "roofline",
+        "Roofline",
+        "Each arrow leads from a headline cell's baseline (○) to its candidate. Sloping roofs are "
+        "measured bandwidth. Flat roofs are one core's measured GMAC/s in an instruction sequence, "
+        "times the threads.",
+        [roofline_chart(run, batch) for key in sorted(groups) for batch in _batches(groups[key])],
+    )
+
+
+def ladders(run: Run) -> Section:
+    arms = run.info.arms
+    tiers = [roof.tier for roof in run.verdicts.roofs.compute]
+
+    def rung(name: str) -> tuple[int, int, str]:
+        arm = arms[name]
+        return tiers.index(arm.tier) if arm.tier in tiers else -1, len(arm.features), name
+
+    # Each claim's shallowest level shows the instruction set with the least else in the way.
+    firsts = (
+        next((c for c in claim.headlines.values() if c.results), None) for claim in run.claims
+    )
+    groups = grouped(filter(None, firsts), lambda c: (c.format, c.phase, c.scenario, c.label))
+    charts = []
+    for _, cells in sorted(groups.items()):
+        results = {name: result for cell in cells for name, result in cell.results}
+        if len({arms[name].tier for name in results}) > 1:
+            first = cells[0]
+            svg = ladder_svg([(name, results[name]) for name in sorted(results, key=rung)])
+            subtitle = f"{first.level}: {words.workload(first)}"
+            charts.append(Chart(f"{first.format}, {first.phase}", subtitle, svg))
+    return Section(
+        "ladder", "ISA ladder", "The arms of one format in one cell, from tier to tier.", charts
+    )
+
+
+def curves(run: Run) -> Section:
+    charts = []
+    for claim in run.claims:
+        swept = (cell for cell in claim.cells if cell.axis)
+        for (level, axis), cells in grouped(swept, lambda cell: (cell.level, cell.axis)).items():
+            if any(cell.results for cell in cells):
+                headline = [claim.headlines[level]] if level in claim.headlines else []
+                charts.append(curve_chart(claim, axis, headline + cells))
+    return Section(
+        "curves",
+        "Curves",
+        "A headline cell, with one thing varied. Above is the ratio (▲ win, ▼ loss, ■ tie, "
+        "● inconclusive), and below each arm's own speed.",
+        charts,
+    )
+
+
+def _parts(result: ArmResult, scale: float) -> defaultdict[str, float]:
+    """The profile without the matrices' roles: "prepare/q1_0/head" counts as "prepare q1_0"."""
+    parts: defaultdict[str, float] = defaultdict(float)
+    for key, share in result.profile.items():
+        parts[" ".join(key.split("/")[:2])] += share * scale
+    return parts
+
+
+def _profile_chart(run: Run, cell: Cell) -> Chart:
+    (_, baseline), (_, candidate) = cell.results
+    before, after = _parts(baseline, 1), _parts(candidate, candidate.ns / baseline.ns)
+    names = sorted(before | after, key=lambda name: -max(before[name], after[name]))
+    parts = [(name, before[name], after[name]) for name in names[:PROFILE_PARTS]]
+    if rest := names[PROFILE_PARTS:]:
+        parts.append(("the rest", sum(before[n] for n in rest), sum(after[n] for n in rest)))
+    subtitle = f"{cell.level}: {words.workload(cell)}"
+    return Chart(words.title(run.claims[cell.claim]), subtitle, profile_svg(parts))
+
+
+def profiles(run: Run) -> Section:
+    deepest = {
+        cell.claim: cell
+        for cell in run.headlines
+        if cell.results and all(result.profile and result.ns > 0 for _, result in cell.results)
+    }
+    return Section(
+        "profile",
+        "Profile",
+        "Where the time goes at each claim's deepest level. The upper bar is the baseline and the "
+        "lower the candidate, both as shares of the baseline's whole time.",
+        [_profile_chart(run, cell) for cell in deepest.values()],
+    )

@@ -1,0 +1,97 @@
+"""The records that more than one of a run's files hold."""
+
+import re
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, NonNegativeFloat, PositiveInt
+
+SCHEMA_VERSION = 1
+
+Level = Literal["kernel", "gemm", "model"]
+Phase = Literal["decode", "prefill"]
+Regime = Literal["l1", "l2", "l3", "dram"]
+Placement = Literal["spread", "siblings", "fast-cores", "slow-cores"]
+Verdict = Literal["wrong", "not_run", "win", "loss", "tie", "inconclusive"]
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+REGIMES: tuple[Regime, ...] = get_args(Regime)
+
+
+def _one_line(text: str) -> str:
+    """XML cannot hold control characters, and a line break would end a Markdown table's row."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]", " ", text)
+
+
+Text = Annotated[str, AfterValidator(_one_line)]
+
+
+class Record(BaseModel):
+    # The reader skips fields that it does not know. The schemas refuse them, so that the tests
+    # notice a field that the harness writes and the docs lack.
+    model_config = ConfigDict(
+        strict=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        json_schema_extra={"additionalProperties": False},
+    )
+
+
+class Workload(Record):
+    level: Level
+    phase: Phase
+    format: Text
+    regime: Regime
+    threads: PositiveInt
+    placement: Placement
+    tokens: int
+    k: int
+    rows: int
+    whole_rows: int
+    experts: int
+    experts_used: int
+    routing: Literal["uniform", "zipf", "replay"]
+    model: Text
+    synthetic: bool
+    layers: int
+    whole_layers: int
+    depth: int
+    all_logits: bool
+    expert_formats: dict[Text, float]
+    rest_format: Text
+
+
+class BandwidthRoof(Record):
+    regime: Regime
+    threads: PositiveInt
+    placement: Placement
+    gb_s: NonNegativeFloat
+
+
+class ComputeRoof(Record):
+    tier: Text
+    sequence: Text
+    gmac_s: NonNegativeFloat
+
+
+class Roofs(Record):
+    bandwidth: list[BandwidthRoof]
+    compute: list[ComputeRoof]
+
+
+# JSON has no infinity and no NaN: the harness writes null for either.
+class Divergence(Record):
+    mean_kl: float | None
+    worst_kl: float | None
+    top_agreement: float | None
+    largest_difference: float | None
+
+
+class Perplexity(Record):
+    value: float | None
+    error: float | None
+
+
+class ArmQuality(Record):
+    finite: bool
+    from_reference: Divergence
+    perplexity: Perplexity

@@ -1,0 +1,123 @@
+"""verdicts.json: all that the harness computed from the samples."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from reports.stored.common import (
+    ArmQuality,
+    Divergence,
+    Level,
+    Perplexity,
+    Phase,
+    Record,
+    Regime,
+    Roofs,
+    Text,
+    Verdict,
+    Workload,
+)
+
+Outcome = Literal["survives", "negative", "open", "not_run", "same_code"]
+Cause = Literal[
+    "bandwidth",
+    "amdahl",
+    "preparation",
+    "tokens_per_expert",
+    "threading",
+    "unexplained",
+    "no_gain",
+    "undecided",
+]
+Interval = Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)]
+
+
+class ArmResult(Record):
+    ns: NonNegativeFloat
+    gmac_s: NonNegativeFloat
+    gb_s: NonNegativeFloat
+    intensity: NonNegativeFloat
+    roof: Text
+    roof_fraction: float | None = None
+    load_ms: float
+    tokens_per_second: float | None = None
+    counters: dict[Text, float]
+    profile: dict[Text, float]
+
+
+class QualityResult(Record):
+    synthetic: bool
+    reference: Text
+    tokens: int
+    greedy_tokens: int
+    reference_perplexity: Perplexity
+    baseline: ArmQuality
+    candidate: ArmQuality
+    from_baseline: Divergence
+    first_divergence: int | None = None
+
+
+class Cell(Record):
+    scenario: Text
+    claim: int
+    level: Level
+    phase: Phase
+    format: Text
+    regime: Regime
+    threads: int
+    tokens: int
+    label: Text
+    workload: Workload
+    baseline: Text
+    candidate: Text
+    axis: Text
+    verdict: Verdict
+    reason: Text = ""
+    ratio: PositiveFloat | None
+    interval: Interval | None
+    passes: int
+    expected: Verdict | None = None
+    confirmed: bool | None = None
+    flags: list[Text]
+    roof_fraction: float | None
+    baseline_result: ArmResult | None = None
+    candidate_result: ArmResult | None = None
+    tokens_per_expert: float | None = None
+    replaced_share: float | None = None
+    plain_share: float | None = None
+    other_share: float | None = None
+    predicted_ratio: PositiveFloat | None = None
+    quality: QualityResult | None = None
+    error: float | None = None
+
+    @property
+    def results(self) -> list[tuple[str, ArmResult]]:
+        """The baseline's name and result, then the candidate's; empty unless both were timed."""
+        if self.baseline_result and self.candidate_result:
+            return [(self.baseline, self.baseline_result), (self.candidate, self.candidate_result)]
+        return []
+
+
+class ClaimVerdict(Record):
+    scenario: Text
+    baseline: Text
+    candidate: Text
+    format: Text
+    phase: Phase
+    outcome: Outcome
+    negative: bool
+    survives_to: Literal["none", "kernel", "gemm", "model"]
+    surprise: bool
+    cause: Cause | None = None
+    why: Text | None
+    wins_from_tokens: int | None = None
+    dominated_by: Text = ""
+
+
+class VerdictsFile(Record):
+    schema_version: Literal[1] = Field(alias="schema")
+    complete: bool
+    roofs: Roofs
+    cells: list[Cell]
+    controls: list[Cell]
+    claims: list[ClaimVerdict]

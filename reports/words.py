@@ -1,0 +1,177 @@
+"""How figures, verdicts and workloads are written, the same in every output."""
+
+import math
+from collections.abc import Iterable
+
+from reports.load import Claim
+from reports.stored.verdicts import ArmResult, Cell
+
+ABSENT = "–"
+
+# A verdict or an outcome always has its sign or its name beside its colour.
+SIGNS = {
+    "win": "▲",
+    "loss": "▼",
+    "tie": "=",
+    "inconclusive": "?",
+    "wrong": "✕",
+    "not_run": "○",
+    "survives": "▲",
+    "negative": "▼",
+    "open": "?",
+    "same_code": "=",
+}
+
+LEGEND = (
+    "A ratio is the baseline's time over the candidate's, with its 95% interval; speeds read "
+    "baseline → candidate. A slice runs some of a model's layers, and synthetic weights are "
+    "random ones in a real model's shape."
+)
+
+
+def tone(text: str) -> str:
+    """The verdict whose colour suits a text that starts with a sign."""
+    tones = {"✓": "win", **{sign: name for name, sign in SIGNS.items()}}
+    return tones.get(text.partition(" ")[0], "")
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def signed(verdict: str) -> str:
+    return f"{SIGNS[verdict]} {spaced(verdict)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or all those before the point."""
+    if value is None:
+        return ABSENT
+    if value == 0:
+        return "0"
+    if not 1e-3 <= abs(value) < 1e12:
+        return f"{value:.1e}"
+    rounded = float(f"{value:.3g}")
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(rounded))))}f}"
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    return ABSENT if share is None else f"{share:.{digits}%}"
+
+
+def size(count: int) -> str:
+    power = min(3, max(0, (count.bit_length() - 1) // 10))
+    return f"{round(count / 1024**power, 2):g} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+def _factor(value: float) -> str:
+    return f"{value:.2f}" if 0.1 <= value < 10 else number(value)
+
+
+def ratio(value: float | None) -> str:
+    return ABSENT if value is None else f"{_factor(value)}×"
+
+
+def interval(cell: Cell) -> str:
+    return f"[{', '.join(map(_factor, cell.interval))}]" if cell.interval else ""
+
+
+def measured(cell: Cell) -> str:
+    """As in "▲ win 1.31× [1.29, 1.33]"."""
+    figures = f" {ratio(cell.ratio)} {interval(cell)}" if cell.ratio else ""
+    return (signed(cell.verdict) + figures).strip()
+
+
+def speed(result: ArmResult) -> float:
+    return result.tokens_per_second or result.gmac_s
+
+
+def speed_unit(result: ArmResult) -> str:
+    return "tok/s" if result.tokens_per_second else "GMAC/s"
+
+
+def speeds(cell: Cell) -> str:
+    """As in "12.1 → 15.9 GMAC/s", from the baseline to the candidate."""
+    if not cell.results:
+        return ""
+    (_, baseline), (_, candidate) = cell.results
+    return f"{number(speed(baseline))} → {number(speed(candidate))} {speed_unit(candidate)}"
+
+
+def roof_shares(cell: Cell) -> str:
+    """As in "71% → 93% of dram"."""
+    (_, baseline), (_, candidate) = cell.results
+    if baseline.roof_fraction is None or candidate.roof_fraction is None:
+        return ""
+    other_roof = "" if baseline.roof == candidate.roof else f" of {baseline.roof}"
+    before, after = percent(baseline.roof_fraction), percent(candidate.roof_fraction)
+    return f"{before}{other_roof} → {after} of {candidate.roof}"
+
+
+def tags(cell: Cell) -> list[str]:
+    """What a reader must know before quoting the cell's ratio."""
+    workload = cell.workload
+    found = []
+    if cell.level == "model" and cell.ratio:
+        if workload.layers < workload.whole_layers:
+            found.append(f"slice {workload.layers}/{workload.whole_layers}")
+        if workload.synthetic:
+            found.append("synthetic")
+    if cell.level == "gemm" and cell.ratio and workload.rows < workload.whole_rows:
+        found.append("width cut")
+    return found + [spaced(flag) for flag in cell.flags]
+
+
+def caveats(cells: Iterable[Cell]) -> str:
+    """As in "model: slice 2/16, synthetic"."""
+    found = (f"{cell.level}: {', '.join(tags(cell))}" for cell in cells if tags(cell))
+    return "; ".join(dict.fromkeys(found))
+
+
+def workload(cell: Cell) -> str:
+    synthetic = cell.level == "model" and cell.workload.synthetic
+    return cell.label + (", synthetic weights" if synthetic else "")
+
+
+def arms(claim: Claim) -> str:
+    return f"{claim.verdict.candidate} vs {claim.verdict.baseline}"
+
+
+def title(claim: Claim) -> str:
+    return f"#{claim.number} {arms(claim)}, {claim.verdict.phase}"
+
+
+def reach(claim: Claim) -> str:
+    """How far the win goes, as a phrase to follow the outcome."""
+    verdict = claim.verdict
+    if verdict.outcome in ("not_run", "same_code"):
+        return ""
+    if verdict.survives_to == "none":
+        return "" if verdict.outcome == "survives" else "survives to no level"
+    return f"{'' if verdict.outcome == 'survives' else 'survives '}to {verdict.survives_to}"
+
+
+def outcome(claim: Claim) -> str:
+    joint = " " if claim.verdict.outcome == "survives" else ": "
+    return joint.join(filter(None, [signed(claim.verdict.outcome), reach(claim)]))
+
+
+def remarks(claim: Claim) -> list[str]:
+    """The harness's explanation, and all else that qualifies the outcome."""
+    verdict = claim.verdict
+    found = [verdict.why] if verdict.why else []
+    reasons = {cell.reason: level for level, cell in reversed(claim.headlines.items())}
+    for reason, level in reversed(reasons.items()):
+        if reason not in (verdict.why or ""):
+            found.append(f"At {level}: {reason}")
+    if verdict.surprise:
+        found.append("Surprise: it wins at its deepest level, but not at a shallower one")
+    if verdict.wins_from_tokens is not None:
+        found.append(f"Wins at gemm from {counted(verdict.wins_from_tokens, 'token')}")
+    if verdict.dominated_by:
+        found.append(f"Dominated by {verdict.dominated_by}")
+    return found
