@@ -26,6 +26,7 @@ tierbench_add_layer(support fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::
 tierbench_add_layer(machine Threads::Threads PkgConfig::hwloc ${PFM_LIBRARY})
 tierbench_add_layer(variants ${CMAKE_DL_LIBS} ${ZYDIS_LIBRARY})
 tierbench_add_layer(model)
+tierbench_add_layer(vectors)
 tierbench_add_layer(arms)
 tierbench_add_layer(levels benchmark::benchmark)
 tierbench_add_layer(measure)

@@ -1,15 +1,18 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <set>
 
 #include "cli/commands.h"
 #include "machine/topology.h"
 #include "variants/controls.h"
 #include "variants/proof.h"
 #include "variants/registry.h"
+#include "vectors/vectors.h"
 
 namespace tb::cli {
 namespace {
@@ -17,11 +20,13 @@ namespace {
 struct VerifyOptions {
   std::vector<std::string> arms;
   bool emulate = false;
+  std::optional<std::string> vectors;
   uint64_t seed = std::random_device()();
   bool json = false;
 };
 
 struct Verification {
+  std::optional<VectorReport> vectors;
   std::vector<Proof> variants;
   std::vector<Proof> quantizers;
   std::vector<ControlResult> controls;
@@ -94,6 +99,23 @@ void print_tally(std::string_view what, const Results& results) {
              count_status(results, ProofStatus::kNotRun));
 }
 
+// One line for all the checks of a file that were skipped for one reason.
+void print_vector_notes(const VectorReport& report) {
+  for (const VectorNote& note : report.failed) {
+    print_verify_line(ProofStatus::kFail, note.file,
+                      fmt::format("{}: {}: {}", note.name, note.subject, note.reason));
+  }
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> skipped_cases;
+  for (const VectorNote& note : report.skipped) {
+    skipped_cases[{note.file, note.reason}].push_back(note.name);
+  }
+  for (const auto& [key, cases] : skipped_cases) {
+    print_verify_line(ProofStatus::kNotRun, key.first,
+                      fmt::format("{} skipped: {} ({})", cases.size(), key.second,
+                                  fmt::join(std::set(cases.begin(), cases.end()), ", ")));
+  }
+}
+
 void print_verification(const Verification& result, uint64_t seed) {
   for (const Proof& proof : result.quantizers) {
     if (proof.status != ProofStatus::kPass) print_proof(proof);
@@ -104,11 +126,31 @@ void print_verification(const Verification& result, uint64_t seed) {
         control.status, "control " + control.name,
         caught ? fmt::format("caught: {}", to_string(control.expected)) : control.reason);
   }
+  if (result.vectors) print_vector_notes(*result.vectors);
   fmt::print("\n");
   print_tally("variants", result.variants);
   print_tally("quantizers", result.quantizers);
   print_tally("controls", result.controls);
+  if (result.vectors) {
+    fmt::print("vectors: {} passed, {} failed, {} skipped\n", result.vectors->passed,
+               result.vectors->failed.size(), result.vectors->skipped.size());
+  }
   fmt::print("seed: {}\n", seed);
+}
+
+Json vectors_json(const VectorReport& report) {
+  const auto notes_json = [](const std::vector<VectorNote>& notes) {
+    Json list = Json::array();
+    for (const auto& [file, name, subject, reason] : notes) {
+      list.push_back({{"file", file}, {"case", name}, {"subject", subject}, {"reason", reason}});
+    }
+    return list;
+  };
+  return {{"passed", report.passed},
+          {"failed", report.failed.size()},
+          {"skipped", report.skipped.size()},
+          {"failures", notes_json(report.failed)},
+          {"skips", notes_json(report.skipped)}};
 }
 
 Json verification_json(const Verification& result, uint64_t seed) {
@@ -128,12 +170,17 @@ Json verification_json(const Verification& result, uint64_t seed) {
                                 {"expected", to_string(control.expected)},
                                 {"reason", control.reason}});
   }
+  if (result.vectors) json["vectors"] = vectors_json(*result.vectors);
   return json;
 }
 
 int run_verify(const VerifyOptions& options) {
   const std::vector<Variant> variants = variants_to_verify(options);
   if (variants.empty()) throw std::runtime_error("no module has been built");
+  // First, so that a bad folder is refused at once.
+  std::optional<VectorReport> vectors;
+  if (options.vectors) vectors = check_vectors(*options.vectors, variants);
+
   ProofOptions proving{.jobs = all_threads(host_topology(), Placement::kSpread)};
   if (!options.json) {
     fmt::print(
@@ -142,6 +189,7 @@ int run_verify(const VerifyOptions& options) {
     proving.on_done = print_proof;
   }
   const Verification result{
+      .vectors = vectors,
       .variants = prove_all(variants, options.seed, proving),
       .quantizers = verify_quantizers(variants, options.seed),
       .controls = run_controls(options.seed, proving.jobs),
@@ -154,7 +202,7 @@ int run_verify(const VerifyOptions& options) {
   const int64_t failures = count_status(result.variants, ProofStatus::kFail) +
                            count_status(result.quantizers, ProofStatus::kFail) +
                            count_status(result.controls, ProofStatus::kFail);
-  return failures == 0 ? 0 : 1;
+  return failures == 0 && (!vectors || vectors->failed.empty()) ? 0 : 1;
 }
 
 Action define_verify(CLI::App& app) {
@@ -162,6 +210,8 @@ Action define_verify(CLI::App& app) {
   app.add_option("arms", options->arms,
                  "Such as q8_0/r4@avx2; without a format or a tier, all of them (default: all)");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
+  app.add_option("--vectors", options->vectors, "Also check the golden vectors in this folder")
+      ->type_name("DIR");
   app.add_option("--seed", options->seed, "Replay the cases of an earlier run")
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--json", options->json, "Print JSON");
