@@ -96,7 +96,7 @@ require() {
 
 # Installs the reports package, with the extras given such as "[dev]", unless that is already done.
 prepare_python() {
-  local extras=${1:-}
+  local extras=$1
   local stamp=$venv/installed$extras
   if ! "$venv/bin/python" -m pip --version &>/dev/null; then
     say "Creating the Python environment $venv"

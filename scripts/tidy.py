@@ -35,9 +35,9 @@ class Unit:
 
 
 def sources_of(file: Path) -> list[Path]:
-    """The project's files behind a compiled file, which may be a generated list of includes."""
+    """The project's C++ files behind a compiled file, which may be a generated list of includes."""
     if ROOT / "build" not in file.parents:
-        return [file]
+        return [file] if file.suffix == ".cpp" else []
     return [Path(name) for name in re.findall(r'#include "(/.*\.cpp)"', file.read_text())]
 
 
@@ -77,22 +77,16 @@ def tidy(unit: Unit, work: Path) -> bool:
     place = work / "units" / unit.folder / unit.target
     place.mkdir(parents=True, exist_ok=True)
     unity = place / "unity.cpp"
+    includes = [f'"{source}"' for source in sorted(unit.sources)]
+    if unit.tier:
+        includes.append("TB_TIER_HEADER")  # even if none of these sources asks for it
     unity.write_text(
-        "".join(
-            f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n'
-            for source in sorted(unit.sources)
-        )
+        "".join(f"#include {name}  // NOLINT(bugprone-suspicious-include)\n" for name in includes)
     )
     # The commands are meant for GCC, and Clang does not know all of its options.
     arguments = [*unit.command, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
     entry = {"directory": str(place), "file": str(unity), "arguments": [*arguments, str(unity)]}
     (place / "compile_commands.json").write_text(json.dumps([entry]))
-    # A folder's own .clang-tidy applies to the unity file only if it lies above that, too.
-    for folder in [unit.folder, *unit.folder.parents]:
-        if (ROOT / folder / ".clang-tidy").exists():
-            (work / "units" / folder / ".clang-tidy").write_text(
-                (ROOT / folder / ".clang-tidy").read_text()
-            )
 
     result = subprocess.run(
         ["clang-tidy-19", "--quiet", "-p", place, unity],

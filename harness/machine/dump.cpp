@@ -45,9 +45,8 @@ bool next_line(std::string_view& rest, DumpLine& line) {
 
 std::optional<uint32_t> whole_number(std::string_view digits, int base) {
   uint32_t value = 0;
-  const char* last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, value, base);
-  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+  return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
 }
 
 // Folds the logical CPUs of a dump into one Cpu.

@@ -9,7 +9,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(layout ${CMAKE_CURRENT_SOURCE_DIR}/bochs/rom.ld)
   add_executable(bochs_rom bochs/boot.S bochs/system.cpp)
   # A system call must leave the caller's vector registers alone, and there is no libc to call.
-  target_compile_options(bochs_rom PRIVATE -O2 -mgeneral-regs-only -fno-pie -fno-builtin
+  target_compile_options(bochs_rom PRIVATE -O2 -mno-sse -mno-mmx -fno-pie -fno-builtin
                          -fno-exceptions -fno-stack-protector -fno-sanitize=all)
   target_link_options(bochs_rom PRIVATE -nostdlib -static -no-pie -fno-sanitize=all
                                         -Wl,--build-id=none -T ${layout})

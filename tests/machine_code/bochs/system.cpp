@@ -52,6 +52,12 @@ void write_port(uint16_t port, uint8_t byte) {
   asm volatile("outb %0, %1" : : "a"(byte), "d"(port));
 }
 
+uint8_t read_port(uint16_t port) {
+  uint8_t byte = 0;
+  asm volatile("inb %1, %0" : "=a"(byte) : "d"(port));
+  return byte;
+}
+
 int64_t send(uint16_t port, const char* text, int64_t bytes) {
   for (const char byte : std::span(text, bytes)) write_port(port, byte);
   return bytes;
@@ -64,9 +70,8 @@ void load_sector(int64_t sector) {
   write_port(0x1f6, 0xe0);  // the master, by logical block address
   write_port(0x1f2, 1);
   for (int byte = 0; byte < 3; ++byte) write_port(0x1f3 + byte, sector >> 8 * byte);
-  write_port(kCommandPort, 0x20);                       // read
-  for (uint8_t status = 0; (status & 0x88) != 0x08;) {  // until it is not busy and has data
-    asm volatile("inb %1, %0" : "=a"(status) : "d"(kCommandPort));
+  write_port(kCommandPort, 0x20);                     // read
+  while ((read_port(kCommandPort) & 0x88) != 0x08) {  // until it is not busy and has data
   }
   char* target = archive + sector * kTarBlock;
   int64_t words = kTarBlock / 2;
@@ -226,9 +231,7 @@ extern "C" void start_program() {
     ++*stack;
   }
   *next++ = 0;
-  // Lazy binding saves registers with XSAVEC, whose size Bochs gets wrong.
-  *next++ = reinterpret_cast<int64_t>("LD_BIND_NOW=1");
-  *next++ = 0;
+  *next++ = 0;  // the environment is empty
   const int64_t auxiliary[][2] = {{AT_PHDR, base + static_cast<int64_t>(header.e_phoff)},
                                   {AT_PHNUM, header.e_phnum},
                                   {AT_ENTRY, entry},
