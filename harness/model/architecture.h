@@ -12,7 +12,7 @@
 namespace tb {
 
 // What a tensor does in its layer, or in the model if it has no layer.
-enum class Slot {
+enum class Slot : uint8_t {
   kEmbedding,
   kOutputNorm,
   kOutput,

@@ -26,7 +26,7 @@ struct EngineOptions {
   Grouping grouping = Grouping::kByExpert;
 };
 
-enum class Logits { kNone, kLast, kAll };
+enum class Logits : uint8_t { kNone, kLast, kAll };
 
 // Longer inputs are evaluated in batches of this many tokens.
 inline constexpr int64_t kBatchTokens = 512;

@@ -19,7 +19,7 @@ struct ExpertWeights {
   Matrix down;  // [width, hidden, experts]
 };
 
-enum class Grouping { kByExpert, kTokenByToken };
+enum class Grouping : uint8_t { kByExpert, kTokenByToken };
 
 // Its time goes to the multiplier's profile.
 class ExpertBlock {

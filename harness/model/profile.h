@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +12,7 @@
 namespace tb {
 
 // The work outside the matrix products.
-enum class Operation {
+enum class Operation : uint8_t {
   kEmbed,
   kNorm,  // with the residual sum before it
   kRope,  // with the heads' norms and the writes to the KV cache
@@ -25,7 +26,7 @@ enum class Operation {
 inline constexpr size_t kOperationCount = static_cast<size_t>(Operation::kScatter) + 1;
 
 // What a matrix is for. kFeedForward is the expert block, dense or routed.
-enum class Role { kProjection, kFeedForward, kHead };
+enum class Role : uint8_t { kProjection, kFeedForward, kHead };
 
 std::string_view to_string(Operation operation);
 std::string_view to_string(Role role);

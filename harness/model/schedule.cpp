@@ -27,14 +27,11 @@ void Schedule::plan(std::span<const Job> jobs, int threads) {
   row_ = cost_ = 0;
 
   int64_t total = 0;
-  int64_t least = 0;
-  for (const Job& job : jobs) {
-    total += job.rows * row_cost(job);
-    least = std::max(least, fewest_rows(job) * row_cost(job));
-  }
+  for (const Job& job : jobs) total += job.rows * row_cost(job);
   while (cost_ < total) {
     const int64_t start = cost_;
     const int64_t left = total - start;
+    const int64_t least = fewest_rows(jobs[job_]) * row_cost(jobs[job_]);
     const int64_t batch = threads > 1 && left >= 2 * least * threads ? left / 2 : left;
     for (int thread = 1; thread <= threads; ++thread) {
       add_task(jobs, start + batch * thread / threads);

@@ -23,6 +23,7 @@ class Schedule {
 
   // Tasks come in batches of one per thread, each batch taking half of what is left: long runs of
   // rows first, for the caches and prefetchers, and short ones last, to even out the finish.
+  // Jobs with more tokens should come first.
   void plan(std::span<const Job> jobs, int threads);
 
   [[nodiscard]] int64_t tasks() const { return std::ssize(first_piece_) - 1; }

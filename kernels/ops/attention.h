@@ -40,7 +40,10 @@ TB_INLINE void add_tile(Strided<float> a, Strided<float> b, int64_t depth, Strid
       sums[cell] = simd::fma(all(a.row(cell / Vectors)[i]), row[cell % Vectors], sums[cell]);
     });
   }
-  simd::unroll<Rows * Vectors>([&](auto cell) { simd::store(place(cell), sums[cell]); });
+  simd::unroll<Rows * Vectors>([&](auto cell) {
+    simd::pin(sums[cell]);  // or GCC sends the sums through the stack
+    simd::store(place(cell), sums[cell]);
+  });
 }
 
 // `b` is `depth` rows, with nothing between them.

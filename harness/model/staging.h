@@ -1,0 +1,84 @@
+// Brings activations into the form that a kernel reads: quantize, then prepare.
+//
+// Long lists of tokens are staged in dispatches of their own, split over the threads. But a single
+// token cannot be split, and among many experts each list mostly has one reader. There a thread
+// stages what it needs itself, in its own cache and with no barrier.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "machine/memory.h"
+#include "machine/thread_pool.h"
+#include "model/multiply.h"
+#include "model/sizes.h"
+
+namespace tb {
+
+class Staging {
+ public:
+  explicit Staging(ThreadPool& pool) : pool_(pool), workers_(pool.size()) {}
+
+  // Takes up products with the same code, and does the shared part of the work, timed in `time`.
+  void begin(const float* input, int64_t tokens, std::span<const Product> products,
+             ProductTime& time);
+
+  [[nodiscard]] int64_t tokens_of(size_t product) const {
+    return lists_[list_of_product_[product]].count;
+  }
+
+  // Sets the call's tokens, prepared activations and scratch. Plain code gets rows of floats.
+  void complete(tb_product& call, size_t product, int thread);
+
+  // Moves what the threads did by themselves out of `time.multiply`.
+  void account(ProductTime& time) const;
+
+ private:
+  struct List {
+    std::span<const int32_t> rows;  // as in Product
+    int64_t count = 0;
+    size_t first_pointer = 0;
+    size_t prepared_offset = 0;
+
+    [[nodiscard]] int64_t row(int64_t entry) const { return rows.empty() ? entry : rows[entry]; }
+  };
+
+  struct alignas(sizes::kLine) Worker {
+    Buffer quantized;
+    Buffer prepared;
+    Buffer scratch;
+    const void* own_row = nullptr;
+    const List* staged = nullptr;
+    double quantize_seconds = 0;
+    double prepare_seconds = 0;
+  };
+
+  enum class By : uint8_t { kNobody, kAllThreads, kEachThread };
+
+  void find_lists(std::span<const Product> products, int64_t tokens);
+  void lay_out(int64_t tokens);
+  void reset(Worker& worker) const;
+  void quantize(int64_t row, void* out) const;
+  void prepare_together();
+  void stage_alone(const List& list, tb_tokens tokens, Worker& worker) const;
+
+  ThreadPool& pool_;
+  std::vector<Worker> workers_;
+  Buffer quantized_;
+  Buffer prepared_;
+
+  // The products in hand.
+  const Matrix* code_ = nullptr;  // stands for all of their formats, lengths and kernels
+  const float* input_ = nullptr;
+  std::vector<List> lists_;
+  std::vector<size_t> list_of_product_;
+  std::vector<const void*> pointers_;
+  int64_t longest_ = 0;
+  size_t quantized_stride_ = 0;
+  size_t scratch_bytes_ = 0;
+  By quantize_by_ = By::kNobody;
+  By prepare_by_ = By::kNobody;
+};
+
+}  // namespace tb
