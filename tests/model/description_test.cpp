@@ -1,0 +1,158 @@
+#include <fstream>
+
+#include "model/architecture.h"
+#include "model/engine.h"
+#include "model/model_fixtures.h"
+
+namespace tb::test {
+namespace {
+
+TEST(Shapes, HaveThePublishedParameterCounts) {
+  const std::map<std::string, int64_t> published = {
+      {"smollm2-135m", 134'515'008},     {"llama-3.2-1b", 1'235'814'400},
+      {"qwen3-1.7b", 1'720'574'976},     {"bonsai-1.7b", 1'720'028'160},
+      {"bonsai-8b", 8'188'548'096},      {"bonsai-27b", 26'895'998'464},
+      {"qwen3-30b-a3b", 30'532'122'624}, {"qwen3.6-35b-a3b", 34'660'610'688}};
+  for (const auto& [shape, expected] : published) {
+    int64_t parameters = 0;
+    for (const Tensor& tensor : describe_shape(shape, {find_format("q8_0")}).tensors) {
+      parameters += tensor.elements();
+    }
+    EXPECT_EQ(parameters, expected) << shape;
+  }
+}
+
+TEST(Shapes, AreFoundAsTypedOrRefusedByName) {
+  const FormatMix mix = {find_format("q4_k")};
+  EXPECT_EQ(describe_model("Llama-3.2-1B", mix).name, "llama-3.2-1b");
+  expect_refusal([&] { describe_model("bonsai-9b", mix); }, "did you mean 'bonsai-8b'");
+  expect_refusal([&] { describe_model("absent.gguf", mix); }, "absent.gguf: cannot read");
+  expect_refusal([&] { describe_model("smollm2-135m", mix); },
+                 "'token_embd.weight' has rows of 576 elements, but q4_k has blocks of 256");
+}
+
+TEST(Shapes, NameTheLineOfAMistake) {
+  const TempDir dir;
+  const auto refused = [&](const std::string& text, const std::string& message) {
+    const std::string path = dir.write("mine.toml", "architecture = 'llama'\n" + text);
+    expect_refusal([&] { describe_model(path, {find_format("q8_0")}); }, message);
+  };
+  refused("layer = 2", "mine.toml:2: unknown key 'layer'; did you mean 'layers'");
+  refused("layers = 'two'", "mine.toml:2: 'layers' has the wrong type");
+  refused("layers = ", "mine.toml:2: ");
+  refused("layers = 0", "mine.toml: the layer count is 0");
+}
+
+TEST(Slices, KeepWholePeriodsAndTheProportions) {
+  const FormatMix mix = {find_format("q8_0"), {{find_format("q3_k"), 3}, {find_format("q4_k"), 1}}};
+  const Model whole = describe_shape("qwen3.6-35b-a3b", mix);
+  const Model part = slice(whole, 5);
+  EXPECT_TRUE(part.is_slice());
+  EXPECT_EQ(part.config.layers, 8);
+  EXPECT_EQ(part.find("output.weight")->rows, 248320 / 5);
+  EXPECT_FALSE(slice(whole, 37).is_slice());
+
+  const auto macs_by_format = [](const Model& model) {
+    std::map<std::string_view, int64_t> macs;
+    for (const MatrixUse& use : matrix_uses(model))
+      macs[use.tensor->format->name] += use.macs_per_token();
+    return macs;
+  };
+  const auto all = macs_by_format(whole);
+  EXPECT_EQ(all.at("q4_k"), int64_t{10} * 8 * 3 * 2048 * 512);
+  EXPECT_EQ(all.at("q3_k"), 3 * all.at("q4_k"));
+  for (const auto& [format, macs] : macs_by_format(part)) EXPECT_EQ(5 * macs, all.at(format));
+}
+
+class ModelFile : public testing::Test {
+ protected:
+  ModelFile() {
+    writer_.set("general.architecture", "llama");
+    writer_.set("llama.block_count", 2);
+    writer_.set("llama.embedding_length", 256);
+    writer_.set("llama.feed_forward_length", 256);
+    writer_.set("llama.attention.head_count", 8);
+    writer_.set("llama.attention.head_count_kv", 2);
+    writer_.keys["llama.attention.layer_norm_rms_epsilon"] = bytes_of(6) + bytes_of(1e-5F);
+    for (const TensorSpec& spec : tensor_specs(small_config("llama"))) {
+      put(spec.tensor.name, spec.tensor.k, spec.tensor.rows, "q1_0");
+    }
+  }
+
+  void put(const std::string& name, int64_t k, int64_t rows, const char* type) {
+    const Format& format = *find_format(type);
+    writer_.tensors[name] = {{static_cast<uint64_t>(k), static_cast<uint64_t>(rows)},
+                             static_cast<uint32_t>(format.gguf_type),
+                             format.row_bytes(k) * rows};
+  }
+
+  [[nodiscard]] Model describe() const {
+    return describe_file(dir_.write("m.gguf", writer_.bytes()));
+  }
+
+  void expect_refused(const std::string& message) const {
+    expect_refusal([&] { return describe(); }, "m.gguf: " + message);
+  }
+
+  TempDir dir_;
+  GgufWriter writer_;
+};
+
+TEST_F(ModelFile, IsSlicedLikeAShape) {
+  const Model part = slice(describe(), 1);
+  EXPECT_EQ(part.find("token_embd.weight")->rows, 51);
+  EXPECT_NE(part.find("blk.0.ffn_down.weight")->data, nullptr);
+  EXPECT_EQ(part.find("blk.1.attn_norm.weight"), nullptr);
+}
+
+TEST_F(ModelFile, NamesItsFaults) {
+  put("blk.0.attn_q.bias", 256, 1, "f32");
+  expect_refused("tensor 'blk.0.attn_q.bias' has no place in the architecture llama");
+  put("blk.1.attn_k.weight", 256, 64, "iq2_xs");
+  expect_refused("tensor 'blk.1.attn_k.weight' has the type iq2_xs, which tierbench cannot decode");
+  put("blk.1.attn_k.weight", 256, 63, "f16");
+  expect_refused(
+      "tensor 'blk.1.attn_k.weight' has the shape [256, 63] where [256, 64] is expected");
+  writer_.tensors.erase("blk.1.attn_k.weight");
+  expect_refused("tensor 'blk.1.attn_k.weight' is missing");
+  writer_.set("llama.attention.head_count_kv", 3);
+  expect_refused("the head count is 8, not a multiple of 3");
+  writer_.set("llama.block_count", UINT32_MAX);
+  expect_refused("the layer count is 4294967295, outside 1 to 1024");
+  writer_.set("llama.block_count", "two");
+  expect_refused("key 'llama.block_count' is not an integer");
+  writer_.keys.erase("llama.block_count");
+  expect_refused("key 'llama.block_count' is missing");
+  writer_.set("general.architecture", "mamba");
+  expect_refused("the architecture 'mamba' is not supported");
+}
+
+// Any other exception, or a crash, fails the test.
+TEST(DamagedModelFile, RunsOrIsRefused) {
+  TB_REQUIRE_SHARED();
+  const GoldenModel golden = golden_models("qwen3moe").front();
+  const TempDir dir;
+  const std::filesystem::path path = dir.write("m.gguf", golden.file);
+  const auto header = static_cast<int64_t>(golden.file.size() - describe_file(path).bytes());
+  ThreadPool pool(some_cpus(1));
+  Arena arena;
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  int64_t refused = 0;
+  for (int64_t offset = 0; offset < header; ++offset) {
+    for (const int flip : {0x01, 0xff, 0}) {
+      file.seekp(offset).put(static_cast<char>(golden.file[offset] ^ flip)).flush();
+      if (flip == 0) continue;
+      try {
+        const Model model = describe_file(path);
+        WeightStore store(arena);
+        Engine(model, pool, store, {.context = 4}).evaluate(golden.tokens);
+      } catch (const InputError&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, header);
+}
+
+}  // namespace
+}  // namespace tb::test
