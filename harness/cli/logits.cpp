@@ -1,0 +1,86 @@
+// tierbench logits: a model's logits for given tokens, to compare with another engine's.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/commands.h"
+#include "machine/topology.h"
+#include "model/engine.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "variants/registry.h"
+
+namespace tb::cli {
+namespace {
+
+struct LogitsRequest {
+  std::string model;
+  std::vector<int32_t> tokens;
+  std::string arm = "best";
+  size_t batch = kBatchTokens;
+  std::string out;
+};
+
+// An arm that names a format replaces that format's kernel alone.
+VariantChoice variants_of_arm(const std::string& arm, const Model& model) {
+  if (arm == "float") return {};
+  const Format* named = format_of_arm(arm);
+  const auto replaces = [named](const Format& format) {
+    return format.has_kernels() && (named == nullptr || named == &format);
+  };
+  if (arm != "best" && std::ranges::none_of(matrix_uses(model), [&](const MatrixUse& use) {
+        return replaces(*use.tensor->format);
+      })) {
+    throw InputError(fmt::format("{}: the arm '{}' would replace no matrix", model.name, arm));
+  }
+  return [arm, replaces](const Format& format) {
+    return replaces(format) ? resolve_variant(arm, format) : best_variant(format);
+  };
+}
+
+int write_logits(const LogitsRequest& request) {
+  const Model model = describe_file(request.model);
+  std::vector<int> cpus = placement_order(host_topology(), Placement::kSpread);
+  cpus.resize(all_threads(host_topology(), Placement::kSpread));
+  ThreadPool pool(cpus);
+  Arena arena;
+  WeightStore store(arena);
+  Engine engine(
+      model, pool, store,
+      {.choose = variants_of_arm(request.arm, model), .context = std::ssize(request.tokens)});
+
+  std::string bytes;
+  for (std::span<const int32_t> left = request.tokens; !left.empty();) {
+    const size_t count = std::min(request.batch, left.size());
+    const std::span<const float> logits = engine.evaluate(left.first(count), Logits::kAll);
+    bytes.append(reinterpret_cast<const char*>(logits.data()), logits.size_bytes());
+    left = left.subspan(count);
+  }
+  replace_file(request.out, bytes);
+  fmt::print("{}: {} rows of {} floats\n", request.out, request.tokens.size(),
+             model.config.vocabulary);
+  return 0;
+}
+
+Action define_logits(CLI::App& app) {
+  const auto request = std::make_shared<LogitsRequest>();
+  app.add_option("--model", request->model, "A GGUF file")->required();
+  app.add_option("--tokens", request->tokens, "Token ids, separated by commas")
+      ->required()
+      ->delimiter(',');
+  app.add_option("--arm", request->arm, "A variant or kernel, or 'float' for float activations")
+      ->capture_default_str();
+  app.add_option("--batch", request->batch, "Tokens per step; 1 decodes")
+      ->check(CLI::Range(int64_t{1}, kBatchTokens))
+      ->capture_default_str();
+  app.add_option("--out", request->out, "Where to write a row of f32 logits per token")->required();
+  return [request] { return write_logits(*request); };
+}
+
+const Registration kLogitsCommand({"logits",
+                                   "Write a model's logits, to compare with another engine's", 90,
+                                   define_logits});
+
+}  // namespace
+}  // namespace tb::cli

@@ -1,0 +1,42 @@
+"""Logits from tierbench and from llama.cpp, as arrays with a row per token."""
+
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def our_logits(tierbench, tmp_path: Path) -> Callable[..., np.ndarray]:
+    def run(model: Path, tokens: Sequence[int], *options: object) -> np.ndarray:
+        out = tmp_path / "ours.f32"
+        listed = ",".join(map(str, tokens))
+        tierbench("logits", "--model", model, "--tokens", listed, "--out", out, *options)
+        return np.fromfile(out, np.float32).reshape(len(tokens), -1)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def llama_logits(lacking, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., np.ndarray]:
+    if not os.environ.get("TIERBENCH_LLAMA_CPP"):
+        lacking("TIERBENCH_LLAMA_CPP does not name an install prefix of llama.cpp")
+    prefix = Path(os.environ["TIERBENCH_LLAMA_CPP"]).resolve()
+    driver = tmp_path_factory.mktemp("llama") / "llama_logits"
+    source = Path(__file__).with_name("llama_logits.cpp")
+    # The prefix may bring a newer C++ library than the compiler's, which only the loader sees.
+    link = [prefix / "lib/libllama.so", f"-Wl,-rpath,{prefix}/lib,--allow-shlib-undefined"]
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run([compiler, source, f"-I{prefix}/include", *link, "-o", driver], check=True)
+
+    def run(model: Path, tokens: Sequence[int]) -> np.ndarray:
+        out = driver.with_suffix(".f32")
+        command = [driver, model, out, *map(str, tokens)]
+        result = subprocess.run(command, capture_output=True, timeout=600, check=False)
+        assert result.returncode == 0, result.stderr.decode(errors="replace")[-3000:]
+        return np.fromfile(out, np.float32).reshape(len(tokens), -1)
+
+    return run
