@@ -83,7 +83,7 @@ void print_proof(const Proof& proof) {
   }
   const Parity& parity = proof.parity;
   print_verify_line(proof.status, proof.id,
-                    fmt::format("{:>6} of {} differ, worst {:.0e}; {}", parity.differing,
+                    fmt::format("{:>4} of {} differ, worst {:.0e}; {}", parity.differing,
                                 parity.results, parity.worst_error, trace_in_words(proof.trace)));
 }
 

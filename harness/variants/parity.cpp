@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdio>
+#include <set>
 
 #include "variants/parity_data.h"
 #include "variants/parity_oracle.h"
@@ -42,9 +43,12 @@ class ParityCheck {
     ++parity_.cases;
     const Operands operands = source_.make(shape);
     expected_ = expected_results(kernel_, operands);
+    differing_.clear();
     run_placed(shape, operands, Position::kAtEnd, false);
     run_placed(shape, operands, Position::kUnaligned, true);
     if (shape.macs() <= kSmallCaseMacs) run_placed(shape, operands, Position::kAtStart, false);
+    parity_.results += std::ssize(expected_) * std::ssize(expected_.front());
+    parity_.differing += std::ssize(differing_);
   }
 
   [[nodiscard]] bool failed() const { return parity_.failure != Failure::kNone; }
@@ -83,9 +87,8 @@ class ParityCheck {
   }
 
   Failure judge(const ParityCase& shape, float result, const Expected& expected) {
-    ++parity_.results;
     if (std::bit_cast<uint32_t>(result) != std::bit_cast<uint32_t>(expected.reference)) {
-      ++parity_.differing;
+      differing_.insert(&expected);
     }
     const double error = std::fabs(result - expected.sum);
     if (expected.magnitude > 0 && std::isfinite(error)) {
@@ -109,6 +112,7 @@ class ParityCheck {
   OperandSource source_;
   GuardedCall call_;
   std::vector<std::vector<Expected>> expected_;
+  std::set<const Expected*> differing_;
   Parity parity_;
 };
 

@@ -20,7 +20,7 @@ struct Parity {
   Failure failure = Failure::kNone;
   std::string reason;  // names the case and the result that show it
   int64_t cases = 0;
-  int64_t results = 0;
+  int64_t results = 0;    // a product that a case repeats is checked each time, but counted once
   int64_t differing = 0;  // from the reference's bits
   // From the float64 sum, as a share of the sum over blocks of max |weight| * sum |activation|.
   double worst_error = 0;

@@ -17,7 +17,7 @@ namespace tb::vectors {
 struct Case {
   const Node& file;
   const Node& fields;
-  const std::vector<Variant>& variants;  // all can run
+  const std::vector<Variant>& variants;  // some may be unable to run
   const std::filesystem::path& scratch_folder;
   int output;
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "support/text.h"
+#include "variants/registry.h"
 #include "vectors/products.h"
 
 namespace tb::vectors {
@@ -38,8 +39,12 @@ void check_arrangement(const Case& item, const std::string& step, const Operands
                        const Row& expected, const std::function<bool(const Variant&)>& uses,
                        const std::function<Bytes(GuardedCall&)>& arrange) {
   bool used = false;
-  for (const Variant& variant : item.variants) {
-    if (!uses(variant)) continue;
+  for (const Variant& listed : item.variants) {
+    if (!uses(listed)) continue;
+    // A layout may belong to tiers that this CPU lacks alone, and moving bytes needs none of them.
+    const Variant variant =
+        listed.kernel != nullptr ? listed : emulated_variant(listed).value_or(listed);
+    if (variant.kernel == nullptr) continue;
     used = true;
     item.check(fmt::format("{} of {}", step, variant.id), [&] {
       GuardedCall call(*variant.kernel, 0);

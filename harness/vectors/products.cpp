@@ -93,6 +93,7 @@ void check_products(const Case& item, const KnownProducts& known) {
   item.check("reference dot", [&] { return reference_problem(reference, known); });
   const uint32_t needed = needed_flags(item.fields);
   for (const Variant& variant : item.variants) {
+    if (variant.kernel == nullptr) continue;
     if (variant.format != known.weights || !can_read(variant, *known.activations)) continue;
     if ((needed & ~variant.kernel->flags) != 0) {
       item.skip(variant.id, "the kernel declares the code -128 unsupported");

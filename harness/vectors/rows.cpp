@@ -1,7 +1,6 @@
 // The kinds "dot" and "activation": single rows through quantizers, decoders and kernels.
 #include <fmt/core.h>
 
-#include "variants/registry.h"
 #include "vectors/products.h"
 
 namespace tb::vectors {

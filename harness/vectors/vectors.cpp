@@ -147,8 +147,8 @@ std::string first_difference(std::span<const std::byte> got, std::span<const std
 
 }  // namespace vectors
 
-VectorReport check_vectors(const std::filesystem::path& folder, std::vector<Variant> variants) {
-  std::erase_if(variants, [](const Variant& variant) { return variant.kernel == nullptr; });
+VectorReport check_vectors(const std::filesystem::path& folder,
+                           const std::vector<Variant>& variants) {
   VectorReport report;
   for (const std::filesystem::path& path : vectors::vector_files(folder)) {
     vectors::check_file(path, variants, report);

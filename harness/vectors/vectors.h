@@ -27,6 +27,7 @@ struct VectorReport {
 
 // Checks every *.json in the folder, each in a child process, with those of the variants that can
 // run. Throws InputError if there is no such file, or one breaks the schema.
-VectorReport check_vectors(const std::filesystem::path& folder, std::vector<Variant> variants);
+VectorReport check_vectors(const std::filesystem::path& folder,
+                           const std::vector<Variant>& variants);
 
 }  // namespace tb
