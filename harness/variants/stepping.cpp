@@ -61,10 +61,11 @@ int next_status(pid_t tracee) {
 [[noreturn]] void be_traced(const std::function<void()>& call) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(errno);
-  // Not raise(): on its way back it may take a lock by load-exclusive, which never succeeds when
-  // single-stepped.
+  // The call lies between two stops. Stepping on into the C library's exit could meet a
+  // load-exclusive loop, which never ends when single-stepped.
   kill(getpid(), SIGSTOP);
   call();
+  kill(getpid(), SIGSTOP);
   _exit(0);
 }
 
@@ -138,20 +139,21 @@ Steps step_with_ptrace(Code code, const std::function<void()>& call) {
     return {.refusal = std::string("this system forbids ptrace: ") + cause};
   }
   StepCounter counter(code);
-  for (uintptr_t pending_signal = 0; WIFSTOPPED(status);) {
+  std::string refusal;
+  do {
     counter.visit(program_counter(tracee));
-    if (ptrace(PTRACE_SINGLESTEP, tracee, nullptr, pending_signal) != 0) {
-      const std::string cause = std::strerror(errno);
-      kill(tracee, SIGKILL);
-      next_status(tracee);
-      return {.refusal = "this system forbids single-stepping: " + cause};
+    if (ptrace(PTRACE_SINGLESTEP, tracee, nullptr, nullptr) != 0) {
+      refusal = std::string("this system forbids single-stepping: ") + std::strerror(errno);
+      break;
     }
     status = next_status(tracee);
-    pending_signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
-  }
+  } while (WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP);
+  if (!WIFSTOPPED(status)) throw std::runtime_error("the traced call ended its process");
+  kill(tracee, SIGKILL);
+  next_status(tracee);
   // The call's crash is this process's, as it would be with the trap flag.
-  if (WIFSIGNALED(status)) raise(WTERMSIG(status));
-  return counter.finish();
+  if (WSTOPSIG(status) != SIGSTOP && WSTOPSIG(status) != SIGTRAP) raise(WSTOPSIG(status));
+  return refusal.empty() ? counter.finish() : Steps{.refusal = refusal};
 }
 
 }  // namespace tb

@@ -50,7 +50,17 @@ class Installation:
 
     def compile(self, name, source):
         subprocess.run(
-            ["c++", "-shared", "-fPIC", "-I", self.include, "-xc++", "-", "-o", self.modules / name],
+            [
+                "c++",
+                "-shared",
+                "-fPIC",
+                "-I",
+                self.include,
+                "-xc++",
+                "-",
+                "-o",
+                self.modules / name,
+            ],
             input=f"#include <tierbench/kernel.h>\n{source}",
             text=True,
             check=True,

@@ -6,7 +6,9 @@ import subprocess
 
 
 def test_a_tier_that_the_compiler_refuses_is_left_out_with_the_reason(root, tmp_path):
-    tier, flag = {"x86_64": ("avxvnni", "-mavxvnni"), "aarch64": ("i8mm", "+i8mm")}[platform.machine()]
+    tier, flag = {"x86_64": ("avxvnni", "-mavxvnni"), "aarch64": ("i8mm", "+i8mm")}[
+        platform.machine()
+    ]
     compiler = tmp_path / "old-c++"
     compiler.write_text(
         f"""#!/bin/sh

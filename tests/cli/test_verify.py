@@ -12,7 +12,9 @@ CHEAP_ARM = "q8_0/dot@scalar"
 @pytest.fixture(scope="module")
 def everything(tierbench, shared):
     """One proof of every variant, which the tests share because it takes minutes."""
-    result = tierbench("verify", "--emulate", "--vectors", shared / "vectors", "--json", status=None)
+    result = tierbench(
+        "verify", "--emulate", "--vectors", shared / "vectors", "--json", status=None
+    )
     return json.loads(result.stdout)
 
 
@@ -55,7 +57,9 @@ def test_vectors_pass_and_only_mxfp4_and_minus_128_are_skipped(everything):
     assert (vectors["failed"], vectors["failures"]) == (0, [])
     assert vectors["passed"] > 1000
     assert vectors["skipped"] == len(vectors["skips"])
-    others = [s for s in vectors["skips"] if s["file"] != "mxfp4.json" and "-128" not in s["reason"]]
+    others = [
+        s for s in vectors["skips"] if s["file"] != "mxfp4.json" and "-128" not in s["reason"]
+    ]
     if not any(p["id"].startswith("q1_0/mask@") for p in everything["variants"]):
         others = [s for s in others if s["file"] != "q8_0_4x8.json"]  # it is for AVX-512 alone
     assert others == []
@@ -167,4 +171,7 @@ def test_a_folder_without_whole_vector_files_is_bad_input(tierbench, shared, tmp
     assert "no .json file" in tierbench("verify", "--vectors", tmp_path, status=2).stderr
     cut = shutil.copyfile(shared / "vectors/q8_0.json", tmp_path / "cut.json")
     cut.write_bytes(cut.read_bytes()[:1000])
-    assert "cut.json: parse error at line" in tierbench("verify", "--vectors", tmp_path, status=2).stderr
+    assert (
+        "cut.json: parse error at line"
+        in tierbench("verify", "--vectors", tmp_path, status=2).stderr
+    )

@@ -21,7 +21,8 @@ using testing::HasSubstr;
 constexpr int64_t kLongest = 17408;
 
 Parity quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
-  return check_parity(kernel.descriptor, seed, {.largest_case = 10 * kLongest});
+  const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 10 * kLongest; };
+  return check_parity(kernel.descriptor, seed, {.wanted = is_quick});
 }
 
 std::vector<float> values_of(const Format& format, const void* row, int64_t k) {

@@ -1,10 +1,13 @@
 #include "variants/stepping.h"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <numeric>
 
+#include "machine/process.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -35,6 +38,14 @@ TEST_P(Stepper, LeavesOutOtherLibraries) {
   const Steps steps = GetParam()(library, [] { count_down(321); });
   if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
   EXPECT_EQ(std::accumulate(steps.counts.begin(), steps.counts.end(), 0U), 0);
+}
+
+TEST_P(Stepper, ACrashOfTheCallIsTheCallersOwn) {
+  const Code code = code_around(reinterpret_cast<const void*>(count_down));
+  const Steps steps = GetParam()(code, [] {});
+  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
+  Child child = Child::fork([&](int) { GetParam()(code, [] { kill(getpid(), SIGBUS); }); });
+  EXPECT_EQ(child.wait().describe(), "crashed with SIGBUS");
 }
 
 INSTANTIATE_TEST_SUITE_P(BothWays, Stepper, testing::Values(step_through, step_with_ptrace));
