@@ -2,7 +2,7 @@
 //
 // PTQ1_0 with the reference's bits, in 128-bit vectors on every tier. Digits are decoded in bytes.
 // Layout: plain rows.
-// Overflow: an int16 takes four products of at most 2 * 128.
+// Overflow: an int16 takes the 32 products of a sub-block, each at most 2 * 128.
 // Registers: four integer sums, the total, four temporaries; the rest hold constants.
 #include <array>
 

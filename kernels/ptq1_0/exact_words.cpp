@@ -3,7 +3,7 @@
 // PTQ1_0 with the reference's bits. Digits are decoded in 16-bit elements, without tables: with a
 // byte in a word's high half, one multiplication moves a digit to the front and another reads it.
 // Layout: plain rows.
-// Overflow: an int16 takes two products of at most 2 * 128.
+// Overflow: an int16 takes the 32 products of a sub-block, each at most 2 * 128.
 // Registers: four integer sums, the total, four temporaries; the rest hold constants.
 #include "common/base_three.h"
 #include "common/row_kernel.h"

@@ -2,25 +2,15 @@
 #pragma once
 
 #include "ptq1_0/scales.h"
+#include "tiers/group_sums.h"
 #include "tiers/hot_loop.h"
 
 namespace tb::ptq1_0 {
 
-// Element i is the sum of the elements of sums[i].
+// Element i is the sum of the elements of sums[i], which must fit in int16.
 template <class V>
 TB_INLINE simd::I32<16> sum_each(const V (&sums)[kSubBlocks]) {
-  using namespace simd;
-  const auto first =
-      as<int64_t>(interleave_low(sums[0], sums[1]) + interleave_high(sums[0], sums[1]));
-  const auto second =
-      as<int64_t>(interleave_low(sums[2], sums[3]) + interleave_high(sums[2], sums[3]));
-  const V lanes =
-      as<int32_t>(interleave_low(first, second)) + as<int32_t>(interleave_high(first, second));
-  if constexpr (sizeof(V) == 16) {
-    return lanes;
-  } else {
-    return low(lanes) + high(lanes);
-  }
+  return simd::fold_to<16>(simd::lane_totals<true>([&](int i) { return sums[i]; }, 0));
 }
 
 // integer_sums(block, activations) gives the block's product with each of its activation blocks.

@@ -14,6 +14,7 @@
 #include "formats/q8_0_g128.h"
 #include "q1_0/layout_4x8.h"
 #include "tiers/digits.h"
+#include "tiers/group_sums.h"
 #include "tiers/hot_loop.h"
 
 namespace tb::q1_0::bitfactor {
@@ -102,8 +103,10 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t row, int64_t token) 
     unroll<kRows>([&](auto r) { add_row<r>(totals, *w, a); });
   }
   unroll<kTokens>([&](auto t) {
+    F32<16> folded[kRows];
+    unroll<kRows>([&](auto r) { folded[r] = fold_to<16>(totals[t][r]); });
     float results[kRows];
-    unroll<kRows>([&](auto r) { results[r] = sum(totals[t][r]); });
+    store(results, simd::totals(folded));
     store_rows(p, row, token + t, results);
   });
 }

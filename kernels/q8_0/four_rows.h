@@ -7,6 +7,7 @@
 
 #include "common/panels.h"
 #include "common/q8_0_vectors.h"
+#include "tiers/group_sums.h"
 
 namespace tb::q8_0::four_rows {
 
@@ -72,13 +73,15 @@ TB_INLINE void multiply_group(const tb_product& p, const Group& group, int64_t r
   const int64_t blocks = p.k / Block::kElements;
   F32<kWidth> sums[kRows] = {};
   for (int64_t b = 0; b + kStep <= blocks; b += kStep) add_blocks<kWidth>(sums, group, a, b);
-  float results[kRows];
-  unroll<kRows>([&](auto r) { results[r] = sum(sums[r]); });
+  F32<16> folded[kRows];
+  unroll<kRows>([&](auto r) { folded[r] = fold_to<16>(sums[r]); });
   if (blocks % kStep != 0) {
     F32<32> last[kRows] = {};
     add_blocks<32>(last, group, a, blocks - 1);
-    unroll<kRows>([&](auto r) { results[r] += sum(last[r]); });
+    unroll<kRows>([&](auto r) { folded[r] += fold_to<16>(last[r]); });
   }
+  float results[kRows];
+  store(results, totals(folded));
   store_rows(p, row, token, results);
 }
 

@@ -1,16 +1,14 @@
 // Rearrangements that are fixed at compile time, for which the compiler picks the instruction.
 #pragma once
 
-#include "tiers/vector.h"
+#include "tiers/group_sums.h"
 
 namespace tb::simd {
 
 // Element i of the result is v[source(i)]. `source` must capture nothing.
 template <Register V, class Source>
-TB_INLINE V permute(V v, Source /*source*/) {
-  return [&]<int... I>(std::integer_sequence<int, I...>) {
-    return __builtin_shufflevector(v, v, Source{}(I)...);
-  }(std::make_integer_sequence<int, sizeof(V) / sizeof(Element<V>)>{});
+TB_INLINE V permute(V v, Source source) {
+  return permute(v, v, source);
 }
 
 // Fills each lane with its own 32-bit element number kIndex.

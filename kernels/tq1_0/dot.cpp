@@ -2,7 +2,7 @@
 //
 // The classic row-by-row TQ1_0 kernel: two byte comparisons give each digit.
 // Layout: plain rows.
-// Overflow: an int16 takes sixteen products of at most 2 * 128.
+// Overflow: an int16 takes sixteen products of at most 2 * 128, less a sum of 16 activations.
 // Registers: one accumulator, one integer sum, four temporaries; the rest hold constants.
 #include "common/base_three.h"
 #include "common/row_kernel.h"
