@@ -103,7 +103,7 @@ template <class V, class Function>
 TB_INLINE constexpr V generate(Function element, int first = 0) {
   constexpr int kCount = sizeof(V) / sizeof(Element<V>);
   if constexpr (Register<V>) {
-    return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
       return V{static_cast<Element<V>>(element(first + I))...};
     }(std::make_integer_sequence<int, kCount>{});
   } else {
