@@ -8,8 +8,8 @@
 //
 // Layout: "4x8".
 // Overflow: two products of 128 * -128 just fit the int16 of vpmaddubsw, which is widened at once.
-// Registers: a row's masked bits for one block, which the tokens share; one integer sum; the
-// constants. The float totals of a full tile, touched once per block, may live on the stack.
+// Registers: a Tile's signs and scales; one row's masked bits, which the tokens share; one integer
+// sum; the constants. The float totals, touched once per block, may live on the stack.
 #include "common/q8_0_vectors.h"
 #include "formats/q8_0_g128.h"
 #include "q1_0/layout_4x8.h"
@@ -68,21 +68,33 @@ void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prep
       [](Token& token, const q8_0_g128::Block& a) { fill_token(token, a); });
 }
 
-// A row's four bytes of each sub-block in every element, with only bit q left in element q.
+// A Tile in registers. Each lane holds the signs of its sub-block, and the four scales.
+struct Weights {
+  TB_INLINE explicit Weights(const Tile& tile) : scales(repeat_four_halves<kWidth>(tile.scales)) {
+    unroll<kSteps>([&](auto step) {
+      // Pinned, or Clang shuffles one lane for each row and then repeats it.
+      signs[step] = pinned(per_block<kWidth>(
+          [&](int b) { return repeat<32>(load<U8<16>>(tile.signs[step * kWidth / 32 + b])); }));
+    });
+  }
+
+  U8<kWidth> signs[kSteps];
+  F32<kWidth> scales;
+};
+
+// A row's four bytes of a sub-block in every element, with only bit q left in element q.
 template <int kRow>
-TB_INLINE U8<kWidth> masked_bits(const Tile& tile, int step) {
-  const auto all_rows = per_block<kWidth>(
-      [&](int b) { return repeat<32>(load<U8<16>>(tile.signs[step * kWidth / 32 + b])); });
+TB_INLINE U8<kWidth> masked_bits(U8<kWidth> signs) {
   const auto bytes =
-      lookup(all_rows, generate<U8<kWidth>>([](int i) { return i % 4 * kRows + kRow; }));
+      lookup(signs, generate<U8<kWidth>>([](int i) { return i % 4 * kRows + kRow; }));
   return bytes & generate<U8<kWidth>>([](int i) { return 1 << (i % 32 / 4); });
 }
 
 template <int kRow, int kTokens>
-TB_INLINE void add_row(F32<kWidth> (&totals)[kTokens][kRows], const Tile& tile, const Token* a) {
+TB_INLINE void add_row(F32<kWidth> (&totals)[kTokens][kRows], const Weights& w, const Token* a) {
   U8<kWidth> bits[kSteps];
-  unroll<kSteps>([&](auto step) { bits[step] = masked_bits<kRow>(tile, step); });
-  const F32<kWidth> row_scale = splat_in_lanes<kRow>(repeat_four_halves<kWidth>(tile.scales));
+  unroll<kSteps>([&](auto step) { bits[step] = masked_bits<kRow>(w.signs[step]); });
+  const F32<kWidth> row_scale = splat_in_lanes<kRow>(w.scales);
   unroll<kTokens>([&](auto t) {
     auto sums = load<I32<kWidth>>(a[t].start);
     unroll<kSteps>([&](auto step) {
@@ -100,7 +112,8 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t row, int64_t token) 
   const Token* a = static_cast<const Token*>(p.prepared) + token * blocks;
   F32<kWidth> totals[kTokens][kRows] = {};
   for (const Tile* const end = w + blocks; w != end; ++w, a += kTokens) {
-    unroll<kRows>([&](auto r) { add_row<r>(totals, *w, a); });
+    const Weights weights(*w);
+    unroll<kRows>([&](auto r) __attribute__((always_inline)) { add_row<r>(totals, weights, a); });
   }
   unroll<kTokens>([&](auto t) {
     F32<16> folded[kRows];

@@ -9,7 +9,8 @@ namespace tb::q1_0::blend {
 using namespace signed_sums;
 
 inline I8<kWidth> blend_with_negated(I8<kWidth> codes, const uint8_t* bits) {
-  return blend_by_bits(bits, codes, I8<kWidth>{} - codes);
+  // Pinned, or Clang turns this into the xor and subtraction that it is compared with.
+  return blend_by_bits(bits, codes, pinned(I8<kWidth>{} - codes));
 }
 
 constexpr tb_kernel kKernel = describe<blend_with_negated>({

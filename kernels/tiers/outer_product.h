@@ -2,7 +2,8 @@
 // one 32-bit element for each row, so that no horizontal sum remains.
 //
 // Weights lie as [32 / kRun][rows][kRun], each xor-ed with kWeightBias. A token's activations are
-// a TokenCodes, which holds whatever else the tier's method can work out beforehand.
+// a TokenCodes, which holds whatever else the tier's method can work out beforehand. Its
+// run<i>() loads the i-th run of codes, and returns a function that adds their products to sums.
 #pragma once
 
 #include "tiers/hot_loop.h"
@@ -22,19 +23,20 @@ TB_INLINE void block_products(I32<kRegisterBytes> (&sums)[kTokens][kVectors], co
   if constexpr (kRun == 8) {
     matrix_products(sums, weights, tokens);
   } else {
-    unroll<32 / kRun>([&](auto run) {
+    unroll<32 / kRun>([&](auto run) __attribute__((always_inline)) {
+      constexpr int kIndex = run;
       I8<kRegisterBytes> rows[kVectors];
       unroll<kVectors>([&](auto v) {
         // Unpinned, it would be loaded again for every token.
-        rows[v] = pinned(load<I8<kRegisterBytes>>(weights + (run * kVectors + v) * kRegisterBytes));
+        rows[v] =
+            pinned(load<I8<kRegisterBytes>>(weights + (kIndex * kVectors + v) * kRegisterBytes));
       });
-      unroll<kTokens * kVectors>([&](auto i) {
-        constexpr int kToken = i / kVectors;
-        constexpr int kVector = i % kVectors;
-        const TokenCodes& codes = tokens[kToken].codes;
-        if constexpr (run == 0) sums[kToken][kVector] = codes.start();
-        sums[kToken][kVector] =
-            pinned(codes.template add_run<run>(sums[kToken][kVector], rows[kVector]));
+      unroll<kTokens>([&](auto t) __attribute__((always_inline)) {
+        const auto add_run = tokens[t].codes.template run<kIndex>();
+        unroll<kVectors>([&](auto v) {
+          if constexpr (kIndex == 0) sums[t][v] = tokens[t].codes.start();
+          sums[t][v] = pinned(add_run(sums[t][v], rows[v]));
+        });
       });
     });
   }

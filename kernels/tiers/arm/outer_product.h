@@ -20,13 +20,15 @@ struct TokenCodes {
   TB_INLINE void fill(I8<32> values) { store(codes, values); }
   TB_INLINE static I32<16> start() { return I32<16>{}; }
   template <int kIndex>
-  TB_INLINE I32<16> add_run(I32<16> sums, I8<16> weights) const {
+  TB_INLINE auto run() const {
     if constexpr (kHasByteDot) {
-      const auto runs = load<I8<16>>(codes + 16 * (kIndex / 4));
-      return (I32<16>)vdotq_laneq_s32((int32x4_t)sums, (int8x16_t)weights, (int8x16_t)runs,
-                                      kIndex % 4);
+      return [runs = load<I8<16>>(codes + 16 * (kIndex / 4))](I32<16> sums, auto w) {
+        return (I32<16>)vdotq_laneq_s32((int32x4_t)sums, (int8x16_t)w, (int8x16_t)runs, kIndex % 4);
+      };
     } else {
-      return dot_signed(sums, weights, as<int8_t>(load_splat<int32_t, 16>(codes + 4 * kIndex)));
+      return [a = load_splat<int32_t, 16>(codes + 4 * kIndex)](I32<16> sums, I8<16> w) {
+        return dot_signed(sums, w, as<int8_t>(a));
+      };
     }
   }
 };
@@ -37,6 +39,14 @@ TB_INLINE I32<16> dot_matrix(I32<16> sums, V a, V b) {
   return (I32<16>)vmmlaq_s32((int32x4_t)sums, (int8x16_t)a, (int8x16_t)b);
 }
 
+// Run kIndex, eight codes, of each of two tokens.
+template <int kIndex>
+TB_INLINE I8<16> pair_of_runs(const TokenCodes& first, const TokenCodes& second) {
+  const auto a = load<Vec<uint64_t, 16>>(first.codes + 16 * (kIndex / 2));
+  const auto b = load<Vec<uint64_t, 16>>(second.codes + 16 * (kIndex / 2));
+  return as<int8_t>(kIndex % 2 == 0 ? interleave_low(a, b) : interleave_high(a, b));
+}
+
 // Each smmla takes two tokens and two rows. An odd token is paired with itself, which is as fast
 // as sdot would be.
 template <int kTokens, int kVectors, class Token>
@@ -45,19 +55,20 @@ TB_INLINE void matrix_products(I32<16> (&sums)[kTokens][kVectors], const int8_t*
   constexpr int kTokenPairs = (kTokens + 1) / 2;
   constexpr int kRowPairs = 2 * kVectors;
   I32<16> squares[kTokenPairs][kRowPairs];
-  unroll<4 * kRowPairs * kTokenPairs>([&](auto i) {
-    constexpr int kIndex = i / kTokenPairs / kRowPairs;
-    constexpr int kPair = i % kTokenPairs;
-    const auto runs = [&](int t) {
-      return load<Vec<uint64_t, 16>>(tokens[std::min(t, kTokens - 1)].codes.codes +
-                                     16 * (kIndex / 2));
-    };
-    const auto both = kIndex % 2 == 0 ? interleave_low(runs(2 * kPair), runs(2 * kPair + 1))
-                                      : interleave_high(runs(2 * kPair), runs(2 * kPair + 1));
-    constexpr int kRowPair = i / kTokenPairs % kRowPairs;
-    if constexpr (kIndex == 0) squares[kPair][kRowPair] = I32<16>{};
-    const auto rows = load<I8<16>>(weights + 16 * (i / kTokenPairs));
-    squares[kPair][kRowPair] = pinned(dot_matrix(squares[kPair][kRowPair], as<int8_t>(both), rows));
+  unroll<32 / 8>([&](auto run) __attribute__((always_inline)) {
+    constexpr int kIndex = run;
+    I8<16> pairs[kTokenPairs];
+    unroll<kTokenPairs>([&](auto t) {
+      pairs[t] =
+          pair_of_runs<kIndex>(tokens[2 * t].codes, tokens[std::min(2 * t + 1, kTokens - 1)].codes);
+    });
+    unroll<kRowPairs>([&](auto r) {
+      const auto rows = load<I8<16>>(weights + 16 * (kIndex * kRowPairs + r));
+      unroll<kTokenPairs>([&](auto t) {
+        if constexpr (kIndex == 0) squares[t][r] = I32<16>{};
+        squares[t][r] = pinned(dot_matrix(squares[t][r], pairs[t], rows));
+      });
+    });
   });
   unroll<kTokens * kVectors>([&](auto i) {
     constexpr int kToken = i / kVectors;

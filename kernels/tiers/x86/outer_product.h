@@ -23,9 +23,9 @@ struct WithMagnitudes {
   }
   TB_INLINE static Sums start() { return Sums{}; }
   template <int kIndex>
-  TB_INLINE Sums add_run(Sums sums, Bytes weights) const {
-    return dot_unsigned(sums, splat_run(magnitudes, kIndex),
-                        apply_signs(weights, splat_run(codes, kIndex)));
+  TB_INLINE auto run() const {
+    return [signs = splat_run(codes, kIndex), sizes = splat_run(magnitudes, kIndex)](
+               Sums sums, Bytes w) { return dot_unsigned(sums, sizes, apply_signs(w, signs)); };
   }
 };
 
@@ -38,10 +38,10 @@ struct WithCorrection {
     store(codes, values);
     correction = -128 * sum(dot_unsigned(I32<32>{}, splat<U8<32>>(1), values));
   }
-  [[nodiscard]] TB_INLINE Sums start() const { return splat<Sums>(correction); }
+  TB_INLINE Sums start() const { return splat<Sums>(correction); }
   template <int kIndex>
-  TB_INLINE Sums add_run(Sums sums, Bytes weights) const {
-    return dot_unsigned(sums, weights, splat_run(codes, kIndex));
+  TB_INLINE auto run() const {
+    return [a = splat_run(codes, kIndex)](Sums sums, Bytes w) { return dot_unsigned(sums, w, a); };
   }
 };
 
@@ -52,8 +52,8 @@ struct AsTheyAre {
   TB_INLINE void fill(I8<32> values) { store(codes, values); }
   TB_INLINE static Sums start() { return Sums{}; }
   template <int kIndex>
-  TB_INLINE Sums add_run(Sums sums, Bytes weights) const {
-    return dot_signed(sums, weights, splat_run(codes, kIndex));
+  TB_INLINE auto run() const {
+    return [a = splat_run(codes, kIndex)](Sums sums, Bytes w) { return dot_signed(sums, w, a); };
   }
 };
 
