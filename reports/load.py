@@ -57,12 +57,13 @@ class Run:
         return [cell for claim in self.claims for cell in claim.headlines.values()]
 
 
-def load_run(folder: Path) -> Run:
-    if not folder.is_dir():
-        cause = "not a folder; give the run's folder" if folder.exists() else "no such folder"
-        raise InputError(f"{folder}: {cause}")
+def load_run(given: Path) -> Run:
+    """Takes the run's folder, or a file in it."""
+    if not given.exists():
+        raise InputError(f"{given}: no such folder")
+    folder = given if given.is_dir() else given.parent
     if not (folder / "run.json").exists():
-        raise InputError(f"{folder}: not a run: it has no run.json")
+        raise InputError(f"{given}: not a run: there is no run.json")
     info = _read(folder / "run.json", RunFile)
     path = folder / "verdicts.json"
     if not info.complete and not path.exists():

@@ -25,16 +25,17 @@ def _warnings(run: Run) -> list[str]:
     if not verdicts.complete:
         found.append(
             "Unfinished run: the verdicts rest on the passes made so far. "
-            "tierbench run --resume continues it."
+            "Continue it with tierbench run --resume."
         )
+    several = len(run.info.scenarios) > 1
     noisy = dict.fromkeys(
-        f"{cell.level} {cell.phase}"
-        for cell in verdicts.controls + verdicts.cells
+        f"{cell.level} in {cell.scenario}" if several else cell.level
+        for cell in verdicts.controls
         if "noisy" in cell.flags
     )
     if noisy:
         found.append(
-            f"Noisy: {', '.join(noisy)}. There an arm differed from a copy of itself, "
+            f"Noisy level: {', '.join(noisy)}. There an arm differed from a copy of itself, "
             "so ties and effects within that error are inconclusive."
         )
     wrong = dict.fromkeys(f"#{c.claim + 1}" for c in verdicts.cells if c.verdict == "wrong")

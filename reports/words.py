@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from reports.load import Claim
+from reports.load import Claim, grouped
 from reports.stored.verdicts import ArmResult, Cell
 
 ABSENT = "–"
@@ -133,41 +133,33 @@ def caveats(cells: Iterable[Cell]) -> str:
 
 
 def workload(cell: Cell) -> str:
-    synthetic = cell.level == "model" and cell.workload.synthetic
-    return cell.label + (", synthetic weights" if synthetic else "")
-
-
-def arms(claim: Claim) -> str:
-    return f"{claim.verdict.candidate} vs {claim.verdict.baseline}"
+    """The harness's label, with what it leaves unsaid."""
+    load = cell.workload
+    if cell.level == "gemm" and load.model:
+        return f"{load.model}, {cell.label}"
+    return cell.label + (", synthetic weights" if cell.level == "model" and load.synthetic else "")
 
 
 def title(claim: Claim) -> str:
-    return f"#{claim.number} {arms(claim)}, {claim.verdict.phase}"
-
-
-def reach(claim: Claim) -> str:
-    """How far the win goes, as a phrase to follow the outcome."""
     verdict = claim.verdict
-    if verdict.outcome in ("not_run", "same_code"):
-        return ""
-    if verdict.survives_to == "none":
-        return "" if verdict.outcome == "survives" else "survives to no level"
-    return f"{'' if verdict.outcome == 'survives' else 'survives '}to {verdict.survives_to}"
+    return f"#{claim.number} {verdict.candidate} vs {verdict.baseline}, {verdict.phase}"
 
 
 def outcome(claim: Claim) -> str:
-    joint = " " if claim.verdict.outcome == "survives" else ": "
-    return joint.join(filter(None, [signed(claim.verdict.outcome), reach(claim)]))
+    verdict = claim.verdict
+    if verdict.survives_to == "none":
+        return signed(verdict.outcome)
+    joint = "" if verdict.outcome == "survives" else ": survives"
+    return f"{signed(verdict.outcome)}{joint} to {verdict.survives_to}"
 
 
 def remarks(claim: Claim) -> list[str]:
     """The harness's explanation, and all else that qualifies the outcome."""
     verdict = claim.verdict
     found = [verdict.why] if verdict.why else []
-    reasons = {cell.reason: level for level, cell in reversed(claim.headlines.items())}
-    for reason, level in reversed(reasons.items()):
+    for reason, cells in grouped(claim.headlines.values(), lambda cell: cell.reason).items():
         if reason not in (verdict.why or ""):
-            found.append(f"At {level}: {reason}")
+            found.append(f"At {' and '.join(cell.level for cell in cells)}: {reason}")
     if verdict.surprise:
         found.append("Surprise: it wins at its deepest level, but not at a shallower one")
     if verdict.wins_from_tokens is not None:

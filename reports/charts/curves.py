@@ -20,7 +20,7 @@ def _place(cell: Cell, axis: str) -> tuple[int, str]:
     """The cell's rank along the axis, and its tick label."""
     if axis == "regime":
         return REGIMES.index(cell.regime), cell.regime
-    value = dict(cell.workload).get(axis, cell.label)
+    value = dict(cell.workload).get("tokens" if axis == "batch" else axis, cell.label)
     return value if isinstance(value, int) else 0, str(value)
 
 

@@ -21,7 +21,7 @@ def _bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
     regimes = {cell.regime for cell in cells}
     workload = cells[0].workload
     return {
-        f"{roof.regime} {words.number(roof.gb_s)} GB/s": roof.gb_s
+        f"{roof.regime.upper()} {words.number(roof.gb_s)} GB/s": roof.gb_s
         for roof in run.verdicts.roofs.bandwidth
         if roof.regime in regimes
         and roof.gb_s > 0
@@ -30,16 +30,15 @@ def _bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
 
 
 def _compute_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
-    """Those of the cells' arms. They are stored per core."""
-    arms = [run.info.arms[name] for cell in cells for name, _ in cell.results]
-    used = {(arm.tier, arm.roof) for arm in arms}
-    roofs = {}
-    for roof in run.verdicts.roofs.compute:
-        if (roof.tier, roof.sequence) in used and roof.gmac_s > 0:
-            gmac_s = roof.gmac_s * cells[0].threads
-            name = canvas.shortened(f"{roof.tier}/{roof.sequence}", 170)
-            roofs[f"{name} {words.number(gmac_s)}"] = gmac_s
-    return roofs
+    """Those of the cells' arms, and those that bind them. They are stored per core."""
+    results = [pair for cell in cells for pair in cell.results]
+    arms = [run.info.arms[name] for name, _ in results]
+    used = {f"{arm.tier}/{arm.roof}" for arm in arms} | {result.roof for _, result in results}
+    stored = {f"{r.tier}/{r.sequence}": r.gmac_s for r in run.verdicts.roofs.compute if r.gmac_s}
+    # Plain C++ has no sequence of its own, and stands under the machine's highest roof.
+    shown = [name for name in stored if name in used] or sorted(stored, key=stored.__getitem__)[-1:]
+    speeds = {name: stored[name] * cells[0].threads for name in shown}
+    return {f"{canvas.shortened(n, 170)} {words.number(s)}": s for n, s in speeds.items()}
 
 
 def _frame(
@@ -47,8 +46,10 @@ def _frame(
 ) -> None:
     """Wide enough for every point, and for the highest roof's ridges."""
     results = [result for cell in cells for _, result in cell.results]
-    xs = [r.intensity for r in results] + [max(compute) / b for b in bandwidth if compute]
-    left, right = min(xs) / 3, max(xs) * 3
+    xs = [result.intensity for result in results]
+    ridges = [max(compute) / gb_s for gb_s in bandwidth if compute]
+    left = min([min(xs) / 3, *(ridge / 12 for ridge in ridges)])
+    right = max([max(xs) * 3, *(ridge * 20 for ridge in ridges)])
     ys = [*(r.gmac_s for r in results), *compute, *(b * left * 2 for b in bandwidth)]
     bottom, top = min(ys) / 1.6, max(ys) * 1.9
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top))
@@ -94,9 +95,13 @@ def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[
             arrow.set(color=colour, linewidth=1.2, mutation_scale=9, zorder=3)
             arrow.shrinkB = 5
             axes.add_artist(arrow)
+            bulge = (start[0] + end[0] + bow * (end[1] - start[1])) / 2, (start[1] + end[1]) / 2
+            labeller.avoid(start, bulge)
+            labeller.avoid(bulge, end)
         axes.plot(*tail, color=canvas.MUTED, marker="o", markersize=6, mfc="white", zorder=4)
         axes.plot(*tip, color=colour, marker=shape, markersize=6, zorder=5)
-        labeller.avoid(start, end)
+        labeller.avoid(start, start)
+        labeller.avoid(end, end)
         tips.append(end)
     return tips
 
@@ -110,8 +115,8 @@ def _key_line(cell: Cell) -> str:
 def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     """The cells share a format, threads and placement, and have positive speeds."""
     bandwidth, compute = _bandwidth_roofs(run, cells), _compute_roofs(run, cells)
-    figure = canvas.new_figure(330, width=420)
-    axes = canvas.add_axes(figure, left=54, top=8, right=16, height=280)
+    figure = canvas.new_figure(296, width=390)
+    axes = canvas.add_axes(figure, left=54, top=8, right=16, height=246)
     _frame(axes, cells, list(bandwidth.values()), list(compute.values()))
     labeller = Labeller(axes)
     roofs = _draw_roofs(axes, labeller, bandwidth, compute)
@@ -125,4 +130,4 @@ def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     placed = "" if workload.placement == "spread" else f" on {workload.placement}"
     title = f"{workload.format}, {words.counted(workload.threads, 'thread')}{placed}"
     key = list(zip(ascii_uppercase, map(_key_line, cells), strict=False))
-    return Chart(title, "", canvas.to_svg(figure, f"Roofline of {title}"), key)
+    return Chart(title, "", canvas.to_svg(figure, f"Roofline of {title}; its key follows"), key)

@@ -41,7 +41,9 @@ def counters(run: Run) -> Section:
 def _perplexity(perplexity: Perplexity) -> str:
     if perplexity.value is None:
         return words.ABSENT
-    return f"{perplexity.value:,.2f} ± {words.number(perplexity.error)}"
+    if perplexity.value >= 1000:
+        return f"{words.number(perplexity.value)} ± {words.number(perplexity.error)}"
+    return f"{perplexity.value:.3f} ± {words.number(perplexity.error)}"
 
 
 def _arm_quality(arm: ArmQuality) -> list[str]:

@@ -73,7 +73,9 @@ def curves(run: Run) -> Section:
         swept = (cell for cell in claim.cells if cell.axis)
         for (level, axis), cells in grouped(swept, lambda cell: (cell.level, cell.axis)).items():
             if any(cell.results for cell in cells):
-                headline = [claim.headlines[level]] if level in claim.headlines else []
+                # A batch computes every token's logits, which the headline cell does not.
+                joins = level in claim.headlines and axis != "batch"
+                headline = [claim.headlines[level]] if joins else []
                 charts.append(curve_chart(claim, axis, headline + cells))
     return Section(
         "curves",

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat
 
-from reports.stored.common import Level, Phase, Record, Text, Verdict, Workload
+from reports.stored.common import Level, Phase, Record, Roofs, Text, Verdict, Workload
 
 
 class CoreClass(Record):
@@ -126,6 +126,7 @@ class PlannedCell(Record):
     time_limit: float
     quality: QualitySetting
     estimated_seconds: float
+    estimated_quality_seconds: float
     estimated_bytes: float
 
 
@@ -168,3 +169,4 @@ class RunFile(Record):
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]
     plan: Plan
+    roofs: Roofs

@@ -7,14 +7,14 @@ import gzip
 import json
 import random
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from invented_records import (
-    BANDWIDTH,
-    COMPUTE,
     MACHINE,
+    ROOFS,
+    SAMPLES,
     Json,
     arm_info,
     label,
@@ -129,6 +129,8 @@ def _claim(story: Story, cells: list[Json]) -> Json:
     outcome = {"win": "survives", "not_run": "not_run", "inconclusive": "open"}.get(
         stop, "negative"
     )
+    if stop == "win" and wins < len(verdicts):
+        outcome = "open"
     faded = "both arms stream at 93% of the DRAM roof (18.9 GB/s)" if story.ratios else story.reason
     claim = {key: cells[0][key] for key in ("scenario", "baseline", "candidate", "format", "phase")}
     claim |= {"outcome": outcome, "negative": outcome == "negative", "dominated_by": ""}
@@ -164,6 +166,7 @@ def _run(stories: list[Story], name: str, complete: bool) -> Json:
         "seed": 7,
         "complete": complete,
         "machine": MACHINE,
+        "roofs": ROOFS,
         "scenarios": [{"name": n, **scenario} for n in dict.fromkeys(s.scenario for s in stories)],
         "arms": arms,
         "proofs": {arm: proof(arm, wrong.get(arm, "")) for arm in arms},
@@ -176,11 +179,10 @@ def write_run(
 ) -> Path:
     """A troubled run is unfinished, and its model level is noisy."""
     cells = [_cells(story, index) for index, story in enumerate(stories)]
-    roofs = {"bandwidth": BANDWIDTH, "compute": COMPUTE}
     verdicts = {
         "schema": 1,
         "complete": not troubled,
-        "roofs": roofs,
+        "roofs": ROOFS,
         "cells": [cell for group in cells for cell in group],
         "controls": _controls(stories[0], troubled) if stories else [],
         "claims": list(map(_claim, stories, cells)),
@@ -188,11 +190,15 @@ def write_run(
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "run.json").write_text(json.dumps(_run(stories, name, not troubled)))
     (folder / "verdicts.json").write_text(json.dumps(verdicts))
-    (folder / "samples.jsonl.gz").write_bytes(gzip.compress(b""))
+    lines = "".join(json.dumps(sample) + "\n" for sample in SAMPLES).encode()
+    if troubled:
+        (folder / "samples.jsonl").write_bytes(lines)
+    else:
+        (folder / "samples.jsonl.gz").write_bytes(gzip.compress(lines))
     return folder
 
 
-def edit(path: Path, change: Any) -> None:
+def edit(path: Path, change: Callable[[Json], object]) -> None:
     """Applies `change` to the file's parsed content."""
     content = json.loads(path.read_text())
     change(content)

@@ -34,6 +34,27 @@ BANDWIDTH = [
     for regime, gb_s in GB_S.items()
 ]
 COMPUTE = [{"tier": tier, "sequence": "madd", "gmac_s": speed} for tier, speed in GMAC_S.items()]
+ROOFS = {"bandwidth": BANDWIDTH, "compute": COMPUTE}
+TIMED = {
+    "ns": [9, 8.5],
+    "work": {"macs": 64, "bytes": 68},
+    "load_ms": 0,
+    "counters": {},
+    "profile": {},
+}
+SAMPLES = [
+    {"kind": "roofs", "pass": 0, "roofs": ROOFS},
+    {
+        "kind": "visit",
+        "pass": 0,
+        "cell": 0,
+        "seconds": 1,
+        "arms": [TIMED],
+        "experts_by_tokens": [[2, 1.5]],
+    },
+    {"kind": "quality", "cell": 0, "quality": None, "reason": "too little memory"},
+    {"kind": "failure", "cell": 0, "arm": -1, "reason": "timed out"},
+]
 
 
 def _tier(arm: str) -> str:
@@ -108,7 +129,7 @@ def proof(arm: str, failure: str) -> Json:
         "id": arm,
         "status": "fail" if failure else "pass",
         "how": "native" if native else "emulated",
-        "failure": "mismatch" if failure else "none",
+        "failure": "wrong_value" if failure else "none",
         "reason": failure,
         "parity": {"cases": 90, "results": 4000, "differing": 120, "worst_error": 2e-7},
         "trace": traced if native else {"traced": False, "reason": "emulated"},

@@ -1,0 +1,67 @@
+"""The lines of samples.jsonl. The report does not read them; they are here for their schema."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from reports.stored.common import ArmQuality, Divergence, Perplexity, Record, Roofs
+
+
+class Work(Record):
+    macs: float
+    bytes: float
+
+
+class ArmSamples(Record):
+    ns: list[float]
+    work: Work
+    load_ms: float
+    counters: dict[str, float]
+    profile: dict[str, float]
+
+
+class VisitLine(Record):
+    kind: Literal["visit"]
+    pass_index: int = Field(alias="pass")
+    cell: int
+    seconds: float
+    arms: list[ArmSamples]
+    experts_by_tokens: list[tuple[int, float]]
+
+
+class RoofsLine(Record):
+    kind: Literal["roofs"]
+    pass_index: int = Field(alias="pass")
+    roofs: Roofs
+
+
+class PairQuality(Record):
+    baseline: int
+    candidate: int
+    from_baseline: Divergence
+    first_divergence: int | None
+
+
+class Quality(Record):
+    tokens: int
+    greedy_tokens: int
+    reference_perplexity: Perplexity
+    arms: list[ArmQuality | None]
+    pairs: list[PairQuality]
+
+
+class QualityLine(Record):
+    kind: Literal["quality"]
+    cell: int
+    quality: Quality | None
+    reason: str
+
+
+class FailureLine(Record):
+    kind: Literal["failure"]
+    cell: int
+    arm: int
+    reason: str
+
+
+SampleLine = Annotated[VisitLine | RoofsLine | QualityLine | FailureLine, Field(title="SampleLine")]
