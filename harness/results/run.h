@@ -25,7 +25,9 @@ constexpr auto enum_names(Verdict /*unused*/) {
 
 // From the most exact to the least.
 enum class Exactness : uint8_t { kExact, kReordered, kRequantized };
-constexpr auto enum_names(Exactness /*unused*/) { return names("exact", "reordered", "requantized"); }
+constexpr auto enum_names(Exactness /*unused*/) {
+  return names("exact", "reordered", "requantized");
+}
 
 struct ArmInfo {
   std::string variant;  // the key of its proof
@@ -76,11 +78,12 @@ struct CellArm {
 struct Cell {
   std::string scenario;
   Workload workload;
-  std::vector<CellArm> arms;  // empty if none of its claims can run
+  std::vector<CellArm> arms;   // empty if none of its claims can run
   double seconds_per_arm = 0;  // in one pass
   double time_limit = 0;       // for all passes
   QualitySetting quality;
   double estimated_seconds = 0;  // for one pass
+  double estimated_quality_seconds = 0;
   double estimated_bytes = 0;
 };
 
@@ -139,7 +142,7 @@ struct QualityRecord {
 };
 
 // An arm crashed, or (with arm -1) the whole cell could not go on.
-struct Failure {
+struct CellFailure {
   int cell = 0;
   int arm = -1;
   std::string reason;
@@ -149,7 +152,7 @@ struct Records {
   std::vector<Visit> visits;
   std::vector<RoofSamples> roofs;
   std::vector<QualityRecord> quality;
-  std::vector<Failure> failures;
+  std::vector<CellFailure> failures;
 };
 
 struct Run {

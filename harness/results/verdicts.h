@@ -67,6 +67,9 @@ struct CellVerdict {
 
   [[nodiscard]] bool headline() const { return axis.empty(); }
   [[nodiscard]] bool has_flag(std::string_view flag) const;
+
+  // Whether it went as the scenario expected. Nothing without an expectation or a decision.
+  [[nodiscard]] std::optional<bool> confirmed() const;
 };
 
 enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode };
@@ -99,9 +102,10 @@ struct ClaimVerdict {
   std::optional<Level> survives_to;  // stored as "none" if there is none
   bool surprise = false;             // it wins at its deepest level, but not at a shallower one
   std::optional<Cause> cause;
-  std::string why;  // empty if nothing faded
+  std::string why;                          // empty if nothing faded
   std::optional<int64_t> wins_from_tokens;  // in a `gemm` sweep over tokens
-  std::string dominated_by;  // an arm that is faster, as exact, and runs wherever the candidate does
+  std::string
+      dominated_by;  // an arm that is faster, as exact, and runs wherever the candidate does
 };
 
 struct Verdicts {

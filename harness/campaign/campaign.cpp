@@ -1,0 +1,174 @@
+#include "campaign/campaign.h"
+
+#include <fmt/chrono.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+
+#include "campaign/costs.h"
+#include "campaign/planner.h"
+#include "campaign/steps.h"
+#include "machine/description.h"
+#include "results/evidence.h"
+#include "results/json_text.h"
+#include "results/run_json.h"
+#include "variants/proof.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+// The rest is for the system, and for the estimate's own error.
+constexpr double kUsableMemory = 0.85;
+
+ArmInfo describe_arm(const ArmChoice& arm) {
+  const Variant& variant = arm.variant;
+  const tb_kernel* kernel = variant.kernel;
+  return {.variant = variant.id,
+          .tier = variant.tier->name,
+          .features = variant.tier->features,
+          .exactness = parse_enum<Exactness>(to_string(variant.exactness), "exactness"),
+          .activations = std::string(variant.activations->name),
+          .layout = variant.layout,
+          .roof = kernel != nullptr && kernel->roof != nullptr ? kernel->roof : "",
+          .tile_tokens = kernel != nullptr ? kernel->tile_tokens : 1,
+          .by_token = arm.grouping == Grouping::kTokenByToken,
+          .compiler = variant.compiler,
+          .flags = variant.flags,
+          .source_hash = variant.source_hash,
+          .unavailable = variant.unavailable};
+}
+
+// The arms, emulated where they cannot run.
+std::vector<Variant> variants_to_prove(const Request& request) {
+  std::map<std::string, Variant> variants;
+  for (const auto& [id, arm] : request.arms) {
+    const Variant& variant = arm.variant;
+    variants.emplace(variant.id, variant.kernel != nullptr
+                                     ? variant
+                                     : emulated_variant(variant).value_or(variant));
+  }
+  std::vector<Variant> list;
+  for (auto& [id, variant] : variants) list.push_back(std::move(variant));
+  return list;
+}
+
+void prove_arms(const Request& request, Run& run) {
+  const std::vector<Variant> variants = variants_to_prove(request);
+  fmt::print(stderr, "Proving {} variant{}\n", variants.size(), variants.size() == 1 ? "" : "s");
+  const ProofOptions options{.jobs = all_threads(host_topology(), Placement::kSpread)};
+  for (const Proof& proof : prove_all(variants, run.seed, options))
+    run.proofs[proof.id] = to_json(proof);
+}
+
+double peak_bytes(const Plan& plan) {
+  return std::ranges::max_element(plan.cells, {}, &Cell::estimated_bytes)->estimated_bytes;
+}
+
+std::string totals_line(const Run& run) {
+  const auto cells =
+      std::ranges::count_if(run.plan.cells, [](const Cell& cell) { return !cell.arms.empty(); });
+  return fmt::format("{} cell{} in {} passes: about {} and {} of memory\n", cells,
+                     cells == 1 ? "" : "s", run.plan.passes,
+                     format_duration(estimated_seconds(run)), format_bytes(peak_bytes(run.plan)));
+}
+
+}  // namespace
+
+Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
+  Run run{.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+          .version = TB_VERSION,
+          .budget = name_of(request.budget),
+          .seed = seed,
+          .machine = describe_host(),
+          .scenarios = request.scenarios};
+  for (const ScenarioInfo& scenario : request.scenarios)
+    run.name += (run.name.empty() ? "" : "+") + scenario.name;
+  for (const auto& [id, arm] : request.arms) run.arms[id] = describe_arm(arm);
+  if (!dry_run) prove_arms(request, run);
+
+  std::set<std::string> timeable;
+  std::map<std::string, ArmSpeed> speeds;
+  for (const auto& [id, arm] : request.arms) {
+    if (arm.variant.kernel == nullptr || !failed_proof(run, id).empty()) continue;
+    timeable.insert(id);
+    speeds[id] = probe_speed(arm);
+  }
+  const Costs costs(request, std::move(speeds), measure_dram_bytes());
+  run.plan = make_plan(request, timeable, costs,
+                       kUsableMemory * static_cast<double>(host_topology().available_memory));
+  return run;
+}
+
+std::string plan_outline(const Run& run) {
+  std::set<std::string> omissions;
+  for (const Claim& claim : run.plan.claims) {
+    for (const Comparison& comparison : claim.comparisons) {
+      if (comparison.skipped.empty()) continue;
+      const Workload& workload = run.plan.workload(comparison);
+      omissions.insert(fmt::format("Will not run {} {}: {}\n", workload.format, label(workload),
+                                   comparison.skipped));
+    }
+  }
+  std::string text;
+  for (const std::string& line : omissions) text += line;
+  return text + totals_line(run);
+}
+
+std::string plan_text(const Run& run) {
+  std::string text;
+  for (const Cell& cell : run.plan.cells) {
+    if (cell.arms.empty()) continue;
+    const double seconds =
+        cell.estimated_seconds * run.plan.passes + cell.estimated_quality_seconds;
+    text += fmt::format("{:7}{:7}{:>2} arms {:>12} {:>8}  {}\n", name_of(cell.workload.level),
+                        cell.workload.format, cell.arms.size(), format_duration(seconds),
+                        format_bytes(cell.estimated_bytes), label(cell.workload));
+  }
+  for (const auto& [id, arm] : run.arms) {
+    if (!arm.unavailable.empty()) text += fmt::format("Will not run {}: {}\n", id, arm.unavailable);
+  }
+  return text + plan_outline(run);
+}
+
+std::string plan_json(const Run& run) {
+  Json json = {{"estimated_seconds", estimated_seconds(run)},
+               {"estimated_bytes", peak_bytes(run.plan)}};
+  to_json(json, run.plan);
+  return json_document(std::move(json));
+}
+
+std::filesystem::path default_folder(const Run& run) {
+  constexpr size_t kLongestName = 100;
+  std::string time = run.started;
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  return std::filesystem::path("results") / folder_name(host_cpu()) /
+         (time + "-" + run.name.substr(0, kLongestName));
+}
+
+void check_resumable(const Run& run, const std::filesystem::path& folder) {
+  const Json host = describe_host();
+  for (const char* key : {"cpu", "features", "cores", "logical_cpus", "caches"}) {
+    if (run.machine.value(key, Json()) != host.at(key)) {
+      throw InputError(
+          fmt::format("{}: begun on another machine: '{}' differs", folder.string(), key));
+    }
+  }
+  for (const Cell& cell : run.plan.cells) {
+    for (const CellArm& seat : cell.arms) {
+      const ArmInfo now = describe_arm(choose_arm(seat.id, parse_format(cell.workload.format)));
+      const ArmInfo& then = run.arms.at(seat.id);
+      const auto build_of = [](const ArmInfo& arm) {
+        return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
+      };
+      if (run.version != TB_VERSION || build_of(now) != build_of(then)) {
+        throw InputError(
+            fmt::format("{}: begun with another build of {}", folder.string(), seat.id));
+      }
+    }
+  }
+}
+
+}  // namespace tb

@@ -1,0 +1,29 @@
+// From a request to a planned run, and back into one that was interrupted.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "campaign/request.h"
+#include "results/run.h"
+
+namespace tb {
+
+// Proves the arms, unless this is a dry run, and then plans the cells of those that pass.
+Run plan_run(const Request& request, uint32_t seed, bool dry_run);
+
+// The cells, with the time and memory that they will take.
+std::string plan_text(const Run& run);
+std::string plan_json(const Run& run);
+
+// One line of totals, and one for each cell that memory or the time limit rules out.
+std::string plan_outline(const Run& run);
+
+// results/<cpu>/<UTC time>-<name>
+std::filesystem::path default_folder(const Run& run);
+
+// Throws InputError if the run was begun on another machine or with other kernels.
+void check_resumable(const Run& run, const std::filesystem::path& folder);
+
+}  // namespace tb

@@ -1,0 +1,182 @@
+#include "campaign/costs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "arms/variant_arm.h"
+#include "levels/model_work.h"
+#include "levels/regimes.h"
+#include "machine/process.h"
+#include "support/files.h"
+
+namespace tb {
+namespace {
+
+// Per core, on an ordinary machine.
+constexpr double kSlowMacsPerSecond = 2e9;    // scalar code
+constexpr double kFloatMacsPerSecond = 12e9;  // attention, and matrices without kernels
+constexpr double kBestMacsPerSecond = 40e9;   // the formats that the arms leave alone
+constexpr double kBytesPerSecond = 12e9;
+constexpr double kSetUpBytesPerSecond = 2e9;
+
+double probe_phase(const ArmChoice& choice, Phase phase) {
+  const Workload workload{.phase = phase,
+                          .format = std::string(choice.variant.format->name),
+                          .regime = Regime::kL2,
+                          .tokens = phase == Phase::kDecode ? 1 : 16,
+                          .k = 2048,
+                          .rows = 64};
+  Arena arena;
+  Bench bench(cpus_for(1, Placement::kSpread), arena);
+  const auto arm = make_variant_arm(choice, bench);
+  const auto trial = make_trial(workload, {}, bench);
+  const auto contender = trial->enter(*arm);
+  Meter meter({}, {});
+  double seconds = 1;
+  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(0, 1, meter));
+  return contender->work().macs / seconds;
+}
+
+double streaming_seconds(double bytes, const Workload& w) {
+  return w.regime == Regime::kDram ? bytes / (kBytesPerSecond * std::sqrt(w.threads)) : 0;
+}
+
+double matrix_bytes(const Workload& w) {
+  return static_cast<double>(find_format(w.format)->row_bytes(w.k) * w.rows);
+}
+
+// Quality runs a file whole.
+Workload quality_workload(const Cell& cell) {
+  Workload w = cell.workload;
+  if (!w.synthetic) w.layers = w.whole_layers;
+  w.depth = 0;
+  w.tokens = cell.quality.tokens;
+  w.all_logits = true;
+  return w;
+}
+
+}  // namespace
+
+ArmSpeed probe_speed(const ArmChoice& arm) {
+  Child child = Child::fork([&](int output) {
+    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+      write_all(output, fmt::format("{}\n", probe_phase(arm, phase)), "a speed");
+    }
+  });
+  ArmSpeed speed;
+  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    const std::optional<std::string> line = child.read_line(10);
+    speed[phase] = line ? std::stod(*line) : kSlowMacsPerSecond;
+  }
+  return speed;
+}
+
+double Costs::call_seconds(const Workload& w, const std::string& arm) const {
+  const bool by_token =
+      request_.arms.at(arm).grouping == Grouping::kTokenByToken && w.level != Level::kKernel;
+  const double speed = speeds_.at(arm).at(by_token ? Phase::kDecode : w.phase) * w.threads;
+  if (w.level == Level::kKernel) {
+    return std::max(static_cast<double>(w.k * w.rows * w.tokens) / speed,
+                    streaming_seconds(matrix_bytes(w), w));
+  }
+  if (w.level == Level::kGemm) {
+    const int64_t slots = w.tokens * w.experts_used;
+    const auto visited = static_cast<double>(by_token ? slots : std::min(w.experts, slots));
+    return std::max(static_cast<double>(3 * w.k * w.rows * slots) / speed,
+                    streaming_seconds(3 * matrix_bytes(w) * visited, w));
+  }
+  const Model model = describe_model(w, request_.files, w.layers);
+  double seconds = 0;
+  for (const auto& [format, macs] : macs_by_format(model, w)) {
+    const double others =
+        (format->has_kernels() ? kBestMacsPerSecond : kFloatMacsPerSecond) * w.threads;
+    seconds += macs / (format->name == w.format ? speed : others);
+  }
+  return std::max(seconds, streaming_seconds(plain_bytes_streamed(model, w), w)) +
+         attention_macs(model.config, w) / (kFloatMacsPerSecond * w.threads);
+}
+
+double Costs::visit_seconds(const Cell& cell) const {
+  const Workload& w = cell.workload;
+  double round = 0;
+  for (const CellArm& arm : cell.arms) {
+    const double call = call_seconds(w, arm.id);
+    // The kernel level warms up with one more call, and a small model is evicted first.
+    if (w.level == Level::kKernel) round += call;
+    if (w.level == Level::kModel) round += streaming_seconds(static_cast<double>(dram_bytes_), w);
+    round += std::max(call, kSampleSeconds);
+  }
+  const bool token_by_token = w.level == Level::kModel && w.phase == Phase::kDecode;
+  const int64_t rounds =
+      token_by_token
+          ? w.tokens
+          : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
+  return weight_bytes(cell) / kSetUpBytesPerSecond + static_cast<double>(rounds + 1) * round;
+}
+
+double Costs::quality_seconds(const Cell& cell) const {
+  if (cell.quality.tokens == 0) return 0;
+  const Workload w = quality_workload(cell);
+  Workload decode = w;
+  decode.phase = Phase::kDecode;
+  Workload prefill = w;
+  prefill.phase = Phase::kPrefill;
+  const auto tokens = static_cast<double>(w.tokens);
+  double seconds = 0;
+  for (const auto& [format, macs] :
+       macs_by_format(describe_model(w, request_.files, w.layers), prefill)) {
+    seconds += macs / (kFloatMacsPerSecond * w.threads);
+  }
+  for (const CellArm& arm : cell.arms) {
+    const double token = call_seconds(decode, arm.id);
+    seconds +=
+        token * tokens / 2 + (w.phase == Phase::kDecode ? token * tokens : call_seconds(w, arm.id));
+  }
+  return seconds;
+}
+
+// The plain weights, and a packed copy for each layout and for the control.
+double Costs::weight_bytes(const Cell& cell) const {
+  const Workload& w = cell.workload;
+  std::set<std::string> copies = {"plain"};
+  for (const CellArm& arm : cell.arms) {
+    copies.insert(arm.seat == Seat::kControl ? "control" : request_.arms.at(arm.id).variant.layout);
+  }
+  double bytes = w.regime == Regime::kDram ? static_cast<double>(dram_bytes_) : matrix_bytes(w);
+  if (w.level == Level::kGemm) {
+    const double layer = 3 * matrix_bytes(w) * static_cast<double>(w.experts);
+    bytes = layer * std::ceil(bytes / layer);
+  }
+  if (w.level == Level::kModel)
+    bytes = static_cast<double>(describe_model(w, request_.files, w.layers).bytes());
+  if (w.routing == RoutingKind::kReplay)
+    bytes *= 1 + static_cast<double>(w.layers) / static_cast<double>(copies.size());
+  return bytes * static_cast<double>(copies.size());
+}
+
+double Costs::memory_bytes(const Cell& cell) const {
+  const Workload& w = cell.workload;
+  const auto arms = static_cast<double>(cell.arms.size());
+  if (w.level != Level::kModel) {
+    // Outputs, and prepared activations of up to eight bytes for each value.
+    constexpr int64_t kBytesPerValue = 20;
+    return weight_bytes(cell) +
+           arms * static_cast<double>(kBytesPerValue * (w.k + w.rows) * w.tokens * w.experts_used);
+  }
+  const ModelConfig config = describe_model(w, request_.files, w.layers).config;
+  const double timing =
+      weight_bytes(cell) + static_cast<double>(dram_bytes_) +
+      arms * static_cast<double>(engine_bytes(config, w.depth + w.tokens, w.tokens_per_call()));
+  if (cell.quality.tokens == 0) return timing;
+  Cell whole = cell;
+  whole.workload = quality_workload(cell);
+  const int64_t vocabulary =
+      describe_model(w, request_.files, whole.workload.layers).config.vocabulary;
+  const auto logits = static_cast<double>(sizeof(float) * cell.quality.tokens * vocabulary);
+  return std::max(timing, weight_bytes(whole) + (arms + 3) * logits);
+}
+
+}  // namespace tb

@@ -1,0 +1,43 @@
+// Rough estimates of a cell's time and memory. They shape the plan, and no result depends on them.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "campaign/request.h"
+#include "results/run.h"
+
+namespace tb {
+
+// Multiply-accumulates per second on one core, by phase.
+using ArmSpeed = std::map<Phase, double>;
+
+// A few milliseconds of the kernel, in a child process since the arm may not be proven yet.
+ArmSpeed probe_speed(const ArmChoice& arm);
+
+class Costs {
+ public:
+  Costs(const Request& request, std::map<std::string, ArmSpeed> speeds, size_t dram_bytes)
+      : request_(request), speeds_(std::move(speeds)), dram_bytes_(dram_bytes) {}
+
+  [[nodiscard]] double call_seconds(const Workload& workload, const std::string& arm) const;
+
+  // One pass over the cell, with its set-up.
+  [[nodiscard]] double visit_seconds(const Cell& cell) const;
+
+  [[nodiscard]] double quality_seconds(const Cell& cell) const;
+
+  [[nodiscard]] double memory_bytes(const Cell& cell) const;
+
+  [[nodiscard]] size_t dram_bytes() const { return dram_bytes_; }
+
+ private:
+  [[nodiscard]] double weight_bytes(const Cell& cell) const;
+
+  const Request& request_;
+  std::map<std::string, ArmSpeed> speeds_;
+  size_t dram_bytes_;
+};
+
+}  // namespace tb

@@ -1,0 +1,93 @@
+#include "campaign/passes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "campaign/progress.h"
+#include "campaign/steps.h"
+#include "campaign/worker.h"
+#include "machine/process.h"
+#include "results/archive.h"
+
+namespace tb {
+namespace {
+
+constexpr double kRoofsTimeLimit = 600;
+
+double seconds_allowed(const Run& run, const Step& step) {
+  if (step.kind == Step::Kind::kRoofs) return kRoofsTimeLimit;
+  double left = run.plan.cells[step.cell].time_limit;
+  for (const Visit& visit : run.records.visits) {
+    if (step.kind == Step::Kind::kVisit && visit.cell == step.cell) left -= visit.seconds;
+  }
+  return std::max(left, 0.0);
+}
+
+class StageRunner {
+ public:
+  StageRunner(Run& run, const std::filesystem::path& folder, Progress& progress)
+      : run_(run), folder_(folder), progress_(progress) {}
+
+  // Follows one worker until it has done all of `steps` or has died at one of them.
+  void follow(Child worker, const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      const std::optional<std::string> line = worker.read_line(seconds_allowed(run_, step));
+      if (!line || line->starts_with(kCrashLine)) {
+        record_death(step, worker.wait(), line ? std::stoi(line->substr(kCrashLine.size())) : -1);
+        return;
+      }
+      append_record(run_, folder_, *line + "\n");
+      progress_.advance(estimated_seconds(run_.plan, step));
+    }
+    worker.wait();
+  }
+
+ private:
+  void record_death(const Step& step, const Exit& exit, int seat) {
+    const bool timed_out = exit.kind == Exit::Kind::kTimedOut;
+    // With no arm to blame and no limit reached, something is wrong with the run itself.
+    if (step.kind == Step::Kind::kRoofs || (seat < 0 && !timed_out)) {
+      throw std::runtime_error(
+          fmt::format("a worker {}; `tierbench run --resume {}` goes on from here", exit.describe(),
+                      folder_.string()));
+    }
+    const Cell& cell = run_.plan.cells[step.cell];
+    const std::string reason =
+        timed_out ? "over the time limit of " + format_duration(cell.time_limit) : exit.describe();
+    progress_.say(fmt::format("{}: {}{}", label(cell.workload),
+                              timed_out ? "" : cell.arms.at(seat).id + " ", reason));
+    append_record(run_, folder_,
+                  timed_out && step.kind == Step::Kind::kQuality
+                      ? record_line(QualityRecord{step.cell, {}, reason})
+                      : record_line(CellFailure{step.cell, seat, reason}));
+  }
+
+  Run& run_;
+  const std::filesystem::path& folder_;
+  Progress& progress_;
+};
+
+}  // namespace
+
+void run_passes(Run& run, const std::filesystem::path& folder,
+                const std::vector<std::string>& worker_command) {
+  Progress progress(estimated_seconds(run));
+  StageRunner runner(run, folder, progress);
+  for (int stage = 0; stage < stage_count(run.plan); ++stage) {
+    std::vector<Step> steps = pending_steps(run, stage);
+    if (steps.empty()) continue;
+    progress.begin(stage < run.plan.passes
+                       ? fmt::format("pass {} of {}", stage + 1, run.plan.passes)
+                       : "quality");
+    std::vector<std::string> command = worker_command;
+    command.insert(command.end(), {std::filesystem::absolute(folder), std::to_string(stage)});
+    for (; !steps.empty(); steps = pending_steps(run, stage))
+      runner.follow(Child::spawn(command), steps);
+    save_run(run, folder);
+  }
+  run.complete = true;
+  save_run(run, folder);
+}
+
+}  // namespace tb

@@ -1,0 +1,18 @@
+// Drives a run's workers, and stores what they report.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "results/run.h"
+
+namespace tb {
+
+// Does all that is pending, and marks the run complete. An arm that crashes or a cell that
+// overruns is recorded, and the rest carry on in a new worker.
+// A worker is `worker_command` followed by the folder and the stage.
+void run_passes(Run& run, const std::filesystem::path& folder,
+                const std::vector<std::string>& worker_command);
+
+}  // namespace tb

@@ -1,0 +1,211 @@
+#include "campaign/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tb {
+namespace {
+
+constexpr int64_t kLargestBlock = 256;  // every format holds a multiple of it
+constexpr int64_t kFewestQualityTokens = 8;
+
+int seat_in(Cell& cell, const CellArm& arm) {
+  const auto found = std::ranges::find(cell.arms, arm);
+  if (found != cell.arms.end()) return static_cast<int>(found - cell.arms.begin());
+  cell.arms.push_back(arm);
+  return static_cast<int>(cell.arms.size()) - 1;
+}
+
+class Planner {
+ public:
+  Planner(const Request& request, const Costs& costs, double available_bytes)
+      : request_(request),
+        allowance_(allowance_of(request.budget)),
+        costs_(costs),
+        available_bytes_(available_bytes) {
+    plan_.passes = allowance_.passes;
+    plan_.dram_bytes = costs.dram_bytes();
+  }
+
+  void add_claim(const WantedClaim& wanted, bool timeable) {
+    Claim claim = wanted.claim;
+    for (const WantedCell& each : wanted.cells) {
+      // A claim that cannot run says so once for each level.
+      if (!timeable && !each.axis.empty()) continue;
+      Cell cell{.scenario = claim.scenario,
+                .workload = each.workload,
+                .seconds_per_arm = each.seconds_per_arm};
+      Comparison comparison{.axis = each.axis, .skipped = each.impossible};
+      if (timeable && each.impossible.empty()) {
+        cell.arms = {
+            {claim.baseline},
+            {claim.candidate, claim.candidate == claim.baseline ? Seat::kTwin : Seat::kOwn}};
+        cell.time_limit = wanted.time_limit;
+        comparison.skipped = fit(cell, each, wanted.quality);
+        if (!comparison.skipped.empty()) cell.arms.clear();
+      }
+      place(cell, comparison);
+      claim.comparisons.push_back(comparison);
+    }
+    plan_.claims.push_back(std::move(claim));
+  }
+
+  Plan finish() {
+    add_controls();
+    for (Cell& cell : plan_.cells) {
+      if (cell.arms.empty()) continue;
+      cell.time_limit *= static_cast<double>(cell.arms.size()) / 2;
+      cell.estimated_seconds = costs_.visit_seconds(cell);
+      cell.estimated_quality_seconds = costs_.quality_seconds(cell);
+      cell.estimated_bytes = costs_.memory_bytes(cell);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] double slowest_call(const Cell& cell) const {
+    return std::max(costs_.call_seconds(cell.workload, cell.arms[0].id),
+                    costs_.call_seconds(cell.workload, cell.arms[1].id));
+  }
+
+  // With room for a control's copy of the weights.
+  [[nodiscard]] double bytes_needed(Cell cell) const {
+    seat_in(cell, {cell.arms[0].id, Seat::kControl});
+    return costs_.memory_bytes(cell);
+  }
+
+  // Halving makes it likely that claims of similar speed end up sharing a cell.
+  void narrow_experts(Cell& cell) const {
+    int64_t& rows = cell.workload.rows;
+    while (rows >= 2 * kLargestBlock && slowest_call(cell) * kFewestRounds > cell.seconds_per_arm) {
+      rows = rows / 2 / kLargestBlock * kLargestBlock;
+    }
+  }
+
+  // The whole model if it fits; else the thinnest slice that is far larger than the caches; and
+  // for an arm too slow even for that, a thinner one, which the level evicts before each sample.
+  void slice_model(Cell& cell) const {
+    Workload& w = cell.workload;
+    const auto rounds = static_cast<double>(w.phase == Phase::kDecode ? w.tokens : kFewestRounds);
+    const auto fits = [&](double seconds) {
+      return slowest_call(cell) * rounds <= seconds && bytes_needed(cell) <= available_bytes_;
+    };
+    if (allowance_.whole_models && fits(cell.seconds_per_arm)) return;
+
+    const Model whole = describe_model(w, request_.files, 0);
+    const int64_t period = whole.config.period;
+    const int64_t whole_periods = w.whole_layers / period;
+    const double share = static_cast<double>(plan_.dram_bytes) / static_cast<double>(whole.bytes());
+    // Nearly all of a model is not worth a slice.
+    int64_t periods = share > 0.75
+                          ? whole_periods
+                          : std::lround(std::ceil(share * static_cast<double>(whole_periods)));
+    for (w.layers = periods * period; periods > 1 && !fits(2 * cell.seconds_per_arm);) {
+      periods = (periods + 1) / 2;
+      w.layers = periods * period;
+    }
+  }
+
+  void plan_quality(Cell& cell, const QualitySetting& quality) const {
+    cell.quality = quality;
+    // It may take about as long as timing one arm in all passes, unless the text was given.
+    while (quality.text.empty() && cell.quality.tokens >= 2 * kFewestQualityTokens &&
+           costs_.quality_seconds(cell) > cell.seconds_per_arm * allowance_.passes) {
+      cell.quality.tokens /= 2;
+    }
+  }
+
+  // Shortens the workload as needed, and returns why it still cannot run, if it cannot.
+  std::string fit(Cell& cell, const WantedCell& wanted, const QualitySetting& quality) const {
+    const Workload& w = cell.workload;
+    for (const CellArm& arm : cell.arms) {
+      const int granule = request_.arms.at(arm.id).variant.kernel->row_granule;
+      if (w.level == Level::kKernel && w.rows < granule) {
+        return fmt::format("{} works on {} rows at a time, and only {} fit in {}", arm.id, granule,
+                           w.rows, name_of(w.regime));
+      }
+    }
+    if (w.level == Level::kGemm) narrow_experts(cell);
+    if (w.level == Level::kModel && !wanted.fixed_layers) slice_model(cell);
+    if (w.level == Level::kModel && wanted.axis.empty()) plan_quality(cell, quality);
+    if (const double bytes = bytes_needed(cell); bytes > available_bytes_) {
+      return fmt::format("too little memory: it needs {} and {} are available", format_bytes(bytes),
+                         format_bytes(available_bytes_));
+    }
+    if (const double seconds = costs_.visit_seconds(cell) * allowance_.passes;
+        seconds > cell.time_limit) {
+      return fmt::format("it would take about {}, over the time limit of {}",
+                         format_duration(seconds), format_duration(cell.time_limit));
+    }
+    return {};
+  }
+
+  // Seats the cell's two arms in a planned cell of the same workload, or else in a new one.
+  void place(const Cell& cell, Comparison& comparison) {
+    for (comparison.cell = 0; comparison.cell < std::ssize(plan_.cells); ++comparison.cell) {
+      Cell shared = plan_.cells[comparison.cell];
+      if (shared.scenario != cell.scenario || shared.workload != cell.workload) continue;
+      if (cell.arms.empty()) return;
+      comparison.baseline = seat_in(shared, cell.arms[0]);
+      comparison.candidate = seat_in(shared, cell.arms[1]);
+      shared.seconds_per_arm = std::max(shared.seconds_per_arm, cell.seconds_per_arm);
+      shared.time_limit = cell.time_limit;
+      if (shared.quality.tokens == 0 ||
+          (cell.quality.tokens > 0 && cell.quality.tokens < shared.quality.tokens)) {
+        shared.quality = cell.quality;
+      }
+      if (bytes_needed(shared) > available_bytes_) continue;
+      plan_.cells[comparison.cell] = std::move(shared);
+      return;
+    }
+    plan_.cells.push_back(cell);
+    if (!cell.arms.empty()) std::tie(comparison.baseline, comparison.candidate) = std::pair(0, 1);
+  }
+
+  // One for each scenario, level and phase, in the headline cell with the quickest baseline.
+  void add_controls() {
+    using Key = std::tuple<std::string, Level, Phase>;
+    std::map<Key, std::pair<double, Claim>> chosen;
+    for (const Claim& claim : plan_.claims) {
+      for (const Comparison& comparison : claim.comparisons) {
+        if (!comparison.timed()) continue;
+        const Workload& w = plan_.workload(comparison);
+        constexpr double kNotHeadline = 1e9;  // such a cell serves only where no headline runs
+        const double cost =
+            costs_.call_seconds(w, claim.baseline) + (comparison.headline() ? 0 : kNotHeadline);
+        const Key key{claim.scenario, w.level, w.phase};
+        if (chosen.contains(key) && chosen.at(key).first <= cost) continue;
+        chosen[key] = {
+            cost, {claim.scenario, claim.baseline, claim.baseline, claim.phase, {}, {comparison}}};
+      }
+    }
+    for (auto& [key, entry] : chosen) {
+      Claim& control = plan_.controls.emplace_back(std::move(entry.second));
+      Comparison& comparison = control.comparisons.front();
+      comparison.candidate =
+          seat_in(plan_.cells[comparison.cell], {control.baseline, Seat::kControl});
+    }
+  }
+
+  const Request& request_;
+  Allowance allowance_;
+  const Costs& costs_;
+  double available_bytes_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan make_plan(const Request& request, const std::set<std::string>& timeable, const Costs& costs,
+               double available_bytes) {
+  Planner planner(request, costs, available_bytes);
+  for (const WantedClaim& wanted : request.claims) {
+    planner.add_claim(wanted, timeable.contains(wanted.claim.baseline) &&
+                                  timeable.contains(wanted.claim.candidate));
+  }
+  return planner.finish();
+}
+
+}  // namespace tb

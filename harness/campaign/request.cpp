@@ -1,0 +1,215 @@
+#include "campaign/request.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "campaign/wanted_cells.h"
+
+namespace tb {
+namespace {
+
+template <class Body>
+auto at_place(const std::string& place, Body body) {
+  try {
+    return body();
+  } catch (const InputError& error) {
+    if (place.empty()) throw;
+    throw InputError(place + ": " + error.what());
+  }
+}
+
+template <class Value>
+void keep_only(std::vector<Value>& values, const std::vector<Value>& allowed) {
+  if (allowed.empty()) return;
+  std::erase_if(values,
+                [&](const Value& value) { return std::ranges::count(allowed, value) == 0; });
+}
+
+// A run knows files by name alone, so that it holds no path.
+std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
+  std::string name = path.filename();
+  const std::filesystem::path absolute = std::filesystem::absolute(path).lexically_normal();
+  if (files.emplace(name, absolute).first->second != absolute) {
+    throw InputError(
+        fmt::format("{}: another file of this run is also named {}", path.string(), name));
+  }
+  return name;
+}
+
+std::string enlist_model(const std::string& typed, FilePaths& files) {
+  if (const auto shape = find_shape(typed)) return *shape;
+  if (!std::filesystem::exists(typed) && typed.find('/') == std::string::npos &&
+      !typed.ends_with(".gguf")) {
+    throw InputError(fmt::format("'{}' is neither a file nor a shape; {}", typed,
+                                 suggestion(typed, shape_names())));
+  }
+  describe_file(typed);  // a damaged file is refused now
+  return enlist_file(typed, files);
+}
+
+void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
+  keep_only(claim.levels, overrides.levels);
+  keep_only(claim.phases, overrides.phases);
+  if (!overrides.formats.empty()) claim.formats = overrides.formats;
+  if (!overrides.threads.empty()) claim.gemm.threads = claim.model.threads = overrides.threads;
+  if (!overrides.model.empty()) {
+    claim.model.names = {overrides.model};
+    claim.model.expert_formats.clear();
+    claim.model.rest_format.clear();
+  }
+  for (std::string& name : claim.model.names) name = enlist_model(name, files);
+}
+
+// For arms that name no format and are given none: those of the model's file, or else all.
+std::vector<const Format*> formats_in_play(const ClaimSpec& claim, const FilePaths& files) {
+  std::set<const Format*> in_file;
+  if (!claim.model.names.empty() && files.contains(claim.model.names.front())) {
+    const Model model = describe_file(files.at(claim.model.names.front()));
+    for (const MatrixUse& use : matrix_uses(model)) {
+      if (use.tensor->format->has_kernels()) in_file.insert(use.tensor->format);
+    }
+  }
+  std::vector<const Format*> formats;
+  for (const Format& format : all_formats()) {
+    if (format.has_kernels() && (in_file.empty() || in_file.contains(&format)))
+      formats.push_back(&format);
+  }
+  return formats;
+}
+
+struct ArmChoices {
+  ArmChoice baseline;
+  ArmChoice candidate;
+};
+
+std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& candidate,
+                                     const FilePaths& files) {
+  const auto choose = [&](const Format& format) {
+    return ArmChoices{
+        at_place(claim.baseline_place, [&] { return choose_arm(claim.baseline, format); }),
+        at_place(claim.candidate_place, [&] { return choose_arm(candidate, format); })};
+  };
+  const Format* first =
+      at_place(claim.baseline_place, [&] { return named_format(claim.baseline); });
+  const Format* second = at_place(claim.candidate_place, [&] {
+    const Format* format = named_format(candidate);
+    if (format != nullptr && first != nullptr && format != first) {
+      throw InputError(fmt::format("{} and {} are of different formats, so they do different work",
+                                   claim.baseline, candidate));
+    }
+    return format;
+  });
+  if (first != nullptr || second != nullptr) return {choose(first != nullptr ? *first : *second)};
+
+  std::vector<ArmChoices> pairs;
+  for (const std::string& format : claim.formats) pairs.push_back(choose(parse_format(format)));
+  if (!pairs.empty()) return pairs;
+  // Nobody named these formats, so one that lacks a kernel is passed over, unless all do.
+  const std::vector<const Format*> formats = formats_in_play(claim, files);
+  for (const Format* format : formats) {
+    try {
+      pairs.push_back(choose(*format));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  if (pairs.empty()) choose(*formats.front());
+  return pairs;
+}
+
+QualitySetting quality_setting(const Scenario& scenario, const ClaimSpec& claim, Request& request) {
+  QualitySetting quality{
+      scenario.quality_tokens.value_or(allowance_of(request.budget).quality_tokens)};
+  // Both belong to a vocabulary, which synthetic weights do not have.
+  if (claim.model.names.empty() || !request.files.contains(claim.model.names.front()))
+    return quality;
+  const int64_t vocabulary =
+      describe_file(request.files.at(claim.model.names.front())).config.vocabulary;
+  if (!scenario.quality_text.empty()) {
+    read_token_ids(scenario.quality_text, vocabulary);
+    quality.text = enlist_file(scenario.quality_text, request.files);
+  }
+  if (!scenario.quality_reference.empty()) {
+    if (describe_file(scenario.quality_reference).config.vocabulary != vocabulary) {
+      throw InputError(fmt::format("{}: its vocabulary is not that of {}",
+                                   scenario.quality_reference, claim.model.names.front()));
+    }
+    quality.reference = enlist_file(scenario.quality_reference, request.files);
+  }
+  return quality;
+}
+
+void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overrides,
+                Request& request) {
+  apply(overrides, spec, request.files);
+  const Allowance allowance = allowance_of(request.budget);
+  const QualitySetting quality = quality_setting(scenario, spec, request);
+  for (const std::string& typed : spec.candidates) {
+    for (const ArmChoices& pair : choose_pairs(spec, typed, request.files)) {
+      const Format& format = *pair.baseline.variant.format;
+      if (!overrides.formats.empty() && std::ranges::count(overrides.formats, format.name) == 0)
+        continue;
+      for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+        if (std::ranges::count(spec.phases, phase) == 0) continue;
+        WantedClaim wanted{
+            {scenario.info.name, pair.baseline.id(), pair.candidate.id(), phase,
+             spec.expected[phase]},
+            at_place(spec.candidate_place,
+                     [&] { return wanted_cells(spec, format, phase, allowance, request.files); }),
+            quality,
+            scenario.time_limit.value_or(allowance.time_limit)};
+        if (wanted.cells.empty()) continue;
+        request.claims.push_back(std::move(wanted));
+        request.arms.emplace(pair.baseline.id(), pair.baseline);
+        request.arms.emplace(pair.candidate.id(), pair.candidate);
+      }
+    }
+  }
+}
+
+// A model that was asked for by name and serves no claim is a mistake, not a result.
+void refuse_useless_model(const Request& request) {
+  std::string reason;
+  for (const WantedClaim& claim : request.claims) {
+    for (const WantedCell& cell : claim.cells) {
+      if (cell.workload.level == Level::kKernel || !cell.axis.empty()) continue;
+      if (cell.impossible.empty()) return;
+      reason = cell.impossible;
+    }
+  }
+  if (!reason.empty()) throw InputError("--model: " + reason);
+}
+
+}  // namespace
+
+Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overrides) {
+  const auto available = std::ssize(placement_order(host_topology(), Placement::kSpread));
+  for (const int threads : overrides.threads) {
+    if (threads > available) {
+      throw InputError(fmt::format("--threads {}: the affinity mask and CPU quota allow {}",
+                                   threads, available));
+    }
+  }
+  Request request{.budget = Budget::kQuick};
+  for (const Scenario& scenario : scenarios) {
+    request.budget = std::max(request.budget, scenario.budget.value_or(Budget::kStandard));
+  }
+  request.budget = overrides.budget.value_or(request.budget);
+
+  for (Scenario& scenario : scenarios) {
+    if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
+      throw InputError(fmt::format("two scenarios are named '{}'", scenario.info.name));
+    }
+    request.scenarios.push_back(scenario.info);
+    for (ClaimSpec& spec : scenario.claims)
+      add_claims(scenario, std::move(spec), overrides, request);
+  }
+  if (request.claims.empty())
+    throw InputError("no claim is left within the given levels, phases and formats");
+  if (!overrides.model.empty()) refuse_useless_model(request);
+  return request;
+}
+
+}  // namespace tb

@@ -1,0 +1,61 @@
+#include "campaign/steps.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "results/evidence.h"
+#include "support/random.h"
+
+namespace tb {
+namespace {
+
+constexpr double kRoofSeconds = 0.5;
+
+bool can_go_on(const Evidence& evidence, int cell) {
+  const auto seats = std::ssize(evidence.run().plan.cells[cell].arms);
+  int alive = 0;
+  for (int arm = 0; arm < seats; ++arm) alive += evidence.failure(cell, arm) == nullptr ? 1 : 0;
+  return alive >= 2 && evidence.failure(cell, -1) == nullptr;
+}
+
+}  // namespace
+
+std::vector<Step> pending_steps(const Run& run, int stage) {
+  const Evidence evidence(run);
+  const bool timing = stage < run.plan.passes;
+  std::vector<int> cells(run.plan.cells.size());
+  std::iota(cells.begin(), cells.end(), 0);
+  Random(derive_seed(run.seed, "order", stage)).shuffle(cells);
+
+  std::vector<Step> steps;
+  for (const int cell : cells) {
+    if (!can_go_on(evidence, cell)) continue;
+    if (timing && std::ranges::count(evidence.visits(cell), stage, &Visit::pass) == 0) {
+      steps.push_back({Step::Kind::kVisit, cell});
+    } else if (!timing && run.plan.cells[cell].quality.tokens > 0 &&
+               evidence.quality(cell) == nullptr) {
+      steps.push_back({Step::Kind::kQuality, cell});
+    }
+  }
+  if (timing && !steps.empty() &&
+      std::ranges::count(run.records.roofs, stage, &RoofSamples::pass) == 0) {
+    steps.insert(steps.begin(), {Step::Kind::kRoofs});
+  }
+  return steps;
+}
+
+double estimated_seconds(const Plan& plan, const Step& step) {
+  if (step.kind == Step::Kind::kRoofs) return kRoofSeconds;
+  const Cell& cell = plan.cells[step.cell];
+  return step.kind == Step::Kind::kVisit ? cell.estimated_seconds : cell.estimated_quality_seconds;
+}
+
+double estimated_seconds(const Run& run) {
+  double seconds = 0;
+  for (int stage = 0; stage < stage_count(run.plan); ++stage) {
+    for (const Step& step : pending_steps(run, stage)) seconds += estimated_seconds(run.plan, step);
+  }
+  return seconds;
+}
+
+}  // namespace tb

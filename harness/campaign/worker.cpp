@@ -1,0 +1,165 @@
+#include "campaign/worker.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <charconv>
+#include <csignal>
+#include <set>
+
+#include "arms/variant_arm.h"
+#include "campaign/steps.h"
+#include "results/archive.h"
+#include "results/evidence.h"
+#include "support/files.h"
+#include "support/random.h"
+#include "support/stopwatch.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+std::atomic<int> running_seat = -1;
+
+void note_running_seat(int seat) { running_seat.store(seat, std::memory_order_relaxed); }
+
+// Names the guilty arm, then dies of the signal, whose handler is by now the default again.
+void report_crash(int signal) {
+  std::array<char, 32> line{};
+  char* end = std::ranges::copy(kCrashLine, line.data()).out;
+  end = std::to_chars(end, &line.back(), running_seat.load()).ptr;
+  *end++ = '\n';
+  [[maybe_unused]] const ssize_t ignored = write(STDOUT_FILENO, line.data(), end - line.data());
+  std::raise(signal);
+}
+
+void install_crash_handler() {
+  struct sigaction action{};
+  action.sa_handler = report_crash;
+  action.sa_flags = SA_RESETHAND | SA_NODEFER;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
+    sigaction(signal, &action, nullptr);
+}
+
+// A cell's arms on a bench of their own. Those that have crashed before stay null.
+class Seating {
+ public:
+  Seating(const Evidence& evidence, int index, Arena& arena)
+      : cell_(evidence.run().plan.cells[index]),
+        bench_(cpus_for(cell_.workload.threads, cell_.workload.placement), arena) {
+    arena.reset();
+    for (const CellArm& seat : cell_.arms) {
+      const bool crashed = evidence.failure(index, static_cast<int>(owned_.size())) != nullptr;
+      owned_.push_back(crashed ? nullptr : make_arm(seat));
+      arms_.push_back(owned_.back().get());
+    }
+  }
+
+  [[nodiscard]] const Cell& cell() const { return cell_; }
+  Bench& bench() { return bench_; }
+  [[nodiscard]] std::span<Arm* const> arms() const { return arms_; }
+
+ private:
+  std::unique_ptr<Arm> make_arm(const CellArm& seat) {
+    ArmChoice choice = choose_arm(seat.id, *find_format(cell_.workload.format));
+    if (choice.variant.kernel == nullptr)
+      throw std::runtime_error(seat.id + ": " + choice.variant.unavailable);
+    if (seat.seat != Seat::kControl) return make_variant_arm(std::move(choice), bench_);
+    choice.variant = second_copy(choice.variant);
+    return make_variant_arm(std::move(choice), bench_, 1);
+  }
+
+  const Cell& cell_;
+  Bench bench_;
+  std::vector<std::unique_ptr<Arm>> owned_;
+  std::vector<Arm*> arms_;
+};
+
+class Worker {
+ public:
+  Worker(const std::filesystem::path& folder, int stage)
+      : run_(load_run(folder)), evidence_(run_), files_(load_file_paths(folder)), stage_(stage) {}
+
+  void work() {
+    for (const Step& step : pending_steps(run_, stage_))
+      write_all(STDOUT_FILENO, perform(step), "a record");
+  }
+
+ private:
+  std::string perform(const Step& step) {
+    if (step.kind == Step::Kind::kRoofs) return record_line(sample_roofs());
+    const bool timing = step.kind == Step::Kind::kVisit;
+    std::string reason;
+    try {
+      return timing ? record_line(visit(step.cell))
+                    : record_line(QualityRecord{step.cell, quality(step.cell)});
+    } catch (const std::bad_alloc&) {
+      reason = "too little memory";
+    } catch (const std::exception& error) {
+      reason = without_folders(error.what());
+    }
+    note_running_seat(-1);
+    return timing ? record_line(CellFailure{step.cell, -1, reason})
+                  : record_line(QualityRecord{step.cell, {}, reason});
+  }
+
+  RoofSamples sample_roofs() {
+    std::set<std::pair<int, Placement>> teams;
+    for (const Cell& cell : run_.plan.cells) {
+      if (!cell.arms.empty()) teams.emplace(cell.workload.threads, cell.workload.placement);
+    }
+    RoofSamples samples{stage_, {.compute = measure_compute()}};
+    for (const auto& [threads, placement] : teams) {
+      std::ranges::copy(measure_bandwidth(threads, placement, run_.plan.dram_bytes, arena_),
+                        std::back_inserter(samples.roofs.bandwidth));
+    }
+    return samples;
+  }
+
+  // Every pass times the same data, in another order and at other addresses.
+  [[nodiscard]] TrialSetting setting() const { return {run_.seed, run_.plan.dram_bytes, files_}; }
+
+  Visit visit(int index) {
+    const Stopwatch stopwatch;
+    Seating seating(evidence_, index, arena_);
+    const auto trial = make_trial(seating.cell().workload, setting(), seating.bench());
+    const uint64_t seed = derive_seed(derive_seed(run_.seed, "pass", stage_), "cell", index);
+    Visit result{.pass = stage_, .cell = index};
+    result.arms = sample_paired(*trial, seating.arms(),
+                                {seating.cell().seconds_per_arm, seed, note_running_seat});
+    if (seating.cell().workload.experts > 1) result.experts_by_tokens = trial->experts_by_tokens();
+    result.seconds = stopwatch.seconds();
+    return result;
+  }
+
+  Quality quality(int index) {
+    Seating seating(evidence_, index, arena_);
+    std::vector<ArmPair> pairs;
+    for (const Claim& claim : run_.plan.claims) {
+      for (const Comparison& c : claim.comparisons) {
+        if (c.cell == index && c.headline() && c.timed() && seating.arms()[c.baseline] != nullptr &&
+            seating.arms()[c.candidate] != nullptr) {
+          pairs.push_back({c.baseline, c.candidate});
+        }
+      }
+    }
+    return check_quality(seating.cell().workload, seating.cell().quality, setting(),
+                         seating.bench(), seating.arms(), pairs, note_running_seat);
+  }
+
+  Run run_;
+  Evidence evidence_;
+  FilePaths files_;
+  int stage_;
+  Arena arena_;
+};
+
+}  // namespace
+
+void work_on_stage(const std::filesystem::path& folder, int stage) {
+  install_crash_handler();
+  Worker(folder, stage).work();
+}
+
+}  // namespace tb

@@ -1,0 +1,135 @@
+#include "cli/campaign_command.h"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "campaign/campaign.h"
+#include "campaign/passes.h"
+#include "cli/python.h"
+#include "results/archive.h"
+#include "results/json_text.h"
+#include "results/summary.h"
+#include "support/files.h"
+
+namespace tb::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Overrides overrides_from(const CampaignOptions& options) {
+  Overrides overrides{.model = options.model};
+  for (const auto& name : options.levels)
+    overrides.levels.push_back(parse_enum<Level>(name, "level"));
+  for (const auto& name : options.phases)
+    overrides.phases.push_back(parse_enum<Phase>(name, "phase"));
+  for (const auto& name : options.formats) overrides.formats.emplace_back(parse_format(name).name);
+  for (const auto& count : options.threads) overrides.threads.push_back(parse_threads(count));
+  if (!options.budget.empty()) overrides.budget = parse_enum<Budget>(options.budget, "budget");
+  return overrides;
+}
+
+// Those that shape the measurement, with a file's name in place of its path.
+std::string options_text(const CampaignOptions& options) {
+  std::string text;
+  const auto add = [&](const char* flag, const std::vector<std::string>& values) {
+    if (!values.empty() && !values.front().empty())
+      text += fmt::format(" --{} {}", flag, fmt::join(values, ","));
+  };
+  add("levels", options.levels);
+  add("phases", options.phases);
+  add("formats", options.formats);
+  add("threads", options.threads);
+  add("model", {fs::path(options.model).filename()});
+  add("budget", {options.budget});
+  return text;
+}
+
+void refuse_to_overwrite(const fs::path& folder) {
+  if (holds_run(folder)) {
+    throw InputError(folder.string() +
+                     ": already holds a run; name another folder, or use --resume");
+  }
+}
+
+int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
+  if (!run.complete) run_passes(run, folder, {program_path(), "worker"});
+  const Verdicts verdicts = judge(run);
+  fmt::print("{}", options.json ? json_document(to_json(verdicts)) : summary_text(run, verdicts));
+  // With --json, standard output holds nothing else.
+  FILE* const notes = options.json ? stderr : stdout;
+  fmt::print(notes, "\nRun: {}\n", folder.string());
+  std::fflush(stdout);
+  if (!options.report) return 0;
+  const PythonResult report = run_reports({folder, "--out", folder / "report"});
+  if (report.status == 0) fmt::print(notes, "Report: {}", report.output);
+  return report.status == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+void add_campaign_options(CLI::App& app, CampaignOptions& options) {
+  CLI::Option* resume =
+      app.add_option("--resume", options.resume, "Complete an interrupted run")->type_name("DIR");
+  const auto list = [&](const char* name, std::vector<std::string>& target, const char* help) {
+    app.add_option(name, target, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST")
+        ->excludes(resume);
+  };
+  const auto value = [&](const char* name, auto& target, const char* type, const char* help) {
+    app.add_option(name, target, help)->type_name(type)->excludes(resume);
+  };
+  list("--levels", options.levels, "Only these of kernel, gemm, model");
+  list("--phases", options.phases, "Only these of decode, prefill");
+  list("--formats", options.formats, "Only these formats; also those of an arm such as 'dot'");
+  list("--threads", options.threads, "Thread counts or 'all'; the first is the headline's");
+  value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape");
+  value("--budget", options.budget, "NAME", "quick, standard or thorough");
+  value("--out", options.out, "DIR", "The run's folder (default: under results/)");
+  value("--seed", options.seed, "N", "Replays a run's data and order");
+  app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")
+      ->excludes(resume);
+  app.add_flag("--json", options.json, "Print verdicts.json");
+  app.add_flag("--report", options.report, "Also write the report, into the run's folder");
+}
+
+int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
+                   const CampaignOptions& options) {
+  const Request request = resolve_request(std::move(scenarios), overrides_from(options));
+  if (!options.out.empty()) refuse_to_overwrite(options.out);
+  Run run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
+  run.command = command + options_text(options);
+  if (options.dry_run) {
+    fmt::print("{}", options.json ? plan_json(run) : plan_text(run));
+    return 0;
+  }
+
+  const fs::path folder = options.out.empty() ? default_folder(run) : fs::path(options.out);
+  refuse_to_overwrite(folder);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error)
+    throw InputError(fmt::format("{}: cannot be created: {}", folder.string(), error.message()));
+  save_file_paths(request.files, folder);
+  save_run(run, folder);
+  fmt::print(stderr, "{}", plan_outline(run));
+  return finish_campaign(run, folder, options);
+}
+
+int resume_campaign(const CampaignOptions& options) {
+  const fs::path folder = run_folder(options.resume);
+  Run run = load_run(folder);
+  if (!run.complete) {
+    check_resumable(run, folder);
+    for (const auto& [name, path] : load_file_paths(folder)) {
+      if (!fs::exists(path))
+        throw InputError(path.string() + ": the run needs this file, and it is gone");
+    }
+    mend_samples(folder);
+  }
+  return finish_campaign(run, folder, options);
+}
+
+}  // namespace tb::cli

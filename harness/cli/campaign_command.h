@@ -1,0 +1,37 @@
+// What `run` and `ab` share: their options, and the course of a campaign.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/scenario.h"
+
+namespace tb::cli {
+
+struct CampaignOptions {
+  std::vector<std::string> levels;
+  std::vector<std::string> phases;
+  std::vector<std::string> formats;
+  std::vector<std::string> threads;
+  std::string model;
+  std::string budget;
+  std::string out;
+  std::string resume;
+  std::optional<uint32_t> seed;
+  bool dry_run = false;
+  bool json = false;
+  bool report = false;
+};
+
+void add_campaign_options(CLI::App& app, CampaignOptions& options);
+
+// `command` is the program's words up to the options, for the record. Returns the exit status.
+int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
+                   const CampaignOptions& options);
+
+int resume_campaign(const CampaignOptions& options);
+
+}  // namespace tb::cli

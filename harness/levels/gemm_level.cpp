@@ -1,0 +1,120 @@
+// The `gemm` level: the whole expert block on the thread pool. A dense layer has one expert.
+#include <algorithm>
+#include <optional>
+
+#include "levels/regimes.h"
+#include "levels/routings.h"
+#include "levels/trial.h"
+#include "model/synthetic.h"
+#include "support/random.h"
+#include "support/stopwatch.h"
+
+namespace tb {
+namespace {
+
+class GemmTrial final : public Trial {
+ public:
+  GemmTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
+      : workload_(workload),
+        routings_(make_routings(workload, setting, bench)),
+        input_(workload.tokens * workload.k),
+        out_(input_.size()) {
+    fill_gaussian(input_, derive_seed(setting.seed, "input"));
+    const bool from_dram = workload.regime == Regime::kDram;
+    size_t bytes = 0;
+    do {
+      layers_.push_back(
+          make_layer(derive_seed(setting.seed, "layer", layers_.size()), bench.arena));
+      bytes += 3 * layers_.back().gate.bytes();
+    } while (from_dram && bytes < setting.dram_bytes);
+    if (from_dram) dealer_.emplace(layers_.size(), workload.experts, setting.seed);
+  }
+
+  std::unique_ptr<Contender> enter(Arm& arm) override {
+    return std::make_unique<Side>(*this, arm.load_experts(layers_));
+  }
+
+  [[nodiscard]] std::map<int64_t, double> experts_by_tokens() const override {
+    std::map<int64_t, double> histogram;
+    for (const Routing& routing : routings_) {
+      for (const int64_t tokens : routing.tokens_per_expert()) {
+        if (tokens > 0) histogram[tokens] += 1.0 / static_cast<double>(routings_.size());
+      }
+    }
+    return histogram;
+  }
+
+ private:
+  class Side final : public Contender {
+   public:
+    Side(GemmTrial& trial, std::unique_ptr<ExpertJob> job) : trial_(trial), job_(std::move(job)) {}
+
+    double time(int round, int64_t calls, Meter& meter) override {
+      return trial_.time(*job_, round, calls, meter);
+    }
+
+    [[nodiscard]] Work work() const override {
+      double visited = 0;
+      for (const auto& [tokens, experts] : trial_.experts_by_tokens()) visited += experts;
+      const Workload& w = trial_.workload_;
+      return {static_cast<double>(3 * w.k * w.rows * w.tokens * w.experts_used),
+              visited * static_cast<double>(job_->expert_bytes())};
+    }
+
+    Profile* profile() override { return job_->profile(); }
+
+   private:
+    GemmTrial& trial_;
+    std::unique_ptr<ExpertJob> job_;
+  };
+
+  [[nodiscard]] ExpertTensors make_layer(uint64_t seed, Arena& arena) const {
+    const auto tensor = [&](std::string_view name, int64_t k, int64_t rows) {
+      return synthetic_tensor(*find_format(workload_.format), k, rows, workload_.experts,
+                              derive_seed(seed, name), arena);
+    };
+    return {tensor("gate", workload_.k, workload_.rows), tensor("up", workload_.k, workload_.rows),
+            tensor("down", workload_.rows, workload_.k)};
+  }
+
+  double time(ExpertJob& job, int round, int64_t count, Meter& meter) {
+    const Routing& routing = routings_[round % routings_.size()];
+    std::vector<ExpertDealer::Call> calls(count, {0, routing});
+    if (dealer_) {
+      for (ExpertDealer::Call& call : calls) call = dealer_->deal(routing);
+    } else {
+      warm(job, routing);
+    }
+    std::ranges::fill(out_, 0.0F);
+    meter.start();
+    const Stopwatch stopwatch;
+    for (const auto& call : calls) job.run(call.layer, call.routing, input_.data(), out_.data());
+    const double seconds = stopwatch.seconds();
+    meter.stop();
+    return seconds;
+  }
+
+  // Brings this arm's weights back into the cache, and keeps that out of its profile.
+  void warm(ExpertJob& job, const Routing& routing) {
+    Profile* profile = job.profile();
+    const Profile before = profile != nullptr ? *profile : Profile{};
+    job.run(0, routing, input_.data(), out_.data());
+    if (profile != nullptr) *profile = before;
+  }
+
+  Workload workload_;
+  std::vector<Routing> routings_;
+  std::vector<float> input_;
+  std::vector<float> out_;
+  std::vector<ExpertTensors> layers_;
+  std::optional<ExpertDealer> dealer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> make_gemm_trial(const Workload& workload, const TrialSetting& setting,
+                                       Bench& bench) {
+  return std::make_unique<GemmTrial>(workload, setting, bench);
+}
+
+}  // namespace tb

@@ -1,0 +1,46 @@
+#include "levels/model_work.h"
+
+#include <algorithm>
+
+namespace tb {
+namespace {
+
+// Key and value elements for one head, over the attending layers and the average context.
+double cached_elements_per_head(const ModelConfig& config, const Workload& workload) {
+  const int64_t attending = config.layers / config.period;
+  const double context =
+      static_cast<double>(workload.depth) + static_cast<double>(workload.tokens) / 2;
+  return 2 * static_cast<double>(attending * config.head_size) * context;
+}
+
+}  // namespace
+
+std::map<const Format*, double> macs_by_format(const Model& model, const Workload& workload) {
+  std::map<const Format*, double> macs;
+  for (const MatrixUse& use : matrix_uses(model)) {
+    const bool last_only = use.role == Role::kHead && !workload.all_logits;
+    macs[use.tensor->format] +=
+        static_cast<double>(use.macs_per_token() * (last_only ? 1 : workload.tokens_per_call()));
+  }
+  return macs;
+}
+
+double plain_bytes_streamed(const Model& model, const Workload& workload) {
+  size_t bytes = 0;
+  for (const MatrixUse& use : matrix_uses(model)) {
+    bytes += std::min(use.tensor->bytes(), use.bytes_per_token() * workload.tokens_per_call());
+  }
+  return static_cast<double>(bytes);
+}
+
+double attention_bytes(const ModelConfig& config, const Workload& workload) {
+  return cached_elements_per_head(config, workload) * static_cast<double>(config.kv_heads) *
+         sizeof(float);
+}
+
+double attention_macs(const ModelConfig& config, const Workload& workload) {
+  return cached_elements_per_head(config, workload) *
+         static_cast<double>(config.heads * workload.tokens_per_call());
+}
+
+}  // namespace tb

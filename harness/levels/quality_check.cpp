@@ -1,0 +1,150 @@
+#include "levels/quality_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <sstream>
+
+#include "levels/routings.h"
+#include "support/files.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+constexpr int64_t kPromptTokens = 4;
+
+// Extends `text` to `length` tokens, each picked from the logits after those before it.
+template <class Evaluator, class Pick>
+std::vector<int32_t> generate(Evaluator& model, std::vector<int32_t> text, int64_t length,
+                              Pick pick) {
+  model.set_position(0);
+  std::span<const int32_t> fresh = text;
+  while (std::ssize(text) < length) {
+    const std::span<const float> row = model.evaluate(fresh, Logits::kLast);
+    text.push_back(all_finite(row) ? pick(row) : 0);
+    fresh = std::span(text).last(1);
+  }
+  return text;
+}
+
+std::vector<int32_t> choose_text(const Model& model, const QualitySetting& quality,
+                                 const TrialSetting& setting, Bench& bench) {
+  if (!quality.text.empty()) {
+    auto text = read_token_ids(setting.files.at(quality.text), model.config.vocabulary);
+    text.resize(std::min(std::ssize(text), quality.tokens));
+    return text;
+  }
+  Engine engine(model, bench.pool, bench.store,
+                {.choose = best_variant, .context = quality.tokens});
+  Random random(derive_seed(setting.seed, "text"));
+  return generate(engine, random_tokens(1, model.config.vocabulary, setting.seed), quality.tokens,
+                  [&](std::span<const float> row) { return sample_token(row, random); });
+}
+
+std::vector<float> reference_logits(const Model& model, std::span<const int32_t> text,
+                                    const QualitySetting& quality, const TrialSetting& setting,
+                                    Bench& bench) {
+  Model reference = model;
+  if (!quality.reference.empty()) {
+    reference = describe_file(setting.files.at(quality.reference));
+    load_weights(reference, bench.arena, setting.seed);
+  }
+  Engine engine(reference, bench.pool, bench.store, {.context = std::ssize(text)});
+  const std::span<const float> logits = engine.evaluate(text, Logits::kAll);
+  return {logits.begin(), logits.end()};
+}
+
+std::vector<float> logits_of(ModelJob& job, std::span<const int32_t> text, Phase phase) {
+  job.set_position(0);
+  const size_t step = phase == Phase::kDecode ? 1 : text.size();
+  std::vector<float> logits;
+  for (size_t first = 0; first < text.size(); first += step) {
+    const std::span<const float> rows = job.evaluate(text.subspan(first, step), Logits::kAll);
+    logits.insert(logits.end(), rows.begin(), rows.end());
+  }
+  return logits;
+}
+
+struct ArmOutput {
+  std::vector<float> logits;
+  std::vector<int32_t> greedy;
+};
+
+}  // namespace
+
+std::vector<int32_t> read_token_ids(const std::filesystem::path& path, int64_t vocabulary) {
+  std::string content = read_file(path);
+  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+  std::istringstream lines(content);
+  std::vector<int32_t> ids;
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    for (const std::string& word : split(line, " \t,;[]")) {
+      int32_t id = -1;
+      const char* const end = word.data() + word.size();
+      if (std::from_chars(word.data(), end, id).ptr != end || id < 0 || id >= vocabulary) {
+        throw InputError(fmt::format("{}:{}: '{}' is not a token id from 0 to {}", path.string(),
+                                     number, word.substr(0, 40), vocabulary - 1));
+      }
+      ids.push_back(id);
+    }
+  }
+  if (std::ssize(ids) <= kPromptTokens) {
+    throw InputError(fmt::format("{}: holds {} token ids; at least {} are needed", path.string(),
+                                 ids.size(), kPromptTokens + 1));
+  }
+  return ids;
+}
+
+Quality check_quality(const Workload& workload, const QualitySetting& quality,
+                      const TrialSetting& setting, Bench& bench, std::span<Arm* const> arms,
+                      std::span<const ArmPair> pairs, void (*on_arm)(int)) {
+  Model model = describe_model(workload, setting.files, workload.synthetic ? workload.layers : 0);
+  load_weights(model, bench.arena, derive_seed(setting.seed, "model"));
+  const int64_t vocabulary = model.config.vocabulary;
+  const std::vector<int32_t> text = choose_text(model, quality, setting, bench);
+  const std::vector<float> reference = reference_logits(model, text, quality, setting, bench);
+  if (!all_finite(reference)) throw std::runtime_error("the reference's logits are not finite");
+
+  Quality result{.tokens = std::ssize(text),
+                 .greedy_tokens = quality.tokens / 2,
+                 .reference_perplexity = perplexity(reference, text, vocabulary)};
+  result.arms.resize(arms.size());
+  const int64_t greedy_length = kPromptTokens + result.greedy_tokens;
+
+  std::map<int, ArmOutput> outputs;
+  const auto run_arm = [&](int arm) {
+    if (outputs.contains(arm)) return;
+    on_arm(arm);
+    const auto job = arms[arm]->load_model(model, std::max(result.tokens, greedy_length));
+    ArmOutput& output = outputs[arm];
+    output.logits = logits_of(*job, text, workload.phase);
+    output.greedy =
+        generate(*job, {text.begin(), text.begin() + kPromptTokens}, greedy_length, top_token);
+    on_arm(-1);
+    result.arms[arm] = !all_finite(output.logits)
+                           ? ArmQuality{.finite = false}
+                           : ArmQuality{true, divergence(reference, output.logits, vocabulary),
+                                        perplexity(output.logits, text, vocabulary)};
+  };
+  for (const auto [baseline, candidate] : pairs) {
+    run_arm(baseline);
+    run_arm(candidate);
+    if (!result.arms[baseline]->finite || !result.arms[candidate]->finite) continue;
+    const ArmOutput& first = outputs[baseline];
+    const ArmOutput& second = outputs[candidate];
+    PairQuality pair{baseline, candidate, divergence(first.logits, second.logits, vocabulary)};
+    const auto differing = std::ranges::mismatch(first.greedy, second.greedy).in1;
+    if (differing != first.greedy.end()) {
+      pair.first_divergence = differing - first.greedy.begin() - kPromptTokens;
+    }
+    result.pairs.push_back(pair);
+  }
+  return result;
+}
+
+}  // namespace tb

@@ -1,0 +1,185 @@
+#include "results/cell_verdict.h"
+
+#include <algorithm>
+
+#include "results/roofline.h"
+#include "results/rules.h"
+
+namespace tb {
+namespace {
+
+// Roofs and cells are sampled seconds apart, and a machine's speed drifts by this much.
+constexpr double kRoofSlack = 1.1;
+
+std::string traced_fingerprint(const Run& run, const std::string& arm, const char* path) {
+  return proof_of(run, arm)
+      .value(Json::json_pointer(std::string("/trace/") + path + "/fingerprint"), Json())
+      .dump();
+}
+
+bool was_traced(const Run& run, const std::string& arm) {
+  return proof_of(run, arm).value(Json::json_pointer("/trace/traced"), false);
+}
+
+// A trace is one small call and cannot see cache blocking, so the sources must agree as well.
+bool executes_same_code(const Run& run, const Claim& claim, const Workload& workload) {
+  const ArmInfo& baseline = run.arms.at(claim.baseline);
+  const ArmInfo& candidate = run.arms.at(claim.candidate);
+  const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
+  if (groups && baseline.by_token != candidate.by_token) return false;
+  if (baseline.variant == candidate.variant) return true;
+  if (baseline.source_hash != candidate.source_hash ||
+      baseline.activations != candidate.activations || !was_traced(run, claim.baseline) ||
+      !was_traced(run, claim.candidate)) {
+    return false;
+  }
+  const char* path = workload.phase == Phase::kDecode ? "one_token" : "tile";
+  return traced_fingerprint(run, claim.baseline, path) ==
+         traced_fingerprint(run, claim.candidate, path);
+}
+
+std::string unavailable_reason(const Run& run, const Claim& claim) {
+  for (const std::string& arm : {claim.candidate, claim.baseline}) {
+    const std::string& reason = run.arms.at(arm).unavailable;
+    if (reason.empty()) continue;
+    const bool emulated = proof_of(run, arm).value("status", "") == "pass";
+    return emulated ? reason + "; correct under emulation" : reason;
+  }
+  return {};
+}
+
+// Fills in the cell's quality, and returns what makes it `wrong`, if anything does.
+std::string judge_quality(CellVerdict& cell, const Evidence& evidence,
+                          const Comparison& comparison) {
+  const Cell& planned = evidence.run().plan.cells[comparison.cell];
+  if (planned.quality.tokens == 0 || !comparison.headline()) return {};
+  const QualityRecord* record = evidence.quality(comparison.cell);
+  if (record != nullptr && record->quality) {
+    const Quality& quality = *record->quality;
+    const auto& baseline = quality.arms[comparison.baseline];
+    const auto& candidate = quality.arms[comparison.candidate];
+    if (baseline && !baseline->finite) return cell.baseline + " gives logits that are not finite";
+    if (candidate && !candidate->finite)
+      return cell.candidate + " gives logits that are not finite";
+    const auto pair = std::ranges::find_if(quality.pairs, [&](const PairQuality& each) {
+      return each.baseline == comparison.baseline && each.candidate == comparison.candidate;
+    });
+    if (baseline && candidate && pair != quality.pairs.end()) {
+      const std::string& file = planned.quality.reference;
+      cell.quality = {planned.workload.synthetic,
+                      file.empty() ? "float activations" : file,
+                      quality.tokens,
+                      quality.greedy_tokens,
+                      quality.reference_perplexity,
+                      *baseline,
+                      *candidate,
+                      pair->from_baseline,
+                      pair->first_divergence};
+      const std::string gate =
+          failed_gate(*cell.quality, evidence.run().scenario(cell.scenario).gates);
+      return gate.empty() ? gate : "quality gate: " + gate;
+    }
+  }
+  cell.flags.emplace_back("quality_unchecked");
+  return {};
+}
+
+std::optional<double> mean_tokens_per_expert(std::span<const Visit* const> visits) {
+  double experts = 0;
+  double tokens = 0;
+  for (const Visit* visit : visits) {
+    for (const auto& [each, count] : visit->experts_by_tokens) {
+      experts += count;
+      tokens += count * static_cast<double>(each);
+    }
+  }
+  return experts > 0 ? std::optional(tokens / experts) : std::nullopt;
+}
+
+void add_speeds(CellVerdict& cell, const Evidence& evidence, const Roofs& roofs,
+                const Comparison& comparison) {
+  const auto result = [&](int arm, const std::string& id) {
+    return arm_result(evidence.samples(comparison.cell, arm), cell.workload,
+                      evidence.run().arms.at(id), roofs);
+  };
+  const ArmResult& baseline =
+      cell.baseline_result.emplace(result(comparison.baseline, cell.baseline));
+  const ArmResult& candidate =
+      cell.candidate_result.emplace(result(comparison.candidate, cell.candidate));
+  if (std::max(baseline.roof_fraction, candidate.roof_fraction) > kRoofSlack) {
+    cell.flags.emplace_back("above_roof");
+  }
+  if (cell.workload.experts > 1) {
+    cell.tokens_per_expert = mean_tokens_per_expert(evidence.visits(comparison.cell));
+  }
+  if (cell.workload.level == Level::kModel && !baseline.profile.empty()) {
+    cell.replaced_share = profile_share(baseline, "/" + cell.workload.format + "/");
+    cell.plain_share = profile_share(baseline, "plain/");
+    cell.other_share = 1 - profile_share(baseline, "/");
+  }
+}
+
+CellVerdict ruled(CellVerdict cell, Verdict verdict, std::string reason) {
+  cell.verdict = verdict;
+  cell.reason = std::move(reason);
+  return cell;
+}
+
+CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs& roofs,
+                        const Claim& claim, const Comparison& comparison) {
+  const Run& run = evidence.run();
+  for (const int arm : {comparison.candidate, comparison.baseline}) {
+    if (const CellFailure* crash = evidence.failure(comparison.cell, arm)) {
+      return ruled(cell, Verdict::kWrong,
+                   run.plan.cells[comparison.cell].arms[arm].id + " " + crash->reason);
+    }
+  }
+  const bool control =
+      run.plan.cells[comparison.cell].arms[comparison.candidate].seat == Seat::kControl;
+  const std::string poor_quality = control ? "" : judge_quality(cell, evidence, comparison);
+  if (!poor_quality.empty()) return ruled(cell, Verdict::kWrong, poor_quality);
+  if (const CellFailure* failure = evidence.failure(comparison.cell, -1)) {
+    return ruled(cell, Verdict::kNotRun, failure->reason);
+  }
+  const auto log_ratios =
+      evidence.log_ratios(comparison.cell, comparison.baseline, comparison.candidate);
+  cell.passes = static_cast<int>(log_ratios.size());
+  const std::optional<Ratio> ratio = ratio_over_passes(log_ratios);
+  if (!ratio) return ruled(cell, Verdict::kNotRun, "the run has not finished two passes");
+
+  cell.ratio = ratio->value;
+  cell.interval = {ratio->low, ratio->high};
+  cell.verdict = verdict_for(*ratio, run.scenario(claim.scenario).minimum_effect);
+  add_speeds(cell, evidence, roofs, comparison);
+  if (!control && executes_same_code(run, claim, cell.workload))
+    cell.flags.emplace_back("same_code");
+  if (!was_traced(run, claim.baseline) || !was_traced(run, claim.candidate)) {
+    cell.flags.emplace_back("untraced");
+  }
+  return cell;
+}
+
+}  // namespace
+
+CellVerdict judge_cell(const Evidence& evidence, const Roofs& roofs, const Claim& claim,
+                       const Comparison& comparison) {
+  const Run& run = evidence.run();
+  CellVerdict cell{.scenario = claim.scenario,
+                   .workload = run.plan.workload(comparison),
+                   .baseline = claim.baseline,
+                   .candidate = claim.candidate,
+                   .axis = comparison.axis};
+  const auto expected = claim.expected.find(name_of(cell.workload.level));
+  if (comparison.headline() && expected != claim.expected.end()) cell.expected = expected->second;
+
+  for (const std::string& arm : {claim.candidate, claim.baseline}) {
+    const std::string failure = failed_proof(run, arm);
+    if (!failure.empty()) return ruled(cell, Verdict::kWrong, failure);
+  }
+  const std::string unavailable = unavailable_reason(run, claim);
+  if (!unavailable.empty()) return ruled(cell, Verdict::kNotRun, unavailable);
+  if (!comparison.timed()) return ruled(cell, Verdict::kNotRun, comparison.skipped);
+  return judge_timed(std::move(cell), evidence, roofs, claim, comparison);
+}
+
+}  // namespace tb

@@ -1,0 +1,35 @@
+// The rules that turn figures into verdicts. Pure functions.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "measure/statistics.h"
+#include "results/verdicts.h"
+
+namespace tb {
+
+// `win`, `loss`, `tie` or `inconclusive`.
+Verdict verdict_for(const Ratio& ratio, double minimum_effect);
+
+// At a level whose control showed a win or a loss, with `error` as that control's error.
+Verdict verdict_under_noise(Verdict verdict, double ratio, double error);
+
+struct Survival {
+  Outcome outcome = Outcome::kNotRun;
+  std::optional<Level> survives_to;
+  size_t wins = 0;  // the links before the first non-win
+  bool surprise = false;
+};
+
+// `chain` is a claim's headline cells from the shallowest level, less those of the same code.
+Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_effect);
+
+// Which gate the candidate fails, with its figures; empty if none.
+std::string failed_gate(const QualityResult& quality, const QualityGates& gates);
+
+// The whole's ratio when `share` of the baseline's time speeds up by `ratio`.
+double amdahl(double share, double ratio);
+
+}  // namespace tb

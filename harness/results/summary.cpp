@@ -1,0 +1,211 @@
+#include "results/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace tb {
+namespace {
+
+constexpr Level kLevels[] = {Level::kKernel, Level::kGemm, Level::kModel};
+constexpr int kNameColumn = 54;
+constexpr int kLevelColumn = 20;
+
+std::string trimmed_line(std::string line) {
+  line.erase(line.find_last_not_of(' ') + 1);
+  return line + "\n";
+}
+
+std::string note(std::string_view text) { return fmt::format("{:12}{}\n", "", text); }
+
+std::vector<const CellVerdict*> headline_cells(const Verdicts& verdicts, int claim) {
+  std::vector<const CellVerdict*> cells;
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (cell.claim == claim && cell.headline()) cells.push_back(&cell);
+  }
+  return cells;
+}
+
+std::string level_columns(std::span<const CellVerdict* const> cells) {
+  std::string text;
+  for (const Level level : kLevels) {
+    const auto cell =
+        std::ranges::find(cells, level, [](const CellVerdict* c) { return c->workload.level; });
+    text += fmt::format("{:{}}", cell == cells.end() ? "-" : verdict_text(**cell), kLevelColumn);
+  }
+  return text;
+}
+
+std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
+  const std::string level = name_of(cell.workload.level);
+  std::string text;
+  if (!cell.reason.empty() && claim.why.find(cell.reason) == std::string::npos) {
+    text += note(fmt::format("{}: {}", level, cell.reason));
+  }
+  if (cell.confirmed() == false)
+    text += note(fmt::format("refuted: expected a {} at {}", name_of(*cell.expected), level));
+  if (cell.has_flag("same_code") && claim.outcome != Outcome::kSameCode) {
+    text += note(level + ": both arms execute the same code, so it is left out of the chain");
+  }
+  if (cell.has_flag("above_roof"))
+    text += note(level + ": above its roof, which is a measuring fault");
+  if (cell.has_flag("quality_unchecked")) text += note("quality was not checked");
+  if (cell.quality && !cell.quality->synthetic)
+    text += note("quality: " + quality_text(*cell.quality));
+  return text;
+}
+
+std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* const> cells) {
+  const std::string phase = fmt::format("  {:10}", name_of(claim.phase));
+  if (claim.outcome == Outcome::kNotRun) return phase + "NOT RUN: " + claim.why + "\n";
+  const auto measured =
+      std::find_if(cells.rbegin(), cells.rend(), [](auto* c) { return c->ratio.has_value(); });
+  const CellVerdict* deepest = measured == cells.rend() ? nullptr : *measured;
+  std::string text = trimmed_line(fmt::format("{:{}}{}{}", phase + outcome_text(claim), kNameColumn,
+                                              level_columns(cells),
+                                              deepest != nullptr ? interval_text(*deepest) : ""));
+  if (deepest != nullptr) text += note(label(deepest->workload) + ": " + speeds_text(*deepest));
+  if (!claim.why.empty()) text += note("why: " + claim.why);
+  if (claim.wins_from_tokens)
+    text += note(fmt::format("wins at gemm from {} tokens", *claim.wins_from_tokens));
+  if (!claim.dominated_by.empty()) text += note("dominated by " + claim.dominated_by);
+  for (const CellVerdict* cell : cells) text += cell_notes(*cell, claim);
+  return text;
+}
+
+std::string heading(std::string_view title) {
+  return trimmed_line(fmt::format("{0:{1}} {2:{3}}{4:{3}}{5}", title, kNameColumn - 1, "kernel",
+                                  kLevelColumn, "gemm", "model"));
+}
+
+// The phases of one pair of arms. Phases that did not run for the same reason say so once.
+std::string pair_text(const Verdicts& verdicts, int first, int end) {
+  const auto claims = std::span(verdicts.claims).subspan(first, end - first);
+  const std::string title = claims[0].candidate + " vs " + claims[0].baseline;
+  if (std::ranges::all_of(claims, [&](const ClaimVerdict& claim) {
+        return claim.outcome == Outcome::kNotRun && claim.why == claims[0].why;
+      })) {
+    return title + "\n" + note("NOT RUN: " + claims[0].why);
+  }
+  std::string text = heading(title);
+  for (int i = first; i < end; ++i)
+    text += claim_text(verdicts.claims[i], headline_cells(verdicts, i));
+  return text;
+}
+
+std::string controls_text(const Verdicts& verdicts, const std::string& scenario) {
+  std::string text;
+  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    std::vector<const CellVerdict*> cells;
+    std::string noisy;
+    for (const CellVerdict& cell : verdicts.controls) {
+      if (cell.scenario != scenario || cell.workload.phase != phase) continue;
+      cells.push_back(&cell);
+      if (cell.has_flag("noisy")) noisy += "NOISY " + name_of(cell.workload.level) + "  ";
+    }
+    if (cells.empty()) continue;
+    text += trimmed_line(fmt::format("  {:10}{:{}}{}", name_of(phase), noisy, kNameColumn - 12,
+                                     level_columns(cells)));
+  }
+  return text.empty() ? text : heading("A/A controls") + text;
+}
+
+std::string counters_text(const Run& run) {
+  const std::string reason = run.machine.value(Json::json_pointer("/counters/cycles/reason"), "");
+  return reason.empty() ? reason : "\nNo cycle or instruction counts: " + reason + "\n";
+}
+
+}  // namespace
+
+std::string outcome_text(const ClaimVerdict& claim) {
+  const std::string reach =
+      claim.survives_to ? "survives to " + name_of(*claim.survives_to) : "no win";
+  if (claim.surprise) return "SURPRISE: wins only further down";
+  switch (claim.outcome) {
+    case Outcome::kSurvives:
+      return "SURVIVES to " + name_of(*claim.survives_to);
+    case Outcome::kNegative:
+      return "NEGATIVE: " + reach;
+    case Outcome::kOpen:
+      return "OPEN: " + reach;
+    case Outcome::kSameCode:
+      return "SAME CODE";
+    default:
+      return "NOT RUN";
+  }
+}
+
+std::string verdict_text(const CellVerdict& cell) {
+  return cell.ratio ? fmt::format("{:.2f}x {}", *cell.ratio, name_of(cell.verdict))
+                    : name_of(cell.verdict);
+}
+
+std::string interval_text(const CellVerdict& cell) {
+  return cell.interval ? fmt::format("[{:.2f}, {:.2f}]", (*cell.interval)[0], (*cell.interval)[1])
+                       : "";
+}
+
+std::string speeds_text(const CellVerdict& cell) {
+  if (!cell.ratio) return {};
+  const ArmResult& baseline = *cell.baseline_result;
+  const ArmResult& candidate = *cell.candidate_result;
+  if (baseline.tokens_per_second && candidate.tokens_per_second) {
+    return fmt::format("{:.1f} -> {:.1f} tokens/s", *baseline.tokens_per_second,
+                       *candidate.tokens_per_second);
+  }
+  return fmt::format("{:.1f} -> {:.1f} GMAC/s", baseline.gmac_s, candidate.gmac_s);
+}
+
+std::string quality_text(const QualityResult& quality) {
+  const std::string greedy = quality.first_divergence
+                                 ? fmt::format("diverges at token {}", *quality.first_divergence)
+                                 : fmt::format("agrees for {} tokens", quality.greedy_tokens);
+  return fmt::format(
+      "mean KL from {} {:.2g} -> {:.2g}; perplexity {:.4g} -> {:.4g}; greedy output {}",
+      quality.reference, quality.baseline.from_reference.mean_kl,
+      quality.candidate.from_reference.mean_kl, quality.baseline.perplexity.value,
+      quality.candidate.perplexity.value, greedy);
+}
+
+std::string summary_text(const Run& run, const Verdicts& verdicts) {
+  std::string text =
+      fmt::format("{} on {}, {} budget, {} passes{}\n", run.name, run.machine.value("cpu", "?"),
+                  run.budget, run.plan.passes, run.complete ? "" : " (UNFINISHED)");
+  const std::vector<ClaimVerdict>& claims = verdicts.claims;
+  for (const ScenarioInfo& scenario : run.scenarios) {
+    text += run.scenarios.size() > 1 ? "\n== " + scenario.name + "\n" : "\n";
+    for (int first = 0, end = 0; first < std::ssize(claims); first = end) {
+      const auto pair_of = [&](int i) {
+        return std::tie(claims[i].scenario, claims[i].baseline, claims[i].candidate);
+      };
+      while (end < std::ssize(claims) && pair_of(end) == pair_of(first)) ++end;
+      if (claims[first].scenario == scenario.name) text += pair_text(verdicts, first, end);
+    }
+    text += controls_text(verdicts, scenario.name);
+  }
+  return text + counters_text(run);
+}
+
+std::string cells_text(const Verdicts& verdicts) {
+  std::string text;
+  int claim = -1;
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (std::exchange(claim, cell.claim) != cell.claim) {
+      text += fmt::format("{} vs {}, {}\n", cell.candidate, cell.baseline,
+                          name_of(cell.workload.phase));
+    }
+    std::string detail = cell.ratio ? speeds_text(cell) : cell.reason;
+    if (cell.ratio && cell.candidate_result->roof_fraction) {
+      detail += fmt::format(", {:.0f}% of {}", 100 * *cell.candidate_result->roof_fraction,
+                            cell.candidate_result->roof);
+    }
+    if (cell.predicted_ratio) detail += fmt::format(", predicted {:.2f}x", *cell.predicted_ratio);
+    text += fmt::format("  {} {:7}{:20}{:14}{}: {}\n", cell.headline() ? '*' : ' ',
+                        name_of(cell.workload.level), verdict_text(cell), interval_text(cell),
+                        label(cell.workload), detail);
+  }
+  return text;
+}
+
+}  // namespace tb

@@ -1,0 +1,74 @@
+#include "results/validation.h"
+
+#include <algorithm>
+
+namespace tb {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw InputError(std::string("damaged: ") + otherwise);
+}
+
+bool within(int index, size_t size) { return index >= 0 && static_cast<size_t>(index) < size; }
+
+const Cell& planned_cell(const Plan& plan, int cell) {
+  require(within(cell, plan.cells.size()), "it names a cell that the plan lacks");
+  return plan.cells[cell];
+}
+
+void validate_claim(const Claim& claim, const Run& run) {
+  require(run.arms.contains(claim.baseline) && run.arms.contains(claim.candidate),
+          "a claim names an arm that the run does not describe");
+  require(!claim.comparisons.empty(), "a claim has no cell");
+  static_cast<void>(run.scenario(claim.scenario));
+  for (const Comparison& comparison : claim.comparisons) {
+    const size_t arms = planned_cell(run.plan, comparison.cell).arms.size();
+    require(!comparison.timed() ||
+                (within(comparison.baseline, arms) && within(comparison.candidate, arms)),
+            "a claim names an arm that its cell lacks");
+  }
+}
+
+}  // namespace
+
+void validate(const Run& run) {
+  require(run.machine.is_object() && run.plan.passes > 0, "it has no machine or no plan");
+  for (const Cell& cell : run.plan.cells) {
+    for (const CellArm& arm : cell.arms) {
+      require(run.arms.contains(arm.id), "a cell names an arm that the run does not describe");
+    }
+  }
+  for (const Claim& claim : run.plan.claims) validate_claim(claim, run);
+  for (const Claim& claim : run.plan.controls) validate_claim(claim, run);
+  for (const auto& [variant, proof] : run.proofs) {
+    require(proof.is_object() && proof.contains("status"), "a proof has no status");
+  }
+}
+
+void validate(const Visit& visit, const Plan& plan) {
+  require(visit.arms.size() == planned_cell(plan, visit.cell).arms.size(),
+          "its arms are not its cell's");
+  size_t rounds = 0;
+  for (const ArmSamples& arm : visit.arms) rounds = std::max(rounds, arm.ns.size());
+  for (const ArmSamples& arm : visit.arms) {
+    require(arm.ns.empty() || arm.ns.size() == rounds, "its arms have unequal numbers of rounds");
+    require(std::ranges::all_of(arm.ns, [](double ns) { return ns > 0; }),
+            "a time is not positive");
+  }
+}
+
+void validate(const RoofSamples& roofs, const Plan& plan) {
+  require(within(roofs.pass, plan.passes), "it names a pass that the plan lacks");
+}
+
+void validate(const QualityRecord& record, const Plan& plan) {
+  const size_t arms = planned_cell(plan, record.cell).arms.size();
+  require(!record.quality || record.quality->arms.size() == arms, "its arms are not its cell's");
+}
+
+void validate(const CellFailure& failure, const Plan& plan) {
+  const size_t arms = planned_cell(plan, failure.cell).arms.size();
+  require(failure.arm == -1 || within(failure.arm, arms), "it names an arm that its cell lacks");
+}
+
+}  // namespace tb

@@ -1,0 +1,14 @@
+// A stored run is untrusted: these throw InputError unless its parts refer to one another rightly.
+#pragma once
+
+#include "results/run.h"
+
+namespace tb {
+
+void validate(const Run& run);
+void validate(const Visit& visit, const Plan& plan);
+void validate(const RoofSamples& roofs, const Plan& plan);
+void validate(const QualityRecord& record, const Plan& plan);
+void validate(const CellFailure& failure, const Plan& plan);
+
+}  // namespace tb

@@ -1,0 +1,119 @@
+#include "results/verdicts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/cell_verdict.h"
+#include "results/dominance.h"
+#include "results/roofline.h"
+#include "results/rules.h"
+#include "results/why.h"
+
+namespace tb {
+namespace {
+
+CellVerdict judge_control(const Evidence& evidence, const Roofs& roofs, const Claim& control) {
+  CellVerdict cell = judge_cell(evidence, roofs, control, control.comparisons.front());
+  if (cell.interval) cell.error = std::max(1 - (*cell.interval)[0], (*cell.interval)[1] - 1);
+  if (cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss)
+    cell.flags.emplace_back("noisy");
+  return cell;
+}
+
+void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
+  double error = 0;
+  for (const CellVerdict& control : controls) {
+    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
+        control.workload.level == cell.workload.level) {
+      error = std::max(error, *control.error);
+    }
+  }
+  if (error == 0 || !cell.ratio) return;
+  cell.flags.emplace_back("noisy");
+  const Verdict verdict = verdict_under_noise(cell.verdict, *cell.ratio, error);
+  if (verdict != cell.verdict) {
+    cell.reason = fmt::format("the level is noisy: its A/A control errs by {:.1f}%", 100 * error);
+  }
+  cell.verdict = verdict;
+}
+
+// The token count of a `gemm` sweep from which every measured cell is a win.
+std::optional<int64_t> first_winning_tokens(const ClaimVerdict& claim,
+                                            std::span<const CellVerdict> cells) {
+  std::map<int64_t, bool> wins;
+  bool swept = false;
+  for (const CellVerdict& cell : cells) {
+    if (cell.scenario == claim.scenario && cell.baseline == claim.baseline &&
+        cell.candidate == claim.candidate && cell.workload.level == Level::kGemm && cell.ratio &&
+        (cell.headline() || cell.axis == "tokens")) {
+      wins[cell.workload.tokens] = cell.verdict == Verdict::kWin;
+      swept = swept || !cell.headline();
+    }
+  }
+  std::optional<int64_t> first;
+  for (auto at = wins.rbegin(); swept && at != wins.rend() && at->second; ++at) first = at->first;
+  return first;
+}
+
+ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span<CellVerdict> cells,
+                         const Roofs& roofs) {
+  const Run& run = evidence.run();
+  const bool only_grouping =
+      run.arms.at(claim.baseline).variant == run.arms.at(claim.candidate).variant;
+  std::vector<const CellVerdict*> chain;
+  for (CellVerdict& cell : cells) {
+    if (cell.workload.level == Level::kModel)
+      cell.predicted_ratio = predict_model_ratio(cell, cells, only_grouping);
+    if (cell.headline() && !cell.has_flag("same_code")) chain.push_back(&cell);
+  }
+  const Survival survival = survival_of(chain, run.scenario(claim.scenario).minimum_effect);
+  Explanation explanation = explain(chain, survival.wins, cells, roofs);
+  return {.scenario = claim.scenario,
+          .baseline = claim.baseline,
+          .candidate = claim.candidate,
+          .format = cells.front().workload.format,
+          .phase = claim.phase,
+          .outcome = survival.outcome,
+          .survives_to = survival.survives_to,
+          .surprise = survival.surprise,
+          .cause = explanation.cause,
+          .why = std::move(explanation.why),
+          .dominated_by = dominating_arm(evidence, claim)};
+}
+
+}  // namespace
+
+bool CellVerdict::has_flag(std::string_view flag) const {
+  return std::ranges::count(flags, flag) > 0;
+}
+
+std::optional<bool> CellVerdict::confirmed() const {
+  if (!expected || verdict == Verdict::kNotRun || verdict == Verdict::kInconclusive) return {};
+  return verdict == *expected;
+}
+
+Verdicts judge(const Run& run) {
+  const Evidence evidence(run);
+  Verdicts verdicts{.complete = run.complete, .roofs = typical_roofs(run.records.roofs)};
+  for (const Claim& control : run.plan.controls) {
+    verdicts.controls.push_back(judge_control(evidence, verdicts.roofs, control));
+  }
+  for (const Claim& claim : run.plan.claims) {
+    for (const Comparison& comparison : claim.comparisons) {
+      CellVerdict& cell =
+          verdicts.cells.emplace_back(judge_cell(evidence, verdicts.roofs, claim, comparison));
+      cell.claim = static_cast<int>(verdicts.claims.size());
+      allow_for_noise(cell, verdicts.controls);
+    }
+    const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
+    verdicts.claims.push_back(judge_claim(evidence, claim, cells, verdicts.roofs));
+  }
+  for (ClaimVerdict& claim : verdicts.claims) {
+    if (claim.phase == Phase::kPrefill)
+      claim.wins_from_tokens = first_winning_tokens(claim, verdicts.cells);
+  }
+  return verdicts;
+}
+
+}  // namespace tb

@@ -1,0 +1,239 @@
+#include "results/why.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "results/roofline.h"
+#include "results/rules.h"
+
+namespace tb {
+namespace {
+
+// A win that keeps less than this share of its log-ratio has faded, even if it is still a win.
+constexpr double kKeptByAnUnfadedWin = 0.75;
+// A cause must account for this share of the log-ratio that was lost.
+constexpr double kExplainedShare = 0.5;
+// Loads that feed arithmetic rarely get closer than this to a loop of loads alone.
+constexpr double kNearRoof = 0.7;
+constexpr double kPredictionTolerance = 1.1;
+
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+// The step from a level that won to the next.
+struct Fading {
+  const CellVerdict& from;
+  const CellVerdict& to;
+  std::span<const CellVerdict> claim;
+  const Roofs& roofs;
+
+  [[nodiscard]] const ArmResult& baseline() const { return *to.baseline_result; }
+  [[nodiscard]] const ArmResult& candidate() const { return *to.candidate_result; }
+  [[nodiscard]] double lost() const { return std::log(*from.ratio / *to.ratio); }
+
+  // Whether `ratio`, which holds with some cause taken away, gives back enough of what was lost.
+  [[nodiscard]] bool recovered_by(double ratio) const {
+    return std::log(ratio / *to.ratio) >= kExplainedShare * lost();
+  }
+};
+
+using Finding = std::optional<Explanation>;
+
+double preparation_share(const ArmResult& arm, const std::string& format) {
+  return profile_share(arm, "quantize/" + format + "/") +
+         profile_share(arm, "prepare/" + format + "/");
+}
+
+Finding eaten_by_preparation(const Fading& f) {
+  // `gemm` already counts preparation, so only a fading from `kernel` can be due to it.
+  if (f.from.workload.level != Level::kKernel) return {};
+  const double baseline = preparation_share(f.baseline(), f.to.workload.format);
+  const double candidate = preparation_share(f.candidate(), f.to.workload.format);
+  const double without = *f.to.ratio * (1 - baseline) / (1 - candidate);
+  if (!f.recovered_by(without)) return {};
+  return Explanation{
+      Cause::kPreparation,
+      fmt::format("activation preparation takes {} of the candidate's time and {} of "
+                  "the baseline's; without it the ratio is {:.2f}x",
+                  percent(candidate), percent(baseline), without)};
+}
+
+Finding diluted(const Fading& f) {
+  if (f.baseline().profile.empty()) return {};
+  const double share = profile_share(f.baseline(), "/" + f.to.workload.format + "/");
+  const double predicted = f.to.predicted_ratio.value_or(amdahl(share, *f.from.ratio));
+  const bool close = std::fabs(std::log(predicted / *f.to.ratio)) <= std::log(kPredictionTolerance);
+  if (!close || std::log(*f.from.ratio / predicted) < kExplainedShare * f.lost()) return {};
+  return Explanation{
+      Cause::kAmdahl,
+      fmt::format("diluted: {} products are {} of the baseline's time, so {:.2f}x at "
+                  "{} predicts {:.2f}x (measured {:.2f}x)",
+                  f.to.workload.format, percent(share), *f.from.ratio,
+                  name_of(f.from.workload.level), predicted, *f.to.ratio)};
+}
+
+// While it multiplies, which is when the weights stream.
+double streaming_fraction(const ArmResult& arm, double roof_gb_s) {
+  const double streaming = profile_share(arm, "multiply/") + profile_share(arm, "plain/") +
+                           profile_share(arm, "attention");
+  return arm.gb_s / (streaming > 0 ? streaming : 1) / roof_gb_s;
+}
+
+Finding at_bandwidth_roof(const CellVerdict& cell, const Roofs& roofs) {
+  const double roof = bandwidth_roof(roofs, cell.workload);
+  if (roof == 0) return {};
+  const double candidate = streaming_fraction(*cell.candidate_result, roof);
+  if (candidate < kNearRoof) return {};
+  return Explanation{Cause::kBandwidth,
+                     fmt::format("the candidate streams at {} of the {} roof ({:.1f} GB/s), the "
+                                 "baseline at {}",
+                                 percent(candidate), name_of(cell.workload.regime), roof,
+                                 percent(streaming_fraction(*cell.baseline_result, roof)))};
+}
+
+Finding bandwidth_bound(const Fading& f) {
+  // From `gemm` on the weights already stream, so the roof takes nothing more away.
+  return f.from.workload.regime == f.to.workload.regime ? Finding{}
+                                                        : at_bandwidth_roof(f.to, f.roofs);
+}
+
+// A measured cell of the claim that differs from the faded one along `axis`, and holds the gain.
+template <class Condition>
+const CellVerdict* recovering_cell(const Fading& f, Level level, std::string_view axis,
+                                   Condition condition) {
+  for (const CellVerdict& cell : f.claim) {
+    if (cell.workload.level == level && cell.axis == axis && cell.verdict == Verdict::kWin &&
+        condition(cell) && f.recovered_by(*cell.ratio)) {
+      return &cell;
+    }
+  }
+  return nullptr;
+}
+
+Finding too_few_tokens(const Fading& f) {
+  if (!f.to.tokens_per_expert || f.to.workload.phase == Phase::kDecode) return {};
+  const double tokens = *f.to.tokens_per_expert;
+  const auto at_kernel = static_cast<double>(f.from.workload.tokens);
+  const CellVerdict* fuller =
+      recovering_cell(f, Level::kGemm, "tokens",
+                      [&](const CellVerdict& cell) { return cell.tokens_per_expert > tokens; });
+  // Without a sweep to show it, only a far smaller batch counts.
+  if (fuller == nullptr && tokens > at_kernel / 4) return {};
+  return Explanation{
+      Cause::kTokensPerExpert,
+      fmt::format("too few tokens per expert: {:.1f} on average, where {:.0f} gave {:.2f}x", tokens,
+                  fuller != nullptr ? *fuller->tokens_per_expert : at_kernel,
+                  fuller != nullptr ? *fuller->ratio : *f.from.ratio)};
+}
+
+Finding lost_to_threading(const Fading& f) {
+  const CellVerdict* fewer = recovering_cell(
+      f, f.to.workload.level, "threads",
+      [&](const CellVerdict& cell) { return cell.workload.threads < f.to.workload.threads; });
+  if (fewer == nullptr) return {};
+  return Explanation{
+      Cause::kThreading,
+      fmt::format("lost to threading: {:.2f}x on {} of the threads, {:.2f}x on {}", *fewer->ratio,
+                  fewer->workload.threads, *f.to.ratio, f.to.workload.threads)};
+}
+
+std::string roof_standing(const ArmResult& arm) {
+  if (!arm.roof_fraction) return fmt::format("{:.1f} GMAC/s", arm.gmac_s);
+  return fmt::format("{} of the {} roof", percent(*arm.roof_fraction), arm.roof);
+}
+
+Explanation undecided(const CellVerdict& cell) {
+  const std::string remedy = cell.reason.empty() ? "a larger budget may decide it" : cell.reason;
+  return {Cause::kUndecided,
+          fmt::format("the interval at {} is [{:.2f}, {:.2f}]; {}", name_of(cell.workload.level),
+                      (*cell.interval)[0], (*cell.interval)[1], remedy)};
+}
+
+Explanation explain_fading(const Fading& f) {
+  if (f.lost() > 0) {
+    for (const auto find :
+         {eaten_by_preparation, diluted, bandwidth_bound, too_few_tokens, lost_to_threading}) {
+      if (Finding finding = find(f)) return std::move(*finding);
+    }
+  }
+  if (f.to.verdict == Verdict::kInconclusive && (*f.to.interval)[1] >= (*f.from.interval)[0])
+    return undecided(f.to);
+  const std::string detail =
+      f.to.predicted_ratio ? fmt::format("the profile predicts {:.2f}x", *f.to.predicted_ratio)
+                           : "the candidate runs at " + roof_standing(f.candidate());
+  return {Cause::kUnexplained, fmt::format("unexplained: {:.2f}x at {} becomes {:.2f}x at {}; {}",
+                                           *f.from.ratio, name_of(f.from.workload.level),
+                                           *f.to.ratio, name_of(f.to.workload.level), detail)};
+}
+
+Explanation explain_first_link(const CellVerdict& cell, const Roofs& roofs) {
+  if (cell.verdict != Verdict::kLoss) {
+    if (Finding finding = at_bandwidth_roof(cell, roofs)) return std::move(*finding);
+  }
+  if (cell.verdict == Verdict::kInconclusive) return undecided(cell);
+  return {Cause::kNoGain,
+          fmt::format("no gain at {}: {:.1f} GMAC/s ({}) against the baseline's {:.1f}",
+                      name_of(cell.workload.level), cell.candidate_result->gmac_s,
+                      roof_standing(*cell.candidate_result), cell.baseline_result->gmac_s)};
+}
+
+// The step of a surviving claim that keeps the least of its gain, if that is little enough.
+std::optional<size_t> most_faded_link(std::span<const CellVerdict* const> chain) {
+  std::optional<size_t> link;
+  double least = kKeptByAnUnfadedWin;
+  for (size_t i = 1; i < chain.size(); ++i) {
+    const double kept = std::log(*chain[i]->ratio) / std::log(*chain[i - 1]->ratio);
+    if (kept < least && (*chain[i]->interval)[1] < (*chain[i - 1]->interval)[0]) {
+      least = kept;
+      link = i;
+    }
+  }
+  return link;
+}
+
+}  // namespace
+
+std::optional<double> predict_model_ratio(const CellVerdict& model,
+                                          std::span<const CellVerdict> claim, bool only_experts) {
+  const Workload& w = model.workload;
+  const auto distance = [&](const CellVerdict& cell) {
+    const Workload& g = cell.workload;
+    const double tokens = static_cast<double>(g.tokens) / static_cast<double>(w.tokens_per_call());
+    return std::tuple(g.level != Level::kGemm || !cell.ratio, g.regime != Regime::kDram,
+                      g.model != w.model, g.placement != w.placement, g.threads != w.threads,
+                      std::fabs(std::log(tokens)), !cell.headline());
+  };
+  const CellVerdict& gemm = *std::ranges::min_element(claim, {}, distance);
+  if (!model.replaced_share || gemm.workload.level != Level::kGemm || !gemm.ratio) return {};
+
+  const ArmResult& baseline = *model.baseline_result;
+  const auto share_in = [&](Role role) {
+    return profile_share(baseline, fmt::format("/{}/{}", w.format, to_string(role)));
+  };
+  // `gemm` times the whole expert block, so its ratio covers the block's other steps too.
+  double share = share_in(Role::kFeedForward);
+  if (share > 0) {
+    for (const Operation step : {Operation::kActivation, Operation::kScatter}) {
+      share += profile_share(baseline, to_string(step));
+    }
+  }
+  if (!only_experts) share += share_in(Role::kProjection);
+  // In prefill the head sees one token, of which a prefill ratio says nothing.
+  if (!only_experts && (w.phase == Phase::kDecode || w.all_logits)) share += share_in(Role::kHead);
+  return amdahl(share, *gemm.ratio);
+}
+
+Explanation explain(std::span<const CellVerdict* const> chain, size_t wins,
+                    std::span<const CellVerdict> claim, const Roofs& roofs) {
+  if (chain.empty()) return {std::nullopt, "both arms execute the same code"};
+  const std::optional<size_t> link = wins < chain.size() ? wins : most_faded_link(chain);
+  if (!link) return {};
+  const CellVerdict& cell = *chain[*link];
+  if (!cell.ratio) return {std::nullopt, cell.reason};
+  if (*link == 0) return explain_first_link(cell, roofs);
+  return explain_fading({*chain[*link - 1], cell, claim, roofs});
+}
+
+}  // namespace tb
