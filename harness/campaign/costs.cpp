@@ -34,7 +34,7 @@ double probe_phase(const ArmChoice& choice, Phase phase) {
   const auto arm = make_variant_arm(choice, bench);
   const auto trial = make_trial(workload, {}, bench);
   const auto contender = trial->enter(*arm);
-  Meter meter({}, {});
+  Meter meter({}, arm->thread_ids());
   double seconds = 1;
   for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(0, 1, meter));
   return contender->work().macs / seconds;

@@ -153,15 +153,14 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
         continue;
       for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
         if (std::ranges::count(spec.phases, phase) == 0) continue;
-        WantedClaim wanted{
-            {scenario.info.name, pair.baseline.id(), pair.candidate.id(), phase,
-             spec.expected[phase]},
-            at_place(spec.candidate_place,
-                     [&] { return wanted_cells(spec, format, phase, allowance, request.files); }),
-            quality,
-            scenario.time_limit.value_or(allowance.time_limit)};
-        if (wanted.cells.empty()) continue;
-        request.claims.push_back(std::move(wanted));
+        std::vector<WantedCell> cells = at_place(spec.candidate_place, [&] {
+          return wanted_cells(spec, format, phase, allowance, request.files);
+        });
+        if (cells.empty()) continue;
+        Claim claim{scenario.info.name, pair.baseline.id(), pair.candidate.id(), phase,
+                    spec.expected[phase]};
+        request.claims.push_back({std::move(claim), std::move(cells), quality,
+                                  scenario.time_limit.value_or(allowance.time_limit)});
         request.arms.emplace(pair.baseline.id(), pair.baseline);
         request.arms.emplace(pair.candidate.id(), pair.candidate);
       }

@@ -67,8 +67,9 @@ std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* c
                                               deepest != nullptr ? interval_text(*deepest) : ""));
   if (deepest != nullptr) text += note(label(deepest->workload) + ": " + speeds_text(*deepest));
   if (!claim.why.empty()) text += note("why: " + claim.why);
-  if (claim.wins_from_tokens)
-    text += note(fmt::format("wins at gemm from {} tokens", *claim.wins_from_tokens));
+  if (claim.wins_from_tokens) {
+    text += note(fmt::format("wins at gemm from a batch of {}", *claim.wins_from_tokens));
+  }
   if (!claim.dominated_by.empty()) text += note("dominated by " + claim.dominated_by);
   for (const CellVerdict* cell : cells) text += cell_notes(*cell, claim);
   return text;

@@ -44,8 +44,8 @@ class Random {
 
 // An independent seed for one named use of a run's seed.
 inline uint64_t derive_seed(uint64_t seed, std::string_view use, uint64_t index = 0) {
-  for (const char c : use) seed = Random(seed ^ static_cast<unsigned char>(c)).next();
-  return Random(seed ^ Random(index).next()).next();
+  for (const char c : use) seed = Random(seed).next() ^ static_cast<unsigned char>(c);
+  return Random(Random(seed).next() ^ index).next();
 }
 
 }  // namespace tb

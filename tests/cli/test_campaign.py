@@ -1,0 +1,161 @@
+"""Campaigns as a user runs them. The workloads are tiny, and nothing is asserted about speed."""
+
+import gzip
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import pytest
+
+SCENARIO = """\
+description = "A tiny campaign"
+budget = "quick"
+kernel = { k = [256], tokens = [4], seconds = 0.005 }
+gemm = { tokens = [4], seconds = 0.005 }
+model = { name = "smollm2-135m", layers = 1, pp = 4, tg = 3, seconds = 0.005 }
+quality.tokens = 8
+
+[[claim]]
+baseline = "q8_0/ref@scalar"
+candidate = "q8_0/best"
+
+[[claim]]
+baseline = "q8_0/dot@neon"
+candidate = "q8_0/dot@avx2"
+"""
+KERNEL_ONLY = ("--levels", "kernel", "--phases", "decode", "--budget", "quick")
+
+
+@pytest.fixture(scope="module")
+def scenario(tmp_path_factory):
+    path = tmp_path_factory.mktemp("mes scénarios") / "tiny.toml"
+    path.write_text(SCENARIO)
+    return path
+
+
+@pytest.fixture(scope="module")
+def campaign(tierbench, scenario, tmp_path_factory):
+    cwd = tmp_path_factory.mktemp("campaign")
+    result = tierbench("run", scenario, cwd=cwd)
+    (folder,) = cwd.glob("results/*/*Z-tiny")
+    return folder, result
+
+
+def verdicts_in(folder):
+    return json.loads((folder / "verdicts.json").read_text())
+
+
+def test_a_run_has_verdicts_at_three_levels(campaign):
+    verdicts = verdicts_in(campaign[0])
+    timed = [cell for cell in verdicts["cells"] if cell["baseline"] == "q8_0/ref@scalar"]
+    assert [(cell["phase"], cell["level"]) for cell in timed] == [
+        (phase, level) for phase in ("decode", "prefill") for level in ("kernel", "gemm", "model")
+    ]
+    for cell in timed:
+        assert cell["verdict"] in ("win", "loss", "tie", "inconclusive")
+        assert cell["interval"][0] <= cell["ratio"] <= cell["interval"][1]
+        assert cell["roof_fraction"] > 0
+        assert cell["passes"] == 5
+        assert ("quality" in cell) == ("predicted_ratio" in cell) == (cell["level"] == "model")
+    assert len(verdicts["controls"]) == 6
+
+
+def test_a_claim_that_no_cpu_can_run_is_kept_as_not_run(campaign):
+    claim = verdicts_in(campaign[0])["claims"][-1]
+    assert (claim["outcome"], claim["survives_to"], claim["negative"]) == ("not_run", "none", False)
+    assert "NOT RUN" in campaign[1].stdout
+
+
+def test_results_go_to_standard_output_and_progress_to_standard_error(campaign):
+    result = campaign[1]
+    assert "A/A controls" in result.stdout
+    assert "pass 5 of 5" not in result.stdout
+    assert "pass 5 of 5, about" in result.stderr
+
+
+def test_a_run_holds_no_path_or_host_name(campaign, scenario, root):
+    folder = campaign[0]
+    names = sorted(path.name for path in folder.iterdir() if path.is_file())
+    assert names == ["run.json", "samples.jsonl.gz", "verdicts.json"]
+    text = gzip.decompress((folder / "samples.jsonl.gz").read_bytes()).decode()
+    text += (folder / "run.json").read_text() + (folder / "verdicts.json").read_text()
+    for private in (str(scenario.parent), str(root), str(folder), f'"{socket.gethostname()}"'):
+        assert private not in text
+
+
+def test_show_recomputes_what_was_stored(tierbench, campaign):
+    folder, result = campaign
+    assert json.loads(tierbench("show", folder, "--json").stdout) == verdicts_in(folder)
+    assert tierbench("show", folder).stdout in result.stdout
+    assert "tierbench run tiny.toml --seed" in tierbench("show", folder, "--markdown").stdout
+    assert "K 256" in tierbench("show", folder, "--cells").stdout
+
+
+def test_report_writes_a_page(tierbench, campaign, tmp_path):
+    result = tierbench("report", campaign[0], "--out", tmp_path)
+    assert result.stdout.strip() == str(tmp_path / "index.html")
+    assert "q8_0/ref@scalar" in (tmp_path / "index.html").read_text()
+
+
+def test_a_run_is_never_overwritten(tierbench, campaign, scenario):
+    result = tierbench("run", scenario, "--out", campaign[0], status=2)
+    assert "already holds a run" in result.stderr
+
+
+def test_an_arm_against_itself_is_flagged_and_never_negative(tierbench):
+    verdicts = json.loads(tierbench("ab", "q8_0/dot", "q8_0/dot", *KERNEL_ONLY, "--json").stdout)
+    assert "same_code" in verdicts["cells"][0]["flags"]
+    assert verdicts["claims"][0]["outcome"] == "same_code"
+
+
+def test_a_dry_run_estimates_and_writes_nothing(tierbench, tmp_path):
+    result = tierbench("run", "quick", "--dry-run", cwd=tmp_path)
+    assert "in 5 passes: about" in result.stdout
+    assert "of memory" in result.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_killed_run_is_readable_and_resumes(tierbench, program, tmp_path):
+    samples = tmp_path / "samples.jsonl"
+    arguments = ["ab", "q8_0/ref", "q8_0/dot", *KERNEL_ONLY, "--out", tmp_path]
+    with subprocess.Popen([program, *arguments], stderr=subprocess.DEVNULL) as process:
+        while not (samples.exists() and '"visit"' in samples.read_text()):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    kept = samples.read_text().splitlines()[:2]
+    assert "UNFINISHED" in tierbench("show", tmp_path).stdout
+
+    stored = (tmp_path / "run.json").read_text()
+    (tmp_path / "run.json").write_text(stored.replace('"source_hash":"', '"source_hash":"0'))
+    assert "another build" in tierbench("run", "--resume", tmp_path, status=2).stderr
+    (tmp_path / "run.json").write_text(stored)
+
+    tierbench("run", "--resume", tmp_path)
+    assert verdicts_in(tmp_path)["cells"][0]["passes"] == 5
+    lines = gzip.decompress((tmp_path / "samples.jsonl.gz").read_bytes()).decode().splitlines()
+    assert lines[:2] == kept
+
+
+def test_threads_follow_the_affinity_mask(program):
+    one_cpu = {min(os.sched_getaffinity(0))}
+    result = subprocess.run(
+        [program, "ab", "q8_0/ref", "q8_0/dot", "--levels", "gemm", "--dry-run", "--json"],
+        preexec_fn=lambda: os.sched_setaffinity(0, one_cpu),
+        capture_output=True,
+        check=True,
+    )
+    assert {cell["workload"]["threads"] for cell in json.loads(result.stdout)["cells"]} == {1}
+
+
+def test_every_archived_run_opens_and_gives_its_stored_verdicts(tierbench, root):
+    runs = sorted(root.glob("results/*/*/run.json"))
+    assert runs
+    for run in runs:
+        shown = json.loads(tierbench("show", run.parent, "--json").stdout)
+        stored = verdicts_in(run.parent)
+        for table, key in (("cells", "verdict"), ("claims", "outcome")):
+            assert [row[key] for row in shown[table]] == [row[key] for row in stored[table]], run

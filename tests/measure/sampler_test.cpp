@@ -1,0 +1,112 @@
+// The sampler, on arms whose times are made up and therefore exact.
+#include "measure/sampler.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <set>
+
+namespace tb {
+namespace {
+
+struct ScriptedArm final : Arm {
+  ScriptedArm(char letter, double call_seconds, int own_thread = 0)
+      : name(letter), seconds(call_seconds), thread(own_thread) {}
+
+  std::unique_ptr<KernelJob> load_kernel(const Tensor& /*weights*/,
+                                         std::span<const float> /*input*/) override {
+    return {};
+  }
+  std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> /*layers*/) override {
+    return {};
+  }
+  std::unique_ptr<ModelJob> load_model(const Model& /*model*/, int64_t /*context*/) override {
+    return {};
+  }
+  [[nodiscard]] std::vector<int> thread_ids() const override { return {thread}; }
+  void park() override { awake = false; }
+
+  char name;
+  double seconds;
+  int thread;
+  bool awake = false;
+  int64_t last_calls = 0;
+};
+
+struct ScriptedTrial final : Trial {
+  struct Side final : Contender {
+    Side(ScriptedTrial& owner, ScriptedArm& own) : trial(owner), arm(own) {}
+
+    double time(int /*round*/, int64_t calls, Meter& /*meter*/) override {
+      trial.order += arm.name;
+      for (const ScriptedArm* other : trial.arms)
+        trial.rivals_awake += other != &arm && other->awake ? 1 : 0;
+      arm.awake = true;
+      arm.last_calls = calls;
+      return arm.seconds * static_cast<double>(calls);
+    }
+    [[nodiscard]] Work work() const override { return {1, 1}; }
+
+    ScriptedTrial& trial;
+    ScriptedArm& arm;
+  };
+
+  std::unique_ptr<Contender> enter(Arm& arm) override {
+    return std::make_unique<Side>(*this, *arms.emplace_back(&dynamic_cast<ScriptedArm&>(arm)));
+  }
+
+  std::vector<ScriptedArm*> arms;
+  std::string order;
+  int rivals_awake = 0;
+};
+
+TEST(Sampler, EveryRoundTimesEachArmOnceInChangingOrder) {
+  ScriptedArm a('a', 1e-5);
+  ScriptedArm b('b', 2e-5);
+  ScriptedArm c('c', 4e-3);
+  ScriptedTrial trial;
+  const auto samples = sample_paired(trial, std::vector<Arm*>{&a, &b, &c}, {.seconds_per_arm = 1});
+
+  std::set<std::string> orders;
+  for (size_t round = 1; round <= kMostRounds; ++round) {
+    const std::string order = trial.order.substr(trial.order.size() - 3 * round, 3);
+    EXPECT_TRUE(std::ranges::is_permutation(order, std::string("abc"))) << order;
+    orders.insert(order);
+  }
+  EXPECT_EQ(orders.size(), 6U);
+  EXPECT_THAT(samples[1].ns, testing::AllOf(testing::SizeIs(kMostRounds),
+                                            testing::Each(testing::DoubleNear(2e4, 1e-6))));
+  // A sample lasts a millisecond, or one call if that is longer.
+  EXPECT_EQ(a.last_calls, 100);
+  EXPECT_EQ(c.last_calls, 1);
+}
+
+TEST(Sampler, LongCallsGetFewerRoundsButNeverFewerThanThree) {
+  for (const auto& [call, rounds] : {std::pair{0.125, 8U}, std::pair{50.0, 3U}}) {
+    ScriptedArm a('a', call);
+    ScriptedArm b('b', call);
+    ScriptedTrial trial;
+    EXPECT_EQ(sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 1})[0].ns.size(),
+              rounds);
+  }
+}
+
+TEST(Sampler, AnArmWithItsOwnThreadsIsParkedWhileAnotherIsTimed) {
+  ScriptedArm a('a', 1e-3, 0);
+  ScriptedArm b('b', 1e-3, -1);
+  ScriptedTrial trial;
+  sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 1});
+  EXPECT_GT(trial.order.size(), 60U);
+  EXPECT_EQ(trial.rivals_awake, 0);
+}
+
+TEST(Sampler, AMissingArmKeepsItsSeatEmpty) {
+  ScriptedArm a('a', 1e-3);
+  ScriptedTrial trial;
+  const auto samples = sample_paired(trial, std::vector<Arm*>{nullptr, &a}, {.seconds_per_arm = 1});
+  EXPECT_TRUE(samples[0].ns.empty());
+  EXPECT_FALSE(samples[1].ns.empty());
+}
+
+}  // namespace
+}  // namespace tb

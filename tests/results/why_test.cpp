@@ -1,0 +1,84 @@
+// Each cause of a fading, in records made up to show it alone.
+#include <gmock/gmock.h>
+
+#include "results/made_up_run.h"
+
+namespace tb {
+namespace {
+
+using enum Level;
+using test::MadeUpRun;
+using testing::HasSubstr;
+
+const test::Shares kAllMultiplying = {{"multiply/q8_0/feed_forward", 1}};
+const test::Shares kMostlyAnotherFormat = {{"multiply/q8_0/feed_forward", 0.2},
+                                           {"multiply/q4_k/projection", 0.8}};
+
+TEST(Why, BothArmsAtTheBandwidthRoof) {
+  const ClaimVerdict claim =
+      MadeUpRun({{kKernel, 1.3}, {kGemm, 1, 0.002, kAllMultiplying, kAllMultiplying, 18.6}})
+          .claim();
+  EXPECT_EQ(claim.cause, Cause::kBandwidth);
+  EXPECT_THAT(claim.why, HasSubstr("93% of the dram roof (20.0 GB/s)"));
+}
+
+TEST(Why, PreparationEatsTheGain) {
+  const test::Shares preparing = {{"multiply/q8_0/feed_forward", 0.5},
+                                  {"prepare/q8_0/feed_forward", 0.5}};
+  const ClaimVerdict claim =
+      MadeUpRun({{kKernel, 2}, {kGemm, 1, 0.002, kAllMultiplying, preparing}}).claim();
+  EXPECT_EQ(claim.cause, Cause::kPreparation);
+  EXPECT_THAT(claim.why, HasSubstr("without it the ratio is 2.00x"));
+}
+
+TEST(Why, AFormatOfFewTensorsIsDilutedEvenWhileItWins) {
+  const MadeUpRun made({{kKernel, 2}, {kGemm, 2}, {kModel, 1.1, 0.002, kMostlyAnotherFormat}});
+  EXPECT_EQ(made.claim().outcome, Outcome::kSurvives);
+  EXPECT_EQ(made.claim().cause, Cause::kAmdahl);
+  EXPECT_NEAR(made.cell(2).predicted_ratio.value_or(0), 1 / 0.9, 1e-9);
+  EXPECT_NEAR(made.cell(2).replaced_share.value_or(0), 0.2, 1e-9);
+}
+
+TEST(Why, AMissedPredictionIsUnexplained) {
+  const ClaimVerdict claim =
+      MadeUpRun({{kKernel, 2}, {kGemm, 2}, {kModel, 0.9, 0.002, kMostlyAnotherFormat}}).claim();
+  EXPECT_EQ(claim.cause, Cause::kUnexplained);
+  EXPECT_THAT(claim.why, HasSubstr("the profile predicts 1.11x"));
+}
+
+TEST(Why, ANearPredictionThatForeseesNoFadingExplainsNone) {
+  EXPECT_EQ(MadeUpRun({{kKernel, 1.08}, {kGemm, 1.08}, {kModel, 1, 0.002, kAllMultiplying}})
+                .claim()
+                .cause,
+            Cause::kUnexplained);
+}
+
+TEST(Why, ThePredictionUsesTheGemmCellOfTheNearestBatch) {
+  const MadeUpRun made(
+      {{.level = kGemm, .ratio = 3, .tokens = 256},
+       {.level = kGemm, .ratio = 1.5, .axis = "tokens", .tokens = 8},
+       {.level = kModel, .ratio = 1.5, .baseline_profile = kAllMultiplying, .tokens = 4}});
+  EXPECT_NEAR(made.cell(2).predicted_ratio.value_or(0), 1.5, 1e-9);
+}
+
+TEST(Why, TooFewTokensPerExpert) {
+  const MadeUpRun made(
+      {{kKernel, 2},
+       {.level = kGemm, .ratio = 1, .tokens_per_expert = 12},
+       {.level = kGemm, .ratio = 1.9, .axis = "tokens", .tokens = 512, .tokens_per_expert = 48}});
+  EXPECT_EQ(made.claim().cause, Cause::kTokensPerExpert);
+  EXPECT_THAT(made.claim().why, HasSubstr("12.0 on average, where 48 gave 1.90x"));
+}
+
+TEST(Why, LostToThreading) {
+  const MadeUpRun made(
+      {{kKernel, 2}, {kGemm, 1}, {.level = kGemm, .ratio = 1.9, .axis = "threads", .threads = 1}});
+  EXPECT_EQ(made.claim().cause, Cause::kThreading);
+}
+
+TEST(Why, WithNoEvidenceItSaysSo) {
+  EXPECT_EQ(MadeUpRun({{kKernel, 2}, {kGemm, 1}}).claim().cause, Cause::kUnexplained);
+}
+
+}  // namespace
+}  // namespace tb
