@@ -11,6 +11,7 @@
 // Registers: eight nibble indices, shared by the tokens; two byte sums; three constants.
 #include <tierbench/kernel.h>
 
+#include "common/panels.h"
 #include "common/q8_0_vectors.h"
 #include "formats/q1_0.h"
 
@@ -49,8 +50,6 @@ struct RowFloats {
   Floats quarters[4];
 };
 
-constexpr int64_t groups_of(int64_t rows) { return (rows + kRows - 1) / kRows; }
-
 // The byte of a vector that `widen_sums` turns into this row's float.
 constexpr int byte_of_row(int row) {
   const int quarter = row / kQuarterRows;
@@ -59,24 +58,15 @@ constexpr int byte_of_row(int row) {
 }
 
 size_t packed_bytes(int64_t rows, int64_t k) {
-  return groups_of(rows) * (k / Block::kElements) * sizeof(Tile);
+  return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile);
 }
 
 void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
-  const int64_t blocks = k / Block::kElements;
-  auto* tile = static_cast<Tile*>(packed);
-  for (int64_t first = 0; first < rows; first += kRows) {
-    const int count = static_cast<int>(std::min<int64_t>(kRows, rows - first));
-    for (int64_t b = 0; b < blocks; ++b, ++tile) {
-      if (count < kRows) *tile = {};
-      for (int row = 0; row < count; ++row) {
-        const Block block = static_cast<const Block*>(plain)[(first + row) * blocks + b];
-        const int position = byte_of_row(row);
-        tile->scales[row] = block.scale;
-        for (int i = 0; i < Block::kElements / 8; ++i) tile->signs[i][position] = block.signs[i];
-      }
-    }
-  }
+  pack_tiles<Block, Tile, kRows>(plain, rows, k, packed, [](Tile& tile, int row, Block block) {
+    tile.scales[row] = block.scale;
+    const int position = byte_of_row(row);
+    for (int i = 0; i < Block::kElements / 8; ++i) tile.signs[i][position] = block.signs[i];
+  });
 }
 
 // Fills one sub-block's tables, two quads at a time (one per lane). Returns each quad's parity.
@@ -105,24 +95,25 @@ size_t prepared_bytes(int64_t tokens, int64_t k) {
   return tokens * (k / Block::kElements) * sizeof(Tables);
 }
 
-void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
-  const int64_t blocks = k / Block::kElements;
-  for (int64_t t = begin; t < end; ++t) {
-    const int64_t first = t - t % kTileTokens;
-    const int64_t tile_tokens = std::min<int64_t>(kTileTokens, tokens.count - first);
-    const auto* a = static_cast<const q8_0::Block*>(tokens.quantized[t]);
-    for (int64_t b = 0; b < blocks; ++b) {
-      Tables& tables = static_cast<Tables*>(prepared)[first * blocks + b * tile_tokens + t - first];
-      F32<32> parities{};
-      for (int sub = 0; sub < kSubBlocks; ++sub, ++a) {
-        const float scale = leading_half(a);
-        const I32<32> odd = build_tables(codes_of<32>(a), tables.entries[sub]);
-        parities = fma(splat<F32<32>>(-scale), to_floats(odd), parities);
-        tables.scales[sub] = scale * (2.0F / 65536);  // entries are halved, and widened by 2^16
-      }
-      tables.parity_term = sum(parities);
-    }
+// The activations under one block of weights.
+struct Activations {
+  static constexpr int kElements = Block::kElements;
+  q8_0::Block blocks[kSubBlocks];
+};
+
+void fill_tables(Tables& tables, const Activations& a) {
+  F32<32> parities{};
+  for (int sub = 0; sub < kSubBlocks; ++sub) {
+    const float scale = leading_half(a.blocks + sub);
+    const I32<32> odd = build_tables(codes_of<32>(a.blocks + sub), tables.entries[sub]);
+    parities = fma(splat<F32<32>>(-scale), to_floats(odd), parities);
+    tables.scales[sub] = scale * (2.0F / 65536);  // entries are halved, and widened by 2^16
   }
+  tables.parity_term = sum(parities);
+}
+
+void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
+  prepare_tiles<Activations, Tables, kTileTokens>(tokens, k, begin, end, prepared, fill_tables);
 }
 
 // 32 * high + low for every row, times 2^16: moving a word to the top needs no sign extension.
@@ -217,10 +208,10 @@ void multiply(const tb_product* p) {
       const int tokens = static_cast<int>(std::min<int64_t>(kTileTokens, p->tokens.count - token));
       const Tables* tables = static_cast<const Tables*>(p->prepared) + token * blocks;
       if (tokens == 1) {
-        multiply_panel(panel, groups_of(rows), blocks, tables, std::integral_constant<int, 1>{},
-                       totals);
+        multiply_panel(panel, tiles_of(rows, kRows), blocks, tables,
+                       std::integral_constant<int, 1>{}, totals);
       } else {
-        multiply_panel(panel, groups_of(rows), blocks, tables, tokens, totals);
+        multiply_panel(panel, tiles_of(rows, kRows), blocks, tables, tokens, totals);
       }
       for (int t = 0; t < tokens; ++t) {
         float* out = p->out + (token + t) * p->out_stride + row;
