@@ -14,6 +14,7 @@
 #include "common/panels.h"
 #include "common/q8_0_vectors.h"
 #include "formats/q1_0.h"
+#include "tiers/hot_loop.h"
 
 namespace tb::q1_0::lut {
 
@@ -127,16 +128,17 @@ TB_INLINE RowFloats widen_sums(Bytes lows, Bytes highs) {
 }
 
 TB_INLINE RowFloats look_up(const U8<kRows> (&nibbles)[8], const int8_t (&entries)[4][2][2][16]) {
-  Bytes sums[2];
-  unroll<16>([&](auto i) {
-    constexpr int kQuad = i / 2;
-    constexpr int kPart = i % 2;
-    const Bytes table = repeat<kRows>(load<I8<16>>(entries[kQuad % 4][kPart][kQuad / 4]));
-    const Bytes found = lookup(table, nibbles[kQuad]);
-    sums[kPart] = kQuad == 0 ? found : sums[kPart] + found;
-    pin(sums[kPart]);
+  const auto found = [&](int quad, int part) {
+    return lookup(repeat<kRows>(load<I8<16>>(entries[quad % 4][part][quad / 4])), nibbles[quad]);
+  };
+  Bytes lows = found(0, 0);
+  Bytes highs = found(0, 1);
+  unroll<7>([&](auto i) {
+    // Summed as a tree, the lookups would need more registers than the indices leave.
+    lows = pinned(lows + found(i + 1, 0));
+    highs = pinned(highs + found(i + 1, 1));
   });
-  return widen_sums(sums[0], sums[1]);
+  return widen_sums(lows, highs);
 }
 
 // Adds one tile times `tokens` tokens to their totals. With a constant 1 all stays in registers.
@@ -176,8 +178,8 @@ TB_INLINE void prefetch(const Tile* tile) {
 
 // Leaves the products of `groups` row groups and one tile of tokens in totals[group][token].
 template <class Count>
-void multiply_panel(const Tile* panel, int64_t groups, int64_t blocks, const Tables* tables,
-                    Count tokens, RowFloats* totals) {
+TB_HOT_LOOP void multiply_panel(const Tile* panel, int64_t groups, int64_t blocks,
+                                const Tables* tables, Count tokens, RowFloats* totals) {
   std::fill_n(totals, groups * tokens, RowFloats{});
   const int64_t chunk = kChunkTables / tokens;
   for (int64_t first = 0; first < blocks; first += chunk) {
