@@ -14,6 +14,7 @@ class Summary:
     setting: str
     tally: dict[str, int]  # claims by outcome
     warnings: list[str]
+    control_errors: str
     levels: list[Level]
     scenarios: list[tuple[Scenario, list[Claim]]]  # without the claims of which nothing ran
     not_run: dict[str, int]  # those claims, by reason
@@ -44,6 +45,15 @@ def _warnings(run: Run) -> list[str]:
     return found
 
 
+def _control_errors(run: Run) -> str:
+    worst: dict[Level, float] = {}
+    for control in run.verdicts.controls:
+        if control.error is not None:
+            worst[control.level] = max(control.error, worst.get(control.level, 0))
+    errors = ", ".join(f"{words.percent(worst[at], 1)} at {at}" for at in LEVELS if at in worst)
+    return errors and f"An arm against a copy of itself errs by up to {errors}."
+
+
 def _why_not_run(claim: Claim) -> str:
     return claim.verdict.why or next((cell.reason for cell in claim.cells), "no cell was planned")
 
@@ -53,15 +63,17 @@ def summarize(run: Run) -> Summary:
     outcomes = Counter[str](claim.verdict.outcome for claim in run.claims)
     ran = [claim for claim in run.claims if claim.ran]
     when = info.started.replace("T", " ").replace("Z", " UTC")
+    cpu = ", ".join(filter(None, [info.machine.cpu, info.machine.microarchitecture]))
     cores = words.counted(info.machine.cores, "core")
     return Summary(
-        setting=f"{info.machine.cpu} · {cores} · {when} · {info.budget} budget",
+        setting=" · ".join([cpu, cores, when, f"{info.budget} budget"]),
         tally={
             outcome: outcomes[outcome]
             for outcome in ("survives", "negative", "open", "same_code", "not_run")
             if outcomes[outcome] or outcome in ("survives", "negative")
         },
         warnings=_warnings(run),
+        control_errors=_control_errors(run),
         levels=[level for level in LEVELS if any(level in claim.headlines for claim in ran)],
         scenarios=[
             (claims[0].scenario, claims)

@@ -23,9 +23,10 @@ SIGNS = {
 }
 
 LEGEND = (
-    "A ratio is the baseline's time over the candidate's, with its 95% interval; speeds read "
-    "baseline → candidate. A slice runs some of a model's layers, and synthetic weights are "
-    "random ones in a real model's shape."
+    "A ratio is the baseline's time over the candidate's, from paired samples, with its 95% "
+    "interval. Speeds are each arm's own median, as baseline → candidate. A claim is negative "
+    "where it is wrong or measurably short of a win. A slice runs some of a model's layers, and "
+    "synthetic weights are random ones in a real model's shape."
 )
 
 
@@ -128,8 +129,11 @@ def tags(cell: Cell) -> list[str]:
 
 def caveats(cells: Iterable[Cell]) -> str:
     """As in "model: slice 2/16, synthetic"."""
-    found = (f"{cell.level}: {', '.join(tags(cell))}" for cell in cells if tags(cell))
-    return "; ".join(dict.fromkeys(found))
+    levels = grouped(filter(tags, cells), lambda cell: cell.level)
+    return "; ".join(
+        f"{level}: {', '.join(dict.fromkeys(tag for cell in group for tag in tags(cell)))}"
+        for level, group in levels.items()
+    )
 
 
 def workload(cell: Cell) -> str:

@@ -1,6 +1,7 @@
 """One claim along one axis: the ratio above, both arms' speeds below."""
 
 import math
+from itertools import repeat
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -19,7 +20,7 @@ PLOT_WIDTH = canvas.WIDTH - 50
 def _place(cell: Cell, axis: str) -> tuple[int, str]:
     """The cell's rank along the axis, and its tick label."""
     if axis == "regime":
-        return REGIMES.index(cell.regime), cell.regime
+        return REGIMES.index(cell.regime), cell.regime.upper()
     value = dict(cell.workload).get("tokens" if axis == "batch" else axis, cell.label)
     return value if isinstance(value, int) else 0, str(value)
 
@@ -37,6 +38,19 @@ def _plot_speeds(axes: Axes, cells: list[Cell]) -> None:
     axes.text(0, s=words.speed_unit(results[0]), color=canvas.MUTED, **above)
     axes.text(0.7, s="○ baseline", color=canvas.MUTED, ha="right", **above)
     axes.text(1, s="● candidate", color=canvas.CANDIDATE, ha="right", **above)
+
+
+def _remark(name: str, cell: Cell, start: Cell) -> str:
+    """Why a point is missing, or how it differs from the start in more than the axis."""
+    if not cell.ratio:
+        return f"{name}: {words.spaced(cell.verdict)} ({cell.reason})"
+    found = []
+    if cell.level == "gemm" and cell.workload.rows != start.workload.rows:
+        found.append(f"width {cell.workload.rows}")
+    if cell.level == "model" and cell.workload.layers != start.workload.layers:
+        found.append(f"{cell.workload.layers} of {cell.workload.whole_layers} layers")
+    found += map(words.spaced, cell.flags)
+    return f"{name}: {', '.join(found)}" if found else ""
 
 
 def curve_chart(claim: Claim, axis: str, cells: list[Cell]) -> Chart:
@@ -63,8 +77,8 @@ def curve_chart(claim: Claim, axis: str, cells: list[Cell]) -> Chart:
     start = next((cell for cell in cells if not cell.axis), cells[0])
     return Chart(
         words.title(claim),
-        f"{start.level}: {words.workload(start)}",
+        f"Over {words.spaced(axis)} at {start.level}, from {words.workload(start)}",
         canvas.to_svg(figure, "; ".join(told)),
         key,
-        note="; ".join(line for line, cell in zip(told, cells, strict=True) if not cell.ratio),
+        note="; ".join(filter(None, map(_remark, names, cells, repeat(start)))),
     )

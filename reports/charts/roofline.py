@@ -89,7 +89,7 @@ def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[
         start, end = labeller.pixel(*tail), labeller.pixel(*tip)
         column = round(end[0] / 10)
         bow = 0.22 * ((columns[column] + 1) // 2) * (-1) ** columns[column]
-        if abs(end[1] - start[1]) > 12:  # a shorter arrow would be all head
+        if abs(end[1] - start[1]) > 18:  # a shorter arrow would be all head
             columns[column] += 1
             arrow = FancyArrowPatch(tail, tip, arrowstyle="->", connectionstyle=f"arc3,rad={bow}")
             arrow.set(color=colour, linewidth=1.2, mutation_scale=9, zorder=3)
@@ -98,6 +98,8 @@ def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[
             bulge = (start[0] + end[0] + bow * (end[1] - start[1])) / 2, (start[1] + end[1]) / 2
             labeller.avoid(start, bulge)
             labeller.avoid(bulge, end)
+        else:
+            axes.plot(*zip(tail, tip, strict=True), color=colour, linewidth=1.2)
         axes.plot(*tail, color=canvas.MUTED, marker="o", markersize=6, mfc="white", zorder=4)
         axes.plot(*tip, color=colour, marker=shape, markersize=6, zorder=5)
         labeller.avoid(start, start)

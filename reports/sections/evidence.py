@@ -149,7 +149,7 @@ def proofs(run: Run) -> Section:
     rows: dict[str, list[list[str]]] = {"fail": [], "pass": [], "not_run": []}
     for variant, proof in run.info.proofs.items():
         rows[proof.status].append(_proof_row(proof, exactness.get(variant, words.ABSENT)))
-    columns = ["Variant", "Proof", "Exactness", "Highest ISA", "Results that differ"]
+    columns = ["Variant", "Proof", "Exactness", "Highest ISA", "Not bit-identical"]
     columns += ["Worst error", "One token", "Tile"]
     return Section(
         "proofs",

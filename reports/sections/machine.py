@@ -45,7 +45,7 @@ def machine(run: Run) -> Section:
     ]
     return Section(
         "machine",
-        "Machine and command",
+        "Machine",
         "",
         tables=[
             Table(["Regime", "Placement", "Threads", "GB/s"], bandwidth, 2, "Bandwidth roofs"),

@@ -16,7 +16,7 @@ from reports import words
 @pytest.mark.parametrize(
     ("claim", "phrases"),
     [
-        (1, ["▲ survives to model in prefill", "2.90× ▲ win slice 2/16 synthetic [2.86, 2.94]"]),
+        (1, ["▲ survives to model in prefill", "2.90× ▲ win slice 2/16, synthetic [2.86, 2.94]"]),
         (2, ["▼ negative: survives to kernel", "93% of the DRAM roof", "21.0 → 27.5 GMAC/s"]),
         (4, ["? open: survives to kernel", "Surprise", "1.03× ? inconclusive"]),
         (6, ["▼ negative in decode", "0.60× ▼ loss"]),
@@ -37,6 +37,7 @@ def test_warnings_come_before_the_table(varied: Path, large: Path) -> None:
         top = page.text.partition("survives to model")[0]
         for warning in ("Unfinished run", "Noisy level: model.", "crashed in #7."):
             assert warning in top
+        assert "errs by up to 1.7% at kernel, 1.7% at gemm, 7.6% at model" in page.text
     assert "warning" not in html_page(large).values("class")
 
 
@@ -54,7 +55,7 @@ def test_negative_results_have_their_own_section(varied: Path) -> None:
         ("predicted", ["◇ 3.23×, measured 2.90×", "81%"]),
         ("roofline", ["L2 90.0 GB/s", "DRAM 20.0 GB/s", "avx2/madd 105", "avx2/madd 420"]),
         ("ladder", ["q8_0/r4@avx2 21.0 GMAC/s q8_0/r4@avxvnni 25.2 GMAC/s"]),
-        ("curves", ["2 4 16 64 256 512 tokens", "l1 l2 l3 dram regime", "0 2048 8192 depth"]),
+        ("curves", ["2 4 16 64 256 512 tokens", "L1 L2 L3 DRAM regime", "0 2048 8192 depth"]),
         ("profile", ["multiply q1_0 76.0% → 26.2%"]),
         ("counters", [f"No instructions {NO_COUNTERS}", "142,857"]),
         ("quality", ["synthetic weights", "1.3e-04", "differs at token 5"]),
@@ -98,6 +99,12 @@ def test_the_stored_verdict_is_shown_whatever_the_ratio(tmp_path: Path) -> None:
     run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
     edit(run / "verdicts.json", lambda v: v["cells"][0].update(verdict="loss", unknown_field=1))
     assert "2.00× ▼ loss" in html_page(draw(run, tmp_path)).part("claim-1").text
+
+
+def test_a_curve_tells_where_its_points_are_not_alike(tmp_path: Path) -> None:
+    run = write_run(tmp_path / "run", VARIED[2:3])
+    edit(run / "verdicts.json", lambda v: v["cells"][-1]["workload"].update(layers=1))
+    assert "8192: 1 of 16 layers" in html_page(draw(run, tmp_path)).part("curves").text
 
 
 def test_wild_intervals_and_missing_roofs_can_be_drawn(tmp_path: Path) -> None:
