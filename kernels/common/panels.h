@@ -17,7 +17,10 @@ inline constexpr int64_t kPanelBytes = int64_t{256} * 1024;
 template <int kMost, class Body>
 void with_constant_count(int64_t count, Body body) {
   if constexpr (kMost > 1) {
-    if (count < kMost) return with_constant_count<kMost - 1>(count, body);
+    if (count < kMost) {
+      with_constant_count<kMost - 1>(count, body);
+      return;
+    }
   }
   body(std::integral_constant<int, kMost>{});
 }

@@ -156,8 +156,11 @@ TB_HOT_LOOP void multiply_four(const tb_product& p, int64_t row, int64_t token) 
 
 void multiply(const tb_product* p) {
   for_each_tile<kRows, kTileTokens, Block>(*p, [&](int64_t row, int64_t token, int tokens) {
-    if (tokens == kTileTokens) return multiply_four(*p, row, token);
-    for (int t = 0; t < tokens; ++t) multiply_one(*p, row, token + t);
+    if (tokens == kTileTokens) {
+      multiply_four(*p, row, token);
+    } else {
+      for (int t = 0; t < tokens; ++t) multiply_one(*p, row, token + t);
+    }
   });
 }
 

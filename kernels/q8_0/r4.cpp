@@ -27,9 +27,12 @@ void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
 }
 
 void multiply_rows(const tb_product& p, int64_t row, int64_t token) {
-  if (row + kRows > p.rows) return multiply_group(p, plain_group(p, row), row, token);
-  const Block* w = static_cast<const Block*>(p.weights) + row * (p.k / Block::kElements);
-  multiply_group(p, BlockGroup<kRows>{{w, w + 1, w + 2, w + 3}}, row, token);
+  if (row + kRows <= p.rows) {
+    const Block* w = static_cast<const Block*>(p.weights) + row * (p.k / Block::kElements);
+    multiply_group(p, BlockGroup<kRows>{{w, w + 1, w + 2, w + 3}}, row, token);
+  } else {
+    multiply_group(p, plain_group(p, row), row, token);
+  }
 }
 
 constexpr tb_kernel kKernel = describe<multiply_rows>({
