@@ -101,22 +101,21 @@ def _control_verdict(cell: Cell) -> str:
 def controls(run: Run) -> Section:
     rows = [
         [
-            c.level,
-            c.phase,
-            c.baseline,
-            words.workload(c),
-            _control_verdict(c),
-            words.percent(c.error, 1),
+            f"{cell.level} {cell.phase}",
+            _control_verdict(cell),
+            words.percent(cell.error, 1),
+            cell.baseline,
+            words.workload(cell),
         ]
-        for c in run.verdicts.controls
+        for cell in run.verdicts.controls
     ]
-    columns = ["Level", "Phase", "Arm", "Workload", "Verdict", "Error"]
+    columns = ["Level and phase", "Verdict", "Error", "Arm", "Workload"]
     return Section(
         "controls",
         "A/A controls",
         "A baseline against a second copy of itself. The error is the interval's farthest bound "
         "from 1. A win or a loss here marks the level as noisy.",
-        tables=[Table(columns, rows, 5, long_fold(rows, "Controls"))],
+        tables=[Table(columns, rows, fold=long_fold(rows, "Controls"))],
     )
 
 
