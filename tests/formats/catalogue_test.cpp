@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "support/random.h"
@@ -81,6 +83,25 @@ TEST(Catalogue, EncodersGiveTheQuantizersBytes) {
     std::vector<uint8_t> row(format.row_bytes(kLength));
     format.encode(codes.data(), scales.data(), row.data(), kLength);
     EXPECT_EQ(row, encoded(format, values)) << name;
+  }
+}
+
+// The checksums are of what the Python package `gguf` decodes from the same bytes, in which every
+// scale is finite.
+TEST(Catalogue, DecodersWithoutVectorsAgreeWithGguf) {
+  const std::pair<const char*, uint32_t> checksums[] = {
+      {"q4_1", 0x3a8fca8dU}, {"q5_0", 0x213720e3U},   {"q5_1", 0x97f9d455U},
+      {"q2_k", 0xea69a528U}, {"iq4_nl", 0xc288f139U},
+  };
+  for (const auto& [name, expected] : checksums) {
+    const Format& format = *find_format(name);
+    std::vector<uint8_t> row(format.row_bytes(kLength));
+    for (size_t i = 0; i < row.size(); ++i) row[i] = (167 * i + 9) % 251;
+    const std::vector<float> values = decoded(format, row);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < values.size(); ++i)
+      sum += (2 * i + 1) * std::bit_cast<uint32_t>(values[i]);
+    EXPECT_EQ(sum % 4294967291U, expected) << name;
   }
 }
 
