@@ -78,10 +78,14 @@ template <class Unpacked>
 void add_products(const Unpacked& block, const int8_t* activations, int32_t* lanes) {
   const int8_t* codes = block.codes;
   for (const int scale : block.scales) {
-    for (int i = 0; i < Unpacked::kGroup; i += kLanes, codes += kLanes, activations += kLanes) {
-      for (int l = 0; l < kLanes; ++l) {
-        lanes[l] += scale * static_cast<int16_t>(codes[l] * activations[l]);
-      }
+    int16_t products[Unpacked::kGroup];
+    for (int i = 0; i < Unpacked::kGroup; ++i) {
+      products[i] = static_cast<int16_t>(*codes++ * *activations++);
+    }
+    for (int l = 0; l < kLanes; ++l) {
+      int sum = 0;
+      for (int i = l; i < Unpacked::kGroup; i += kLanes) sum += products[i];
+      lanes[l] += scale * sum;
     }
   }
 }

@@ -41,10 +41,14 @@ inline void dequantize(const Block& block, float* values) { dequantize_low_bit(b
 inline float reference_dot(const Block* weights, const q8_0::Block* activations, int64_t k) {
   float sum = 0;
   for (int64_t b = 0; b < k / Block::kElements; ++b) {
-    int8_t codes[Block::kElements];
-    unpack(weights[b], codes);
-    sum += static_cast<float>(q8_0::integer_dot(codes, activations[b])) *
-           to_float(weights[b].scale) * to_float(activations[b].scale);
+    int32_t products = 0;
+    for (int i = 0; i < 16; ++i) {
+      const int byte = weights[b].nibbles[i];
+      products += ((byte & 15) - 8) * activations[b].codes[i] +
+                  ((byte >> 4) - 8) * activations[b].codes[i + 16];
+    }
+    sum +=
+        static_cast<float>(products) * to_float(weights[b].scale) * to_float(activations[b].scale);
   }
   return sum;
 }
