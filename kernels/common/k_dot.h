@@ -1,7 +1,8 @@
 // K-quant weights by Q8_K activations: the bodies that token_kernel.h drives.
 //
 // `Format` has the type Block, and codes(block, chunk) as unsigned or signed bytes. A symmetric
-// format adds its 16 scales(block) and kBias, by which its codes exceed their values.
+// format adds its 16 scales(block) and kBias, the power of two (or zero) by which its codes exceed
+// their values.
 #pragma once
 
 #include "common/k_vectors.h"
@@ -57,12 +58,12 @@ struct SymmetricDot : KDot<Format> {
       const I8<16> scales = Format::scales(w[b]);
       ChunkSums products[Tokens] = {};
       Base::template add_products<16>(w[b], scales, tokens, b, products);
-      const I16<32> bias = scale_words(scales) * int16_t{Format::kBias};
       I32<std::min(32, kRegisterBytes)> sums[Tokens];
 #pragma GCC unroll 4
       for (int t = 0; t < Tokens; ++t) {
         sums[t] = fold_to<32>(products[t]);
         if constexpr (Format::kBias != 0) {
+          const I16<32> bias = scale_words(scales, std::countr_zero(unsigned{Format::kBias}));
           sums[t] -= fold_to<kRegisterBytes>(madd_words(bias, Base::span(tokens[t], b).sums()));
         }
       }

@@ -56,8 +56,8 @@ TB_INLINE I16<32> offset_words(I8<16> scales_and_offsets) {
   return widen_bytes<I16<32>>(scales_and_offsets, [](int i) { return 8 + i / 2; });
 }
 
-TB_INLINE I16<32> scale_words(I8<16> scales) {
-  return widen_bytes<I16<32>>(scales, [](int i) { return i; });
+TB_INLINE I16<32> scale_words(I8<16> scales, int exponent = 0) {
+  return widen_bytes<I16<32>>(scales, [](int i) { return i; }, exponent);
 }
 
 // One token's activations in span `index` of its row.

@@ -11,6 +11,7 @@
 #include <tierbench/kernel.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tiers/vector.h"
 
@@ -41,6 +42,14 @@ class TokenDriver {
     return static_cast<const Weights*>(p.weights) + r * (p.k / Weights::kElements);
   }
 
+  // A copy, which the compiler may keep in registers.
+  template <int Tokens>
+  TB_INLINE static auto tile(const tb_product& p, int64_t first) {
+    std::array<const void*, Tokens> tokens;
+    for (int t = 0; t < Tokens; ++t) tokens[t] = p.tokens.quantized[first + t];
+    return tokens;
+  }
+
   // Tokens that fill no tile go to the next narrower one.
   template <int Tokens>
   static void visit_tokens(const tb_product& p, Rows rows, int64_t token) {
@@ -58,8 +67,9 @@ class TokenDriver {
   template <int Tokens>
   [[gnu::noinline]] static void visit_rows(const tb_product& p, Rows rows, int64_t token) {
     float* const out = p.out + token * p.out_stride;
+    const auto tokens = tile<Tokens>(p, token);
     for (int64_t r = rows.begin; r < rows.end; ++r) {
-      const auto results = Body::template dot<Tokens>(row(p, r), p.tokens.quantized + token, p.k);
+      const auto results = Body::template dot<Tokens>(row(p, r), tokens.data(), p.k);
       for (int t = 0; t < Tokens; ++t) out[t * p.out_stride + r] = results[t];
     }
   }
@@ -67,11 +77,11 @@ class TokenDriver {
   template <int Tokens>
   [[gnu::noinline]] static void visit_row_pairs(const tb_product& p, Rows rows, int64_t token) {
     float* const out = p.out + token * p.out_stride;
+    const auto tokens = tile<Tokens>(p, token);
     for (int64_t r = rows.begin; r < rows.end; r += 2) {
       const int64_t next = std::min(r + 1, rows.end - 1);  // a last odd row pairs with itself
       simd::F32<16> results[Tokens / 2] = {};
-      Body::template pair_dot<Tokens>(row(p, r), row(p, next), p.tokens.quantized + token, p.k,
-                                      results);
+      Body::template pair_dot<Tokens>(row(p, r), row(p, next), tokens.data(), p.k, results);
       for (int t = 0; t < Tokens; ++t) {
         out[t * p.out_stride + r] = results[t / 2][t % 2];
         out[t * p.out_stride + next] = results[t / 2][2 + t % 2];

@@ -58,6 +58,8 @@ float row_dot(const Block* w, const q8_0::Block* a, int64_t k) {
   return sum(rest);
 }
 
+using Codes = std::conditional_t<kCheapSignedDot, I8<kWidth>, U8<kWidth>>;
+
 constexpr tb_kernel kKernel = row_kernel<Block, q8_0::Block, row_dot>({
     .name = "dot",
     .summary = "row by row",
@@ -65,8 +67,8 @@ constexpr tb_kernel kKernel = row_kernel<Block, q8_0::Block, row_dot>({
     .exactness = TB_REORDERED,
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128,
     .priority = 1,
-    .roof = kCheapSignedDot ? "signed_dot" : "unsigned_dot",
-    .instructions = kCheapSignedDot ? TB_SIGNED_DOT_INSTRUCTIONS : TB_DOT_INSTRUCTIONS,
+    .roof = kDotRoof<Codes>,
+    .instructions = kDotInstructions<Codes>,
 });
 TB_REGISTER_KERNEL(kKernel);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tiers/group_sums.h"
+#include "tiers/permute.h"
 
 namespace tb::simd {
 
@@ -13,6 +14,7 @@ inline constexpr bool kSignedCodes = std::is_signed_v<Element<Codes>>;
 
 template <class Codes>
 inline constexpr const char* kDotInstructions =
+    // NOLINTNEXTLINE(bugprone-branch-clone): on most tiers the two are the same
     kSignedCodes<Codes> ? TB_SIGNED_DOT_INSTRUCTIONS : TB_DOT_INSTRUCTIONS;
 
 template <class Codes>
@@ -30,13 +32,14 @@ TB_INLINE Sums add_dot(Sums sums, Codes codes, Activations activations) {
   }
 }
 
-// The vector whose element i is byte index(i) of `bytes`, with its sign.
+// The vector whose element i is the signed byte index(i) of `bytes`, times 2^exponent.
 template <class V, class Index>
-TB_INLINE V widen_bytes(I8<16> bytes, Index index) {
+TB_INLINE V widen_bytes(I8<16> bytes, Index index, int exponent = 0) {
   constexpr int kSize = sizeof(Element<V>);
-  const auto copies = lookup(repeat<sizeof(V)>(bytes),
-                             generate<U8<sizeof(V)>>([&](int i) { return index(i / kSize); }));
-  return as<Element<V>>(copies) >> (8 * kSize - 8);
+  // Each byte goes to the top of its element. An index of 0x80 gives zero on x86 and Arm alike.
+  const auto order = generate<U8<sizeof(V)>>(
+      [&](int i) { return i % kSize == kSize - 1 ? index(i / kSize) : 0x80; });
+  return as<Element<V>>(lookup(repeat<sizeof(V)>(bytes), order)) >> (8 * kSize - 8 - exponent);
 }
 
 // GroupScales<Group> holds a span's scales, one for each `Group` elements. Its add_scaled_dot takes
@@ -92,22 +95,24 @@ inline constexpr const char* kScaledDotInstructions =
 template <int Group>
 class GroupScales {
  public:
-  // Word c of each lane is that lane's scale in chunk c, so no later shuffle crosses lanes.
-  TB_INLINE explicit GroupScales(I8<16> bytes)
-      : table_(widen_bytes<I16<kWidth>>(
-            bytes, [](int i) { return (i % kChunks * kWidth + i / 8 * 16) / Group; })) {}
+  // Each lane holds its own scales for four chunks, twice each, so one vpshufd spreads a chunk's.
+  TB_INLINE explicit GroupScales(I8<16> bytes) {
+#pragma GCC unroll 2
+    for (int r = 0; r < kChunks / 4; ++r) {
+      const auto group = [&](int i) { return ((4 * r + i / 2 % 4) * kWidth + i / 8 * 16) / Group; };
+      scales_[r] = as<uint32_t>(widen_bytes<I16<kWidth>>(bytes, group));
+    }
+  }
 
   template <class Codes>
   [[nodiscard]] TB_INLINE ChunkSums add_scaled_dot(ChunkSums sums, int chunk, Codes codes,
                                                    I8<kWidth> activations) const {
-    const uint32_t word = 0x0100 + 0x0202 * chunk;
     if constexpr (kSignedCodes<Codes>) {
-      // Four products fit in the low word of their sum; an index of 0x80 zeroes the other's scale.
-      const auto scales = lookup(table_, splat<U32<kWidth>>(0x80800000 | word));
-      return add_madd_words(sums, as<int16_t>(add_dot(ChunkSums{}, codes, activations)), scales);
+      // Four products fit in the low word of their sum, so the high word's scale is zero.
+      const auto products = as<int16_t>(add_dot(ChunkSums{}, codes, activations));
+      return add_madd_words(sums, products, spread(scales_[chunk / 4] >> 16, chunk % 4));
     } else {
-      return add_words(sums, madd_bytes(codes, activations),
-                       lookup(table_, splat<U16<kWidth>>(word)));
+      return add_words(sums, madd_bytes(codes, activations), spread(scales_[chunk / 4], chunk % 4));
     }
   }
 
@@ -121,7 +126,13 @@ class GroupScales {
     }
   }
 
-  I16<kWidth> table_;
+  TB_INLINE static I16<kWidth> spread(U32<kWidth> scales, int index) {
+    if (index == 0) return as<int16_t>(splat_in_lanes<0>(scales));
+    if (index == 1) return as<int16_t>(splat_in_lanes<1>(scales));
+    return as<int16_t>(index == 2 ? splat_in_lanes<2>(scales) : splat_in_lanes<3>(scales));
+  }
+
+  U32<kWidth> scales_[kChunks / 4];
 };
 #endif
 

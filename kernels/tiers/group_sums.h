@@ -69,7 +69,9 @@ TB_INLINE V add_short_pairs(V a, V b) {
 template <Register V, size_t Count>
 TB_INLINE Vec<Element<V>, 16> totals(const V (&vectors)[Count]) {
   if constexpr (Count == 1) {
-    return splat<Vec<Element<V>, 16>>(sum(vectors[0]));
+    const auto four = fold_to<16>(vectors[0]);
+    const auto two = four + permute(four, four, [](int i) { return i ^ 2; });
+    return two + permute(two, two, [](int i) { return i ^ 1; });
   } else if constexpr (Count == 2) {
     const auto halves = fold_to<16>(add_pairs(vectors[0], vectors[1]));
     return add_pairs(halves, halves);
