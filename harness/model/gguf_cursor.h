@@ -37,7 +37,8 @@ class GgufCursor {
   template <class T>
   T number(std::string_view what) {
     T value;
-    std::memcpy(&value, take(sizeof(T), what).data(), sizeof(T));
+    const std::string_view field = take(sizeof(T), what);
+    std::memcpy(&value, field.data(), field.size());
     return value;
   }
 

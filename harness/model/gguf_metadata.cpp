@@ -8,6 +8,7 @@
 
 namespace tb {
 
+// NOLINTNEXTLINE(performance-enum-size): its size in the file
 enum class GgufMetadata::Type : uint32_t {
   kU8,
   kI8,

@@ -30,20 +30,24 @@ struct Strided {
 
 template <int Rows, int Vectors>
 TB_INLINE void add_tile(Strided<float> a, Strided<float> b, int64_t depth, Strided<float> c) {
+  // With `unroll` and its lambdas, GCC would send the sums through the stack around the loop.
   Floats sums[Rows * Vectors];
-  const auto place = [&](int cell) { return c.row(cell / Vectors) + cell % Vectors * kLanes; };
-  simd::unroll<Rows * Vectors>([&](auto cell) { sums[cell] = load_floats(place(cell)); });
-  for (int64_t i = 0; i < depth; ++i) {
-    Floats row[Vectors];
-    for (int v = 0; v < Vectors; ++v) row[v] = load_floats(b.row(i) + v * kLanes);
-    simd::unroll<Rows * Vectors>([&](auto cell) {
-      sums[cell] = simd::fma(all(a.row(cell / Vectors)[i]), row[cell % Vectors], sums[cell]);
-    });
+#pragma GCC unroll 12
+  for (int cell = 0; cell < Rows * Vectors; ++cell) {
+    sums[cell] = load_floats(c.row(cell / Vectors) + cell % Vectors * kLanes);
   }
-  simd::unroll<Rows * Vectors>([&](auto cell) {
-    simd::pin(sums[cell]);  // or GCC sends the sums through the stack
-    simd::store(place(cell), sums[cell]);
-  });
+  if (depth < 1) __builtin_unreachable();  // a path around the loop would spill them too
+  for (int64_t i = 0; i < depth; ++i) {
+#pragma GCC unroll 12
+    for (int cell = 0; cell < Rows * Vectors; ++cell) {
+      sums[cell] = simd::fma(all(a.row(cell / Vectors)[i]),
+                             load_floats(b.row(i) + cell % Vectors * kLanes), sums[cell]);
+    }
+  }
+#pragma GCC unroll 12
+  for (int cell = 0; cell < Rows * Vectors; ++cell) {
+    simd::store(c.row(cell / Vectors) + cell % Vectors * kLanes, sums[cell]);
+  }
 }
 
 // `b` is `depth` rows, with nothing between them.

@@ -47,12 +47,12 @@ TEST(GoldenModels, GiveLlamaCppsLogits) {
 
 class SyntheticModel : public testing::TestWithParam<const char*> {
  protected:
-  void load(const char* format, const ModelConfig& config) {
+  void load(std::string_view format, const ModelConfig& config) {
     model_ = describe_config("small", config, {find_format(format)});
     load_weights(model_, arena_, 7);
   }
 
-  void load(const char* format) { load(format, small_config(GetParam())); }
+  void load(std::string_view format) { load(format, small_config(GetParam())); }
 
   [[nodiscard]] std::vector<int32_t> some_tokens(size_t count) const {
     Random random(count);
@@ -97,7 +97,7 @@ TEST_P(SyntheticModel, DoesNotDependOnThreadsOrCopies) {
 TEST_P(SyntheticModel, StaysNearFloatActivationsInEveryFormat) {
   for (const Format& format : all_formats()) {
     if (!format.has_kernels()) continue;
-    load(format.name.data());
+    load(format.name);
     const Divergence gap =
         divergence(logits_with({}, 24, 24), logits_with({.choose = best_variant}, 24, 20),
                    model_.config.vocabulary);
