@@ -9,9 +9,8 @@ TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load
                tokens_per_second, counters, profile)
 TB_JSON_WRITER(QualityResult, synthetic, reference, tokens, greedy_tokens, reference_perplexity,
                baseline, candidate, from_baseline, first_divergence)
-TB_JSON_WRITER(CellVerdict, claim, workload, axis, reason, passes, expected, flags, baseline_result,
-               candidate_result, tokens_per_expert, replaced_share, plain_share, other_share,
-               predicted_ratio, quality, error)
+TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens_per_expert,
+               replaced_share, plain_share, other_share, predicted_ratio, quality, error)
 TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, outcome, surprise, cause,
                wins_from_tokens, dominated_by)
 
@@ -25,11 +24,31 @@ Json without_nulls(const Json& object) {
   return kept;
 }
 
-Json cell_json(CellVerdict cell) {
-  for (std::optional<ArmResult>* result : {&cell.baseline_result, &cell.candidate_result}) {
-    if (!*result) continue;
-    for (auto& [key, share] : (*result)->profile) share = significant(share, 3);
+// Results and workloads are most of the file, so they leave out what says nothing.
+Json result_json(const ArmResult& result) {
+  Json json = without_nulls(Json(result));
+  for (Json& value : json) {
+    if (value.is_number_float()) value = significant(value.get<double>(), 4);
   }
+  for (Json& share : json["profile"]) share = significant(share.get<double>(), 3);
+  for (const char* table : {"counters", "profile"}) {
+    if (json[table].empty()) json.erase(table);
+  }
+  return json;
+}
+
+Json workload_json(const Workload& workload) {
+  static const Json defaults = Workload{};
+  Json json = workload;
+  for (const char* field : {"placement", "k", "rows", "whole_rows", "experts", "experts_used",
+                            "routing", "model", "synthetic", "layers", "whole_layers", "depth",
+                            "all_logits", "expert_formats", "rest_format"}) {
+    if (json[field] == defaults[field]) json.erase(field);
+  }
+  return json;
+}
+
+Json cell_json(const CellVerdict& cell) {
   const Workload& workload = cell.workload;
   Json json = {
       {"scenario", cell.scenario},
@@ -50,6 +69,9 @@ Json cell_json(CellVerdict cell) {
   };
   if (const std::optional<bool> confirmed = cell.confirmed()) json["confirmed"] = *confirmed;
   json.update(without_nulls(Json(cell)));
+  json["workload"] = workload_json(workload);
+  if (cell.baseline_result) json["baseline_result"] = result_json(*cell.baseline_result);
+  if (cell.candidate_result) json["candidate_result"] = result_json(*cell.candidate_result);
   return json;
 }
 

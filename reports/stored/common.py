@@ -42,22 +42,22 @@ class Workload(Record):
     format: Text
     regime: Regime
     threads: PositiveInt
-    placement: Placement
     tokens: int
-    k: int
-    rows: int
-    whole_rows: int
-    experts: int
-    experts_used: int
-    routing: Literal["uniform", "zipf", "replay"]
-    model: Text
-    synthetic: bool
-    layers: int
-    whole_layers: int
-    depth: int
-    all_logits: bool
-    expert_formats: dict[Text, float]
-    rest_format: Text
+    placement: Placement = "spread"
+    k: int = 0
+    rows: int = 0
+    whole_rows: int = 0
+    experts: int = 1
+    experts_used: int = 1
+    routing: Literal["uniform", "zipf", "replay"] = "uniform"
+    model: Text = ""
+    synthetic: bool = True
+    layers: int = 0
+    whole_layers: int = 0
+    depth: int = 0
+    all_logits: bool = False
+    expert_formats: dict[Text, float] = {}
+    rest_format: Text = ""
 
 
 class BandwidthRoof(Record):
