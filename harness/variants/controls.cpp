@@ -61,6 +61,7 @@ ControlResult judge_control(const std::string& name, Failure expected, const Pro
 std::vector<ControlResult> run_controls(uint64_t seed, int jobs) {
   const std::vector<Proof> proofs = prove_all(control_variants(), seed, {.jobs = jobs});
   std::vector<ControlResult> results;
+  results.reserve(kControls.size());
   for (size_t i = 0; i < kControls.size(); ++i) {
     results.push_back(judge_control(kControls[i].name, kControls[i].expected, proofs[i]));
   }

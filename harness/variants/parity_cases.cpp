@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <numeric>
 
 #include "formats/catalogue.h"
@@ -51,9 +52,13 @@ class CaseList {
     cases_.push_back({DataKind::kHeavyTailed, kTallestMatrix, block_, 1});
   }
 
-  std::vector<ParityCase> in_order() {
-    std::ranges::stable_sort(cases_, {}, &ParityCase::data);
-    return cases_;
+  std::vector<ParityCase> in_order() const {
+    std::vector<ParityCase> ordered;
+    for (const DataKind data : kDataKinds) {
+      std::ranges::copy_if(cases_, std::back_inserter(ordered),
+                           [&](const ParityCase& shape) { return shape.data == data; });
+    }
+    return ordered;
   }
 
  private:

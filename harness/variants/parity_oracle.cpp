@@ -40,6 +40,7 @@ std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
   const Format& activations = *find_format(kernel.activation_format);
   const ReferenceDot reference = find_reference_dot(weights, activations);
   std::vector<std::vector<float>> tokens;
+  tokens.reserve(operands.tokens.distinct.size());
   for (const Row& token : operands.tokens.distinct) {
     tokens.push_back(dequantized(activations, token, operands.k));
   }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "support/files.h"
 #include "variants/tier_modules.h"
@@ -73,8 +74,8 @@ const std::vector<Variant>& all_variants() {
       const std::vector<Variant>& own = built_module(tier).variants;
       all.insert(all.end(), own.begin(), own.end());
     }
-    std::ranges::stable_sort(all, {}, [](const Variant& variant) {
-      return std::pair<const Format*, std::string_view>(variant.format, variant.name);
+    std::ranges::sort(all, {}, [](const Variant& variant) {
+      return std::tie(variant.format, variant.name, variant.tier);
     });
     return all;
   }();
@@ -118,7 +119,7 @@ const tb_quantizer& best_quantizer(const Format& activations) {
   }
   static const std::vector<tb_quantizer> references = [] {
     std::vector<tb_quantizer> all;
-    // The names are string literals, and so end in a zero.
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
     for (const Format& format : all_formats()) all.push_back({format.name.data(), format.quantize});
     return all;
   }();

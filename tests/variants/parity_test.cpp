@@ -239,7 +239,8 @@ TEST(Parity, ASeedReplaysItsFailure) {
 TEST(QuantizerParity, TheReferencesPass) {
   for (const Format& format : all_formats()) {
     if (format.scale_group == 0) continue;
-    EXPECT_EQ(check_quantizer({format.name.data(), format.quantize}, 1), "") << format.name;
+    const std::string name(format.name);
+    EXPECT_EQ(check_quantizer({name.c_str(), format.quantize}, 1), "") << name;
   }
 }
 
