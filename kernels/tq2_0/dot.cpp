@@ -40,7 +40,8 @@ constexpr tb_kernel kKernel = row_kernel<Block, q8_k::Block, row_dot>({
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128,
     .priority = 1,
     .roof = kHasByteDot ? "unsigned_dot" : "int16_sums",
-    .instructions = TB_DOT_INSTRUCTIONS,
+    // NOLINTNEXTLINE(bugprone-branch-clone): the two are the same on neon only
+    .instructions = kHasByteDot ? TB_DOT_INSTRUCTIONS : TB_MADD_BYTES_INSTRUCTIONS,
 });
 TB_REGISTER_KERNEL(kKernel);
 
