@@ -144,8 +144,11 @@ class VariantArm final : public Arm {
     const auto choose = [own = choice_.variant](const Format& format) {
       return &format == own.format ? own : best_variant(format);
     };
+    // Read where it is mapped, a file's plain layout would have small pages and its rivals huge
+    // ones.
+    const int copy = model.synthetic() ? copy_ : copy_ + 1;
     return std::make_unique<VariantModel>(model, bench_,
-                                          EngineOptions{choose, copy_, context, choice_.grouping});
+                                          EngineOptions{choose, copy, context, choice_.grouping});
   }
 
   [[nodiscard]] std::vector<int> thread_ids() const override { return bench_.pool.thread_ids(); }

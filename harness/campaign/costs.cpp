@@ -141,7 +141,7 @@ double Costs::quality_seconds(const Cell& cell) const {
 // The plain weights, and a packed copy for each layout and for the control.
 double Costs::weight_bytes(const Cell& cell) const {
   const Workload& w = cell.workload;
-  std::set<std::string> copies = {"plain"};
+  std::set<std::string> copies = {w.synthetic ? "plain" : "file"};
   for (const CellArm& arm : cell.arms) {
     copies.insert(arm.seat == Seat::kControl ? "control" : request_.arms.at(arm.id).variant.layout);
   }

@@ -22,8 +22,7 @@ int32_t run_chains(int64_t iterations, Step step) {
   for (int64_t i = 0; i < iterations; ++i) {
     unroll<kChains>([&](auto chain) {
       pin(activations);  // new to the compiler each time, so no product is reused
-      sums[chain] = step(sums[chain], weights, activations);
-      pin(sums[chain]);
+      sums[chain] = pinned(step(sums[chain], weights, activations));
     });
   }
   U32<kN> result{};

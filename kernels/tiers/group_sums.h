@@ -17,13 +17,6 @@ TB_INLINE V permute(V a, V b, Index /*index*/) {
   }(std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
 }
 
-// `pin` by value. Pinning an array's element in place makes GCC keep the array in memory.
-template <class V>
-TB_INLINE V pinned(V v) {
-  pin(v);
-  return v;
-}
-
 // Adds the two halves of `v` until at most N bytes remain.
 template <int N, class V>
 TB_INLINE auto fold_to(V v) {

@@ -1,8 +1,6 @@
 // What keeps the compiler from spoiling a kernel's inner loop.
 #pragma once
 
-#include "tiers/group_sums.h"  // for `pinned`
-
 // Marks a function that holds an inner loop. It gets the registers to itself, and its lambdas are
 // inlined early enough for the arrays that they capture to become registers.
 #ifdef TB_EMULATED

@@ -6,7 +6,7 @@
 //
 // On every tier (a "lane" is 16 bytes; the last four rows only on the SIMD tiers):
 //   load<V>(p)  store(p, v)  splat<V>(x)  as<T>(v)  to_floats(v)  truncate(v)  round_even(v)
-//   low(v)  high(v)  concat(a, b)  repeat<N>(v)  per_block<N>(f)  sum(v)  largest(v)  pin(v)
+//   low(v)  high(v)  concat(a, b)  repeat<N>(v)  per_block<N>(f)  sum(v)  largest(v)  pinned(v)
 //   fma(a, b, c)  min(a, b)  max(a, b)  abs(v)  load_halves<N>(p)  splat_half<N>(h) leading_half(p)
 //   lookup(table, index)                   within each lane; indices 0 to 15
 //   interleave_low(a, b)  interleave_high(a, b)  narrow(a, b)      within each lane
@@ -75,6 +75,13 @@ TB_INLINE F32<N> load_halves(const void* source) {
 template <int N>
 TB_INLINE F32<N> splat_half(Half half) {
   return repeat<N>(splat_half_register<std::min(N, kRegisterBytes)>(half));
+}
+
+// `pin` by value. Pinning an array's element in place makes GCC keep the array in memory.
+template <class V>
+TB_INLINE V pinned(V v) {
+  pin(v);
+  return v;
 }
 
 // Folds a vector of 32-bit elements into one.

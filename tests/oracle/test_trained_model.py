@@ -16,11 +16,11 @@ TEXT = (
 
 
 @pytest.fixture(scope="module")
-def trained(lacking):
+def trained():
     try:
         folder = download()
     except OSError as error:
-        lacking(f"cannot download {REPOSITORY}: {error}")
+        pytest.skip(f"cannot download {REPOSITORY}: {error}")
     return convert(folder)
 
 
@@ -57,5 +57,5 @@ def test_q8_0_weights(llama_logits, our_logits, trained, tokens, tmp_path):
     for batch in (512, 1):
         ours = our_logits(path, tokens, "--batch", batch)
         print(f"Q8_0, batches of {batch}:", summary(theirs, ours))
-        assert mean_kl(theirs, ours) < 3 * floor
+        assert mean_kl(theirs, ours) < 2 * floor
         assert top_agreement(theirs, ours) > 0.9
