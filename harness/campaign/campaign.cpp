@@ -51,6 +51,7 @@ std::vector<Variant> variants_to_prove(const Request& request) {
                                      : emulated_variant(variant).value_or(variant));
   }
   std::vector<Variant> list;
+  list.reserve(variants.size());
   for (auto& [id, variant] : variants) list.push_back(std::move(variant));
   return list;
 }

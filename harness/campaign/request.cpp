@@ -104,6 +104,7 @@ std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& 
   if (first != nullptr || second != nullptr) return {choose(first != nullptr ? *first : *second)};
 
   std::vector<ArmChoices> pairs;
+  pairs.reserve(claim.formats.size());
   for (const std::string& format : claim.formats) pairs.push_back(choose(parse_format(format)));
   if (!pairs.empty()) return pairs;
   // Nobody named these formats, so one that lacks a kernel is passed over, unless all do.

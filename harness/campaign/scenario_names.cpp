@@ -53,8 +53,7 @@ const Format& parse_format(std::string_view name) {
 int parse_threads(std::string_view text) {
   if (same_name(text, "all")) return kAllThreads;
   int threads = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, threads).ptr != end || threads < 1) {
+  if (std::from_chars(text.begin(), text.end(), threads).ptr != text.end() || threads < 1) {
     throw InputError(fmt::format("'{}' is neither a number of threads nor 'all'", text));
   }
   return threads;

@@ -35,13 +35,13 @@ class TomlTable {
 
   // Leaves `target` alone if the key is absent.
   template <class Target, class Convert>
-  void read(std::string_view key, Target& target, Convert convert) const {
+  void read(std::string_view key, Target& target, const Convert& convert) const {
     if (const toml::node* node = find(key)) target = located(key, *node, convert);
   }
 
   // A single value counts as a list of one.
   template <class Value, class Convert>
-  void read_list(std::string_view key, std::vector<Value>& target, Convert convert) const {
+  void read_list(std::string_view key, std::vector<Value>& target, const Convert& convert) const {
     const toml::node* node = find(key);
     if (node == nullptr) return;
     target.clear();
@@ -58,7 +58,7 @@ class TomlTable {
                                   std::string_view cause);
 
   template <class Convert>
-  static auto located(std::string_view key, const toml::node& node, Convert convert) {
+  static auto located(std::string_view key, const toml::node& node, const Convert& convert) {
     try {
       return convert(node);
     } catch (const InputError& error) {

@@ -13,7 +13,8 @@
 
 namespace tb {
 
-// The most bytes of weights that stay in a cache beside the activations. 0 if there is no such cache.
+// The most bytes of weights that stay in a cache beside the activations. 0 if there is no such
+// cache.
 size_t resident_bytes(Regime regime, const Caches& caches);
 
 // The least size of a ring that is read from DRAM.

@@ -99,12 +99,14 @@ std::string markdown_text(const Run& run, const Verdicts& verdicts) {
     }
   }
   std::vector<std::string> controls;
+  controls.reserve(verdicts.controls.size());
   for (const CellVerdict& control : verdicts.controls) {
     controls.push_back(fmt::format("{} {}: {} {}", name_of(control.workload.level),
                                    name_of(control.workload.phase), escaped(verdict_text(control)),
                                    interval_text(control)));
   }
   std::vector<std::string> proofs;
+  proofs.reserve(run.arms.size());
   for (const auto& [id, arm] : run.arms) proofs.push_back(proof_item(run, id, arm));
 
   return fmt::format(

@@ -59,9 +59,10 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
 std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* const> cells) {
   const std::string phase = fmt::format("  {:10}", name_of(claim.phase));
   if (claim.outcome == Outcome::kNotRun) return phase + "NOT RUN: " + claim.why + "\n";
-  const auto measured =
-      std::find_if(cells.rbegin(), cells.rend(), [](auto* c) { return c->ratio.has_value(); });
-  const CellVerdict* deepest = measured == cells.rend() ? nullptr : *measured;
+  const CellVerdict* deepest = nullptr;
+  for (const CellVerdict* cell : cells) {
+    if (cell->ratio) deepest = cell;
+  }
   std::string text = trimmed_line(fmt::format("{:{}}{}{}", phase + outcome_text(claim), kNameColumn,
                                               level_columns(cells),
                                               deepest != nullptr ? interval_text(*deepest) : ""));

@@ -29,14 +29,14 @@ struct nlohmann::adl_serializer<E> {
 #define TB_GET_FIELD(field) \
   if (json.contains(#field)) json.at(#field).get_to(value.field);
 
-#define TB_JSON_WRITER(Type, ...)                                          \
-  inline void to_json(Json& json, const Type& value) {                     \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TB_PUT_FIELD, __VA_ARGS__))   \
+#define TB_JSON_WRITER(Type, ...)                                        \
+  inline void to_json(Json& json, const Type& value) {                   \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TB_PUT_FIELD, __VA_ARGS__)) \
   }
 
 // An absent field keeps its default, so a file from before the field existed still opens.
-#define TB_JSON_FIELDS(Type, ...)                                          \
-  TB_JSON_WRITER(Type, __VA_ARGS__)                                        \
-  inline void from_json(const Json& json, Type& value) {                   \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TB_GET_FIELD, __VA_ARGS__))   \
+#define TB_JSON_FIELDS(Type, ...)                                        \
+  TB_JSON_WRITER(Type, __VA_ARGS__)                                      \
+  inline void from_json(const Json& json, Type& value) {                 \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TB_GET_FIELD, __VA_ARGS__)) \
   }

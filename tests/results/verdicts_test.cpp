@@ -93,6 +93,7 @@ TEST(Controls, AFailedControlVoidsItsLevelsTiesAndSmallEffects) {
   made.add_control({kKernel, 1.01});
   const Verdicts verdicts = judge(made.run);
   std::vector<Verdict> found;
+  found.reserve(verdicts.cells.size());
   for (const CellVerdict& cell : verdicts.cells) found.push_back(cell.verdict);
   using enum Verdict;
   EXPECT_THAT(found, testing::ElementsAre(kTie, kInconclusive, kInconclusive, kInconclusive, kWin));
