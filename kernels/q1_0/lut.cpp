@@ -30,6 +30,8 @@ constexpr int kTileTokens = 8;
 constexpr int kChunkTables = 16;
 // A panel's weights stay in L2 while the token tiles pass, and its groups amortize each table.
 constexpr int kPanelRows = 1024;
+// About 4.5 KiB, which covers the latency of DRAM at the speed of one core.
+constexpr int kStreamAheadTiles = 256 / kRows;
 
 using Bytes = I8<kRows>;
 using Floats = F32<kRows>;
@@ -170,26 +172,46 @@ TB_INLINE void add_tile(const Tile& tile, const Tables* tables, Count tokens, Ro
   });
 }
 
-TB_INLINE void prefetch(const Tile* tile) {
-  for (size_t line = 0; line < sizeof(Tile); line += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(tile) + line);
+constexpr int kIntoL1 = 3;
+constexpr int kIntoL2 = 2;
+
+template <int kLocality>
+TB_INLINE void prefetch(const void* first, size_t bytes) {
+  for (size_t line = 0; line < bytes; line += 64) {
+    __builtin_prefetch(static_cast<const char*>(first) + line, 0, kLocality);
+  }
+}
+
+// One token uses each weight once, so it reads them as one stream and leaves the tables to L2.
+TB_HOT_LOOP void stream_panel(const Tile* tile, int64_t groups, int64_t blocks,
+                              const Tables* tables, RowFloats* totals) {
+  for (int64_t group = 0; group < groups; ++group) {
+    RowFloats total{};
+    for (int64_t b = 0; b < blocks; ++b, ++tile) {
+      prefetch<kIntoL1>(tile + kStreamAheadTiles, sizeof(Tile));
+      add_tile(*tile, tables + b, std::integral_constant<int, 1>{}, &total);
+    }
+    totals[group] = total;
   }
 }
 
 // Leaves the products of `groups` row groups and one tile of tokens in totals[group][token].
-template <class Count>
 TB_HOT_LOOP void multiply_panel(const Tile* panel, int64_t groups, int64_t blocks,
-                                const Tables* tables, Count tokens, RowFloats* totals) {
+                                const Tables* tables, int tokens, RowFloats* totals) {
   std::fill_n(totals, groups * tokens, RowFloats{});
   const int64_t chunk = kChunkTables / tokens;
+  // A whole batch's tables outgrow L2, so each group fetches its share of the next chunk's.
+  const size_t share = tiles_of(kChunkTables * sizeof(Tables), static_cast<int>(groups));
   for (int64_t first = 0; first < blocks; first += chunk) {
     const int64_t last = std::min(blocks, first + chunk);
+    const auto* next_tables = reinterpret_cast<const char*>(tables + last * tokens);
     for (int64_t group = 0; group < groups; ++group) {
+      prefetch<kIntoL2>(next_tables + group * share, share);
       const Tile* tiles = panel + group * blocks;
       // A chunk is too short a run for the hardware prefetcher.
-      const Tile* next = group + 1 < groups ? tiles + blocks : panel + chunk;
+      const Tile* next_tiles = group + 1 < groups ? tiles + blocks : panel + chunk;
       for (int64_t b = first; b < last; ++b) {
-        prefetch(next + b);
+        prefetch<kIntoL1>(next_tiles + b, sizeof(Tile));
         add_tile(tiles[b], tables + b * tokens, tokens, totals + group * tokens);
       }
     }
@@ -210,8 +232,7 @@ void multiply(const tb_product* p) {
       const int tokens = static_cast<int>(std::min<int64_t>(kTileTokens, p->tokens.count - token));
       const Tables* tables = static_cast<const Tables*>(p->prepared) + token * blocks;
       if (tokens == 1) {
-        multiply_panel(panel, tiles_of(rows, kRows), blocks, tables,
-                       std::integral_constant<int, 1>{}, totals);
+        stream_panel(panel, tiles_of(rows, kRows), blocks, tables, totals);
       } else {
         multiply_panel(panel, tiles_of(rows, kRows), blocks, tables, tokens, totals);
       }
