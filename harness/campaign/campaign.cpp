@@ -64,16 +64,12 @@ void prove_arms(const Request& request, Run& run) {
     run.proofs[proof.id] = to_json(proof);
 }
 
-double peak_bytes(const Plan& plan) {
-  return std::ranges::max_element(plan.cells, {}, &Cell::estimated_bytes)->estimated_bytes;
-}
-
 std::string totals_line(const Run& run) {
   const auto cells =
       std::ranges::count_if(run.plan.cells, [](const Cell& cell) { return !cell.arms.empty(); });
   return fmt::format("{} cell{} in {} passes: about {} and {} of memory\n", cells,
                      cells == 1 ? "" : "s", run.plan.passes,
-                     format_duration(estimated_seconds(run)), format_bytes(peak_bytes(run.plan)));
+                     format_duration(estimated_seconds(run)), format_bytes(run.plan.peak_bytes()));
 }
 
 }  // namespace
@@ -136,7 +132,7 @@ std::string plan_text(const Run& run) {
 
 std::string plan_json(const Run& run) {
   Json json = {{"estimated_seconds", estimated_seconds(run)},
-               {"estimated_bytes", peak_bytes(run.plan)}};
+               {"estimated_bytes", run.plan.peak_bytes()}};
   to_json(json, run.plan);
   return json_document(std::move(json));
 }

@@ -76,10 +76,24 @@ class Seating {
   std::vector<Arm*> arms_;
 };
 
+// What the largest cell takes of the arena, as far as the memory allows beside that cell's other
+// needs.
+size_t bytes_to_mix(const Plan& plan) {
+  constexpr double kMost = 4e9;  // beyond this, faulting the pages in costs every pass seconds
+  const double peak = plan.peak_bytes();
+  const double spare = static_cast<double>(host_topology().available_memory) - peak;
+  return static_cast<size_t>(std::clamp(std::min(peak, spare / 2), 0.0, kMost));
+}
+
 class Worker {
  public:
   Worker(const std::filesystem::path& folder, int stage)
-      : run_(load_run(folder)), evidence_(run_), files_(load_file_paths(folder)), stage_(stage) {}
+      : run_(load_run(folder)),
+        evidence_(run_),
+        files_(load_file_paths(folder)),
+        stage_(stage),
+        arena_(stage < run_.plan.passes ? bytes_to_mix(run_.plan) : 0,
+               derive_seed(run_.seed, "pages", stage)) {}
 
   void work() {
     for (const Step& step : pending_steps(run_, stage_))

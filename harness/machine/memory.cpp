@@ -6,7 +6,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <numeric>
 #include <utility>
+
+#include "support/error.h"
+#include "support/random.h"
 
 namespace tb {
 namespace {
@@ -65,6 +69,22 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
   std::swap(data_, taken.data_);
   std::swap(size_, taken.size_);
   return *this;
+}
+
+Arena::Arena(size_t bytes, uint64_t seed) {
+  std::vector<size_t> order(bytes / kHugePageBytes);
+  std::iota(order.begin(), order.end(), 0);
+  Random(seed).shuffle(order);
+  std::byte* const target = mappings_.emplace_back(roomy_mapping(bytes)).data();
+  const Buffer source(order.size() * kHugePageBytes);
+  const size_t step = page_bytes();
+  for (size_t at = 0; at < source.size(); at += step) source.data()[at] = std::byte{1};
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (mremap(source.data() + i * kHugePageBytes, kHugePageBytes, kHugePageBytes,
+               MREMAP_MAYMOVE | MREMAP_FIXED, target + order[i] * kHugePageBytes) == MAP_FAILED) {
+      throw_system_error("cannot arrange the arena's pages");
+    }
+  }
 }
 
 // `used_` counts through the mappings as if they lay end to end.

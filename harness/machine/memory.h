@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace tb {
@@ -33,6 +34,12 @@ class Buffer {
 // Hands out page-aligned pieces of huge-page mappings, one after another.
 class Arena {
  public:
+  Arena() = default;
+
+  // Its first `bytes` are huge pages in random order. Physical memory is not all equally fast,
+  // under a hypervisor least of all, and so every large piece gets a like mixture.
+  Arena(size_t bytes, uint64_t seed);
+
   // The content is unspecified.
   std::byte* allocate(size_t bytes);
 

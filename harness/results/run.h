@@ -119,6 +119,9 @@ struct Plan {
   [[nodiscard]] const Workload& workload(const Comparison& comparison) const {
     return cells[comparison.cell].workload;
   }
+
+  // The estimate for the largest cell.
+  [[nodiscard]] double peak_bytes() const;
 };
 
 // One cell in one pass.

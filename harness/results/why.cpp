@@ -18,6 +18,8 @@ constexpr double kKeptByAnUnfadedWin = 0.75;
 constexpr double kExplainedShare = 0.5;
 // Loads that feed arithmetic rarely get closer than this to a loop of loads alone.
 constexpr double kNearRoof = 0.7;
+// Less will do where the roofline itself says that the earlier speed cannot be fed.
+constexpr double kNearRoofThatMustBind = 0.5;
 constexpr double kPredictionTolerance = 1.1;
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
@@ -81,22 +83,29 @@ double streaming_fraction(const ArmResult& arm, double roof_gb_s) {
   return arm.gb_s / (streaming > 0 ? streaming : 1) / roof_gb_s;
 }
 
-Finding at_bandwidth_roof(const CellVerdict& cell, const Roofs& roofs) {
+Finding at_bandwidth_roof(const CellVerdict& cell, const Roofs& roofs, double least = kNearRoof) {
   const double roof = bandwidth_roof(roofs, cell.workload);
   if (roof == 0) return {};
   const double candidate = streaming_fraction(*cell.candidate_result, roof);
-  if (candidate < kNearRoof) return {};
-  return Explanation{Cause::kBandwidth,
-                     fmt::format("the candidate streams at {} of the {} roof ({:.1f} GB/s), the "
-                                 "baseline at {}",
-                                 percent(candidate), name_of(cell.workload.regime), roof,
-                                 percent(streaming_fraction(*cell.baseline_result, roof)))};
+  if (candidate < least) return {};
+  return Explanation{
+      Cause::kBandwidth,
+      fmt::format("the candidate streams at {} of the {} roof ({:.1f} GB/s), the baseline at {}",
+                  percent(candidate), name_of(cell.workload.regime), roof,
+                  percent(streaming_fraction(*cell.baseline_result, roof)))};
 }
 
 Finding bandwidth_bound(const Fading& f) {
   // From `gemm` on the weights already stream, so the roof takes nothing more away.
-  return f.from.workload.regime == f.to.workload.regime ? Finding{}
-                                                        : at_bandwidth_roof(f.to, f.roofs);
+  if (f.from.workload.regime == f.to.workload.regime) return {};
+  const double needed = f.from.candidate_result->gmac_s / f.from.workload.threads *
+                        f.to.workload.threads / f.candidate().intensity;
+  if (needed < bandwidth_roof(f.roofs, f.to.workload)) return at_bandwidth_roof(f.to, f.roofs);
+  Finding finding = at_bandwidth_roof(f.to, f.roofs, kNearRoofThatMustBind);
+  if (finding)
+    finding->why += fmt::format("; its speed at {} would need {:.0f} GB/s",
+                                name_of(f.from.workload.level), needed);
+  return finding;
 }
 
 // A measured cell of the claim that differs from the faded one along `axis`, and holds the gain.

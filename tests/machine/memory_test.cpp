@@ -48,5 +48,15 @@ TEST(Arena, PiecesThatOutgrowOneMappingDoNotOverlap) {
   EXPECT_EQ(arena.allocate(1), second + third);
 }
 
+TEST(Arena, WithMixedPagesHoldsWhatIsWrittenAndGrowsBeyondThem) {
+  constexpr size_t kWords = size_t{3} << 20;
+  Arena arena(size_t{16} << 20, 1);
+  auto* words = reinterpret_cast<uint64_t*>(arena.allocate(kWords * sizeof(uint64_t)));
+  for (size_t i = 0; i < kWords; ++i) words[i] = i;
+  size_t wrong = 0;
+  for (size_t i = 0; i < kWords; ++i) wrong += words[i] == i ? 0 : 1;
+  EXPECT_EQ(wrong, 0U);
+}
+
 }  // namespace
 }  // namespace tb

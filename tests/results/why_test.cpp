@@ -22,6 +22,17 @@ TEST(Why, BothArmsAtTheBandwidthRoof) {
   EXPECT_THAT(claim.why, HasSubstr("93% of the dram roof (20.0 GB/s)"));
 }
 
+TEST(Why, FurtherBelowTheRoofOnlyIfTheKernelsSpeedCouldNotBeFed) {
+  const auto cause = [](int kernel_threads) {
+    return MadeUpRun({{.level = kKernel, .ratio = 2, .threads = kernel_threads},
+                      {.level = kGemm, .ratio = 1, .candidate_gb_s = 12}})
+        .claim()
+        .cause;
+  };
+  EXPECT_EQ(cause(1), Cause::kBandwidth);  // two threads at one's speed would need 24 GB/s
+  EXPECT_EQ(cause(2), Cause::kUnexplained);
+}
+
 TEST(Why, PreparationEatsTheGain) {
   const test::Shares preparing = {{"multiply/q8_0/feed_forward", 0.5},
                                   {"prepare/q8_0/feed_forward", 0.5}};
