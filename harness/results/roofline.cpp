@@ -31,10 +31,12 @@ std::vector<Roof> median_roofs(std::span<const RoofSamples> passes, std::vector<
 }
 
 // The arm's own sequence; else its tier's highest; else, for plain C++, the machine's highest.
+// Lookups multiply nothing, so they bound only a kernel that names them.
 const ComputeRoof* compute_roof(const Roofs& roofs, const ArmInfo& arm) {
   const auto fit = [&](const ComputeRoof& roof) {
     const bool same_tier = roof.tier == arm.tier;
-    return std::tuple(same_tier, same_tier && roof.sequence == arm.roof, roof.gmac_s);
+    const bool named = roof.sequence == arm.roof;
+    return std::tuple(named || roof.sequence != "lookup", same_tier, named, roof.gmac_s);
   };
   return roofs.compute.empty() ? nullptr : &*std::ranges::max_element(roofs.compute, {}, fit);
 }

@@ -15,6 +15,9 @@ namespace {
 
 CellVerdict judge_control(const Evidence& evidence, const Roofs& roofs, const Claim& control) {
   CellVerdict cell = judge_cell(evidence, roofs, control, control.comparisons.front());
+  for (std::optional<ArmResult>* result : {&cell.baseline_result, &cell.candidate_result}) {
+    if (*result) (*result)->profile.clear();  // the claim's own cell has it
+  }
   if (cell.interval) cell.error = std::max(1 - (*cell.interval)[0], (*cell.interval)[1] - 1);
   if (cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss)
     cell.flags.emplace_back("noisy");
