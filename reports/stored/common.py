@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, NonNegativeFloat, PositiveInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
 
 SCHEMA_VERSION = 1
 
@@ -56,7 +56,7 @@ class Workload(Record):
     whole_layers: int = 0
     depth: int = 0
     all_logits: bool = False
-    expert_formats: dict[Text, float] = {}
+    expert_formats: dict[Text, float] = Field(default_factory=dict)
     rest_format: Text = ""
 
 

@@ -41,8 +41,8 @@ class ArmResult(Record):
     roof_fraction: float | None = None
     load_ms: float
     tokens_per_second: float | None = None
-    counters: dict[Text, float] = {}
-    profile: dict[Text, float] = {}
+    counters: dict[Text, float] = Field(default_factory=dict)
+    profile: dict[Text, float] = Field(default_factory=dict)
 
 
 class QualityResult(Record):
