@@ -127,7 +127,7 @@ endfunction()
 # timed, so it is built the quickest way.
 function(tierbench_add_emulated_module tier base)
   find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
-  list(FILTER ARGN EXCLUDE REGEX "/kernels/(ops|roofs)/[^/]*$")
+  list(FILTER ARGN EXCLUDE REGEX "/kernels/roofs/[^/]*$")
   tierbench_add_module(${tier}.emulated ${tier} SOURCES ${ARGN}
                        FLAGS ${tier_${base}_flags} -O1 -DTB_EMULATED)
   target_include_directories(module_${tier}.emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})

@@ -1,4 +1,5 @@
-// Every tier's float operations that this CPU can run, against their definitions in doubles.
+// Every tier's float operations, natively or emulated, against their definitions in doubles.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -13,7 +14,12 @@ namespace {
 std::vector<const tb_module*> runnable_modules() {
   std::vector<const tb_module*> modules;
   for (const Tier& tier : all_tiers()) {
-    if (const tb_module* module = tier_module(tier)) modules.push_back(module);
+    const tb_module* module = tier_module(tier);
+    const auto member = std::ranges::find(all_variants(), &tier, &Variant::tier);
+    if (module == nullptr && member != all_variants().end()) {
+      module = emulated_variant(*member).value_or(Variant{}).module;
+    }
+    if (module != nullptr) modules.push_back(module);
   }
   return modules;
 }
