@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 
 #include "ops/model_ops.h"
 #include "tiers/vector.h"
@@ -37,7 +38,8 @@ TB_INLINE void transform(int64_t n, float* out, Function function, const Inputs*
 // To about two units in the last place. The argument is limited to +-60, where the result no longer
 // matters beside 1 and is still far from the subnormals, which are slow.
 TB_INLINE Floats exponential(Floats x) {
-  constexpr float kLog2E = 1.44269504F;
+  constexpr float kLog2E = std::numbers::log2e_v<float>;
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   constexpr float kLn2High = 0.693359375F;  // nine bits, so that its multiples are exact
   constexpr float kLn2Low = -2.12194440e-4F;
   x = simd::min(simd::max(x, all(-60)), all(60));
