@@ -50,6 +50,10 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
   }
   if (cell.has_flag("above_roof"))
     text += note(level + ": above its roof, which is a measuring fault");
+  if (cell.has_flag("unexplained") && claim.cause != Cause::kUnexplained) {
+    text += note(
+        fmt::format("model: unexplained: the profile predicts {:.2f}x", *cell.predicted_ratio));
+  }
   if (cell.has_flag("quality_unchecked")) text += note("quality was not checked");
   if (cell.quality && !cell.quality->synthetic)
     text += note("quality: " + quality_text(*cell.quality));
@@ -203,6 +207,7 @@ std::string cells_text(const Verdicts& verdicts) {
                             cell.candidate_result->roof);
     }
     if (cell.predicted_ratio) detail += fmt::format(", predicted {:.2f}x", *cell.predicted_ratio);
+    if (cell.has_flag("unexplained")) detail += " (unexplained)";
     text += fmt::format("  {} {:7}{:20}{:14}{}: {}\n", cell.headline() ? '*' : ' ',
                         name_of(cell.workload.level), verdict_text(cell), interval_text(cell),
                         label(cell.workload), detail);

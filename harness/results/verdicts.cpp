@@ -15,9 +15,6 @@ namespace {
 
 CellVerdict judge_control(const Evidence& evidence, const Roofs& roofs, const Claim& control) {
   CellVerdict cell = judge_cell(evidence, roofs, control, control.comparisons.front());
-  for (std::optional<ArmResult>* result : {&cell.baseline_result, &cell.candidate_result}) {
-    if (*result) (*result)->profile.clear();  // the claim's own cell has it
-  }
   if (cell.interval) cell.error = std::max(1 - (*cell.interval)[0], (*cell.interval)[1] - 1);
   if (cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss)
     cell.flags.emplace_back("noisy");
@@ -66,8 +63,12 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span
       run.arms.at(claim.baseline).variant == run.arms.at(claim.candidate).variant;
   std::vector<const CellVerdict*> chain;
   for (CellVerdict& cell : cells) {
-    if (cell.workload.level == Level::kModel)
+    if (cell.workload.level == Level::kModel) {
       cell.predicted_ratio = predict_model_ratio(cell, cells, only_grouping);
+    }
+    if (cell.predicted_ratio && !prediction_holds(*cell.predicted_ratio, *cell.ratio)) {
+      cell.flags.emplace_back("unexplained");
+    }
     if (cell.headline() && !cell.has_flag("same_code")) chain.push_back(&cell);
   }
   const Survival survival = survival_of(chain, run.scenario(claim.scenario).minimum_effect);

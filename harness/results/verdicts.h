@@ -50,7 +50,7 @@ struct CellVerdict {
   std::optional<std::array<double, 2>> interval;
   int passes = 0;
   std::optional<Verdict> expected;
-  // "same_code", "noisy", "above_roof", "untraced", "quality_unchecked"
+  // "same_code", "noisy", "above_roof", "untraced", "quality_unchecked", "unexplained"
   std::vector<std::string> flags;
   std::optional<ArmResult> baseline_result;
   std::optional<ArmResult> candidate_result;

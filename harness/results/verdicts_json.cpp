@@ -25,7 +25,8 @@ Json without_nulls(const Json& object) {
 }
 
 // Results and workloads are most of the file, so they leave out what says nothing.
-Json result_json(const ArmResult& result) {
+Json result_json(ArmResult result, bool with_profile) {
+  if (!with_profile) result.profile.clear();
   Json json = without_nulls(Json(result));
   for (Json& value : json) {
     if (value.is_number_float()) value = significant(value.get<double>(), 4);
@@ -70,8 +71,10 @@ Json cell_json(const CellVerdict& cell) {
   if (const std::optional<bool> confirmed = cell.confirmed()) json["confirmed"] = *confirmed;
   json.update(without_nulls(Json(cell)));
   json["workload"] = workload_json(workload);
-  if (cell.baseline_result) json["baseline_result"] = result_json(*cell.baseline_result);
-  if (cell.candidate_result) json["candidate_result"] = result_json(*cell.candidate_result);
+  const bool profiled = cell.headline() && cell.claim >= 0;  // the samples have every profile
+  if (cell.baseline_result) json["baseline_result"] = result_json(*cell.baseline_result, profiled);
+  if (cell.candidate_result)
+    json["candidate_result"] = result_json(*cell.candidate_result, profiled);
   return json;
 }
 

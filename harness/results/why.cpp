@@ -20,7 +20,7 @@ constexpr double kExplainedShare = 0.5;
 constexpr double kNearRoof = 0.7;
 // Less will do where the roofline itself says that the earlier speed cannot be fed.
 constexpr double kNearRoofThatMustBind = 0.5;
-constexpr double kPredictionTolerance = 1.1;
+constexpr double kPredictionTolerance = 0.1;
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
@@ -66,7 +66,7 @@ Finding diluted(const Fading& f) {
   if (f.baseline().profile.empty()) return {};
   const double share = profile_share(f.baseline(), "/" + f.to.workload.format + "/");
   const double predicted = f.to.predicted_ratio.value_or(amdahl(share, *f.from.ratio));
-  const bool close = std::fabs(std::log(predicted / *f.to.ratio)) <= std::log(kPredictionTolerance);
+  const bool close = prediction_holds(predicted, *f.to.ratio);
   if (!close || std::log(*f.from.ratio / predicted) < kExplainedShare * f.lost()) return {};
   return Explanation{
       Cause::kAmdahl,
@@ -203,6 +203,10 @@ std::optional<size_t> most_faded_link(std::span<const CellVerdict* const> chain)
 }
 
 }  // namespace
+
+bool prediction_holds(double predicted, double measured) {
+  return std::fabs(predicted / measured - 1) <= kPredictionTolerance;
+}
 
 std::optional<double> predict_model_ratio(const CellVerdict& model,
                                           std::span<const CellVerdict> claim, bool only_experts) {

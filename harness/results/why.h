@@ -19,6 +19,9 @@ struct Explanation {
 std::optional<double> predict_model_ratio(const CellVerdict& model,
                                           std::span<const CellVerdict> claim, bool only_experts);
 
+// Whether a prediction is within 10% of the measured ratio.
+bool prediction_holds(double predicted, double measured);
+
 // `wins` counts the chain's links before its first non-win. `claim` is all the claim's cells.
 Explanation explain(std::span<const CellVerdict* const> chain, size_t wins,
                     std::span<const CellVerdict> claim, const Roofs& roofs);

@@ -57,6 +57,16 @@ TEST(Why, AMissedPredictionIsUnexplained) {
   EXPECT_THAT(claim.why, HasSubstr("the profile predicts 1.11x"));
 }
 
+TEST(Why, ACellBeyondItsPredictionIsFlaggedEvenIfNothingFades) {
+  const auto flagged = [](double ratio) {
+    return MadeUpRun({{kGemm, 2}, {kModel, ratio, 0.002, kAllMultiplying}})
+        .cell(1)
+        .has_flag("unexplained");
+  };
+  EXPECT_FALSE(flagged(2.2));
+  EXPECT_TRUE(flagged(2.3));
+}
+
 TEST(Why, ANearPredictionThatForeseesNoFadingExplainsNone) {
   EXPECT_EQ(MadeUpRun({{kKernel, 1.08}, {kGemm, 1.08}, {kModel, 1, 0.002, kAllMultiplying}})
                 .claim()
