@@ -15,8 +15,9 @@ std::set<std::string> features_implied(const ArmInfo& arm) {
   return features;
 }
 
+// A by-token arm is a way of calling a kernel, not one to ship.
 bool as_exact_and_portable(const ArmInfo& rival, const ArmInfo& arm) {
-  return rival.exactness <= arm.exactness &&
+  return !rival.by_token && rival.exactness <= arm.exactness &&
          std::ranges::includes(features_implied(arm), features_implied(rival));
 }
 
