@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "machine/memory.h"
@@ -26,11 +27,17 @@ struct Bench {
   WeightStore store;
 };
 
-// The matrix routine alone, with its activations already prepared.
-class KernelJob {
+class Job {
  public:
-  virtual ~KernelJob() = default;
+  virtual ~Job() = default;
 
+  // Which of its routes an arm that has several took, such as "repacked".
+  [[nodiscard]] virtual std::string path() const { return {}; }
+};
+
+// The matrix routine alone, with its activations already prepared.
+class KernelJob : public Job {
+ public:
   // Multiplies by one of the tensor's matrices.
   virtual void run(int64_t matrix) = 0;
 
@@ -42,10 +49,8 @@ struct ExpertTensors {
   Tensor gate, up, down;
 };
 
-class ExpertJob {
+class ExpertJob : public Job {
  public:
-  virtual ~ExpertJob() = default;
-
   // Adds the block's result to `out`. All that the kernel needs per call happens inside.
   virtual void run(size_t layer, const Routing& routing, const float* input, float* out) = 0;
 
@@ -56,10 +61,8 @@ class ExpertJob {
   virtual Profile* profile() = 0;
 };
 
-class ModelJob {
+class ModelJob : public Job {
  public:
-  virtual ~ModelJob() = default;
-
   // Appends the tokens. The logits stay valid until the next call.
   virtual std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) = 0;
 
@@ -85,7 +88,7 @@ class Arm {
   virtual std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) = 0;
   virtual std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) = 0;
 
-  // The kernel ids of the threads that do its work.
+  // The kernel ids of the threads that do its work. Loading may start them.
   [[nodiscard]] virtual std::vector<int> thread_ids() const = 0;
 
   // Returns once those threads are asleep.

@@ -1,19 +1,26 @@
 // From an arm as typed to what it means on this machine.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "model/experts.h"
+#include "support/files.h"
 #include "variants/variant.h"
 
 namespace tb {
 
-struct ArmChoice {
-  Variant variant;
-  Grouping grouping = Grouping::kByExpert;
+struct GgmlBuild;
 
-  // "q3_k/dot4@avx2", or "q3_k/dot4@avx2:by-token" if it does not group tokens by expert.
+struct ArmChoice {
+  Variant variant;                          // for a ggml build, its vec_dot
+  Grouping grouping = Grouping::kByExpert;  // ":by-token"
+  bool repacked = false;                    // ":repacked": it shares weights with no other arm
+  int slower_percent = 0;                   // ":slower-5": a planted slowdown
+  std::shared_ptr<const GgmlBuild> ggml;
+
+  // The variant's id, followed by the suffixes above.
   [[nodiscard]] std::string id() const;
 };
 
@@ -22,5 +29,8 @@ const Format* named_format(std::string_view arm);
 
 // Throws InputError with a suggestion. The variant may be unable to run here.
 ArmChoice choose_arm(std::string_view arm, const Format& format);
+
+// The arm of a planned run, by its id and the run's files. Compiles nothing.
+ArmChoice reopen_arm(std::string_view id, const Format& format, const FilePaths& files);
 
 }  // namespace tb

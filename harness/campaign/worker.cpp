@@ -8,14 +8,13 @@
 #include <csignal>
 #include <set>
 
-#include "arms/variant_arm.h"
+#include "arms/make_arm.h"
 #include "campaign/steps.h"
 #include "results/archive.h"
 #include "results/evidence.h"
 #include "support/files.h"
 #include "support/random.h"
 #include "support/stopwatch.h"
-#include "variants/registry.h"
 
 namespace tb {
 namespace {
@@ -45,13 +44,16 @@ void install_crash_handler() {
 // A cell's arms on a bench of their own. Those that have crashed before stay null.
 class Seating {
  public:
-  Seating(const Evidence& evidence, int index, Arena& arena)
+  Seating(const Evidence& evidence, int index, const FilePaths& files, Arena& arena)
       : cell_(evidence.run().plan.cells[index]),
         bench_(cpus_for(cell_.workload.threads, cell_.workload.placement), arena) {
     arena.reset();
+    const Format& format = *find_format(cell_.workload.format);
     for (const CellArm& seat : cell_.arms) {
       const bool crashed = evidence.failure(index, static_cast<int>(owned_.size())) != nullptr;
-      owned_.push_back(crashed ? nullptr : make_arm(seat));
+      owned_.push_back(crashed ? nullptr
+                               : make_arm(reopen_arm(seat.id, format, files), bench_,
+                                          seat.seat == Seat::kControl));
       arms_.push_back(owned_.back().get());
     }
   }
@@ -61,15 +63,6 @@ class Seating {
   [[nodiscard]] std::span<Arm* const> arms() const { return arms_; }
 
  private:
-  std::unique_ptr<Arm> make_arm(const CellArm& seat) {
-    ArmChoice choice = choose_arm(seat.id, *find_format(cell_.workload.format));
-    if (choice.variant.kernel == nullptr)
-      throw std::runtime_error(seat.id + ": " + choice.variant.unavailable);
-    if (seat.seat != Seat::kControl) return make_variant_arm(std::move(choice), bench_);
-    choice.variant = second_copy(choice.variant);
-    return make_variant_arm(std::move(choice), bench_, 1);
-  }
-
   const Cell& cell_;
   Bench bench_;
   std::vector<std::unique_ptr<Arm>> owned_;
@@ -136,19 +129,20 @@ class Worker {
 
   Visit visit(int index) {
     const Stopwatch stopwatch;
-    Seating seating(evidence_, index, arena_);
+    Seating seating(evidence_, index, files_, arena_);
     const auto trial = make_trial(seating.cell().workload, setting(), seating.bench());
     const uint64_t seed = derive_seed(derive_seed(run_.seed, "pass", stage_), "cell", index);
     Visit result{.pass = stage_, .cell = index};
-    result.arms = sample_paired(*trial, seating.arms(),
-                                {seating.cell().seconds_per_arm, seed, note_running_seat});
+    result.arms = sample_paired(
+        *trial, seating.arms(),
+        {seating.cell().seconds_per_arm, seed, note_running_seat, {"cycles", "instructions"}});
     if (seating.cell().workload.experts > 1) result.experts_by_tokens = trial->experts_by_tokens();
     result.seconds = stopwatch.seconds();
     return result;
   }
 
   Quality quality(int index) {
-    Seating seating(evidence_, index, arena_);
+    Seating seating(evidence_, index, files_, arena_);
     std::vector<ArmPair> pairs;
     for (const Claim& claim : run_.plan.claims) {
       for (const Comparison& c : claim.comparisons) {

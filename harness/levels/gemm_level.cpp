@@ -63,6 +63,8 @@ class GemmTrial final : public Trial {
 
     Profile* profile() override { return job_->profile(); }
 
+    [[nodiscard]] std::string path() const override { return job_->path(); }
+
    private:
     GemmTrial& trial_;
     std::unique_ptr<ExpertJob> job_;

@@ -56,6 +56,8 @@ class ModelTrial final : public Trial {
 
     Profile* profile() override { return job_->profile(); }
 
+    [[nodiscard]] std::string path() const override { return job_->path(); }
+
    private:
     ModelTrial& trial_;
     std::unique_ptr<ModelJob> job_;

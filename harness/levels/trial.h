@@ -5,12 +5,11 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "arms/arm.h"
+#include "levels/meter.h"
 #include "levels/workload.h"
-#include "machine/counters.h"
 
 namespace tb {
 
@@ -18,26 +17,6 @@ namespace tb {
 struct Work {
   double macs = 0;   // in matrix products
   double bytes = 0;  // of weights and KV cache that it streams
-};
-
-// Counts events in the timed regions of one arm.
-class Meter {
- public:
-  Meter(const std::vector<std::string>& events, const std::vector<int>& thread_ids)
-      : counters_(events, thread_ids) {}
-
-  void start() { counters_.start(); }
-
-  void stop() {
-    for (const auto& [event, count] : counters_.stop()) totals_[event] += count;
-  }
-
-  // The totals so far, after which they start again.
-  std::map<std::string, double> take() { return std::exchange(totals_, {}); }
-
- private:
-  Counters counters_;
-  std::map<std::string, double> totals_;
 };
 
 // One arm's side of a trial.
@@ -52,6 +31,9 @@ class Contender {
 
   // Accumulates until cleared. Null where there is none.
   virtual Profile* profile() { return nullptr; }
+
+  // As in Job.
+  [[nodiscard]] virtual std::string path() const { return {}; }
 };
 
 class Trial {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
 
 #include "machine/topology.h"
 #include "model/model.h"
 #include "support/enum_names.h"
+#include "support/files.h"
 
 namespace tb {
 
@@ -63,9 +63,6 @@ struct Workload {
 
 // "K 4096 x 64 rows, 32 tokens, l2" or "llama-3.2-1b (slice: 2 of 16 layers), pp64, 2 threads".
 std::string label(const Workload& workload);
-
-// Where the files that a run knows by name alone are on this machine.
-using FilePaths = std::map<std::string, std::filesystem::path>;
 
 // The workload's model, as a slice of `layers` unless that is 0. Its weights are not loaded.
 Model describe_model(const Workload& workload, const FilePaths& files, int64_t layers);

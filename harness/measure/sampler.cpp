@@ -34,12 +34,13 @@ std::map<std::string, double> profile_ns(const Profile& profile, double calls) {
 
 class Entrant {
  public:
-  Entrant(int index, Arm& arm, Trial& trial)
-      : index_(index), arm_(&arm), threads_(arm.thread_ids()) {
+  Entrant(int index, Arm& arm, Trial& trial, const std::vector<std::string>& events)
+      : index_(index), arm_(&arm) {
     const Stopwatch stopwatch;
     contender_ = trial.enter(arm);
     samples_.load_ms = stopwatch.seconds() * 1e3;
-    meter_ = std::make_unique<Meter>(kCountedEvents, threads_);
+    threads_ = arm.thread_ids();
+    meter_ = std::make_unique<Meter>(events, threads_);
   }
 
   [[nodiscard]] int index() const { return index_; }
@@ -66,12 +67,16 @@ class Entrant {
   void sample(int round) {
     samples_.ns.push_back(contender_->time(round, calls_, *meter_) * 1e9 /
                           static_cast<double>(calls_));
+    meter_->end_sample(calls_);
   }
 
   ArmSamples finish() {
     const auto calls = static_cast<double>(calls_ * std::ssize(samples_.ns));
     samples_.work = contender_->work();
-    for (const auto& [event, count] : meter_->take()) samples_.counters[event] = count / calls;
+    samples_.path = contender_->path();
+    Readings readings = meter_->take();
+    samples_.counters = std::move(readings.per_call);
+    samples_.counter_times = std::move(readings.times);
     if (const Profile* profile = contender_->profile())
       samples_.profile = profile_ns(*profile, calls);
     return std::move(samples_);
@@ -105,7 +110,7 @@ std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
   std::vector<std::unique_ptr<Entrant>> entrants;
   for (const int index : present) {
     sampling.on_arm(index);
-    entrants.push_back(std::make_unique<Entrant>(index, *arms[index], trial));
+    entrants.push_back(std::make_unique<Entrant>(index, *arms[index], trial, sampling.events));
     arms[index]->park();
   }
 

@@ -1,6 +1,7 @@
 // Paired sampling: every round times each arm once, in random order.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -17,8 +18,6 @@ inline constexpr double kSampleSeconds = 1e-3;
 inline constexpr int kMostRounds = 30;
 inline constexpr int kFewestRounds = 3;  // the least for which a median ignores an outlier
 
-inline const std::vector<std::string> kCountedEvents = {"cycles", "instructions"};
-
 // One arm in one cell in one pass. All but `load_ms` is per call.
 struct ArmSamples {
   std::vector<double> ns;  // by round; empty if the arm was left out
@@ -28,12 +27,17 @@ struct ArmSamples {
   // Nanoseconds by operation ("attention") and by stage, format and role ("prepare/q1_0/head").
   // The stage of a format without kernels is "plain".
   std::map<std::string, double> profile;
+  std::map<std::string, std::array<double, 2>> counter_times;  // as in Readings
+  // The rounds that each of "migration", "throttling", "preemption" and "page_faults" hit.
+  std::map<std::string, std::vector<int>> disturbed;
+  std::string path;  // as in Job
 };
 
 struct Sampling {
   double seconds_per_arm = 0;  // long samples get fewer rounds, to stay near this
   uint64_t seed = 0;
   void (*on_arm)(int) = [](int) {};  // told which arm is about to run, or -1
+  std::vector<std::string> events;   // to count
 };
 
 // The rounds that fit when one takes `round_seconds` for all the arms together.

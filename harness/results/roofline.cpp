@@ -109,6 +109,7 @@ ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload&
   if (workload.level == Level::kModel) {
     result.tokens_per_second = static_cast<double>(workload.tokens_per_call()) * 1e9 / ns;
   }
+  if (!samples.back()->path.empty()) result.path = samples.back()->path;
   const double total = profile_share(result, "");
   for (auto& [key, time] : result.profile) time /= total;
   bind_roof(result, workload, arm, roofs);

@@ -42,7 +42,9 @@ struct ArmInfo {
   std::string compiler;
   std::string flags;
   std::string source_hash;
-  std::string unavailable;  // why it cannot run on this machine
+  std::string unavailable;     // why it cannot run on this machine
+  std::string build;           // of ggml: its flavour, version and CPU library
+  std::string matrix_variant;  // the key of the proof of what it runs from `gemm` up, if another
 };
 
 // Limits on a candidate's quality. They apply to trained weights only.
@@ -60,6 +62,7 @@ struct ScenarioInfo {
   std::string text;
   double minimum_effect = 0.03;
   QualityGates gates;
+  std::vector<std::string> events;  // to count beside the usual ones
 };
 
 enum class Seat : uint8_t {
@@ -167,6 +170,8 @@ struct Run {
   uint32_t seed = 0;
   bool complete = false;
   Json machine;
+  std::vector<std::string> warnings;  // of what may disturb timing here
+  std::string likwid_group;
   std::vector<ScenarioInfo> scenarios;
   std::map<std::string, ArmInfo> arms;
   std::map<std::string, Json> proofs;  // by variant

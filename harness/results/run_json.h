@@ -10,10 +10,10 @@ TB_JSON_FIELDS(Workload, level, phase, format, regime, threads, placement, token
                whole_rows, experts, experts_used, routing, model, synthetic, layers, whole_layers,
                depth, all_logits, expert_formats, rest_format)
 TB_JSON_FIELDS(ArmInfo, variant, tier, features, exactness, activations, layout, roof, tile_tokens,
-               by_token, compiler, flags, source_hash, unavailable)
+               by_token, compiler, flags, source_hash, unavailable, build, matrix_variant)
 TB_JSON_FIELDS(QualityGates, max_kl_ratio, max_mean_kl, max_worst_kl, min_top_agreement,
                max_perplexity_rise)
-TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates)
+TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates, events)
 TB_JSON_FIELDS(QualitySetting, tokens, text, reference)
 TB_JSON_FIELDS(CellArm, id, seat)
 TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, quality,
@@ -21,11 +21,11 @@ TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, qual
 TB_JSON_FIELDS(Comparison, cell, baseline, candidate, axis, skipped)
 TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons)
 TB_JSON_FIELDS(Plan, passes, dram_bytes, cells, claims, controls)
-TB_JSON_FIELDS(Run, name, started, command, version, budget, seed, complete, machine, scenarios,
-               arms, proofs, plan)
+TB_JSON_FIELDS(Run, name, started, command, version, budget, seed, complete, machine, warnings,
+               likwid_group, scenarios, arms, proofs, plan)
 
 TB_JSON_FIELDS(Work, macs, bytes)
-TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile)
+TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile, counter_times, disturbed, path)
 TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens)
 TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)
 TB_JSON_FIELDS(ComputeRoof, tier, sequence, gmac_s)

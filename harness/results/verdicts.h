@@ -23,6 +23,7 @@ struct ArmResult {
   std::optional<double> tokens_per_second;  // at `model`
   std::map<std::string, double> counters;
   std::map<std::string, double> profile;  // shares of the time; keys as in ArmSamples
+  std::optional<std::string> path;        // as in Job
 };
 
 struct QualityResult {
@@ -106,6 +107,7 @@ struct ClaimVerdict {
   std::optional<int64_t> wins_from_tokens;  // in a `gemm` sweep over tokens
   std::string
       dominated_by;  // an arm that is faster, as exact, and runs wherever the candidate does
+  std::vector<std::string> notes;  // what the traces show about its arms
 };
 
 struct Verdicts {

@@ -6,7 +6,7 @@
 namespace tb {
 
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile)
+               tokens_per_second, counters, profile, path)
 TB_JSON_WRITER(QualityResult, synthetic, reference, tokens, greedy_tokens, reference_perplexity,
                baseline, candidate, from_baseline, first_divergence)
 TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens_per_expert,
@@ -81,6 +81,7 @@ Json cell_json(const CellVerdict& cell) {
 Json claim_json(const ClaimVerdict& claim) {
   Json json = without_nulls(Json(claim));
   json["survives_to"] = claim.survives_to ? name_of(*claim.survives_to) : "none";
+  if (!claim.notes.empty()) json["notes"] = claim.notes;
   json["negative"] = claim.outcome == Outcome::kNegative;
   json["why"] = claim.why.empty() ? Json() : Json(claim.why);
   return json;

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 
 namespace tb {
+
+// Where the files that a run knows by name alone are on this machine.
+using FilePaths = std::map<std::string, std::filesystem::path>;
 
 // Throws InputError, naming the file, if it cannot be read.
 std::string read_file(const std::filesystem::path& path);

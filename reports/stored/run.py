@@ -57,6 +57,7 @@ class Scenario(Record):
     text: str
     minimum_effect: NonNegativeFloat
     gates: QualityGates
+    events: list[Text] = Field(default_factory=list)
 
 
 class Arm(Record):
@@ -73,6 +74,8 @@ class Arm(Record):
     flags: Text
     source_hash: Text
     unavailable: Text
+    build: Text = ""
+    matrix_variant: Text = ""
 
 
 class Parity(Record):
@@ -165,6 +168,8 @@ class RunFile(Record):
     seed: int
     complete: bool
     machine: Machine
+    warnings: list[Text] = Field(default_factory=list)
+    likwid_group: Text = ""
     scenarios: list[Scenario]
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]

@@ -18,6 +18,9 @@ class ArmSamples(Record):
     load_ms: float
     counters: dict[str, float]
     profile: dict[str, float]
+    counter_times: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    disturbed: dict[str, list[int]] = Field(default_factory=dict)
+    path: str = ""
 
 
 class VisitLine(Record):

@@ -43,6 +43,7 @@ class ArmResult(Record):
     tokens_per_second: float | None = None
     counters: dict[Text, float] = Field(default_factory=dict)
     profile: dict[Text, float] = Field(default_factory=dict)
+    path: Text = ""
 
 
 class QualityResult(Record):
@@ -112,6 +113,7 @@ class ClaimVerdict(Record):
     why: Text | None
     wins_from_tokens: int | None = None
     dominated_by: Text = ""
+    notes: list[Text] = Field(default_factory=list)
 
 
 class VerdictsFile(Record):
