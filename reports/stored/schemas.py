@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
+from reports.stored.imported import ImportedFile
 from reports.stored.run import RunFile
 from reports.stored.samples import SampleLine
 from reports.stored.verdicts import VerdictsFile
@@ -30,9 +31,7 @@ def _lines(value: object, depth: int = 0, name: str = "") -> str:
     return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
 
 
-def schemas() -> dict[str, dict[str, object]]:
-    """By file name."""
-    kinds: dict[str, Any] = {"run": RunFile, "verdicts": VerdictsFile, "sample": SampleLine}
+def _by_file_name(kinds: dict[str, Any]) -> dict[str, dict[str, object]]:
     return {
         f"{name}.schema.json": {
             "$schema": _Untitled.schema_dialect,
@@ -42,12 +41,22 @@ def schemas() -> dict[str, dict[str, object]]:
     }
 
 
+def schemas() -> dict[str, dict[str, object]]:
+    """Of a measured run, by file name."""
+    return _by_file_name({"run": RunFile, "verdicts": VerdictsFile, "sample": SampleLine})
+
+
+def imported_schemas() -> dict[str, dict[str, object]]:
+    """Of an imported run, by file name."""
+    return _by_file_name({"imported": ImportedFile})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for name, schema in schemas().items():
+    for name, schema in (schemas() | imported_schemas()).items():
         (folder / name).write_text(_lines(schema) + "\n", encoding="utf-8")
 
 
