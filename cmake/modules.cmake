@@ -150,3 +150,9 @@ function(tierbench_write_kernel_names)
   list(JOIN names "\n" names)
   file(WRITE ${TIERBENCH_MODULE_DIR}/kernel-names "${names}\n")
 endfunction()
+
+# Tells the program which compiler built the modules, and the flags that all tiers share.
+function(tierbench_write_toolchain)
+  string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${TIERBENCH_MODULE_FLAGS})
+  file(WRITE ${TIERBENCH_MODULE_DIR}/toolchain "compiler ${CMAKE_CXX_COMPILER}\nflags ${flags}\n")
+endfunction()

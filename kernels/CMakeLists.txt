@@ -9,6 +9,10 @@ list(FILTER module_sources EXCLUDE REGEX "/kernels/(formats|common|controls)/[^/
 
 tierbench_write_kernel_names(${module_sources})
 
+# The program compiles kernels too: users' files, and our own with another compiler.
+file(CREATE_LINK ${kernels_dir} ${TIERBENCH_DATA_DIR}/kernels SYMBOLIC)
+tierbench_write_toolchain()
+
 # The tier that nearly every CPU can run, and the one whose code emulates those above it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(control_tier ssse3)

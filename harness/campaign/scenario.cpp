@@ -181,14 +181,15 @@ void read_quality(const toml::node& node, Scenario& scenario, const fs::path& pa
 
 Scenario parse_scenario(std::string_view text, const fs::path& path) {
   const toml::table root = parse_toml(text, path);
-  const TomlTable table(
-      root, joined({"description", "budget", "minimum_effect", "time_limit", "quality", "claim"},
-                   kInheritedKeys));
+  const TomlTable table(root, joined({"description", "budget", "minimum_effect", "time_limit",
+                                      "quality", "events", "claim"},
+                                     kInheritedKeys));
   Scenario scenario{.info = {.name = path.stem(), .text = without_folders(std::string(text))}};
   table.read("description", scenario.info.description, toml_text);
   table.read("budget", scenario.budget, one_of<Budget>("budget"));
   table.read("minimum_effect", scenario.info.minimum_effect, number_in(0.001, 0.9));
   table.read("time_limit", scenario.time_limit, number_in(0.001, 1e6));
+  table.read_list("events", scenario.info.events, toml_text);
   if (const toml::node* quality = table.find("quality")) read_quality(*quality, scenario, path);
 
   ClaimSpec defaults;

@@ -42,6 +42,7 @@ std::string options_text(const CampaignOptions& options) {
   add("threads", options.threads);
   add("model", {fs::path(options.model).filename()});
   add("budget", {options.budget});
+  add("likwid", {options.likwid_group});
   return text;
 }
 
@@ -87,6 +88,7 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   list("--threads", options.threads, "Thread counts or 'all'; the first is the headline's");
   value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape");
   value("--budget", options.budget, "NAME", "quick, standard or thorough");
+  value("--likwid", options.likwid_group, "GROUP", "Also count a likwid group, such as MEM");
   value("--out", options.out, "DIR", "The run's folder (default: under results/)");
   value("--seed", options.seed, "N", "Replays a run's data and order");
   app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")
@@ -101,6 +103,7 @@ int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
   if (!options.out.empty()) refuse_to_overwrite(options.out);
   Run run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
   run.command = command + options_text(options);
+  run.likwid_group = options.likwid_group;
   if (options.dry_run) {
     fmt::print("{}", options.json ? plan_json(run) : plan_text(run));
     return 0;

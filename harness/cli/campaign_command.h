@@ -18,6 +18,7 @@ struct CampaignOptions {
   std::vector<std::string> threads;
   std::string model;
   std::string budget;
+  std::string likwid_group;
   std::string out;
   std::string resume;
   std::optional<uint32_t> seed;

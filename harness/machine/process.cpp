@@ -114,7 +114,7 @@ Child::~Child() {
   close(output_);
 }
 
-Child Child::spawn(const std::vector<std::string>& arguments) {
+Child Child::spawn(const std::vector<std::string>& arguments, Errors errors) {
   const std::string failure = "cannot run " + arguments.at(0);
   std::vector<std::string> copies = arguments;
   std::vector<char*> argv(copies.size() + 1);
@@ -125,6 +125,7 @@ Child Child::spawn(const std::vector<std::string>& arguments) {
   if (pipe2(report.data(), O_CLOEXEC) != 0) throw_system_error(failure);
   const Forked forked = fork_with_pipe([&](int output) {
     dup2(output, STDOUT_FILENO);
+    if (errors == Errors::kRead) dup2(output, STDERR_FILENO);
     execvp(argv[0], argv.data());
     const int cause = errno;
     if (write(report[1], &cause, sizeof cause) < 0) throw_system_error(failure);

@@ -23,8 +23,10 @@ struct Exit {
 // end of the thread that started it. It may use every CPU that this process could at its start.
 class Child {
  public:
-  // Runs a program. Its standard output is read; its standard error is ours.
-  static Child spawn(const std::vector<std::string>& arguments);
+  enum class Errors : uint8_t { kOurs, kRead };
+
+  // Runs a program. Its standard output is read; its standard error is ours, or read with it.
+  static Child spawn(const std::vector<std::string>& arguments, Errors errors = Errors::kOurs);
 
   // Forks and runs `body`, which writes its lines to the descriptor it is given. An exception
   // gives status 1. The child leaves no core file.

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tb {
 
@@ -14,6 +15,9 @@ using FilePaths = std::map<std::string, std::filesystem::path>;
 // Throws InputError, naming the file, if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+// A file of lines "<key> <value>". Empty if there is no such file.
+std::map<std::string, std::string> read_entries(const std::filesystem::path& path);
+
 // A reader sees the old content or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
@@ -21,6 +25,12 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 void write_all(int descriptor, std::string_view bytes, const std::string& what);
 
 std::filesystem::path program_path();
+
+// The executable that a name means, as a shell would find it; empty if there is none.
+std::filesystem::path find_program(const std::string& name);
+
+// The folders of PATH.
+std::vector<std::string> program_folders();
 
 // Both are found relative to the program.
 std::filesystem::path module_dir();

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/random.h"
+
 namespace tb {
 namespace {
 
@@ -69,6 +71,20 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
     return fmt::format("did you mean '{}'?", nearest);
   }
   return fmt::format("choose from {}", fmt::join(known, ", "));
+}
+
+std::string hash_of(std::string_view content) {
+  return fmt::format("{:016x}", derive_seed(0, content));
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("@%+=:,./_-").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string format_bytes(double bytes) {

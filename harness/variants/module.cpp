@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <map>
 #include <sstream>
 
 #include "machine/process.h"
@@ -21,17 +20,6 @@ constexpr double kDescribeSeconds = 60;
 
 const char* or_else(const char* text, const char* fallback) {
   return text != nullptr ? text : fallback;
-}
-
-// The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
-std::map<std::string, std::string> read_manifest(std::filesystem::path path) {
-  std::map<std::string, std::string> entries;
-  if (!std::filesystem::exists(path.replace_extension("manifest"))) return entries;
-  for (const std::string& line : split(read_file(path), "\n")) {
-    const size_t space = line.find(' ');
-    entries[line.substr(0, space)] = line.substr(space + 1);
-  }
-  return entries;
 }
 
 // `shown` is the name for messages.
@@ -60,7 +48,8 @@ std::string variant_id(const Variant& variant) {
 
 Module open_file(const std::string& file, const std::filesystem::path& path, const Tier& tier) {
   Module module{.contents = &load_contents(file, path, tier)};
-  auto manifest = read_manifest(path);
+  // The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
+  auto manifest = read_entries(std::filesystem::path(path).replace_extension("manifest"));
   for (size_t i = 0; i < module.contents->kernel_count; ++i) {
     const tb_kernel& kernel = *module.contents->kernels[i];
     const char* source = or_else(kernel.source, "an unnamed file");

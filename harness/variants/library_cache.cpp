@@ -1,0 +1,194 @@
+// Running compilers. For each recipe the cache lists the files that its last build read; a library
+// is named after the recipe and the content of those files.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+
+#include "machine/process.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "variants/compiler.h"
+
+namespace tb {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+std::string as_lines(const Words& words) {
+  std::string text;
+  for (const std::string& word : words) text += word + "\n";
+  return text;
+}
+
+std::string read_to_end(Child& child) {
+  std::string text;
+  while (const auto line = child.read_line(HUGE_VAL)) text += *line + "\n";
+  return text;
+}
+
+// Returns the command's standard output.
+std::string run_compiler(const Words& command, const std::string& failure) {
+  if (find_program(command.front()).empty())
+    throw InputError(fmt::format("{}: there is no program {}", failure, command.front()));
+  Child child = Child::spawn(command);
+  std::string output = read_to_end(child);
+  if (const Exit exit = child.wait(); !exit.ok())
+    throw InputError(fmt::format("{}: {} {}", failure, command.front(), exit.describe()));
+  return output;
+}
+
+// The files that a make rule "target: a b\ c" depends on.
+Words prerequisites(std::string_view rule) {
+  Words files(1);
+  for (size_t i = rule.find(':') + 1; i < rule.size(); ++i) {
+    const std::string_view pair = rule.substr(i, 2);
+    if (pair == "\\ " || pair == "\\#" || pair == "$$") {
+      files.back() += rule[++i];
+    } else if (pair == "\\\n" || rule[i] == ' ' || rule[i] == '\n') {
+      files.emplace_back();
+    } else {
+      files.back() += rule[i];
+    }
+  }
+  std::erase(files, "");
+  return files;
+}
+
+std::string content_hash(const Words& files) {
+  std::string hashes;
+  for (const std::string& file : files)
+    hashes += fs::is_regular_file(file) ? hash_of(read_file(file)) : "gone";
+  return hash_of(hashes);
+}
+
+bool is_for_cxx_only(const std::string& flag) {
+  return flag == "-fno-rtti" || flag == "-fvisibility-inlines-hidden" ||
+         flag.starts_with("-std=c++") || flag.starts_with("-std=gnu++");
+}
+
+Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const Words& outputs) {
+  const bool is_c = source.extension() == ".c";
+  Words command = {recipe.compiler.program, "-std=c++20", "-fPIC"};
+  append(command, recipe.compile_flags);
+  append(command, recipe.compiler.flags);
+  if (is_c) std::erase_if(command, is_for_cxx_only);
+  append(command, outputs);
+  append(command, {"-MT", "library", "-x", is_c ? "c" : "c++", fs::absolute(source)});
+  return command;
+}
+
+// A folder of one build's own, on the cache's file system.
+class Workshop {
+ public:
+  Workshop() {
+    std::error_code error;
+    fs::create_directories(cache_dir(), error);
+    std::string name = cache_dir() / "building-XXXXXX";
+    if (error || mkdtemp(name.data()) == nullptr) {
+      throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE",
+                                   cache_dir().string(),
+                                   error ? error.message() : std::strerror(errno)));
+    }
+    folder_ = name;
+  }
+  ~Workshop() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+
+  std::string operator/(const std::string& name) const { return folder_ / name; }
+
+ private:
+  fs::path folder_;
+};
+
+// Leaves "library" in the workshop, and returns the files that were read.
+Words compile_and_link(const LibraryRecipe& recipe, const Workshop& workshop) {
+  Words inputs;
+  Words link = {recipe.compiler.program, "-shared", "-o", workshop / "library"};
+  for (const fs::path& source : recipe.sources) {
+    const std::string object = workshop / fmt::format("{}.o", link.size());
+    const std::string rule = workshop / "rule";
+    run_compiler(compile_command(recipe, source, {"-c", "-o", object, "-MD", "-MF", rule}),
+                 source.string() + " does not compile");
+    append(inputs, prerequisites(read_file(rule)));
+    link.push_back(object);
+  }
+  append(link, recipe.link_flags);
+  append(link, recipe.compiler.flags);
+  run_compiler(link, recipe.name + " does not link");
+  return inputs;
+}
+
+std::string recipe_hash(const LibraryRecipe& recipe) {
+  Words words = {run_compiler({recipe.compiler.program, "--version"}, "not a compiler")};
+  for (const fs::path& source : recipe.sources) append(words, compile_command(recipe, source, {}));
+  append(words, recipe.link_flags);
+  return hash_of(as_lines(words));
+}
+
+bool any_written_since(const Words& files, fs::file_time_type start) {
+  return std::ranges::any_of(files, [&](const std::string& file) {
+    std::error_code gone;
+    const auto written = fs::last_write_time(file, gone);
+    return written > start && written <= fs::file_time_type::clock::now();
+  });
+}
+
+}  // namespace
+
+fs::path build_library(const LibraryRecipe& recipe) {
+  const std::string key = recipe_hash(recipe);
+  const fs::path listing = cache_dir() / (key + ".inputs");
+  const auto library_of = [&](const Words& inputs) {
+    return cache_dir() / fmt::format("{}-{}.so", recipe.name, hash_of(key + content_hash(inputs)));
+  };
+  if (std::error_code unreadable; fs::exists(listing, unreadable)) {
+    fs::path library = library_of(split(read_file(listing), "\n"));
+    if (fs::exists(library)) return library;
+  }
+
+  const Workshop workshop;
+  fmt::print(stderr, "Compiling {}\n", recipe.name);
+  const auto start = fs::file_time_type::clock::now();
+  const Words inputs = compile_and_link(recipe, workshop);
+  fs::path library = library_of(inputs);
+  // Or the old code would be filed under the new content for good.
+  if (any_written_since(inputs, start))
+    throw InputError(recipe.name + ": a source changed while it was compiled; try again");
+  if (!fs::exists(library)) fs::rename(workshop / "library", library);
+  replace_file(listing, as_lines(inputs));
+  return library;
+}
+
+std::string source_hash(const LibraryRecipe& recipe, const fs::path& source) {
+  return content_hash(prerequisites(run_compiler(compile_command(recipe, source, {"-MM", "-w"}),
+                                                 source.string() + " does not compile")));
+}
+
+std::string flag_complaint(const Compiler& compiler, const Words& flags) {
+  const LibraryRecipe recipe{.compiler = compiler, .compile_flags = flags};
+  Child child = Child::spawn(compile_command(recipe, "/dev/null", {"-M"}), Child::Errors::kRead);
+  const Words lines = split(read_to_end(child), "\n");
+  const Exit exit = child.wait();
+  if (exit.ok()) return {};
+  constexpr std::string_view kError = "error: ";
+  for (const std::string& line : lines) {
+    if (const size_t at = line.find(kError); at != std::string::npos)
+      return line.substr(at + kError.size());
+  }
+  return "it " + exit.describe();
+}
+
+}  // namespace tb
