@@ -21,8 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(TIERBENCH_MODULE_DIR ${PROJECT_BINARY_DIR}/lib/tierbench)
 set(TIERBENCH_DATA_DIR ${PROJECT_BINARY_DIR}/share/tierbench)
 file(MAKE_DIRECTORY ${TIERBENCH_MODULE_DIR} ${TIERBENCH_DATA_DIR})
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${TIERBENCH_DATA_DIR}/scenarios SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${TIERBENCH_DATA_DIR}/reports SYMBOLIC)
+foreach(folder scenarios reports results)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${TIERBENCH_DATA_DIR}/${folder} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/harness/ggml/shim ${TIERBENCH_DATA_DIR}/ggml SYMBOLIC)
 
 # Contraction into fused multiply-adds would change the reference's bits.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
