@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "cli/libraries.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -56,6 +57,8 @@ int run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    tb::cli::use_newest_cxx_runtime(argv);
+    tb::cli::refuse_hwloc_plugins();
     return run_program(argc, argv);
   } catch (const tb::InputError& error) {
     std::fprintf(stderr, "tierbench: %s\n", error.what());
