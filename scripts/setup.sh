@@ -110,6 +110,23 @@ prepare_python() {
   export TIERBENCH_PYTHON=$venv/bin/python
 }
 
+# llama.cpp is the oracle for the model's logits, and has the headers that the ggml shim includes.
+provide_llama_cpp() {
+  local prefix=$root/build/llama.cpp
+  if [[ -n ${TIERBENCH_LLAMA_CPP:-} ]]; then return; fi
+  if [[ ! -e $prefix/lib/libllama.so ]] && command -v micromamba >/dev/null; then
+    say "Installing conda-forge's llama.cpp into $prefix"
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      'llama.cpp=*=cpu*' >&2 || say "micromamba could not install it"
+  fi
+  if [[ -e $prefix/lib/libllama.so ]]; then
+    export TIERBENCH_LLAMA_CPP=$prefix
+  else
+    say "No llama.cpp: install micromamba or set TIERBENCH_LLAMA_CPP to a prefix that has one"
+  fi
+}
+
 # configure FOLDER [CMAKE OPTION...]. TIERBENCH_WERROR=ON in the environment makes warnings errors.
 configure() {
   local folder=$1

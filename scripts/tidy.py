@@ -7,6 +7,7 @@ of every folder, and every tier's header, is seen at least once.
 
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -17,6 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+SHIM = Path("harness/ggml/shim")
 
 
 @dataclass
@@ -55,6 +57,20 @@ def read_units(work: Path) -> list[Unit]:
                 unit = units.setdefault((folder, target), Unit(folder, target, words[:output]))
                 unit.sources.add(source)
     return list(units.values())
+
+
+def shim_units() -> list[Unit]:
+    """The program compiles these against a user's ggml, so no compile database has them."""
+    prefix = os.environ.get("TIERBENCH_LLAMA_CPP")
+    if not prefix:
+        if "CI" in os.environ:
+            sys.exit(f"{SHIM} needs the headers of a llama.cpp")
+        print(f"{SHIM}: skipped, for want of a llama.cpp")
+        return []
+    headers = Path(prefix).resolve() / "include"
+    command = ["c++", "-std=c++20", "-Wall", "-Wextra", "-Wshadow"]
+    command += [f"-I{ROOT}/kernels/include", "-isystem", str(headers)]
+    return [Unit(SHIM, path.stem, command, {path}) for path in sorted((ROOT / SHIM).glob("*.cpp"))]
 
 
 def choose(units: list[Unit]) -> list[Unit]:
@@ -116,7 +132,7 @@ def main() -> int:
 
     units = [
         unit
-        for unit in choose(read_units(work))
+        for unit in [*choose(read_units(work)), *shim_units()]
         if any(unit.folder.is_relative_to(folder) for folder in options.folders)
     ]
     # The slowest first, so that no core idles at the end.
