@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "arms/arm_text.h"
+#include "arms/compiled_variants.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "variants/registry.h"
@@ -12,8 +15,6 @@ namespace tb {
 namespace {
 
 constexpr std::string_view kSlower = "slower-";
-
-std::string_view variant_part(std::string_view arm) { return trim(arm.substr(0, arm.find(':'))); }
 
 // False if there is no such suffix.
 bool apply_suffix(std::string_view suffix, ArmChoice& choice) {
@@ -28,6 +29,66 @@ bool apply_suffix(std::string_view suffix, ArmChoice& choice) {
          choice.slower_percent > 0;
 }
 
+ArmChoice with_suffixes(ArmChoice choice, const ArmText& arm) {
+  for (const std::string& suffix : arm.suffixes) {
+    if (!apply_suffix(suffix, choice)) {
+      throw InputError(fmt::format(
+          "unknown arm '{}': only 'by-token', 'repacked' or 'slower-N' may follow a colon",
+          arm.text()));
+    }
+  }
+  return choice;
+}
+
+// "q8_0/r4@avx2", as the registry reads it.
+std::string registry_name(const ArmText& arm) {
+  return ArmText{.kernel = arm.kernel, .tier = arm.tier}.variant_text();
+}
+
+ArmChoice compiled_choice(const Variant& variant) {
+  ArmChoice choice{.variant = variant};
+  if (variant.kernel != nullptr) choice.files[variant.id] = variant.module_path;
+  return choice;
+}
+
+ArmChoice variant_choice(const ArmText& arm, const Format& format, const ArmContext& context) {
+  check_compiler(arm, context);
+  const Variant own = resolve_variant(registry_name(arm), format);
+  if (arm.compiler.empty()) return {.variant = own};
+  return compiled_choice(recompiled_variant(own, arm, context));
+}
+
+std::vector<ArmChoice> file_choices(const ArmText& arm, const Format& format,
+                                    const ArmContext& context) {
+  std::vector<ArmChoice> choices;
+  for (const Variant& variant : file_variants(arm, context)) {
+    if (variant.format != nullptr && variant.format != &format) continue;
+    ArmChoice& choice = choices.emplace_back(compiled_choice(variant));
+    if (variant.format != nullptr) continue;
+    choice.format_unknown = true;
+    choice.variant.format = &format;
+    choice.variant.activations = find_format(format.usual_activations);
+  }
+  if (choices.empty())
+    throw InputError(fmt::format("{}: holds no {} kernel", arm.text(), format.name));
+  return choices;
+}
+
+std::vector<ArmChoice> choices_by_kind(const ArmText& arm, const Format& format,
+                                       const ArmContext& context) {
+  if (arm.kind == ArmText::Kind::kFile) return file_choices(arm, format, context);
+  return {variant_choice(arm, format, context)};
+}
+
+ArmChoice reopen_by_kind(const ArmText& id, const Format& format, const FilePaths& files) {
+  if (id.kind == ArmText::Kind::kVariant && id.compiler.empty())
+    return variant_choice(id, format, {});
+  const auto module = files.find(id.variant_text());
+  if (module == files.end())
+    throw InputError(id.variant_text() + ": the run no longer says where its module is");
+  return compiled_choice(reopen_variant(id, format, module->second));
+}
+
 }  // namespace
 
 std::string ArmChoice::id() const {
@@ -38,22 +99,58 @@ std::string ArmChoice::id() const {
   return text;
 }
 
-const Format* named_format(std::string_view arm) { return format_of_arm(variant_part(arm)); }
-
-ArmChoice choose_arm(std::string_view arm, const Format& format) {
-  ArmChoice choice;
-  for (const std::string& suffix : split(arm.substr(std::min(arm.find(':'), arm.size())), ":")) {
-    if (!apply_suffix(suffix, choice)) {
-      throw InputError(fmt::format(
-          "unknown arm '{}': only 'by-token', 'repacked' or 'slower-N' may follow a colon", arm));
-    }
-  }
-  choice.variant = resolve_variant(variant_part(arm), format);
-  return choice;
+const Format* named_format(std::string_view arm, const ArmContext& context) {
+  const ArmText text = parse_arm_text(arm);
+  if (text.kind != ArmText::Kind::kFile) return format_of_arm(registry_name(text));
+  const std::vector<Variant> variants = file_variants(text, context);
+  const Format* first = variants.front().format;
+  return std::ranges::count(variants, first, &Variant::format) == std::ssize(variants) ? first
+                                                                                       : nullptr;
 }
 
-ArmChoice reopen_arm(std::string_view id, const Format& format, const FilePaths& /*files*/) {
-  return choose_arm(id, format);
+std::vector<ArmChoice> choose_arms(std::string_view arm, const Format& format,
+                                   const ArmContext& context) {
+  const ArmText text = parse_arm_text(arm);
+  with_suffixes({}, text);  // a bad one is refused before anything else is looked up
+  std::vector<ArmChoice> choices = choices_by_kind(text, format, context);
+  for (ArmChoice& choice : choices) choice = with_suffixes(std::move(choice), text);
+  return choices;
+}
+
+ArmChoice choose_arm(std::string_view arm, const Format& format, const ArmContext& context) {
+  const std::vector<ArmChoice> choices = choose_arms(arm, format, context);
+  if (choices.size() == 1) return choices.front();
+  std::string ids;
+  for (const ArmChoice& choice : choices) ids += (ids.empty() ? "" : ", ") + choice.id();
+  throw InputError(fmt::format("{}: one arm is needed here; choose from {}", arm, ids));
+}
+
+ArmChoice reopen_arm(std::string_view id, const Format& format, const FilePaths& files) {
+  const ArmText text = parse_arm_text(id);
+  return with_suffixes(reopen_by_kind(text, format, files), text);
+}
+
+std::vector<Variant> variants_of_arm(std::string_view arm, const ArmContext& context) {
+  const ArmText text = parse_arm_text(arm);
+  with_suffixes({}, text);  // they change how a variant is called, not what is proved
+  if (text.kind == ArmText::Kind::kFile) return file_variants(text, context);
+  check_compiler(text, context);
+  std::vector<Variant> variants = matching_variants(registry_name(text));
+  if (text.compiler.empty()) return variants;
+  for (Variant& variant : variants) variant = recompiled_variant(variant, text, context);
+  return variants;
+}
+
+void note_path(std::string_view arm, ArmContext& context) {
+  const std::string path = parse_arm_text(arm).path;
+  if (!path.empty()) context.paths.push_back(context.locate(path));
+}
+
+std::string recorded_arm(std::string_view arm, const ArmContext& context) {
+  ArmText text = parse_arm_text(arm);
+  if (!text.path.starts_with('/')) return std::string(arm);
+  text.path = short_name(context.locate(text.path), context.paths);
+  return text.text();
 }
 
 }  // namespace tb

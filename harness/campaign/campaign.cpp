@@ -9,8 +9,10 @@
 
 #include "campaign/costs.h"
 #include "campaign/planner.h"
+#include "campaign/rehearsal.h"
 #include "campaign/steps.h"
 #include "machine/description.h"
+#include "results/archive.h"
 #include "results/evidence.h"
 #include "results/json_text.h"
 #include "results/run_json.h"
@@ -64,6 +66,24 @@ void prove_arms(const Request& request, Run& run) {
     run.proofs[proof.id] = to_json(proof);
 }
 
+// Those that may be timed. An arm that does not come through fails its proof after all.
+std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) {
+  std::map<std::string, ArmSpeed> speeds;
+  for (const auto& [id, arm] : request.arms) {
+    if (arm.variant.kernel == nullptr || !failed_proof(run, id).empty()) continue;
+    const Rehearsal rehearsal = rehearse(arm);
+    if (rehearsal.failure == Failure::kNone) {
+      speeds[id] = rehearsal.speed;
+      continue;
+    }
+    Json& proof = run.proofs[arm.variant.id];
+    proof["status"] = to_string(ProofStatus::kFail);
+    proof["failure"] = to_string(rehearsal.failure);
+    proof["reason"] = rehearsal.reason;
+  }
+  return speeds;
+}
+
 std::string totals_line(const Run& run) {
   const auto cells =
       std::ranges::count_if(run.plan.cells, [](const Cell& cell) { return !cell.arms.empty(); });
@@ -86,12 +106,10 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   for (const auto& [id, arm] : request.arms) run.arms[id] = describe_arm(arm);
   if (!dry_run) prove_arms(request, run);
 
+  std::map<std::string, ArmSpeed> speeds = rehearse_arms(request, run);
   std::set<std::string> timeable;
-  std::map<std::string, ArmSpeed> speeds;
-  for (const auto& [id, arm] : request.arms) {
-    if (arm.variant.kernel == nullptr || !failed_proof(run, id).empty()) continue;
-    timeable.insert(id);
-    speeds[id] = probe_speed(arm);
+  for (const auto& [id, speed] : speeds) {
+    if (failed_proof(run, id).empty()) timeable.insert(id);
   }
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
   run.plan = make_plan(request, timeable, costs,
@@ -125,7 +143,9 @@ std::string plan_text(const Run& run) {
                         format_bytes(cell.estimated_bytes), label(cell.workload));
   }
   for (const auto& [id, arm] : run.arms) {
-    if (!arm.unavailable.empty()) text += fmt::format("Will not run {}: {}\n", id, arm.unavailable);
+    const std::string reason =
+        arm.unavailable.empty() ? proof_of(run, id).value("reason", "") : arm.unavailable;
+    if (!reason.empty()) text += fmt::format("Will not run {}: {}\n", id, reason);
   }
   return text + plan_outline(run);
 }
@@ -153,9 +173,15 @@ void check_resumable(const Run& run, const std::filesystem::path& folder) {
           fmt::format("{}: begun on another machine: '{}' differs", folder.string(), key));
     }
   }
+  const FilePaths files = load_file_paths(folder);
+  for (const auto& [name, path] : files) {
+    if (!std::filesystem::exists(path))
+      throw InputError(path.string() + ": the run needs this file, and it is gone");
+  }
   for (const Cell& cell : run.plan.cells) {
     for (const CellArm& seat : cell.arms) {
-      const ArmInfo now = describe_arm(choose_arm(seat.id, parse_format(cell.workload.format)));
+      const ArmInfo now =
+          describe_arm(reopen_arm(seat.id, parse_format(cell.workload.format), files));
       const ArmInfo& then = run.arms.at(seat.id);
       const auto build_of = [](const ArmInfo& arm) {
         return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);

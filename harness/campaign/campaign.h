@@ -23,7 +23,8 @@ std::string plan_outline(const Run& run);
 // results/<cpu>/<UTC time>-<name>
 std::filesystem::path default_folder(const Run& run);
 
-// Throws InputError if the run was begun on another machine or with other kernels.
+// Throws InputError if the run was begun on another machine or with other kernels, or if one of
+// its files is gone.
 void check_resumable(const Run& run, const std::filesystem::path& folder);
 
 }  // namespace tb

@@ -84,40 +84,75 @@ struct ArmChoices {
   ArmChoice candidate;
 };
 
-std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& candidate,
-                                     const FilePaths& files) {
-  const auto choose = [&](const Format& format) {
-    return ArmChoices{
-        at_place(claim.baseline_place, [&] { return choose_arm(claim.baseline, format); }),
-        at_place(claim.candidate_place, [&] { return choose_arm(candidate, format); })};
-  };
+// Null if neither arm names one.
+const Format* format_of_pair(const ClaimSpec& claim, const std::string& candidate,
+                             const ArmContext& context) {
   const Format* first =
-      at_place(claim.baseline_place, [&] { return named_format(claim.baseline); });
-  const Format* second = at_place(claim.candidate_place, [&] {
-    const Format* format = named_format(candidate);
-    if (format != nullptr && first != nullptr && format != first) {
+      at_place(claim.baseline_place, [&] { return named_format(claim.baseline, context); });
+  return at_place(claim.candidate_place, [&] {
+    const Format* second = named_format(candidate, context);
+    if (second != nullptr && first != nullptr && second != first) {
       throw InputError(fmt::format("{} and {} are of different formats, so they do different work",
                                    claim.baseline, candidate));
     }
-    return format;
+    return first != nullptr ? first : second;
   });
-  if (first != nullptr || second != nullptr) return {choose(first != nullptr ? *first : *second)};
+}
 
+std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& candidate,
+                                     const ArmContext& context, const FilePaths& files) {
   std::vector<ArmChoices> pairs;
-  pairs.reserve(claim.formats.size());
-  for (const std::string& format : claim.formats) pairs.push_back(choose(parse_format(format)));
+  const auto add_pairs = [&](const Format& format) {
+    const ArmChoice baseline =
+        at_place(claim.baseline_place, [&] { return choose_arm(claim.baseline, format, context); });
+    const std::vector<ArmChoice> candidates =
+        at_place(claim.candidate_place, [&] { return choose_arms(candidate, format, context); });
+    for (const ArmChoice& each : candidates) pairs.push_back({baseline, each});
+  };
+  if (const Format* format = format_of_pair(claim, candidate, context)) {
+    add_pairs(*format);
+    return pairs;
+  }
+  for (const std::string& format : claim.formats) add_pairs(parse_format(format));
   if (!pairs.empty()) return pairs;
+
   // Nobody named these formats, so one that lacks a kernel is passed over, unless all do.
   const std::vector<const Format*> formats = formats_in_play(claim, files);
   for (const Format* format : formats) {
     try {
-      pairs.push_back(choose(*format));
+      add_pairs(*format);
     } catch (const InputError&) {
       continue;
     }
+    if (pairs.back().baseline.format_unknown || pairs.back().candidate.format_unknown) break;
   }
-  if (pairs.empty()) choose(*formats.front());
+  if (pairs.empty()) add_pairs(*formats.front());
   return pairs;
+}
+
+void enlist_arm(const ArmChoice& arm, Request& request) {
+  request.arms.emplace(arm.id(), arm);
+  for (const auto& [name, path] : arm.files) {
+    if (request.files.emplace(name, path).first->second != path) {
+      throw InputError(fmt::format(
+          "{} means two things in this run; do two scenarios give one name to their compilers?",
+          name));
+    }
+  }
+}
+
+// An id must tell a file from those of the other scenarios too.
+void share_paths(std::vector<Scenario>& scenarios) {
+  std::vector<std::filesystem::path> paths;
+  for (Scenario& scenario : scenarios) {
+    for (const ClaimSpec& claim : scenario.claims) {
+      at_place(claim.baseline_place, [&] { note_path(claim.baseline, scenario.arms); });
+      for (const std::string& candidate : claim.candidates)
+        at_place(claim.candidate_place, [&] { note_path(candidate, scenario.arms); });
+    }
+    paths.insert(paths.end(), scenario.arms.paths.begin(), scenario.arms.paths.end());
+  }
+  for (Scenario& scenario : scenarios) scenario.arms.paths = paths;
 }
 
 QualitySetting quality_setting(const Scenario& scenario, const ClaimSpec& claim, Request& request) {
@@ -148,7 +183,7 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
   const Allowance allowance = allowance_of(request.budget);
   const QualitySetting quality = quality_setting(scenario, spec, request);
   for (const std::string& typed : spec.candidates) {
-    for (const ArmChoices& pair : choose_pairs(spec, typed, request.files)) {
+    for (const ArmChoices& pair : choose_pairs(spec, typed, scenario.arms, request.files)) {
       const Format& format = *pair.baseline.variant.format;
       if (!overrides.formats.empty() && std::ranges::count(overrides.formats, format.name) == 0)
         continue;
@@ -162,8 +197,8 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
                     spec.expected[phase]};
         request.claims.push_back({std::move(claim), std::move(cells), quality,
                                   scenario.time_limit.value_or(allowance.time_limit)});
-        request.arms.emplace(pair.baseline.id(), pair.baseline);
-        request.arms.emplace(pair.candidate.id(), pair.candidate);
+        enlist_arm(pair.baseline, request);
+        enlist_arm(pair.candidate, request);
       }
     }
   }
@@ -198,6 +233,7 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
   }
   request.budget = overrides.budget.value_or(request.budget);
 
+  share_paths(scenarios);
   for (Scenario& scenario : scenarios) {
     if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
       throw InputError(fmt::format("two scenarios are named '{}'", scenario.info.name));

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "arms/arm_text.h"
 #include "campaign/toml_table.h"
 #include "results/archive.h"
 
@@ -177,20 +178,66 @@ void read_quality(const toml::node& node, Scenario& scenario, const fs::path& pa
   table.read("max_perplexity_rise", gates.max_perplexity_rise, number_in(0, 100));
 }
 
+Compiler read_compiler(const std::string& name, const toml::node& node, const fs::path& folder) {
+  const TomlTable table(node, {"program", "flags"});
+  if (!is_compiler_name(name)) {
+    throw InputError(
+        fmt::format("{}: a compiler's name has only letters, digits and + - _ .", table.place()));
+  }
+  Compiler compiler{.name = name, .program = "default"};
+  table.read("program", compiler.program, toml_text);
+  if (compiler.program.find('/') != std::string::npos) {
+    compiler.program = fs::absolute(folder / compiler.program);
+  } else {
+    compiler.program = find_compiler(compiler.program).value_or(Compiler{}).program;
+  }
+  const toml::node* flags = table.find("flags");
+  if (flags != nullptr && flags->is_string()) {
+    compiler.flags = split(toml_text(*flags), " ");
+  } else {
+    table.read_list("flags", compiler.flags, toml_text);
+  }
+  return compiler;
+}
+
+void read_compilers(const toml::node& node, ArmContext& context) {
+  if (!node.is_table())
+    throw InputError(place_of(node.source()) + ": expected tables such as [compilers.NAME]");
+  for (const auto& [key, entry] : *node.as_table()) {
+    const std::string name(key.str());
+    context.compilers[name] = read_compiler(name, entry, context.folder);
+  }
+}
+
+// Absolute paths also stand in the middle of quoted text: "file:/a/k.cpp", "-I/a/include".
+std::string text_for_the_record(std::string text) {
+  for (const std::string_view opener : {"file:/", "ggml:/", "-I/", "-L/", "-B/"}) {
+    for (size_t at = text.find(opener); at != std::string::npos; at = text.find(opener, at + 1)) {
+      const size_t root = at + opener.size() - 1;
+      const size_t last_slash = text.rfind('/', text.find_first_of("\"'\n", root));
+      text.erase(root, last_slash + 1 - root);
+    }
+  }
+  return without_folders(text);
+}
+
 }  // namespace
 
 Scenario parse_scenario(std::string_view text, const fs::path& path) {
   const toml::table root = parse_toml(text, path);
   const TomlTable table(root, joined({"description", "budget", "minimum_effect", "time_limit",
-                                      "quality", "events", "claim"},
+                                      "quality", "events", "compilers", "claim"},
                                      kInheritedKeys));
-  Scenario scenario{.info = {.name = path.stem(), .text = without_folders(std::string(text))}};
+  Scenario scenario{.info = {.name = path.stem(), .text = text_for_the_record(std::string(text))}};
+  scenario.arms = {.folder = path.parent_path(), .portable = true};
   table.read("description", scenario.info.description, toml_text);
   table.read("budget", scenario.budget, one_of<Budget>("budget"));
   table.read("minimum_effect", scenario.info.minimum_effect, number_in(0.001, 0.9));
   table.read("time_limit", scenario.time_limit, number_in(0.001, 1e6));
   table.read_list("events", scenario.info.events, toml_text);
   if (const toml::node* quality = table.find("quality")) read_quality(*quality, scenario, path);
+  if (const toml::node* compilers = table.find("compilers"))
+    read_compilers(*compilers, scenario.arms);
 
   ClaimSpec defaults;
   read_inherited(table, defaults, path);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "arms/arm_context.h"
 #include "campaign/budget.h"
 #include "levels/workload.h"
 #include "results/run.h"
@@ -70,6 +71,7 @@ struct Scenario {
   std::string quality_text;  // paths
   std::string quality_reference;
   std::vector<ClaimSpec> claims;
+  ArmContext arms;
 };
 
 // By name or path. Throws InputError naming the file, the line and the cause.

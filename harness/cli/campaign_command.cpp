@@ -9,8 +9,10 @@
 #include "cli/python.h"
 #include "results/archive.h"
 #include "results/json_text.h"
+#include "results/requirement.h"
 #include "results/summary.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace tb::cli {
 namespace {
@@ -29,20 +31,21 @@ Overrides overrides_from(const CampaignOptions& options) {
   return overrides;
 }
 
-// Those that shape the measurement, with a file's name in place of its path.
+// Those that shape the measurement or the exit status.
 std::string options_text(const CampaignOptions& options) {
   std::string text;
   const auto add = [&](const char* flag, const std::vector<std::string>& values) {
     if (!values.empty() && !values.front().empty())
-      text += fmt::format(" --{} {}", flag, fmt::join(values, ","));
+      text += fmt::format(" --{} {}", flag, shell_quoted(fmt::to_string(fmt::join(values, ","))));
   };
   add("levels", options.levels);
   add("phases", options.phases);
   add("formats", options.formats);
   add("threads", options.threads);
-  add("model", {fs::path(options.model).filename()});
+  add("model", {recorded_path(options.model)});
   add("budget", {options.budget});
   add("likwid", {options.likwid_group});
+  add("require", {options.require});
   return text;
 }
 
@@ -53,6 +56,15 @@ void refuse_to_overwrite(const fs::path& folder) {
   }
 }
 
+bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignOptions& options) {
+  if (options.require.empty()) return true;
+  const std::vector<std::string> sentences =
+      shortfalls(parse_enum<Requirement>(options.require, "requirement"), run, verdicts);
+  for (const std::string& sentence : sentences)
+    fmt::print(stderr, "tierbench: --require {} is not met: {}\n", options.require, sentence);
+  return sentences.empty();
+}
+
 int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
   if (!run.complete) run_passes(run, folder, {program_path(), "worker"});
   const Verdicts verdicts = judge(run);
@@ -61,13 +73,18 @@ int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& opt
   FILE* const notes = options.json ? stderr : stdout;
   fmt::print(notes, "\nRun: {}\n", folder.string());
   std::fflush(stdout);
-  if (!options.report) return 0;
+  const int status = meets_requirement(run, verdicts, options) ? 0 : 1;
+  if (!options.report) return status;
   const PythonResult report = run_reports({folder, "--out", folder / "report"});
   if (report.status == 0) fmt::print(notes, "Report: {}", report.output);
-  return report.status == 0 ? 0 : 1;
+  return report.status == 0 ? status : 1;
 }
 
 }  // namespace
+
+std::string recorded_path(const fs::path& path) {
+  return path.is_absolute() ? path.filename() : path;
+}
 
 void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   CLI::Option* resume =
@@ -93,6 +110,11 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   value("--seed", options.seed, "N", "Replays a run's data and order");
   app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")
       ->excludes(resume);
+  // An empty value, as from an unset variable in a CI script, must not open the gate.
+  app.add_option("--require", options.require, "Exit with status 1 unless the run shows this")
+      ->type_name("win|no-loss")
+      ->transform(CLI::IsMember({"win", "no-loss"}, CLI::ignore_case).description(""))
+      ->excludes("--dry-run");
   app.add_flag("--json", options.json, "Print verdicts.json");
   app.add_flag("--report", options.report, "Also write the report, into the run's folder");
 }
@@ -126,10 +148,6 @@ int resume_campaign(const CampaignOptions& options) {
   Run run = load_run(folder);
   if (!run.complete) {
     check_resumable(run, folder);
-    for (const auto& [name, path] : load_file_paths(folder)) {
-      if (!fs::exists(path))
-        throw InputError(path.string() + ": the run needs this file, and it is gone");
-    }
     mend_samples(folder);
   }
   return finish_campaign(run, folder, options);

@@ -19,6 +19,7 @@ struct CampaignOptions {
   std::string model;
   std::string budget;
   std::string likwid_group;
+  std::string require;
   std::string out;
   std::string resume;
   std::optional<uint32_t> seed;
@@ -26,6 +27,9 @@ struct CampaignOptions {
   bool json = false;
   bool report = false;
 };
+
+// As a run's command records it: of an absolute path, the last part alone.
+std::string recorded_path(const std::filesystem::path& path);
 
 void add_campaign_options(CLI::App& app, CampaignOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include "cli/campaign_command.h"
 #include "cli/commands.h"
+#include "support/text.h"
 
 namespace tb::cli {
 namespace {
@@ -19,7 +20,7 @@ Action define_run(CLI::App& app) {
     std::string command = "tierbench run";
     for (const std::string& name : *names) {
       scenarios.push_back(load_scenario(name));
-      command += " " + std::filesystem::path(name).filename().string();
+      command += " " + shell_quoted(recorded_path(name));
     }
     return start_campaign(std::move(scenarios), command, *options);
   };

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "arms/arm_choice.h"
 #include "cli/commands.h"
 #include "machine/topology.h"
 #include "variants/controls.h"
@@ -40,13 +41,16 @@ Variant emulated_or_excused(Variant variant) {
 
 std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
   std::vector<Variant> chosen = options.arms.empty() ? all_variants() : std::vector<Variant>{};
+  ArmContext context;
+  for (const std::string& arm : options.arms) note_path(arm, context);
   for (const std::string& arm : options.arms) {
-    for (const Variant& variant : matching_variants(arm)) {
+    for (const Variant& variant : variants_of_arm(arm, context)) {
       if (std::ranges::count(chosen, variant.id, &Variant::id) == 0) chosen.push_back(variant);
     }
   }
   for (Variant& variant : chosen) {
-    if (options.emulate && variant.kernel == nullptr) variant = emulated_or_excused(variant);
+    if (options.emulate && variant.kernel == nullptr && variant.load_failure == Failure::kNone)
+      variant = emulated_or_excused(variant);
   }
   return chosen;
 }
@@ -208,7 +212,8 @@ int run_verify(const VerifyOptions& options) {
 Action define_verify(CLI::App& app) {
   auto options = std::make_shared<VerifyOptions>();
   app.add_option("arms", options->arms,
-                 "Such as q8_0/r4@avx2; without a format or a tier, all of them (default: all)");
+                 "Such as q8_0/r4@avx2 or file:kernel.cpp; without a format or a tier, all of them "
+                 "(default: all)");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
   app.add_option("--vectors", options->vectors, "Also check the golden vectors in this folder")
       ->type_name("DIR");

@@ -144,6 +144,7 @@ Child Child::fork(const std::function<void(int output)>& body) {
   const Forked forked = fork_with_pipe([&](int output) {
     const rlimit none{};
     setrlimit(RLIMIT_CORE, &none);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
     body(output);
   });
   return {forked.pid, forked.output};

@@ -29,7 +29,8 @@ class Child {
   static Child spawn(const std::vector<std::string>& arguments, Errors errors = Errors::kOurs);
 
   // Forks and runs `body`, which writes its lines to the descriptor it is given. An exception
-  // gives status 1. The child leaves no core file.
+  // gives status 1. The child leaves no core file, and what it prints goes to standard error, so
+  // that a kernel's printf stays out of our results.
   static Child fork(const std::function<void(int output)>& body);
 
   ~Child();

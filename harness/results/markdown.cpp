@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "results/evidence.h"
@@ -14,7 +16,7 @@ namespace {
 std::string escaped(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    if (std::string_view("\\`*_[]<>|&~@#!").find(c) != std::string_view::npos) result += '\\';
+    if (std::string_view("\\`*_[]<>|&~@#!$").find(c) != std::string_view::npos) result += '\\';
     result += c == '\n' || c == '\r' ? ' ' : c;
   }
   return result;
@@ -66,62 +68,143 @@ std::vector<std::string> reasons(const Verdicts& verdicts, bool negative) {
   return items;
 }
 
-std::string proof_item(const Run& run, const std::string& id, const ArmInfo& arm) {
-  const Json& proof = proof_of(run, id);
+std::string proof_words(const Json& proof, Exactness exactness) {
   const std::string status = proof.value("status", "not_run");
-  if (status != "pass")
-    return fmt::format("{}: {}: {}", code_span(id), escaped(status),
-                       escaped(proof.value("reason", "")));
-  std::string text = fmt::format("{}: {}, {} parity passed", code_span(id), name_of(arm.exactness),
-                                 escaped(proof.value("how", "")));
-  if (proof.value(Json::json_pointer("/trace/traced"), false)) {
-    const Json& tile = proof.at("trace").at("tile");
-    text += fmt::format("; {:.1f} instructions per 32 weights, up to {}",
-                        tile.value("instructions_per_32_weights", 0.0),
-                        escaped(tile.value("highest_isa", "")));
+  if (status != "pass") return escaped(status + ": " + proof.value("reason", ""));
+  std::string text =
+      fmt::format("{}, {} parity passed", name_of(exactness), escaped(proof.value("how", "")));
+  if (!proof.value(Json::json_pointer("/trace/traced"), false)) return text + "; untraced";
+  const Json& tile = proof.at("trace").at("tile");
+  return text + fmt::format("; {:.1f} instructions per 32 weights, up to {}",
+                            tile.value("instructions_per_32_weights", 0.0),
+                            escaped(tile.value("highest_isa", "")));
+}
+
+std::vector<std::string> proof_items(const Run& run) {
+  std::vector<std::string> items;
+  for (const auto& [id, arm] : run.arms) {
+    items.push_back(code_span(id) + ": " + proof_words(proof_of(run, id), arm.exactness));
+    const auto matrix = run.proofs.find(arm.matrix_variant);
+    if (matrix == run.proofs.end()) continue;
+    items.push_back(code_span(id) + " from gemm up: " + proof_words(matrix->second, arm.exactness));
   }
-  return text + "; " + escaped(arm.compiler);
+  return items;
+}
+
+// One for each way in which arms were built.
+std::vector<std::string> build_items(const Run& run) {
+  std::map<std::string, std::string> arms_by_build;
+  for (const auto& [id, arm] : run.arms) {
+    std::string build = escaped(arm.build);
+    if (!arm.compiler.empty()) build += (build.empty() ? "" : "; ") + escaped(arm.compiler);
+    if (!arm.flags.empty()) build += " " + code_span(arm.flags);
+    if (build.empty()) continue;
+    std::string& arms = arms_by_build[build];
+    arms += (arms.empty() ? "" : ", ") + code_span(id);
+  }
+  std::vector<std::string> items;
+  items.reserve(arms_by_build.size());
+  for (const auto& [build, arms] : arms_by_build) items.push_back(arms + ": " + build);
+  return items;
+}
+
+std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
+  std::vector<std::string> items(run.warnings.size());
+  std::ranges::transform(run.warnings, items.begin(), escaped);
+  for (const ClaimVerdict& claim : verdicts.claims) {
+    for (const std::string& note : claim.notes) items.push_back(escaped(note));
+  }
+  return items;
+}
+
+std::vector<std::string> quality_items(const Verdicts& verdicts) {
+  std::vector<std::string> items;
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (!cell.headline() || !cell.quality) continue;
+    items.push_back(claim_title(verdicts.claims[cell.claim]) +
+                    (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
+                    escaped(quality_text(*cell.quality)));
+  }
+  return items;
+}
+
+std::vector<std::string> workload_items(const Verdicts& verdicts) {
+  std::vector<std::string> items;
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (!cell.headline() || !cell.ratio) continue;
+    items.push_back(escaped(fmt::format("{} {}: {}", cell.workload.format,
+                                        name_of(cell.workload.level), label(cell.workload))));
+  }
+  return items;
+}
+
+// Which of its routes each arm took.
+std::vector<std::string> path_items(const Verdicts& verdicts) {
+  std::vector<std::string> items;
+  for (const CellVerdict& cell : verdicts.cells) {
+    const auto add = [&](const std::string& arm, const std::optional<ArmResult>& result) {
+      if (!cell.headline() || !result || result->path.value_or("").empty()) return;
+      items.push_back(fmt::format("{}, {} {}: {}", code_span(arm), name_of(cell.workload.level),
+                                  name_of(cell.workload.phase), escaped(*result->path)));
+    };
+    add(cell.baseline, cell.baseline_result);
+    add(cell.candidate, cell.candidate_result);
+  }
+  return items;
+}
+
+std::vector<std::string> control_items(const Verdicts& verdicts) {
+  std::vector<std::string> items;
+  items.reserve(verdicts.controls.size());
+  for (const CellVerdict& control : verdicts.controls) {
+    items.push_back(fmt::format("{} {}: {} {}", name_of(control.workload.level),
+                                name_of(control.workload.phase), escaped(verdict_text(control)),
+                                interval_text(control)));
+  }
+  return items;
+}
+
+std::string machine_words(const Json& machine) {
+  const auto named = [&](const char* key, const std::string& before, const std::string& after) {
+    const Json value = machine.value(key, Json());
+    return value.is_string() && value != "" ? before + value.get<std::string>() + after : "";
+  };
+  return escaped(fmt::format("{}{} cores{}{}", named("microarchitecture", "", ", "),
+                             machine.value("cores", 0), named("hypervisor", " under ", ""),
+                             named("os", ", ", "")));
+}
+
+std::string heading(const Run& run) {
+  return fmt::format(
+      "### tierbench: {} on {}{}\n\n{}; tierbench {}. Each ratio is the baseline's time over the "
+      "candidate's, with its 95% interval over {} passes.\n\n",
+      escaped(run.name), escaped(run.machine.value("cpu", "")), run.complete ? "" : " (unfinished)",
+      machine_words(run.machine), escaped(run.version), run.plan.passes);
+}
+
+// A block, since a code span cannot hold every character of a command as it is.
+std::string reproduction(const Run& run) {
+  std::string fence = "```";
+  while (run.command.find(fence) != std::string::npos) fence += '`';
+  return fmt::format("Reproduce with\n\n{0}sh\n{1} --seed {2}\n{0}\n", fence, run.command,
+                     run.seed);
 }
 
 }  // namespace
 
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
-  std::vector<std::string> workloads;
-  std::vector<std::string> quality;
-  for (const CellVerdict& cell : verdicts.cells) {
-    if (!cell.headline() || !cell.ratio) continue;
-    workloads.push_back(escaped(fmt::format("{} {}: {}", cell.workload.format,
-                                            name_of(cell.workload.level), label(cell.workload))));
-    if (cell.quality) {
-      quality.push_back(claim_title(verdicts.claims[cell.claim]) +
-                        (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
-                        escaped(quality_text(*cell.quality)));
-    }
-  }
-  std::vector<std::string> controls;
-  controls.reserve(verdicts.controls.size());
-  for (const CellVerdict& control : verdicts.controls) {
-    controls.push_back(fmt::format("{} {}: {} {}", name_of(control.workload.level),
-                                   name_of(control.workload.phase), escaped(verdict_text(control)),
-                                   interval_text(control)));
-  }
-  std::vector<std::string> proofs;
-  proofs.reserve(run.arms.size());
-  for (const auto& [id, arm] : run.arms) proofs.push_back(proof_item(run, id, arm));
-
-  return fmt::format(
-             "### tierbench: {} on {}{}\n\n{} cores, {}. Each ratio is the baseline's time over "
-             "the "
-             "candidate's, with its 95% interval over {} passes.\n\n",
-             escaped(run.name), escaped(run.machine.value("cpu", "")),
-             run.complete ? "" : " (unfinished)", run.machine.value("cores", 0),
-             escaped(run.machine.value("os", "")), run.plan.passes) +
-         survival_table(verdicts) + bullet_section("Negative results", reasons(verdicts, true)) +
-         bullet_section("Why", reasons(verdicts, false)) + bullet_section("Quality", quality) +
-         "\n<details><summary>Workloads, proofs and controls</summary>\n" +
-         bullet_section("Workloads", workloads) + bullet_section("Proofs", proofs) +
-         bullet_section("A/A controls", controls) + "\n</details>\n\nReproduce with " +
-         code_span(fmt::format("{} --seed {}", run.command, run.seed)) + "\n";
+  return heading(run) + survival_table(verdicts) +
+         bullet_section("Negative results", reasons(verdicts, true)) +
+         bullet_section("Why", reasons(verdicts, false)) +
+         bullet_section("Notes", note_items(run, verdicts)) +
+         bullet_section("Quality", quality_items(verdicts)) +
+         "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +
+         bullet_section("Workloads", workload_items(verdicts)) +
+         bullet_section("Compilers", build_items(run)) +
+         bullet_section("Paths taken", path_items(verdicts)) +
+         bullet_section("Proofs", proof_items(run)) +
+         bullet_section("A/A controls", control_items(verdicts)) + "\n</details>\n\n" +
+         reproduction(run);
 }
 
 }  // namespace tb

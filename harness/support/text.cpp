@@ -24,9 +24,9 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char from : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (from == b[j - 1] ? 0 : 1);
+      const size_t swapped = diagonal + (from == b[j - 1] ? 0 : 1);
       diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min({swapped, row[j] + 1, row[j - 1] + 1});
     }
   }
   return row.back();
@@ -58,6 +58,12 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
   return pieces;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
 bool same_name(std::string_view a, std::string_view b) { return folded(a) == folded(b); }
 
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
@@ -82,9 +88,7 @@ std::string shell_quoted(std::string_view word) {
     return std::isalnum(c) != 0 || std::string_view("@%+=:,./_-").find(c) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
+  return "'" + replaced(std::string(word), "'", R"('\'')") + "'";
 }
 
 std::string format_bytes(double bytes) {

@@ -14,6 +14,9 @@ std::string_view trim(std::string_view text);
 // The trimmed, non-empty pieces between any of the `separators`.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+// With every `from` turned into `to`.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 // Whether two names agree once case, hyphens, underscores and spaces are ignored.
 bool same_name(std::string_view a, std::string_view b);
 

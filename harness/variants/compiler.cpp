@@ -2,6 +2,7 @@
 #include "variants/compiler.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <map>
@@ -79,6 +80,18 @@ std::filesystem::path cache_dir() {
   if (const std::string home = environment("HOME"); !home.empty())
     return absolute(home) / ".cache/tierbench";
   throw InputError("HOME is not set; name a folder for compiled kernels in TIERBENCH_CACHE");
+}
+
+std::filesystem::path created_cache_dir() {
+  std::filesystem::path folder = cache_dir();
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE", folder.string(),
+                                 error.message()));
+  }
+  return folder;
 }
 
 }  // namespace tb

@@ -29,12 +29,16 @@ std::vector<std::string> installed_compilers();
 // TIERBENCH_CACHE, else XDG_CACHE_HOME/tierbench, else ~/.cache/tierbench.
 std::filesystem::path cache_dir();
 
+// The same, once it exists. Throws InputError if it cannot be written to.
+std::filesystem::path created_cache_dir();
+
 struct LibraryRecipe {
   std::string name;  // begins the library's file name
   Compiler compiler;
   std::vector<std::filesystem::path> sources;  // C if it ends in ".c", else C++20
   std::vector<std::string> compile_flags;
   std::vector<std::string> link_flags;
+  std::vector<std::string> first_source_flags;  // further flags for that source alone
 };
 
 // Builds the library unless the cache holds it. Its path is named after the compiler's version, the

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "machine/process.h"
+
 namespace tb {
 
 enum class Failure : uint8_t {
@@ -26,6 +28,11 @@ inline constexpr auto kFailureNames = std::to_array<std::string_view>(
 
 inline std::string_view to_string(Failure failure) {
   return kFailureNames.at(static_cast<size_t>(failure));
+}
+
+// Of a child that ended before it had answered.
+inline Failure failure_of(const Exit& exit) {
+  return exit.kind == Exit::Kind::kTimedOut ? Failure::kHang : Failure::kCrash;
 }
 
 }  // namespace tb

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 
 #include "machine/process.h"
 #include "support/error.h"
@@ -79,6 +78,7 @@ Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const
   const bool is_c = source.extension() == ".c";
   Words command = {recipe.compiler.program, "-std=c++20", "-fPIC"};
   append(command, recipe.compile_flags);
+  if (source == recipe.sources.at(0)) append(command, recipe.first_source_flags);
   append(command, recipe.compiler.flags);
   if (is_c) std::erase_if(command, is_for_cxx_only);
   append(command, outputs);
@@ -90,14 +90,8 @@ Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const
 class Workshop {
  public:
   Workshop() {
-    std::error_code error;
-    fs::create_directories(cache_dir(), error);
-    std::string name = cache_dir() / "building-XXXXXX";
-    if (error || mkdtemp(name.data()) == nullptr) {
-      throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE",
-                                   cache_dir().string(),
-                                   error ? error.message() : std::strerror(errno)));
-    }
+    std::string name = created_cache_dir() / "building-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw_system_error("cannot create " + name);
     folder_ = name;
   }
   ~Workshop() {
@@ -178,8 +172,10 @@ std::string source_hash(const LibraryRecipe& recipe, const fs::path& source) {
 }
 
 std::string flag_complaint(const Compiler& compiler, const Words& flags) {
-  const LibraryRecipe recipe{.compiler = compiler, .compile_flags = flags};
-  Child child = Child::spawn(compile_command(recipe, "/dev/null", {"-M"}), Child::Errors::kRead);
+  const LibraryRecipe recipe{
+      .compiler = compiler, .sources = {"/dev/null"}, .compile_flags = flags};
+  Child child =
+      Child::spawn(compile_command(recipe, recipe.sources[0], {"-M"}), Child::Errors::kRead);
   const Words lines = split(read_to_end(child), "\n");
   const Exit exit = child.wait();
   if (exit.ok()) return {};

@@ -12,19 +12,19 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/descriptor.h"
+#include "variants/registry.h"
 
 namespace tb {
 namespace {
 
-constexpr double kDescribeSeconds = 60;
+constexpr double kDescribeSeconds = 20;
 
 const char* or_else(const char* text, const char* fallback) {
   return text != nullptr ? text : fallback;
 }
 
 // `shown` is the name for messages.
-const tb_module& load_contents(const std::string& file, const std::string& shown,
-                               const Tier& tier) {
+const tb_module& load_contents(const std::string& file, const std::string& shown) {
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw InputError(dlerror());
   const auto entry =
@@ -35,10 +35,6 @@ const tb_module& load_contents(const std::string& file, const std::string& shown
     throw InputError(fmt::format("{}: built for interface version {}, not {}; build it again",
                                  shown, contents->interface_version, TB_INTERFACE_VERSION));
   }
-  const char* built_for = or_else(contents->tier, "no tier");
-  if (tier.name != built_for) {
-    throw InputError(fmt::format("{}: built for {}, not {}", shown, built_for, tier.name));
-  }
   return *contents;
 }
 
@@ -47,7 +43,11 @@ std::string variant_id(const Variant& variant) {
 }
 
 Module open_file(const std::string& file, const std::filesystem::path& path, const Tier& tier) {
-  Module module{.contents = &load_contents(file, path, tier)};
+  Module module{.contents = &load_contents(file, path)};
+  const char* built_for = or_else(module.contents->tier, "no tier");
+  if (tier.name != built_for) {
+    throw InputError(fmt::format("{}: built for {}, not {}", path.string(), built_for, tier.name));
+  }
   // The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
   auto manifest = read_entries(std::filesystem::path(path).replace_extension("manifest"));
   for (size_t i = 0; i < module.contents->kernel_count; ++i) {
@@ -112,7 +112,35 @@ Variant from_line(const std::string& line, const Tier& tier) {
   return variant;
 }
 
+// The lines of `answer`, which opens the module in a child. An InputError comes back as a line that
+// begins with a tab, and an empty line shows that the child reached its end.
+std::vector<std::string> ask_child(const std::filesystem::path& path,
+                                   const std::function<std::string()>& answer) {
+  Child child = Child::fork([&](int output) {
+    std::string lines;
+    try {
+      lines = answer();
+    } catch (const InputError& error) {
+      lines = fmt::format("\t{}\n", error.what());
+    }
+    write_all(output, lines + "\n", "a module's description");
+  });
+  std::vector<std::string> lines;
+  while (const auto line = child.read_line(kDescribeSeconds)) {
+    if (line->starts_with('\t')) throw InputError(line->substr(1));
+    if (line->empty()) return lines;
+    lines.push_back(*line);
+  }
+  throw LoadFailure(path, child.wait());
+}
+
 }  // namespace
+
+LoadFailure::LoadFailure(const std::filesystem::path& path, const Exit& exit)
+    : InputError(fmt::format("{}: opening it {}; has it a vector constant at namespace scope?",
+                             path.string(), exit.describe())),
+      kind(failure_of(exit)),
+      reason(exit.describe() + " while its module was loaded, before any call") {}
 
 Module open_module(const std::filesystem::path& path, const Tier& tier) {
   return open_file(std::filesystem::absolute(path), path, tier);
@@ -128,27 +156,26 @@ Module open_module_copy(const std::filesystem::path& path, const Tier& tier) {
 
 Module describe_module(const std::filesystem::path& path, const Tier& tier,
                        const std::string& unavailable) {
-  Child child = Child::fork([&](int output) {
+  const auto describe = [&] {
     std::string lines;
-    try {
-      for (const Variant& variant : open_module(path, tier).variants) lines += to_line(variant);
-    } catch (const InputError& error) {
-      lines = fmt::format("\t{}\n", error.what());
-    }
-    write_all(output, lines, "a module's description");
-  });
+    for (const Variant& variant : open_module(path, tier).variants) lines += to_line(variant);
+    return lines;
+  };
   Module module;
-  while (const auto line = child.read_line(kDescribeSeconds)) {
-    if (line->starts_with('\t')) throw InputError(line->substr(1));
-    Variant& variant = module.variants.emplace_back(from_line(*line, tier));
+  for (const std::string& line : ask_child(path, describe)) {
+    Variant& variant = module.variants.emplace_back(from_line(line, tier));
     variant.unavailable = unavailable;
     variant.module_path = path;
   }
-  if (const Exit exit = child.wait(); !exit.ok()) {
-    throw InputError(fmt::format("{}: opening it {}; has it a vector constant at namespace scope?",
-                                 path.string(), exit.describe()));
-  }
   return module;
+}
+
+const Tier& tier_of_module(const std::filesystem::path& path) {
+  const auto ask = [&] {
+    const tb_module& contents = load_contents(std::filesystem::absolute(path), path);
+    return fmt::format("@{}\n", or_else(contents.tier, ""));
+  };
+  return tier_named(ask_child(path, ask).at(0).substr(1), path.string());
 }
 
 }  // namespace tb

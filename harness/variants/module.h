@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "support/error.h"
 #include "variants/variant.h"
 
 namespace tb {
@@ -14,6 +15,14 @@ namespace tb {
 struct Module {
   const tb_module* contents = nullptr;  // null unless it is open in this process
   std::vector<Variant> variants;        // in the order of their ids
+};
+
+// A child did not survive opening a module.
+struct LoadFailure : InputError {
+  LoadFailure(const std::filesystem::path& path, const Exit& exit);
+
+  Failure kind;
+  std::string reason;  // holds no path
 };
 
 // Opens the module for good. The caller has checked that this CPU can run it. Throws InputError
@@ -24,8 +33,11 @@ Module open_module(const std::filesystem::path& path, const Tier& tier);
 Module open_module_copy(const std::filesystem::path& path, const Tier& tier);
 
 // The variants, marked `unavailable`, as a child process finds them: even opening a module may
-// execute an instruction that this CPU lacks.
+// execute an instruction that this CPU lacks. Throws as `open_module` does, or LoadFailure.
 Module describe_module(const std::filesystem::path& path, const Tier& tier,
                        const std::string& unavailable);
+
+// The tier that a module says it was built for, asked in the same way.
+const Tier& tier_of_module(const std::filesystem::path& path);
 
 }  // namespace tb

@@ -46,8 +46,7 @@ class RunningProof {
     if (last_line.starts_with('{')) {
       proof_ = proof_from_json(Json::parse(last_line));
     } else {
-      record(proof_, exit.kind == Exit::Kind::kTimedOut ? Failure::kHang : Failure::kCrash,
-             fmt::format("{} on {}", exit.describe(), last_line));
+      record(proof_, failure_of(exit), fmt::format("{} on {}", exit.describe(), last_line));
     }
     const bool passed = proof_.failure == Failure::kNone;
     proof_.status = passed ? ProofStatus::kPass : ProofStatus::kFail;
@@ -71,6 +70,7 @@ void check_quantizer_of(Proof& proof, const Announce& announce, const tb_quantiz
 RunningProof start_proof(const Variant& variant, uint64_t seed) {
   Proof blank{.id = variant.id, .emulated = variant.emulated, .reason = variant.unavailable};
   blank.trace.reason = variant.emulated ? "emulated" : "parity has not passed";
+  if (!record(blank, variant.load_failure, variant.unavailable)) blank.status = ProofStatus::kFail;
   if (variant.kernel == nullptr) return {blank, nullptr};
 
   const tb_quantizer& quantizer = best_quantizer(*variant.activations);

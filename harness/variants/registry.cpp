@@ -96,7 +96,9 @@ Variant second_copy(const Variant& variant) {
 }
 
 std::optional<Variant> emulated_variant(const Variant& variant) {
-  return same_variant_in(emulation_of(*variant.tier), variant);
+  // A user's kernel, or another compiler's, may have the name of one of ours but not its id.
+  const std::optional<Variant> twin = same_variant_in(emulation_of(*variant.tier), variant);
+  return twin && twin->id == variant.id ? twin : std::nullopt;
 }
 
 const tb_module* tier_module(const Tier& tier) {

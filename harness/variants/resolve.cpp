@@ -32,11 +32,7 @@ void add_once(std::vector<std::string>& names, std::string_view name) {
 
 const Tier* tier_of_arm(std::string_view arm) {
   const size_t at = arm.find('@');
-  if (at == std::string_view::npos) return nullptr;
-  if (const Tier* tier = find_tier(arm.substr(at + 1))) return tier;
-  std::vector<std::string> known;
-  for (const Tier& tier : all_tiers()) add_once(known, tier.name);
-  refuse_unknown(arm, "tier", arm.substr(at + 1), known);
+  return at == std::string_view::npos ? nullptr : &tier_named(arm.substr(at + 1), arm);
 }
 
 ArmName parse_arm(std::string_view arm) {
@@ -141,6 +137,13 @@ const Format* format_of_arm(std::string_view arm) {
     known.emplace_back(format.name);
   }
   refuse_unknown(arm, "format", arm.substr(0, slash), known);
+}
+
+const Tier& tier_named(std::string_view name, std::string_view arm) {
+  if (const Tier* tier = find_tier(name)) return *tier;
+  std::vector<std::string> known;
+  for (const Tier& tier : all_tiers()) add_once(known, tier.name);
+  refuse_unknown(arm, "tier", name, known);
 }
 
 const Variant& best_variant(const Format& format) {

@@ -22,7 +22,7 @@ std::vector<Tier> parse_tier_table() {
   std::vector<Tier> tiers;
   for (const nlohmann::json& entry : nlohmann::json::parse(kTierTable)) {
     tiers.push_back({entry.at("name"), entry.at("architecture"), entry.at("flags"),
-                     entry.at("features").get<std::vector<std::string>>()});
+                     entry.at("features").get<std::vector<std::string>>(), entry.at("header")});
   }
   return tiers;
 }

@@ -14,6 +14,7 @@ struct Tier {
   std::string architecture;
   std::string flags;  // the tier's own compiler flags
   std::vector<std::string> features;
+  std::string header;  // of its vector operations, in kernels/tiers
 };
 
 // Both architectures' tiers. Within one, `best` prefers later entries.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/catalogue.h"
+#include "variants/failure.h"
 #include "variants/tiers.h"
 
 namespace tb {
@@ -30,9 +31,10 @@ struct Variant {
   std::string unavailable;            // why not
   bool emulated = false;              // fit for parity only
 
-  int priority = 0;                   // the descriptor's
-  const tb_module* module = nullptr;  // null where `kernel` is
-  std::string module_path;            // never stored in a run
+  int priority = 0;                       // the descriptor's
+  const tb_module* module = nullptr;      // null where `kernel` is
+  std::string module_path;                // never stored in a run
+  Failure load_failure = Failure::kNone;  // its module crashed or hung, as `unavailable` tells
 };
 
 std::string_view to_string(tb_exactness exactness);

@@ -1,0 +1,41 @@
+// The parts of an arm as typed. Nothing here looks at the machine or its files.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tb {
+
+// [format/]kernel[@tier][+compiler][:suffix]...
+// file:PATH[#[format/]kernel][@tier][+compiler][:suffix]...
+struct ArmText {
+  enum class Kind : uint8_t { kVariant, kFile };
+
+  Kind kind = Kind::kVariant;
+  std::string path;  // empty for a variant
+  std::string kernel;
+  std::string tier;
+  std::string compiler;
+  std::vector<std::string> suffixes;
+
+  // All of it up to the suffixes.
+  [[nodiscard]] std::string variant_text() const;
+  [[nodiscard]] std::string text() const;
+};
+
+// A file's path may hold any character: it ends at the last extension of C, C++ or a module.
+// Throws InputError.
+ArmText parse_arm_text(std::string_view arm);
+
+// Whether it may follow the '+'.
+bool is_compiler_name(std::string_view name);
+
+// The last part of `path`, with as many folders before it as tell it from each of `others`.
+std::string short_name(const std::filesystem::path& path,
+                       std::span<const std::filesystem::path> others);
+
+}  // namespace tb

@@ -1,0 +1,60 @@
+#include "campaign/rehearsal.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "arms/make_arm.h"
+#include "levels/trial.h"
+#include "machine/process.h"
+#include "support/files.h"
+
+namespace tb {
+namespace {
+
+constexpr double kRehearsalTimeLimit = 30;
+
+Workload rehearsed_workload(const ArmChoice& arm, Phase phase) {
+  return {.phase = phase,
+          .format = std::string(arm.variant.format->name),
+          .regime = Regime::kL2,
+          .tokens = phase == Phase::kDecode ? 1 : 16,
+          .k = 2048,
+          .rows = 64};
+}
+
+double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
+  Arena arena;
+  Bench bench(cpus_for(1, Placement::kSpread), arena);
+  const auto arm = make_arm(choice, bench);
+  const auto trial = make_trial(workload, {}, bench);
+  const auto contender = trial->enter(*arm);
+  Meter meter({}, arm->thread_ids());
+  double seconds = 1;
+  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(0, 1, meter));
+  return contender->work().macs / seconds;
+}
+
+}  // namespace
+
+Rehearsal rehearse(const ArmChoice& arm) {
+  Rehearsal result;
+  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    const Workload workload = rehearsed_workload(arm, phase);
+    Child child = Child::fork([&](int output) {
+      write_all(output, fmt::format("{}\n", rehearsed_speed(arm, workload)), "a speed");
+    });
+    if (const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit)) {
+      result.speed[phase] = std::stod(*line);
+      continue;
+    }
+    const Exit exit = child.wait();
+    result.failure = failure_of(exit);
+    result.reason = fmt::format("{} on synthetic weights, rows = {}, K = {}, tokens = {}",
+                                exit.describe(), workload.rows, workload.k, workload.tokens);
+    break;
+  }
+  return result;
+}
+
+}  // namespace tb
