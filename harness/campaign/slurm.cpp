@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -81,14 +80,6 @@ std::string escaped(std::string_view text, char special, std::string_view escape
   return result;
 }
 
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=@:,./").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  return "'" + escaped(word, '\'', R"('\'')") + "'";
-}
-
 }  // namespace
 
 std::string Reply::complaint() const {
@@ -163,7 +154,7 @@ bool satisfies(const std::vector<std::string>& features, std::string_view constr
 
 std::string shell_words(const std::vector<std::string>& words) {
   std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_word(word);
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_quoted(word);
   return text;
 }
 

@@ -36,6 +36,13 @@ def submit(tierbench, slurm, awkward_folder):
     return run
 
 
+@pytest.fixture
+def long_scenario(awkward_folder):
+    """Makes the campaign last until a test ends it."""
+    path = awkward_folder / TINY[0]
+    path.write_text(path.read_text().replace("0.005", "5"))
+
+
 def jobs_in(text):
     return {job["node"] or job["constraint"]: job for job in json.loads(text)["jobs"]}
 
@@ -91,28 +98,6 @@ def test_a_drained_or_unknown_node_loses_only_its_own_run(submit, slurm, awkward
     assert run["machine"]["logical_cpus"] == len(os.sched_getaffinity(0))
 
 
-def test_jobs_that_are_cancelled_or_time_out_keep_what_they_measured(
-    submit, slurm, tierbench, awkward_folder
-):
-    scenario = awkward_folder / TINY[0]
-    scenario.write_text(scenario.read_text().replace("0.005", "5"))
-    out = r"back\slash %j"
-    started = submit(*TINY, "--constraints", "x&old,new|rare", "--no-wait", "--json", "--out", out)
-    cancelled, late = jobs_in(started.stdout).values()
-    runs = [awkward_folder / out / "runs" / job["name"] for job in (cancelled, late)]
-    wait_until(lambda: all((run / "run.json").exists() for run in runs), "both have begun")
-    slurm.ask("scancel", cancelled["id"])
-    # Slurm looks at time limits only twice a minute. Until then the job need not keep a core busy.
-    slurm.ask("scancel", "--full", "--signal=STOP", late["id"])
-    slurm.ask("scontrol", "update", f"JobId={late['id']}", "EndTime=now+1")
-
-    gathered = submit("--gather", out, "--json", status=1).stdout
-    assert fates_in(gathered) == {"x&old": "cancelled", "new|rare": "timed_out"}
-    assert "TIME LIMIT" in (awkward_folder / out / "jobs/new_rare.log").read_text()
-    for job in jobs_in(gathered).values():
-        assert "q8_0/ref@scalar" in tierbench("show", job["run"], cwd=awkward_folder).stdout
-
-
 def test_a_failed_job_is_explained_even_after_slurm_forgot_it(submit, slurm, awkward_folder):
     submit(*TINY, "--nodes", "a", "--threads", "100000", "--no-wait", "--out", "out", status=None)
     record = awkward_folder / "out/submission.json"
@@ -163,3 +148,33 @@ def test_what_only_slurm_can_fault_submits_nothing(
     assert message in submit(*TINY, *arguments, "--out", "out", status=2).stderr
     assert slurm.all_jobs() <= before
     assert not (awkward_folder / "out").exists()
+
+
+@pytest.mark.usefixtures("long_scenario")
+def test_jobs_that_are_cancelled_or_time_out_keep_what_they_measured(
+    submit, slurm, tierbench, awkward_folder
+):
+    out = r"back\slash %j"
+    started = submit(*TINY, "--constraints", "x&old,new|rare", "--no-wait", "--json", "--out", out)
+    cancelled, late = jobs_in(started.stdout).values()
+    runs = [awkward_folder / out / "runs" / job["name"] for job in (cancelled, late)]
+    wait_until(lambda: all((run / "run.json").exists() for run in runs), "both have begun")
+    slurm.ask("scancel", cancelled["id"])
+    # Slurm looks at time limits only twice a minute. Until then the job need not keep a core busy.
+    slurm.ask("scancel", "--full", "--signal=STOP", late["id"])
+    slurm.ask("scontrol", "update", f"JobId={late['id']}", "EndTime=now+1")
+
+    gathered = submit("--gather", out, "--json", status=1).stdout
+    assert fates_in(gathered) == {"x&old": "cancelled", "new|rare": "timed_out"}
+    assert "TIME LIMIT" in (awkward_folder / out / "jobs/new_rare.log").read_text()
+    for job in jobs_in(gathered).values():
+        assert "q8_0/ref@scalar" in tierbench("show", job["run"], cwd=awkward_folder).stdout
+
+
+@pytest.mark.usefixtures("long_scenario")
+def test_a_node_that_goes_down_fails_its_job(submit, slurm, awkward_folder):
+    submit(*TINY, "--nodes", "b", "--no-wait", "--out", "out")
+    wait_until((awkward_folder / "out/jobs/b.status").exists, "the job has begun")
+    slurm.ask("scontrol", "update", "NodeName=b", "State=DOWN", "Reason=test")
+    assert "failed: Slurm says NODE_FAIL" in submit("--gather", "out", status=1).stdout
+    slurm.ask("scontrol", "update", "NodeName=b", "State=RESUME")
