@@ -9,6 +9,8 @@ class Table:
     rows: list[list[str]]
     figures_from: int | None = None  # this column and all after it hold figures
     fold: str = ""  # if set, the page hides the table behind this line
+    anchor: str = ""  # for links to it
+    title: str = ""  # above a table that is not folded
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Section:
     tables: list[Table] = field(default_factory=list)
     facts: list[tuple[str, str]] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    fold: str = ""  # if set, the page hides all the tables behind this line
 
     @property
     def empty(self) -> bool:

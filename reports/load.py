@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from reports.stored.common import LEVELS, SCHEMA_VERSION, Level, Record
+from reports.stored.imported import ImportedFile
 from reports.stored.run import RunFile, Scenario
 from reports.stored.verdicts import Cell, ClaimVerdict, VerdictsFile
 
@@ -19,6 +21,10 @@ File = TypeVar("File", bound=Record)
 
 class InputError(Exception):
     """Its message names the file, the place and the cause."""
+
+
+class NewerSchemaError(InputError):
+    """The run is sound, and this version is too old to read it."""
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -36,10 +42,18 @@ class Claim:
     scenario: Scenario
     cells: list[Cell]
 
-    @property
+    @cached_property
     def headlines(self) -> dict[Level, Cell]:
         found = {cell.level: cell for cell in self.cells if not cell.axis}
         return {level: found[level] for level in LEVELS if level in found}
+
+    @property
+    def stop(self) -> Cell | None:
+        """The headline cell that follows the level to which the claim survives."""
+        reached = self.verdict.survives_to
+        deeper = LEVELS if reached == "none" else LEVELS[LEVELS.index(reached) + 1 :]
+        cells = (cell for level, cell in self.headlines.items() if level in deeper)
+        return next((c for c in cells if c.verdict != "win" and "same_code" not in c.flags), None)
 
     @property
     def ran(self) -> bool:
@@ -57,22 +71,35 @@ class Run:
         return [cell for claim in self.claims for cell in claim.headlines.values()]
 
 
-def load_run(given: Path) -> Run:
+def open_run(given: Path) -> Run | ImportedFile:
     """Takes the run's folder, or a file in it."""
     if not given.exists():
         raise InputError(f"{given}: no such folder")
     folder = given if given.is_dir() else given.parent
-    if not (folder / "run.json").exists():
+    path = folder / "run.json"
+    if not path.exists():
         raise InputError(f"{given}: not a run: there is no run.json")
-    info = _read(folder / "run.json", RunFile)
+    text, keys = _read(path)
+    if "imported" in keys:
+        return _validate(path, text, ImportedFile)
+    info = _validate(path, text, RunFile)
     path = folder / "verdicts.json"
     if not info.complete and not path.exists():
         raise InputError(f"{path}: missing; finish the run with `tierbench run --resume {folder}`")
-    verdicts = _read(path, VerdictsFile)
+    verdicts = _validate(path, _read(path)[0], VerdictsFile)
     return Run(info, verdicts, _join(info, verdicts, path))
 
 
-def _read(path: Path, kind: type[File]) -> File:
+def load_run(given: Path) -> Run:
+    """The same, for a run that tierbench measured."""
+    run = open_run(given)
+    if isinstance(run, ImportedFile):
+        raise InputError(f"{given}: imported from {run.imported.tool}, so it has no verdicts")
+    return run
+
+
+def _read(path: Path) -> tuple[str, set[str]]:
+    """The file's text, and its top-level keys."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         content = json.loads(text)
@@ -80,12 +107,17 @@ def _read(path: Path, kind: type[File]) -> File:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged: {error}") from error
-    schema = content.get("schema") if isinstance(content, dict) else None
+    top = content if isinstance(content, dict) else {}
+    schema = top.get("schema")
     if isinstance(schema, int) and schema > SCHEMA_VERSION:
-        raise InputError(
+        raise NewerSchemaError(
             f"{path}: schema {schema} is newer than schema {SCHEMA_VERSION}, "
             "which this version reads; update tierbench"
         )
+    return text, set(top)
+
+
+def _validate(path: Path, text: str, kind: type[File]) -> File:
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:

@@ -1,26 +1,28 @@
 """The first screen: the tally, the warnings, and the claims of the survival table."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reports import words
 from reports.load import Claim, Run, grouped
 from reports.stored.common import LEVELS, Level
+from reports.stored.imported import ImportedFile
 from reports.stored.run import Scenario
 
 
 @dataclass(frozen=True)
 class Summary:
+    name: str
     setting: str
-    tally: dict[str, int]  # claims by outcome
     warnings: list[str]
-    control_errors: str
-    levels: list[Level]
-    scenarios: list[tuple[Scenario, list[Claim]]]  # without the claims of which nothing ran
-    not_run: dict[str, int]  # those claims, by reason
+    tally: dict[str, int] = field(default_factory=dict)  # claims by outcome
+    control_errors: str = ""
+    levels: list[Level] = field(default_factory=list)
+    scenarios: list[tuple[Scenario, list[Claim]]] = field(default_factory=list)  # that ran
+    not_run: dict[str, int] = field(default_factory=dict)  # the other claims, by reason
 
 
-def _warnings(run: Run) -> list[str]:
+def warnings_of(run: Run) -> list[str]:
     verdicts = run.verdicts
     found = []
     if not verdicts.complete:
@@ -42,7 +44,7 @@ def _warnings(run: Run) -> list[str]:
     wrong = dict.fromkeys(f"#{c.claim + 1}" for c in verdicts.cells if c.verdict == "wrong")
     if wrong:
         found.append(f"Wrong: an arm failed a check or crashed in {', '.join(wrong)}.")
-    return found
+    return found + [f"The timing may be disturbed: {warning}" for warning in run.info.warnings]
 
 
 def _control_errors(run: Run) -> str:
@@ -58,21 +60,33 @@ def _why_not_run(claim: Claim) -> str:
     return claim.verdict.why or next((cell.reason for cell in claim.cells), "no cell was planned")
 
 
-def summarize(run: Run) -> Summary:
+def _summarize_imported(run: ImportedFile) -> Summary:
+    source = run.imported
+    setting = [f"imported from {source.tool}", source.file, source.cpu, source.date]
+    warning = (
+        f"Imported and unpaired: {source.tool} measured these speeds, one after another. "
+        "tierbench has checked none of the kernels, and gives no verdict."
+    )
+    return Summary(run.name, " · ".join(filter(None, setting)), [warning, *source.notes])
+
+
+def summarize(run: Run | ImportedFile) -> Summary:
+    if isinstance(run, ImportedFile):
+        return _summarize_imported(run)
     info = run.info
     outcomes = Counter[str](claim.verdict.outcome for claim in run.claims)
     ran = [claim for claim in run.claims if claim.ran]
-    when = info.started.replace("T", " ").replace("Z", " UTC")
-    cpu = ", ".join(filter(None, [info.machine.cpu, info.machine.microarchitecture]))
+    cpu, when = words.cpu(info.machine), words.when(info.started)
     cores = words.counted(info.machine.cores, "core")
     return Summary(
+        name=info.name,
         setting=" · ".join([cpu, cores, when, f"{info.budget} budget"]),
         tally={
             outcome: outcomes[outcome]
             for outcome in ("survives", "negative", "open", "same_code", "not_run")
             if outcomes[outcome] or outcome in ("survives", "negative")
         },
-        warnings=_warnings(run),
+        warnings=warnings_of(run),
         control_errors=_control_errors(run),
         levels=[level for level in LEVELS if any(level in claim.headlines for claim in ran)],
         scenarios=[

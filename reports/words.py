@@ -1,12 +1,14 @@
 """How figures, verdicts and workloads are written, the same in every output."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from reports.load import Claim, grouped
+from reports.stored.run import Machine
 from reports.stored.verdicts import ArmResult, Cell
 
 ABSENT = "–"
+SIDES = ("baseline", "candidate")
 
 # A verdict or an outcome always has its sign or its name beside its colour.
 SIGNS = {
@@ -48,6 +50,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(names: Sequence[str], most: int = 3, joint: str = ", ") -> str:
+    """As in "a, b, c and 9 more"."""
+    if len(names) <= most + 1:
+        return joint.join(names)
+    return f"{joint.join(names[:most])} and {len(names) - most} more"
+
+
+def settings(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items())
+
+
+def cpu(machine: Machine) -> str:
+    design = machine.microarchitecture
+    return machine.cpu if design in machine.cpu else f"{machine.cpu}, {design}"
+
+
+def when(started: str) -> str:
+    return started.replace("T", " ").replace("Z", " UTC")
+
+
 def number(value: float | None) -> str:
     """Three significant digits, or all those before the point."""
     if value is None:
@@ -87,12 +109,29 @@ def measured(cell: Cell) -> str:
     return (signed(cell.verdict) + figures).strip()
 
 
+def qualified(cell: Cell) -> str:
+    """The same, with its flags and its reason."""
+    return "; ".join(filter(None, [measured(cell), *map(spaced, cell.flags), cell.reason]))
+
+
 def speed(result: ArmResult) -> float:
     return result.tokens_per_second or result.gmac_s
 
 
 def speed_unit(result: ArmResult) -> str:
     return "tok/s" if result.tokens_per_second else "GMAC/s"
+
+
+def common_speed(cells: Sequence[Cell]) -> tuple[Callable[[ArmResult], float], str]:
+    """A measure that the cells share, and its unit.
+
+    Fewer layers make more tokens a second, so unlike models or slices are set in GMAC/s.
+    """
+    timed = [cell for cell in cells if cell.results]
+    alike = len({(cell.workload.model, cell.workload.layers) for cell in timed}) == 1
+    if alike and all(result.tokens_per_second for cell in timed for _, result in cell.results):
+        return speed, "tok/s"
+    return lambda result: result.gmac_s, "GMAC/s"
 
 
 def speeds(cell: Cell) -> str:
@@ -105,12 +144,20 @@ def speeds(cell: Cell) -> str:
 
 def roof_shares(cell: Cell) -> str:
     """As in "71% → 93% of dram"."""
+    if not cell.results:
+        return ""
     (_, baseline), (_, candidate) = cell.results
     if baseline.roof_fraction is None or candidate.roof_fraction is None:
         return ""
     other_roof = "" if baseline.roof == candidate.roof else f" of {baseline.roof}"
     before, after = percent(baseline.roof_fraction), percent(candidate.roof_fraction)
     return f"{before}{other_roof} → {after} of {candidate.roof}"
+
+
+def paths(cell: Cell) -> str:
+    """The routes that ggml builds took, as in "baseline repacked"."""
+    sides = zip(SIDES, cell.results, strict=False)
+    return ", ".join(f"{side} {result.path}" for side, (_, result) in sides if result.path)
 
 
 def tags(cell: Cell) -> list[str]:
@@ -124,6 +171,8 @@ def tags(cell: Cell) -> list[str]:
             found.append("synthetic")
     if cell.level == "gemm" and cell.ratio and workload.rows < workload.whole_rows:
         found.append("width cut")
+    if paths(cell):
+        found.append(paths(cell))
     return found + [spaced(flag) for flag in cell.flags]
 
 
@@ -142,6 +191,18 @@ def workload(cell: Cell) -> str:
     if cell.level == "gemm" and load.model:
         return f"{load.model}, {cell.label}"
     return cell.label + (", synthetic weights" if cell.level == "model" and load.synthetic else "")
+
+
+def along(cell: Cell, axis: str) -> object:
+    """The cell's value on an axis."""
+    return vars(cell.workload).get("tokens" if axis == "batch" else axis, cell.label)
+
+
+def place(cell: Cell) -> str:
+    """What a cell is to its claim, whatever the planner made of the rest: "gemm, tokens 8"."""
+    return (
+        f"{cell.level}, {spaced(cell.axis)} {along(cell, cell.axis)}" if cell.axis else cell.level
+    )
 
 
 def title(claim: Claim) -> str:
@@ -170,4 +231,4 @@ def remarks(claim: Claim) -> list[str]:
         found.append(f"Wins at gemm from {counted(verdict.wins_from_tokens, 'token')}")
     if verdict.dominated_by:
         found.append(f"Dominated by {verdict.dominated_by}")
-    return found
+    return found + verdict.notes

@@ -8,8 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 
 from reports import sheets, words
+from reports.document import Section
 from reports.load import Run
 from reports.sections import all_sections
+from reports.sections.imported import imported_sections
+from reports.stored.imported import ImportedFile
 from reports.summary import summarize
 
 # What Markdown would act on: anywhere; an underscore outside a word; at the start of a block.
@@ -45,32 +48,39 @@ def _templates(markdown: bool) -> Environment:
     return environment
 
 
-def _write_pages(out: Path, template: str, **values: object) -> None:
-    for name, kind in (("index.html", "html"), ("report.md", "md")):
-        page = _templates(kind == "md").get_template(f"{template}.{kind}").render(values)
-        (out / name).write_text(page, encoding="utf-8")
-
-
-def _write_run(run: Run, out: Path, among_several: bool) -> None:
-    (out / "charts").mkdir(parents=True, exist_ok=True)
-    sections = all_sections(run)
+def write_pages(out: Path, template: str, sections: Sequence[Section], **values: object) -> Path:
+    """Writes the page, its Markdown and its charts, and returns the page's path."""
+    out.mkdir(parents=True, exist_ok=True)
     for section in sections:
         for number, chart in enumerate(section.charts, 1):
-            (out / section.chart_file(number)).write_text(chart.svg, encoding="utf-8")
-    sheets.write_csv(sheets.cells_frame(run), out / "cells.csv")
-    sheets.write_csv(sheets.claims_frame(run), out / "claims.csv")
-    _write_pages(
-        out, "run", run=run, summary=summarize(run), sections=sections, among_several=among_several
-    )
+            path = out / section.chart_file(number)
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(chart.svg, encoding="utf-8")
+    for name, kind in (("index.html", "html"), ("report.md", "md")):
+        layout = _templates(kind == "md").get_template(f"{template}.{kind}")
+        # A path that is not UTF-8 may be named on the page.
+        page = layout.render(values, sections=sections)
+        (out / name).write_text(page, encoding="utf-8", errors="replace")
+    return out / "index.html"
 
 
-def write_report(runs: Sequence[Run], out: Path) -> Path:
+def _write_run(run: Run | ImportedFile, out: Path, among_several: bool) -> Path:
+    values = {"summary": summarize(run), "among_several": among_several}
+    if isinstance(run, ImportedFile):
+        page = write_pages(out, "imported", imported_sections(run), **values)
+        sheets.write_rows(sheets.imported_rows([run]), out / "imported.csv")
+    else:
+        page = write_pages(out, "run", all_sections(run), run=run, **values)
+        sheets.write_csv(sheets.cells_frame(run), out / "cells.csv")
+        sheets.write_csv(sheets.claims_frame(run), out / "claims.csv")
+    return page
+
+
+def write_report(runs: Sequence[Run | ImportedFile], out: Path) -> Path:
     """Returns the path of the entry page. Each of several runs gets a folder of its own."""
     if len(runs) == 1:
-        _write_run(runs[0], out, among_several=False)
-    else:
-        entries = [(f"run-{n}", run, summarize(run)) for n, run in enumerate(runs, 1)]
-        for folder, run, _ in entries:
-            _write_run(run, out / folder, among_several=True)
-        _write_pages(out, "runs", entries=entries)
-    return out / "index.html"
+        return _write_run(runs[0], out, among_several=False)
+    entries = {f"run-{number}": run for number, run in enumerate(runs, 1)}
+    for folder, run in entries.items():
+        _write_run(run, out / folder, among_several=True)
+    return write_pages(out, "runs", [], entries={f: summarize(r) for f, r in entries.items()})

@@ -1,4 +1,4 @@
-"""Charts with one labelled row per item: the ISA ladder, the profile and the predictions."""
+"""Charts with one labelled row per item: bars, pairs of bars, and ratios with intervals."""
 
 from collections.abc import Sequence
 
@@ -31,29 +31,72 @@ def _described(figure: Figure, labels: Sequence[tuple[str, str]]) -> str:
     return canvas.to_svg(figure, "; ".join(f"{name}: {value}" for name, value in labels))
 
 
-def ladder_svg(rungs: Sequence[tuple[str, ArmResult]]) -> str:
-    labels = [(arm, f"{words.number(result.gmac_s)} GMAC/s") for arm, result in rungs]
+def bars_svg(bars: Sequence[tuple[str, str, float]]) -> str:
+    """Each bar has a name, its figure in words, and a length."""
+    labels = [(name, text) for name, text, _ in bars]
     figure, axes = _rows(labels)
-    speeds = [result.gmac_s for _, result in rungs]
-    top = max(speeds) or 1
-    axes.barh(range(len(rungs)), top, height=0.26, color=canvas.BAND)
-    axes.barh(range(len(rungs)), speeds, height=0.26, color=canvas.CANDIDATE)
+    lengths = [length for _, _, length in bars]
+    top = max(lengths) or 1
+    axes.barh(range(len(bars)), top, height=0.26, color=canvas.BAND)
+    axes.barh(range(len(bars)), lengths, height=0.26, color=canvas.CANDIDATE)
     axes.set_xlim(0, top)
+    return _described(figure, labels)
+
+
+def ladder_svg(rungs: Sequence[tuple[str, ArmResult]]) -> str:
+    return bars_svg([(arm, f"{words.number(r.gmac_s)} GMAC/s", r.gmac_s) for arm, r in rungs])
+
+
+def pairs_svg(pairs: Sequence[tuple[str, str, float, float]], whole: float = 0) -> str:
+    """The baseline's bar above the candidate's, on a track as long as `whole`."""
+    labels = [(name, text) for name, text, _, _ in pairs]
+    figure, axes = _rows(labels)
+    rows = range(len(pairs))
+    before, after = [pair[2] for pair in pairs], [pair[3] for pair in pairs]
+    if whole:
+        axes.barh([y + 0.015 for y in rows], whole, height=0.34, color=canvas.BAND)
+    axes.barh([y - 0.08 for y in rows], before, height=0.15, color=canvas.BASELINE)
+    axes.barh([y + 0.11 for y in rows], after, height=0.15, color=canvas.CANDIDATE)
+    axes.set_xlim(0, max(whole, *before, *after) or 1)
     return _described(figure, labels)
 
 
 def profile_svg(parts: Sequence[tuple[str, float, float]]) -> str:
     """Each part's time in the baseline and the candidate, as shares of the baseline's whole."""
+    return pairs_svg(
+        [
+            (name, f"{words.percent(before, 1)} → {words.percent(after, 1)}", before, after)
+            for name, before, after in parts
+        ],
+        whole=1,
+    )
+
+
+def _plot_intervals(axes: Axes, cells: Sequence[Cell], others: Sequence[float] = ()) -> None:
+    """Cell i's ratio and interval in row i, on a log scale that also holds 1 and the others."""
+    values = [1, *others, *(value for cell in cells for value in canvas.bounds(cell))]
+    margin = max(max(values) / min(values), 1.2) ** 0.08
+    low, high = min(values) / margin, max(values) * margin
+    axes.set_xscale("log")
+    axes.set_xlim(low, high)
+    canvas.log_ticks(axes.xaxis, low * margin**0.7, high / margin**0.7, "×")
+    for y, cell in enumerate(cells):
+        colour, shape = canvas.MARKS[cell.verdict]
+        axes.axhline(y, color=canvas.RULE, linewidth=0.8)
+        axes.plot(1, y, color=canvas.BASELINE, marker="|", markersize=10)
+        if cell.interval:
+            axes.plot(cell.interval, [y, y], color=colour, linewidth=1.6, zorder=4)
+        if cell.ratio:
+            axes.plot(cell.ratio, y, color=colour, marker=shape, markersize=7, zorder=4)
+
+
+def ratios_svg(lines: Sequence[tuple[str, Cell]]) -> str:
     labels = [
-        (name, f"{words.percent(before, 1)} → {words.percent(after, 1)}")
-        for name, before, after in parts
+        (name, f"{words.signed(cell.verdict)} {words.ratio(cell.ratio) if cell.ratio else ''}")
+        for name, cell in lines
     ]
-    figure, axes = _rows(labels)
-    rows = range(len(parts))
-    before, after = [part[1] for part in parts], [part[2] for part in parts]
-    axes.barh([y - 0.08 for y in rows], before, height=0.15, color=canvas.BASELINE)
-    axes.barh([y + 0.11 for y in rows], after, height=0.15, color=canvas.CANDIDATE)
-    axes.set_xlim(0, max(1, *before, *after))
+    figure, axes = _rows(labels, below=22)
+    _plot_intervals(axes, [cell for _, cell in lines])
     return _described(figure, labels)
 
 
@@ -68,18 +111,6 @@ def prediction_svg(cells: Sequence[Cell]) -> str:
     ]
     figure, axes = _rows(labels, below=22)
     predictions = [cell.predicted_ratio or 1 for cell in cells]
-    values = [1, *predictions, *(value for cell in cells for value in canvas.bounds(cell))]
-    margin = max(max(values) / min(values), 1.2) ** 0.08
-    low, high = min(values) / margin, max(values) * margin
-    axes.set_xscale("log")
-    axes.set_xlim(low, high)
-    canvas.log_ticks(axes.xaxis, low * margin**0.7, high / margin**0.7, "×")
-    for y, (cell, predicted) in enumerate(zip(cells, predictions, strict=True)):
-        colour, shape = canvas.MARKS[cell.verdict]
-        axes.axhline(y, color=canvas.RULE, linewidth=0.8)
-        axes.plot(1, y, color=canvas.BASELINE, marker="|", markersize=10)
-        axes.plot(predicted, y, color=canvas.INK, marker="D", markersize=8, mfc="white")
-        if cell.interval:
-            axes.plot(cell.interval, [y, y], color=colour, linewidth=1.6)
-        axes.plot(cell.ratio or 1, y, color=colour, marker=shape, markersize=7)
+    _plot_intervals(axes, cells, predictions)
+    axes.plot(predictions, range(len(cells)), "D", color=canvas.INK, markersize=8, mfc="white")
     return _described(figure, labels)

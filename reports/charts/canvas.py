@@ -37,6 +37,9 @@ MARKS = {
     "not_run": (MUTED, "."),
 }
 
+# By the decades that an axis spans.
+TICK_STEPS = [(1, (1, 2, 3, 5)), (1.7, (1, 2, 5)), (3, (1, 3)), (math.inf, (1,))]
+
 SVG = "http://www.w3.org/2000/svg"
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 ElementTree.register_namespace("", SVG)
@@ -97,8 +100,8 @@ def log_ticks(axis: Axis, low: float, high: float, suffix: str = "") -> None:
     if high / low < 4:
         ticks = [float(t) for t in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)]
     else:
-        decades = math.log10(high / low)
-        steps = (1, 2, 5) if decades < 1.7 else (1, 3) if decades < 3 else (1,)
+        decades = math.log10(high) - math.log10(low)
+        steps = next(steps for widest, steps in TICK_STEPS if decades < widest)
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
         ticks = [s * 10.0**power for power in powers[:: int(decades // 6) + 1] for s in steps]
     ticks = [tick for tick in ticks if low <= tick <= high]
@@ -110,7 +113,9 @@ def bounds(cell: Cell) -> list[float]:
     return [cell.ratio, *(cell.interval or [])] if cell.ratio else []
 
 
-def plot_ratios(axes: Axes, cells: Sequence[Cell], minimum_effect: float) -> None:
+def plot_ratios(
+    axes: Axes, cells: Sequence[Cell], minimum_effect: float, joined: bool = True
+) -> None:
     """Cell i's ratio and interval at x = i, on a log scale, over the band of ties."""
     tie = 1 + minimum_effect
     values = [1 / tie, tie, *(value for cell in cells for value in bounds(cell))]
@@ -121,7 +126,8 @@ def plot_ratios(axes: Axes, cells: Sequence[Cell], minimum_effect: float) -> Non
     log_ticks(axes.yaxis, low, high, "×")
     axes.axhspan(1 / tie, tie, color=BAND, linewidth=0)
     axes.axhline(1, color=BASELINE, linewidth=0.8)
-    axes.plot([cell.ratio or math.nan for cell in cells], color=BASELINE, linewidth=1.2)
+    if joined:
+        axes.plot([cell.ratio or math.nan for cell in cells], color=BASELINE, linewidth=1.2)
     for x, cell in enumerate(cells):
         colour, shape = MARKS[cell.verdict]
         if cell.interval:

@@ -15,27 +15,30 @@ from reports.stored.common import REGIMES
 from reports.stored.verdicts import Cell
 
 PLOT_WIDTH = canvas.WIDTH - 50
+UNORDERED = ("model", "routing", "placement")  # a line between their points would show a trend
 
 
 def _place(cell: Cell, axis: str) -> tuple[int, str]:
     """The cell's rank along the axis, and its tick label."""
     if axis == "regime":
         return REGIMES.index(cell.regime), cell.regime.upper()
-    value = dict(cell.workload).get("tokens" if axis == "batch" else axis, cell.label)
+    value = words.along(cell, axis)
     return value if isinstance(value, int) else 0, str(value)
 
 
-def _plot_speeds(axes: Axes, cells: list[Cell]) -> None:
+def _plot_speeds(axes: Axes, cells: list[Cell], joined: bool) -> None:
+    speed, unit = words.common_speed(cells)
     styles = [(canvas.BASELINE, "--", "white"), (canvas.CANDIDATE, "-", canvas.CANDIDATE)]
     for side, (colour, dashes, fill) in enumerate(styles):
-        speeds = [words.speed(c.results[side][1]) if c.results else math.nan for c in cells]
-        axes.plot(speeds, color=colour, linestyle=dashes, marker="o", markersize=5, mfc=fill)
-    results = [result for cell in cells for _, result in cell.results]
-    axes.set(xlim=(-0.5, len(cells) - 0.5), ylim=(0, 1.15 * max(map(words.speed, results)) or 1))
+        speeds = [speed(c.results[side][1]) if c.results else math.nan for c in cells]
+        line = dashes if joined else "none"
+        axes.plot(speeds, color=colour, linestyle=line, marker="o", markersize=5, mfc=fill)
+    fastest = max(speed(result) for cell in cells for _, result in cell.results)
+    axes.set(xlim=(-0.5, len(cells) - 0.5), ylim=(0, 1.15 * fastest or 1))
     axes.yaxis.set_major_locator(MaxNLocator(3))
     axes.grid(axis="y")
     above: dict[str, Any] = {"y": 1.1, "transform": axes.transAxes}
-    axes.text(0, s=words.speed_unit(results[0]), color=canvas.MUTED, **above)
+    axes.text(0, s=unit, color=canvas.MUTED, **above)
     axes.text(0.7, s="○ baseline", color=canvas.MUTED, ha="right", **above)
     axes.text(1, s="● candidate", color=canvas.CANDIDATE, ha="right", **above)
 
@@ -43,25 +46,26 @@ def _plot_speeds(axes: Axes, cells: list[Cell]) -> None:
 def _remark(name: str, cell: Cell, start: Cell) -> str:
     """Why a point is missing, or how it differs from the start in more than the axis."""
     if not cell.ratio:
-        return f"{name}: {words.spaced(cell.verdict)} ({cell.reason})"
+        return f"At {name}: {words.spaced(cell.verdict)} ({cell.reason})"
     found = []
     if cell.level == "gemm" and cell.workload.rows != start.workload.rows:
         found.append(f"width {cell.workload.rows}")
     if cell.level == "model" and cell.workload.layers != start.workload.layers:
         found.append(f"{cell.workload.layers} of {cell.workload.whole_layers} layers")
     found += map(words.spaced, cell.flags)
-    return f"{name}: {', '.join(found)}" if found else ""
+    return f"At {name}: {', '.join(found)}" if found else ""
 
 
 def curve_chart(claim: Claim, axis: str, cells: list[Cell]) -> Chart:
     """The cells are of one level, and at least one of them was timed."""
     cells = sorted(cells, key=lambda cell: _place(cell, axis)[0])
+    joined = axis not in UNORDERED
     figure = canvas.new_figure(250)
     ratios = canvas.add_axes(figure, left=46, top=8, right=4, height=96)
-    canvas.plot_ratios(ratios, cells, claim.scenario.minimum_effect)
+    canvas.plot_ratios(ratios, cells, claim.scenario.minimum_effect, joined)
     ratios.set_xticks([])
     speeds = canvas.add_axes(figure, left=46, top=134, right=4, height=78)
-    _plot_speeds(speeds, cells)
+    _plot_speeds(speeds, cells, joined)
 
     names = [_place(cell, axis)[1] for cell in cells]
     ticks, key = names, []
@@ -77,8 +81,8 @@ def curve_chart(claim: Claim, axis: str, cells: list[Cell]) -> Chart:
     start = next((cell for cell in cells if not cell.axis), cells[0])
     return Chart(
         words.title(claim),
-        f"Over {words.spaced(axis)} at {start.level}, from {words.workload(start)}",
+        f"{start.level}: {words.workload(start)}; {words.spaced(axis)} varied",
         canvas.to_svg(figure, "; ".join(told)),
         key,
-        note="; ".join(filter(None, map(_remark, names, cells, repeat(start)))),
+        note=". ".join(filter(None, map(_remark, names, cells, repeat(start)))),
     )

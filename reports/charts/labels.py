@@ -51,15 +51,15 @@ class Labeller:
             self.avoid(anchor, edge)
         self._write(text, centre, box, color=colour, weight="bold" if bold else "normal")
 
-    def label_line(self, text: str, start: Point, end: Point, colour: str) -> None:
-        """Along a line that runs to the right: above it if there is room, or else below."""
+    def label_line(self, text: str, start: Point, end: Point, colour: str) -> bool:
+        """Along a line that runs to the right, above it or else below; false if there is no room."""
         angle = math.atan2(end[1] - start[1], end[0] - start[0])
         cos, sin = math.cos(angle), math.sin(angle)
         half, length = canvas.text_width(text) / 2 + 3, math.dist(start, end)
-        wide, high = half * cos + HALF_HEIGHT * sin, half * sin + HALF_HEIGHT * cos
         for side in (8, -9):
             for along in range(int(length - half), int(half), -8):
                 x, y = start[0] + along * cos - side * sin, start[1] + along * sin + side * cos
+                wide, high = half * cos + HALF_HEIGHT * sin, half * sin + HALF_HEIGHT * cos
                 box = (x - wide, y - high, x + wide, y + high)
                 crossed = any(
                     abs((mx - x) * cos + (my - y) * sin) < half + 2
@@ -68,7 +68,10 @@ class Labeller:
                 )
                 if self._free(box) and not crossed:
                     self._write(text, (x, y), box, color=colour, rotation=math.degrees(angle))
-                    return
+                    return True
+        return False
+
+    def label_near_line(self, text: str, start: Point, end: Point, colour: str) -> None:
         self.label(text, [_between(start, end, step / 10) for step in range(9, 0, -1)], colour)
 
     def _write(self, text: str, centre: Point, box: Box, **style: Any) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from reports import words
@@ -17,7 +18,12 @@ from reports.stored.verdicts import Cell
 MOST_ARROWS = 6
 
 
-def _bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
+def plottable(cell: Cell) -> bool:
+    """Whether both arms have a place on logarithmic axes."""
+    return bool(cell.results) and all(r.intensity > 0 and r.gmac_s > 0 for _, r in cell.results)
+
+
+def bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
     regimes = {cell.regime for cell in cells}
     workload = cells[0].workload
     return {
@@ -29,9 +35,11 @@ def _bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
     }
 
 
-def _compute_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
+def compute_roofs(
+    run: Run, cells: Sequence[Cell], candidates_only: bool = False
+) -> dict[str, float]:
     """Those of the cells' arms, and those that bind them. They are stored per core."""
-    results = [pair for cell in cells for pair in cell.results]
+    results = [pair for cell in cells for pair in cell.results[candidates_only:]]
     arms = [run.info.arms[name] for name, _ in results]
     used = {f"{arm.tier}/{arm.roof}" for arm in arms} | {result.roof for _, result in results}
     stored = {f"{r.tier}/{r.sequence}": r.gmac_s for r in run.verdicts.roofs.compute if r.gmac_s}
@@ -41,10 +49,12 @@ def _compute_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
     return {f"{canvas.shortened(n, 170)} {words.number(s)}": s for n, s in speeds.items()}
 
 
-def _frame(
-    axes: Axes, cells: Sequence[Cell], bandwidth: Sequence[float], compute: Sequence[float]
-) -> None:
+def new_plot(
+    cells: Sequence[Cell], bandwidth: Sequence[float], compute: Sequence[float]
+) -> tuple[Figure, Axes]:
     """Wide enough for every point, and for the highest roof's ridges."""
+    figure = canvas.new_figure(296, width=390)
+    axes = canvas.add_axes(figure, left=54, top=8, right=16, height=246)
     results = [result for cell in cells for _, result in cell.results]
     xs = [result.intensity for result in results]
     ridges = [max(compute) / gb_s for gb_s in bandwidth if compute]
@@ -57,6 +67,7 @@ def _frame(
     canvas.log_ticks(axes.xaxis, left, right)
     canvas.log_ticks(axes.yaxis, bottom, top)
     axes.grid()
+    return figure, axes
 
 
 def _draw_roofs(
@@ -108,6 +119,19 @@ def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[
     return tips
 
 
+def _label_roofs(labeller: Labeller, roofs: dict[str, tuple[Point, Point]]) -> str:
+    """A roof with no room for its name gets its figure alone. Returns a note that names those."""
+    unnamed = []
+    for name, ends in sorted(roofs.items(), key=lambda roof: not roof[0].endswith("GB/s")):
+        if labeller.label_line(name, *ends, canvas.MUTED):
+            continue
+        subject, _, figure = name.removesuffix(" GB/s").rpartition(" ")
+        if not labeller.label_line(figure, *ends, canvas.MUTED):
+            labeller.label_near_line(figure, *ends, canvas.MUTED)
+        unnamed.append(f"{figure} is {subject}")
+    return f"Roofs: {'; '.join(unnamed)}" if unnamed else ""
+
+
 def _key_line(cell: Cell) -> str:
     verdict = f"{cell.level} {cell.phase}: {words.signed(cell.verdict)} {words.ratio(cell.ratio)}"
     figures = ", ".join(filter(None, [verdict, words.roof_shares(cell), *words.tags(cell)]))
@@ -116,20 +140,20 @@ def _key_line(cell: Cell) -> str:
 
 def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     """The cells share a format, threads and placement, and have positive speeds."""
-    bandwidth, compute = _bandwidth_roofs(run, cells), _compute_roofs(run, cells)
-    figure = canvas.new_figure(296, width=390)
-    axes = canvas.add_axes(figure, left=54, top=8, right=16, height=246)
-    _frame(axes, cells, list(bandwidth.values()), list(compute.values()))
+    bandwidth, compute = bandwidth_roofs(run, cells), compute_roofs(run, cells)
+    figure, axes = new_plot(cells, list(bandwidth.values()), list(compute.values()))
     labeller = Labeller(axes)
     roofs = _draw_roofs(axes, labeller, bandwidth, compute)
     tips = _draw_arrows(axes, labeller, cells)
     for letter, tip, cell in zip(ascii_uppercase, tips, cells, strict=False):
         labeller.label(letter, [tip], canvas.MARKS[cell.verdict][0], bold=True)
-    for name, (first, last) in roofs.items():
-        labeller.label_line(name, first, last, canvas.MUTED)
+    note = _label_roofs(labeller, roofs)
 
     workload = cells[0].workload
     placed = "" if workload.placement == "spread" else f" on {workload.placement}"
     title = f"{workload.format}, {words.counted(workload.threads, 'thread')}{placed}"
     key = list(zip(ascii_uppercase, map(_key_line, cells), strict=False))
-    return Chart(title, "", canvas.to_svg(figure, f"Roofline of {title}; its key follows"), key)
+    levels = " and ".join(dict.fromkeys(cell.level for cell in cells))
+    claims = ", ".join(dict.fromkeys(f"#{cell.claim + 1}" for cell in cells))
+    svg = canvas.to_svg(figure, f"Roofline of {title}; its key follows")
+    return Chart(title, f"{levels}: {claims}", svg, key, note)

@@ -3,7 +3,7 @@
 from reports.charts.canvas import chart_style
 from reports.document import Section
 from reports.load import Run
-from reports.sections import claims, evidence, machine, speed
+from reports.sections import arms, claims, evidence, machine, published, speed
 
 
 def all_sections(run: Run) -> list[Section]:
@@ -14,6 +14,7 @@ def all_sections(run: Run) -> list[Section]:
             claims.survival(run),
             claims.expectations(run),
             claims.predictions(run),
+            published.published([("", claim) for claim in run.claims]),
             speed.rooflines(run),
             speed.ladders(run),
             speed.curves(run),
@@ -22,6 +23,7 @@ def all_sections(run: Run) -> list[Section]:
             evidence.quality(run),
             evidence.controls(run),
             evidence.proofs(run),
+            arms.arms(run),
             evidence.cells(run),
             machine.machine(run),
         ]

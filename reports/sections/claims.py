@@ -12,15 +12,9 @@ PREDICTIONS_PER_CHART = 6
 
 
 def _stop(claim: Claim) -> str:
-    """The figures of the headline cell that follows the level to which the claim survives."""
-    reached = claim.verdict.survives_to
-    deeper = LEVELS if reached == "none" else LEVELS[LEVELS.index(reached) + 1 :]
-    for level, cell in claim.headlines.items():
-        if level in deeper and cell.verdict != "win" and "same_code" not in cell.flags:
-            return ", ".join(
-                filter(None, [f"{words.measured(cell)} at {level}", words.speeds(cell)])
-            )
-    return words.ABSENT
+    if (cell := claim.stop) is None:
+        return words.ABSENT
+    return ", ".join(filter(None, [f"{words.measured(cell)} at {cell.level}", words.speeds(cell)]))
 
 
 def negative_results(run: Run) -> Section:
@@ -88,6 +82,14 @@ def expectations(run: Run) -> Section:
     )
 
 
+def _caveats(cells: list[Cell]) -> str:
+    tagged = grouped(filter(words.tags, cells), lambda cell: ", ".join(words.tags(cell)))
+    return "; ".join(
+        f"{' '.join(f'#{cell.claim + 1}' for cell in group)}: {tags}"
+        for tags, group in tagged.items()
+    )
+
+
 def predictions(run: Run) -> Section:
     cells = [cell for cell in run.headlines if cell.predicted_ratio and cell.ratio]
     batches = [
@@ -96,7 +98,7 @@ def predictions(run: Run) -> Section:
         for at in range(0, len(group), PREDICTIONS_PER_CHART)
     ]
     charts = [
-        Chart(f"Model, {batch[0].phase}", "", prediction_svg(batch), note=words.caveats(batch))
+        Chart(f"Model, {batch[0].phase}", "", prediction_svg(batch), note=_caveats(batch))
         for batch in batches
     ]
     rows = [

@@ -39,10 +39,6 @@ def machine(run: Run) -> Section:
         for roof in roofs.bandwidth
     ]
     compute = [[roof.tier, roof.sequence, words.number(roof.gmac_s)] for roof in roofs.compute]
-    arms = [
-        [name, arm.layout, arm.activations, f"{arm.compiler} {arm.flags}", arm.source_hash]
-        for name, arm in info.arms.items()
-    ]
     return Section(
         "machine",
         "Machine",
@@ -50,7 +46,6 @@ def machine(run: Run) -> Section:
         tables=[
             Table(["Regime", "Placement", "Threads", "GB/s"], bandwidth, 2, "Bandwidth roofs"),
             Table(["Tier", "Sequence", "GMAC/s per core"], compute, 2, "Compute roofs"),
-            Table(["Arm", "Layout", "Activations", "Built with", "Source"], arms, fold="Arms"),
         ],
         facts=[(name, value) for name, value in facts if value],
         listings=[Listing(f"Scenario {s.name}", s.text) for s in info.scenarios if s.text],

@@ -5,7 +5,7 @@ from collections import defaultdict
 from reports import words
 from reports.charts.bars import ladder_svg, profile_svg
 from reports.charts.curves import curve_chart
-from reports.charts.roofline import MOST_ARROWS, roofline_chart
+from reports.charts.roofline import MOST_ARROWS, plottable, roofline_chart
 from reports.document import Chart, Section
 from reports.load import Run, grouped
 from reports.stored.verdicts import ArmResult, Cell
@@ -25,11 +25,7 @@ def _batches(cells: list[Cell]) -> list[list[Cell]]:
 
 
 def rooflines(run: Run) -> Section:
-    cells = [
-        cell
-        for cell in run.headlines
-        if cell.results and all(r.intensity > 0 and r.gmac_s > 0 for _, r in cell.results)
-    ]
+    cells = filter(plottable, run.headlines)
     groups = grouped(cells, lambda cell: (cell.format, cell.threads, cell.workload.placement))
     return Section(
         "roofline",
@@ -45,9 +41,14 @@ def ladders(run: Run) -> Section:
     arms = run.info.arms
     tiers = [roof.tier for roof in run.verdicts.roofs.compute]
 
-    def rung(name: str) -> tuple[int, int, str]:
+    def rung(name: str) -> tuple[bool, int, int, str]:
         arm = arms[name]
-        return tiers.index(arm.tier) if arm.tier in tiers else -1, len(arm.features), name
+        return (
+            bool(arm.build),
+            tiers.index(arm.tier) if arm.tier in tiers else -1,
+            len(arm.features),
+            name,
+        )
 
     # Each claim's shallowest level shows the instruction set with the least else in the way.
     firsts = (
@@ -62,9 +63,10 @@ def ladders(run: Run) -> Section:
             svg = ladder_svg([(name, results[name]) for name in sorted(results, key=rung)])
             subtitle = f"{first.level}: {words.workload(first)}"
             charts.append(Chart(f"{first.format}, {first.phase}", subtitle, svg))
-    return Section(
-        "ladder", "ISA ladder", "The arms of one format in one cell, from tier to tier.", charts
-    )
+    lead = "The arms of one format in one cell, from tier to tier."
+    if any(arm.build for arm in arms.values()):
+        lead += " ggml builds come last: their tier is only the highest that the trace saw."
+    return Section("ladder", "ISA ladder", lead, charts)
 
 
 def curves(run: Run) -> Section:
@@ -81,7 +83,8 @@ def curves(run: Run) -> Section:
         "curves",
         "Curves",
         "A headline cell, with one thing varied. Above is the ratio (▲ win, ▼ loss, ■ tie, "
-        "● inconclusive), and below each arm's own speed.",
+        "● inconclusive), and below each arm's own speed: in GMAC/s also at model, where the "
+        "points differ in their layers.",
         charts,
     )
 
@@ -111,10 +114,18 @@ def profiles(run: Run) -> Section:
         for cell in run.headlines
         if cell.results and all(result.profile and result.ns > 0 for _, result in cell.results)
     }
+    unprofiled = dict.fromkeys(
+        name
+        for cell in run.headlines
+        if cell.level == "model" and cell.claim not in deepest
+        for name, result in cell.results
+        if not result.profile
+    )
     return Section(
         "profile",
         "Profile",
         "Where the time goes at each claim's deepest level. The upper bar is the baseline and the "
         "lower the candidate, both as shares of the baseline's whole time.",
         [_profile_chart(run, cell) for cell in deepest.values()],
+        facts=[("No profile", ", ".join(unprofiled))] if unprofiled else [],
     )

@@ -1,0 +1,102 @@
+"""Several machines' rooflines in one plot, each with its own baselines and candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from reports import words
+from reports.charts import canvas, roofline
+from reports.charts.labels import Labeller, Point
+from reports.load import Run
+from reports.stored.verdicts import Cell
+
+# A machine has a colour, a line and a shape. None is a verdict's.
+STYLES: list[tuple[str, Any, str, str]] = [
+    ("#2a6299", "-", "o", "● solid"),
+    ("#8a4fa8", (0, (5, 3)), "D", "◆ dashed"),
+    ("#1f2933", (0, (1, 2)), "s", "■ dotted"),
+    ("#0b7f93", (0, (7, 2, 1, 2)), "*", "★ dash-dot"),
+]
+MOST_MACHINES = len(STYLES)
+NUDGE = 1.16  # machines share an intensity, so their shapes would hide one another
+
+
+@dataclass(frozen=True)
+class Overlaid:
+    code: str
+    name: str
+    run: Run
+    cells: list[Cell]  # of one level, with positive speeds
+
+    @property
+    def bandwidth(self) -> tuple[str, float] | None:
+        return next(iter(roofline.bandwidth_roofs(self.run, self.cells[:1]).items()), None)
+
+    @property
+    def compute(self) -> tuple[str, float] | None:
+        roofs = roofline.compute_roofs(self.run, self.cells[:1], candidates_only=True)
+        return max(roofs.items(), key=lambda roof: roof[1], default=None)
+
+
+def _roof(axes: Axes, machine: Overlaid) -> list[Point]:
+    left, right = axes.get_xlim()
+    bandwidth, compute = machine.bandwidth, machine.compute
+    if bandwidth and compute:
+        ridge = max(left, compute[1] / bandwidth[1])
+        return [
+            (left, min(left * bandwidth[1], compute[1])),
+            (ridge, compute[1]),
+            (right, compute[1]),
+        ]
+    if bandwidth:
+        return [(x, x * bandwidth[1]) for x in (left, right)]
+    return [(x, compute[1]) for x in (left, right)] if compute else []
+
+
+def _draw(axes: Axes, labeller: Labeller, machine: Overlaid, at: int, nudge: float) -> list[Point]:
+    """Returns the places of its candidates, in pixels."""
+    colour, dashes, shape, _ = STYLES[at]
+    corners = _roof(axes, machine)
+    if corners:
+        axes.plot(*zip(*corners, strict=True), color=colour, linestyle=dashes, linewidth=1.3)
+    for start, end in pairwise(corners):
+        labeller.avoid(labeller.pixel(*start), labeller.pixel(*end))
+    tips = []
+    size = 9 if shape == "*" else 5.5
+    for cell in machine.cells:
+        tail, tip = ((result.intensity * nudge, result.gmac_s) for _, result in cell.results)
+        axes.plot(*zip(tail, tip, strict=True), color=colour, linewidth=1)
+        axes.plot(*tail, color=colour, marker=shape, markersize=size, mfc="white", zorder=4)
+        axes.plot(*tip, color=colour, marker=shape, markersize=size, zorder=5)
+        labeller.avoid(labeller.pixel(*tail), labeller.pixel(*tip))
+        tips.append(labeller.pixel(*tip))
+    return tips
+
+
+def _key_line(machine: Overlaid, style: str) -> tuple[str, str]:
+    bandwidth, compute = machine.bandwidth, machine.compute
+    facts = [style, words.counted(machine.cells[0].threads, "thread")]
+    facts += [bandwidth[0]] if bandwidth else []
+    facts += [f"{compute[0]} GMAC/s"] if compute else []
+    return machine.code, f"{machine.name}\n{', '.join(facts)}"
+
+
+def overlay_svg(machines: Sequence[Overlaid]) -> tuple[str, list[tuple[str, str]]]:
+    """The chart and its key."""
+    figure, axes = roofline.new_plot(
+        [cell for machine in machines for cell in machine.cells],
+        [machine.bandwidth[1] for machine in machines if machine.bandwidth],
+        [machine.compute[1] for machine in machines if machine.compute],
+    )
+    labeller = Labeller(axes)
+    middle = (len(machines) - 1) / 2
+    tips = [_draw(axes, labeller, m, at, NUDGE ** (at - middle)) for at, m in enumerate(machines)]
+    for machine, own, (colour, *_) in zip(machines, tips, STYLES, strict=False):
+        for tip in own:
+            labeller.label(machine.code, [tip], colour, bold=True)
+    key = [_key_line(machine, style[3]) for machine, style in zip(machines, STYLES, strict=False)]
+    names = "; ".join(machine.name for machine in machines)
+    return canvas.to_svg(figure, f"Rooflines of {names}; their key follows"), key

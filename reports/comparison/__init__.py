@@ -1,0 +1,1 @@
+"""Sets runs side by side: `python -m reports.comparison RUN... --out DIR`."""

@@ -1,0 +1,95 @@
+"""Finds the runs under the given paths, and opens those that can be read."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reports.load import InputError, NewerSchemaError, Run, open_run
+from reports.stored.imported import ImportedFile
+
+COMPRESSED_SAMPLES = "samples.jsonl.gz"
+RUN_FILES = {"run.json", "verdicts.json", "samples.jsonl", COMPRESSED_SAMPLES}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A run, and the folder that it came from."""
+
+    folder: str
+    run: Run
+
+
+@dataclass
+class Gathered:
+    runs: list[Source] = field(default_factory=list)  # oldest first
+    imported: list[ImportedFile] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # a message for each damaged run
+
+
+def _run_folders(path: Path, seen: set[Path], skipped: list[str]) -> Iterator[Path]:
+    """Follows links, and enters no folder twice."""
+
+    def unreadable(error: OSError) -> None:
+        skipped.append(f"{error.filename}: {error.strerror}")
+
+    for folder, inner, files in os.walk(path, onerror=unreadable, followlinks=True):
+        real = Path(folder).resolve()
+        fresh, is_run = real not in seen, not RUN_FILES.isdisjoint(files)
+        seen.add(real)
+        inner[:] = sorted(name for name in inner if fresh and not is_run and name[0] != ".")
+        if fresh and is_run:
+            yield Path(folder)
+
+
+def _check_samples(path: Path) -> None:
+    """Nothing here reads them, but verdicts whose samples are cut short cannot be checked."""
+    try:
+        with gzip.open(path) as samples:
+            while samples.read(1 << 20):
+                pass
+    except FileNotFoundError:
+        return
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged: {error}") from error
+
+
+def _add(folder: Path, found: Gathered) -> None:
+    try:
+        run = open_run(folder)
+        _check_samples(folder / COMPRESSED_SAMPLES)
+    except NewerSchemaError:
+        raise
+    except InputError as error:
+        found.skipped.append(str(error))
+        return
+    if isinstance(run, ImportedFile):
+        found.imported.append(run)
+        return
+    # Half of a run's memory, and of no use in a comparison.
+    run.info.plan.cells.clear()
+    run.info.plan.claims.clear()
+    run.info.proofs.clear()
+    found.runs.append(Source(folder.resolve().name, run))
+
+
+def gather(paths: Iterable[Path]) -> Gathered:
+    """Each path is a run's folder, a file in one, or a folder with runs at any depth."""
+    folders: dict[Path, Path] = {}
+    found = Gathered()
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such folder")
+        if not path.is_dir() and not (path.parent / "run.json").exists():
+            raise InputError(f"{path}: not a run; `tierbench import` reads other tools' results")
+        under = list(_run_folders(path if path.is_dir() else path.parent, set(), found.skipped))
+        if not under:
+            found.skipped.append(f"{path}: not a run: there is no run.json in it or below it")
+        for folder in under:
+            folders.setdefault(folder.resolve(), folder)
+    for folder in folders.values():
+        _add(folder, found)
+    found.runs.sort(key=lambda source: source.run.info.started)
+    return found

@@ -1,0 +1,186 @@
+"""The first screen, and the matrix as the templates lay it out."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from reports import words
+from reports.comparison.columns import Column
+from reports.comparison.gather import Gathered
+from reports.comparison.matrix import Entry, Matrix, Row, flipped_levels
+from reports.load import grouped
+from reports.stored.common import Level
+from reports.stored.verdicts import Cell
+from reports.summary import warnings_of
+
+WIDE_COLUMNS = 6  # beyond these, a cell shrinks to a sign
+STATES = {
+    "flips": "⇄ flip",
+    "agrees": "agree",
+    "unsettled": "unsettled",
+    "single": "in one column",
+    "not_run": "○ not run",
+}
+
+
+@dataclass(frozen=True)
+class Side:
+    """The columns that have one verdict at the level where a claim flips."""
+
+    verdict: str
+    ratios: str
+    columns: str
+
+
+@dataclass(frozen=True)
+class Flip:
+    row: Row
+    levels: dict[Level, list[Side]]
+
+
+@dataclass(frozen=True)
+class Block:
+    """One scenario's part of the matrix."""
+
+    scenario: str
+    columns: list[Column]
+    rows: list[Row]
+
+    @property
+    def wide(self) -> bool:
+        return len(self.columns) <= WIDE_COLUMNS
+
+
+@dataclass(frozen=True)
+class Overview:
+    title: str
+    setting: str
+    tally: dict[str, tuple[int, str]]  # by state, the count of claims and its words
+    skipped: list[str]
+    caution: str
+    verdict: str  # in place of the flips, where there are none
+    flips: list[Flip]
+    blocks: list[Block]
+    legend: str
+
+
+def _side(verdict: str, found: list[tuple[Column, Cell]]) -> Side:
+    ratios = sorted(cell.ratio for _, cell in found if cell.ratio)
+    span = "–".join(dict.fromkeys(words.ratio(ratio) for ratio in ratios[:1] + ratios[-1:]))
+    return Side(verdict, span, words.listed([column.name for column, _ in found], 1, "; "))
+
+
+def _sides(row: Row, level: Level) -> list[Side]:
+    cells = [(entry.column, entry.claim.headlines.get(level)) for entry in row.measured]
+    judged = [(column, cell) for column, cell in cells if cell and cell.verdict != "not_run"]
+    groups = grouped(judged, lambda pair: str(pair[1].verdict))
+    return [_side(verdict, groups[verdict]) for verdict in words.SIGNS if verdict in groups]
+
+
+def _no_flips(matrix: Matrix) -> str:
+    if not matrix.columns:
+        return "These runs hold no claims, so there are no verdicts to compare."
+    if len(matrix.columns) == 1:
+        return f"Nothing can flip: all runs are of one machine and build, {matrix.columns[0].name}."
+    if not matrix.compared:
+        return "Nothing can flip: no claim was measured in more than one column."
+    claims = words.counted(len(matrix.compared), "claim")
+    return f"No verdict flips among the {claims} measured in more than one column."
+
+
+def _blocks(matrix: Matrix) -> list[Block]:
+    rows = (row for row in matrix.rows if row.measured)
+    blocks = []
+    for scenario, group in grouped(rows, lambda row: row.entries[0].claim.scenario.name).items():
+        present = {column for row in group for column in row.shown}
+        ordered = sorted(group, key=lambda row: not row.flips)
+        blocks.append(Block(scenario, [c for c in matrix.columns if c in present], ordered))
+    return sorted(blocks, key=lambda block: (not block.rows[0].flips, len(block.columns) < 2))
+
+
+def _legend(blocks: list[Block], not_run: int) -> str:
+    found = [
+        "A claim flips where its decided verdicts at one level differ between columns; an "
+        "inconclusive one only leaves it unsettled. A ratio is ▲ a win, ▼ a loss, = a tie or "
+        "? inconclusive, and the share of the roof is the candidate's."
+    ]
+    if not all(block.wide for block in blocks):
+        found.append(
+            "With many columns a cell is its outcome (▲ survives, ▼ negative, ? open, = same code, "
+            "○ not run) and the level to which it survives (k, g or m)."
+        )
+    if not_run:
+        found.append(f"claims.csv also lists the {words.counted(not_run, 'claim')} run nowhere.")
+    return " ".join(found)
+
+
+def _caution(found: Gathered) -> str:
+    count = sum(bool(warnings_of(source.run)) for source in found.runs)
+    if not count:
+        return ""
+    return f"{words.counted(count, 'run')} with warnings: noisy, disturbed, unfinished or wrong."
+
+
+def overview(found: Gathered, matrix: Matrix) -> Overview:
+    states = Counter(row.state for row in matrix.rows)
+    cpus = list(dict.fromkeys(column.setup.cpu for column in matrix.columns))
+    size = f"{words.counted(len(matrix.rows), 'claim')} in {words.counted(len(matrix.columns), 'column')}"
+    setting = [size, words.listed(cpus, 2, "; ")] if cpus else []
+    if found.imported:
+        setting.append(f"{len(found.imported)} imported, unpaired")
+    flips = [
+        Flip(row, {level: _sides(row, level) for level in row.flips})
+        for row in matrix.compared
+        if row.flips
+    ]
+    blocks = _blocks(matrix)
+    return Overview(
+        title=f"{words.counted(len(found.runs) + len(found.imported), 'run')} compared",
+        setting=" · ".join(setting),
+        tally={
+            state: (states[state], text)
+            for state, text in STATES.items()
+            if states[state] or (state == "flips" and matrix.compared)
+        },
+        skipped=found.skipped,
+        caution=_caution(found),
+        verdict="" if flips else _no_flips(matrix),
+        flips=flips,
+        blocks=blocks,
+        legend=_legend(blocks, states["not_run"]),
+    )
+
+
+def sign(entry: Entry) -> str:
+    """The outcome in two characters: its sign, and the level to which the claim survives."""
+    verdict = entry.claim.verdict
+    reached = "" if verdict.survives_to == "none" else verdict.survives_to[0]
+    return words.SIGNS[verdict.outcome] + reached
+
+
+def outcomes(row: Row) -> str:
+    """As in "12 ▲ survives, 3 ▼ negative"."""
+    counts = Counter[str](entry.claim.verdict.outcome for entry in row.shown.values())
+    return ", ".join(f"{counts[name]} {words.signed(name)}" for name in words.SIGNS if counts[name])
+
+
+def footnotes(row: Row, entry: Entry) -> list[str]:
+    """What a cell of the matrix must admit."""
+    verdict = entry.claim.verdict
+    if not entry.claim.ran:
+        return [verdict.why or ""]
+    found = []
+    if any(difference.kind in ("kernel", "tier") for difference in row.differences):
+        arms = (name.partition("/")[2] or name for name in (verdict.candidate, verdict.baseline))
+        found.append(f"as {' vs '.join(arms)}")
+    others = row.by_column[entry.column]
+    if len(others) > 1:
+        disagree = ", which disagree" if flipped_levels(others) else ""
+        found.append(f"one of {len(others)} measurements{disagree}")
+    return found
+
+
+def told(row: Row, entry: Entry) -> str:
+    """A cell of the matrix in one line."""
+    cells = entry.claim.headlines.values() if entry.claim.ran else []
+    levels = [f"{cell.level} {words.qualified(cell)}" for cell in cells]
+    return "; ".join(filter(None, [words.outcome(entry.claim), *levels, *footnotes(row, entry)]))

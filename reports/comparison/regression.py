@@ -1,0 +1,213 @@
+"""Two runs of one machine, then and now."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from reports import words
+from reports.charts.bars import ratios_svg
+from reports.comparison.differences import arm_facets, cell_facets, changes
+from reports.comparison.gather import Source
+from reports.comparison.matrix import Entry, Matrix, Row
+from reports.document import Chart, Section, Table, long_fold
+from reports.load import grouped
+from reports.stored.common import LEVELS
+from reports.stored.verdicts import Cell
+
+MOST_SHOWN = 20  # pairs of runs; the CSV has all
+MOST_CHARTS = 6
+CHART_CELLS = 3
+COLUMNS = ["Claim", "Workload", "Then", "Now", "Change", "Candidate's speed, unpaired", "Differs"]
+
+Measured = dict[Row, list[Entry]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One cell, then and now."""
+
+    row: Row
+    then: Cell
+    now: Cell
+    differs: list[str]  # in its arms or its workload
+
+    @property
+    def changed(self) -> bool:
+        return self.then.verdict != self.now.verdict
+
+    @property
+    def apart(self) -> bool:
+        before, after = self.then.interval, self.now.interval
+        return bool(before and after and (before[1] < after[0] or after[1] < before[0]))
+
+    @property
+    def drift(self) -> float:
+        """The later ratio over the earlier."""
+        return self.now.ratio / self.then.ratio if self.now.ratio and self.then.ratio else 1
+
+
+@dataclass(frozen=True)
+class Regression:
+    then: Source
+    now: Source
+    machine: str
+    steps: list[Step]  # changed verdicts first
+    changes: list[str]  # in the arms, and in how the runs were made
+
+    @property
+    def title(self) -> str:
+        runs = (source.run.info for source in (self.then, self.now))
+        return " → ".join(f"{info.name} of {words.when(info.started)}" for info in runs)
+
+    @property
+    def changed(self) -> list[Step]:
+        return [step for step in self.steps if step.changed]
+
+    @property
+    def tally(self) -> str:
+        moved = sum(step.apart and not step.changed for step in self.steps)
+        unlike = sum(bool(step.differs) for step in self.steps)
+        return (
+            f"{len(self.changed)} of {words.counted(len(self.steps), 'verdict')} changed; "
+            f"{words.counted(moved, 'other ratio')} moved, with intervals apart"
+            + (f"; {unlike} not like for like" if unlike else "")
+        )
+
+
+def _steps(row: Row, then: Entry, now: Entry, in_arms: list[str]) -> Iterator[Step]:
+    earlier = {words.place(cell): cell for cell in then.claim.cells}
+    for cell in now.claim.cells:
+        before = earlier.get(words.place(cell))
+        if before and {before.verdict, cell.verdict} != {"not_run"}:
+            yield Step(row, before, cell, in_arms + changes(cell_facets(before), cell_facets(cell)))
+
+
+def _counterpart(entry: Entry, earlier: list[Entry]) -> Entry:
+    def likeness(other: Entry) -> tuple[bool, ...]:
+        same_scenario = other.claim.scenario.name == entry.claim.scenario.name
+        return other.column is entry.column, same_scenario, other.typed == entry.typed
+
+    return max(earlier, key=likeness)
+
+
+def _run_changes(then: Source, now: Source) -> list[str]:
+    facts = [
+        {"tierbench": info.version, "budget": info.budget, "system": info.machine.os}
+        for info in (then.run.info, now.run.info)
+    ]
+    return [f"{k}: {facts[0][k]} → {facts[1][k]}" for k in facts[0] if facts[0][k] != facts[1][k]]
+
+
+def _regression(then: Source, now: Source, measured: dict[Source, Measured]) -> Regression:
+    steps: list[Step] = []
+    found = _run_changes(then, now)
+    for row, entries in measured[now].items():
+        for entry in entries if row in measured[then] else []:
+            other = _counterpart(entry, measured[then][row])
+            in_arms = changes(arm_facets(then.run, other.claim), arm_facets(now.run, entry.claim))
+            more = list(_steps(row, other, entry, in_arms))
+            steps += more
+            found += in_arms if more else []
+    steps.sort(key=lambda s: (not s.changed, not s.apart, -max(s.drift, 1 / s.drift)))
+    column = next(iter(measured[now].values()))[0].column
+    return Regression(then, now, column.name, steps, list(dict.fromkeys(found)))
+
+
+def _pairs(runs: list[Source], measured: dict[Source, Measured]) -> Iterator[tuple[Source, Source]]:
+    """The latest run of each kind, after the latest earlier one that is most like it."""
+    kind = {run: (run.run.info.name, frozenset(measured[run])) for run in runs}
+    scenarios = {run: {each.name for each in run.run.info.scenarios} for run in runs}
+    for now in {kind[run]: run for run in runs}.values():
+        earlier = [
+            (kind[run] == kind[now], at)
+            for at, run in enumerate(runs[: runs.index(now)])
+            if kind[run][1] & kind[now][1] and (scenarios[run] & scenarios[now] or len(runs) == 2)
+        ]
+        if earlier:
+            yield runs[max(earlier)[1]], now
+
+
+def regressions(matrix: Matrix) -> list[Regression]:
+    """Those with the most changed verdicts first."""
+    measured: dict[Source, Measured] = {source: {} for source in matrix.setups}
+    for row in matrix.rows:
+        for entry in row.entries:
+            measured[entry.source].setdefault(row, []).append(entry)
+    found = [
+        _regression(then, now, measured)
+        for runs in grouped(matrix.setups, matrix.setups.__getitem__).values()
+        for then, now in _pairs(runs, measured)
+    ]
+    return sorted((each for each in found if each.steps), key=lambda each: -len(each.changed))
+
+
+def _speed_change(step: Step) -> str:
+    then, now = step.then.candidate_result, step.now.candidate_result
+    if not (then and now):
+        return words.ABSENT
+    speed, unit = words.common_speed([step.then, step.now])
+    return f"{words.number(speed(then))} → {words.number(speed(now))} {unit}"
+
+
+def _step_row(step: Step) -> list[str]:
+    change = ["verdict changed"] if step.changed else []
+    if step.then.ratio and step.now.ratio:
+        change.append(f"ratio {step.drift - 1:+.1%}")
+        change.append("intervals apart" if step.apart else "intervals overlap")
+    return [
+        step.row.title,
+        f"{step.now.level}: {words.workload(step.now)}",
+        words.qualified(step.then),
+        words.qualified(step.now),
+        ", ".join(change),
+        _speed_change(step),
+        "; ".join(step.differs) or words.ABSENT,
+    ]
+
+
+def _tables(number: int, regression: Regression) -> list[Table]:
+    moved = [_step_row(step) for step in regression.steps if step.changed or step.apart]
+    steady = [_step_row(step) for step in regression.steps if not (step.changed or step.apart)]
+    overview = [[regression.machine, regression.tally, "; ".join(regression.changes) or "nothing"]]
+    return [
+        Table(
+            ["Machine", "Result", "Changed in source, compiler or system"],
+            overview,
+            anchor=f"regression-{number}",
+            title=regression.title,
+        ),
+        Table(COLUMNS, moved, fold=long_fold(moved, "Changed or moved")),
+        Table(COLUMNS, steady, fold=f"Steady ({words.counted(len(steady), 'cell')})"),
+    ]
+
+
+def _charts(regression: Regression) -> Iterator[Chart]:
+    """One for each claim, with the cells that changed most."""
+    timed = (step for step in regression.steps if step.then.ratio and step.now.ratio)
+    for row, steps in grouped(timed, lambda step: step.row).items():
+        shown = sorted(steps[:CHART_CELLS], key=lambda step: LEVELS.index(step.now.level))
+        lines = [
+            (f"{words.place(cell)}, {moment}", cell)
+            for step in shown
+            for moment, cell in (("then", step.then), ("now", step.now))
+        ]
+        notes = []
+        if len(shown) < len(steps):
+            notes.append(f"The {len(shown)} cells that changed most, of {len(steps)}")
+        if unlike := [words.place(step.now) for step in shown if step.differs]:
+            notes.append(f"Not like for like: {'; '.join(unlike)}")
+        subtitle = f"{regression.machine}: {regression.title}"
+        yield Chart(row.title, subtitle, ratios_svg(lines), note=". ".join(notes))
+
+
+def regression_section(found: list[Regression]) -> Section:
+    left_out = f" regression.csv has all {len(found)} pairs." if len(found) > MOST_SHOWN else ""
+    return Section(
+        "regression",
+        "Then and now",
+        "The latest run on a machine against the one before. Each ratio is paired within its own "
+        "run, so it can be compared over time. Speeds are unpaired, and move with the machine's "
+        f"state.{left_out}",
+        list(islice(chain.from_iterable(map(_charts, found)), MOST_CHARTS)),
+        [table for at, each in enumerate(found[:MOST_SHOWN], 1) for table in _tables(at, each)],
+    )

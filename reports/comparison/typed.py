@@ -1,0 +1,174 @@
+"""Recovers what a claim's arms were typed as, which is what stays the same from CPU to CPU.
+
+A run stores its arms resolved: `best` as `q8_0/r4-outer@avx2`. What was typed is in the scenario's
+text, or in the command line of `ab`, in the order of the claims.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from reports import toml
+from reports.load import Claim, Run, grouped
+
+ARM = re.compile(
+    r"(?:(?P<format>[\w-]+)/)?(?P<kernel>(?:file|ggml):.*?|[^@+:]*)"
+    r"(?:@(?P<tier>[\w.-]+))?(?P<compiler>\+[A-Za-z][\w.+-]*(?<!\.cpp))?"
+    r"(?P<suffixes>(?::(?:by-token|repacked|slower-\d+))*)",
+    re.IGNORECASE,
+)
+# A kernel file's name may hold spaces.
+COMMAND_ARM = re.compile(r"\S*file:.*?\.(?:cpp|cxx|cc|c)\b\S*|\S+")
+
+
+def _folded(name: str) -> str:
+    """Names ignore case, hyphens and underscores."""
+    return re.sub("[-_]", "", name.lower())
+
+
+@dataclass(frozen=True)
+class ArmName:
+    """[format/]kernel[@tier][+compiler][:suffix...]"""
+
+    format: str = ""
+    kernel: str = ""
+    tier: str = ""
+    compiler: str = ""  # with its plus sign
+    suffixes: str = ""
+
+    def __str__(self) -> str:
+        head = f"{self.format}/" if self.format else ""
+        tier = f"@{self.tier}" if self.tier else ""
+        return f"{head}{self.kernel}{tier}{self.compiler}{self.suffixes}"
+
+    @property
+    def outside(self) -> str:
+        """`file` or `ggml` for an arm that is not one of tierbench's own kernels."""
+        kind, colon, _ = self.kernel.partition(":")
+        return kind.lower() if colon else ""
+
+    @property
+    def is_best(self) -> bool:
+        return _folded(self.kernel) == "best"
+
+    def may_mean(self, resolved: "ArmName") -> bool:
+        if self.outside or resolved.outside:
+            kernel_fits = self.outside == resolved.outside
+        else:
+            kernel_fits = self.is_best or _folded(self.kernel) == _folded(resolved.kernel)
+        return (
+            kernel_fits
+            and _folded(self.format) in ("", _folded(resolved.format))
+            and (self.is_best or _folded(self.tier) in ("", _folded(resolved.tier)))
+            and _folded(self.suffixes) == _folded(resolved.suffixes)
+        )
+
+    def spelled_as(self, resolved: "ArmName") -> "ArmName":
+        """The resolved arm, less what the machine chose for it."""
+        if self.is_best:
+            return replace(resolved, kernel="best", tier=self.tier.lower())
+        return resolved if self.tier else replace(resolved, tier="")
+
+
+@cache
+def arm_name(text: str) -> ArmName:
+    match = ARM.fullmatch(text.strip())
+    return ArmName(**match.groupdict("")) if match else ArmName(kernel=text)
+
+
+@dataclass(frozen=True)
+class Pair:
+    baseline: ArmName
+    candidate: ArmName
+
+    def without_shared_compiler(self) -> "Pair":
+        """A compiler that built both arms is the setting of the claim, not its subject."""
+        if self.baseline.compiler != self.candidate.compiler:
+            return self
+        return Pair(replace(self.baseline, compiler=""), replace(self.candidate, compiler=""))
+
+
+def resolved_pair(claim: Claim) -> Pair:
+    return Pair(arm_name(claim.verdict.baseline), arm_name(claim.verdict.candidate))
+
+
+@dataclass(frozen=True)
+class _Typed:
+    pair: Pair
+    formats: tuple[str, ...] = ()  # empty for any
+    phases: tuple[str, ...] = ()
+
+    def may_mean(self, claim: Claim, formats_overridden: bool) -> bool:
+        resolved, verdict = resolved_pair(claim), claim.verdict
+        names_format = self.pair.baseline.format or self.pair.candidate.format
+        any_format = formats_overridden or names_format or not self.formats
+        return (
+            self.pair.baseline.may_mean(resolved.baseline)
+            and self.pair.candidate.may_mean(resolved.candidate)
+            and bool(any_format or _folded(verdict.format) in self.formats)
+            and (not self.phases or verdict.phase in self.phases)
+        )
+
+
+def _texts(value: Any) -> list[str]:
+    """A single value serves for a list of one."""
+    values = value if isinstance(value, list) else [value]
+    return [text for text in values if isinstance(text, str)]
+
+
+@cache
+def _typed_in_scenario(text: str) -> list[_Typed]:
+    try:
+        scenario = toml.loads(text.removeprefix("\ufeff"))
+    except (toml.TOMLDecodeError, RecursionError):
+        return []
+    claims = scenario.get("claim")
+    found = []
+    for claim in claims if isinstance(claims, list) else []:
+        keys = scenario | claim if isinstance(claim, dict) else {}
+        formats, phases = (tuple(map(_folded, _texts(keys.get(k)))) for k in ("formats", "phases"))
+        found += [
+            _Typed(Pair(arm_name(baseline), arm_name(candidate)), formats, phases)
+            for baseline in _texts(keys.get("baseline"))
+            for candidate in _texts(keys.get("candidate"))
+        ]
+    return found
+
+
+def _typed_in_command(command: str) -> list[_Typed]:
+    _, is_ab, rest = command.partition("tierbench ab ")
+    arms = [arm_name(arm) for arm in COMMAND_ARM.findall(rest.partition(" --")[0])]
+    return [_Typed(Pair(arms[0], candidate)) for candidate in arms[1:]] if is_ab else []
+
+
+def _as_typed(claims: list[Claim], typed: list[_Typed], overridden: bool) -> Iterator[Pair]:
+    """Each typed pair gave consecutive claims, no two of one format, phase and compiler."""
+    at = 0
+    used: set[tuple[int, tuple[str, ...]]] = set()
+    for claim in claims:
+        pair = resolved_pair(claim)
+        slot: tuple[str, ...] = (claim.verdict.format, claim.verdict.phase)
+        slot += (pair.baseline.compiler, pair.candidate.compiler)
+        for index in range(at, len(typed)):
+            if (index, slot) not in used and typed[index].may_mean(claim, overridden):
+                at, written = index, typed[index].pair
+                used.add((index, slot))
+                pair = Pair(
+                    written.baseline.spelled_as(pair.baseline),
+                    written.candidate.spelled_as(pair.candidate),
+                )
+                break
+        yield pair
+
+
+def typed_pairs(run: Run) -> dict[int, Pair]:
+    """By claim number. Where the run does not tell what was typed, the arms are as resolved."""
+    command = run.info.command
+    pairs: dict[int, Pair] = {}
+    for claims in grouped(run.claims, lambda claim: claim.scenario.name).values():
+        typed = _typed_in_scenario(claims[0].scenario.text) or _typed_in_command(command)
+        numbers = (claim.number for claim in claims)
+        pairs.update(zip(numbers, _as_typed(claims, typed, "--formats" in command), strict=True))
+    return pairs

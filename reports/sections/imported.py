@@ -1,0 +1,181 @@
+"""Other tools' results: alone, and beside tierbench's own speeds in the same test."""
+
+from collections.abc import Sequence
+
+from reports import words
+from reports.charts.bars import bars_svg
+from reports.charts.canvas import chart_style
+from reports.document import Chart, Section, Table, long_fold
+from reports.load import Claim, grouped
+from reports.stored.common import REGIMES
+from reports.stored.imported import ImportedFile, ImportedRow
+from reports.stored.verdicts import Cell
+
+MOST_BARS = 12
+MOST_CHARTS = 24
+MOST_OURS = 24  # lines beside one test; cells.csv has all
+
+
+def _speed(row: ImportedRow) -> str:
+    spread = f" ± {words.percent(row.spread, 1)}" if row.spread is not None else ""
+    if row.tokens_per_second:
+        return f"{words.number(row.tokens_per_second)} tok/s{spread}"
+    if row.ns is not None and not row.error:
+        return f"{words.number(row.ns)} ns{spread}"
+    return f"○ {row.error or 'no figure'}"
+
+
+def _threads(count: int) -> str:
+    return words.counted(count, "thread") if count else ""
+
+
+def _device(run: ImportedFile, row: ImportedRow) -> str:
+    if row.on_gpu:
+        return f"GPU, not a CPU: {row.gpu or row.backend}"
+    return row.cpu or run.imported.cpu or "CPU not named"
+
+
+def _traits(row: ImportedRow) -> list[str]:
+    gpu = "on a GPU" if row.on_gpu else ""
+    settings = [f"{name}={value}" for name, value in row.settings.items()]
+    return [gpu, row.heading, row.build, row.model, _threads(row.threads), *settings]
+
+
+def _described(row: ImportedRow) -> str:
+    return ", ".join(filter(None, _traits(row)[1:])) or words.ABSENT
+
+
+def _chart(test: str, rows: list[ImportedRow]) -> Chart:
+    """A bar is named by what sets its row apart; what all share goes above them."""
+    shown = rows[:MOST_BARS]
+    traits = [_traits(row) for row in shown]
+    shared = [trait for trait in traits[0] if trait and all(trait in own for own in traits)]
+    names = [", ".join(t for t in own if t and t not in shared) for own in traits]
+    bars = [
+        (name or f"row {at}", _speed(row), row.tokens_per_second or 0)
+        for at, (name, row) in enumerate(zip(names, shown, strict=True), 1)
+    ]
+    note = f"The first {len(shown)} of {len(rows)} rows." if len(shown) < len(rows) else ""
+    return Chart(f"{test}, imported and unpaired", ", ".join(shared), bars_svg(bars), note=note)
+
+
+def imported_sections(run: ImportedFile) -> list[Section]:
+    """The whole report of an imported run."""
+    source = run.imported
+    rows = [
+        [
+            row.test,
+            _speed(row),
+            str(row.repetitions or words.ABSENT),
+            _described(row),
+            _device(run, row),
+        ]
+        for row in source.rows
+    ]
+    tests = grouped((row for row in source.rows if row.tokens_per_second), lambda row: row.test)
+    several = [(test, group) for test, group in tests.items() if len(group) > 1]
+    with chart_style():
+        charts = [_chart(test, group) for test, group in several[:MOST_CHARTS]]
+    lead = "The spread is the standard deviation over the repetitions, not a confidence interval."
+    table = Table(["Test", "Speed, unpaired", "Repetitions", "Of", "On"], rows)
+    sections = [
+        Section("rows", "Imported rows", lead, tables=[table]),
+        Section("tests", "By test", "Tokens per second, in the order of the file.", charts),
+    ]
+    return [section for section in sections if not section.empty]
+
+
+def _test(cell: Cell) -> str:
+    """A model cell's name in llama-bench's words."""
+    load = cell.workload
+    depth = f" @ d{load.depth}" if load.depth else ""
+    return f"{'tg' if cell.phase == 'decode' else 'pp'}{load.tokens}{depth}"
+
+
+def _is_benchmark_of(name: str, arm: str, cell: Cell) -> bool:
+    """Whether a benchmark names this arm, and no K, token count or regime but the cell's."""
+    if not f"{name}/".startswith(f"{arm}/"):
+        return False
+    load = cell.workload
+    own = {"k": str(load.k), "tokens": str(load.tokens), "regime": load.regime}
+    for part in name[len(arm) :].lower().split("/"):
+        key, _, value = ("regime", "", part) if part in REGIMES else part.partition(":")
+        if own.get(key, value) != value:
+            return False
+    return True
+
+
+def _our_line(machine: str, cell: Cell, side: int) -> list[str]:
+    arm, result = cell.results[side]
+    speed = f"{words.number(result.ns)} ns"
+    if result.tokens_per_second:
+        speed = f"{words.number(result.tokens_per_second)} tok/s"
+        if cell.workload.layers < cell.workload.whole_layers:
+            speed += " on a slice, so not the whole model's"
+    return ["tierbench", speed, f"{arm}, {words.workload(cell)}", machine]
+
+
+class _Ours:
+    """tierbench's speeds, by the name that another tool would give the test."""
+
+    def __init__(self, claims: Sequence[tuple[str, Claim]]) -> None:
+        timed = [
+            (machine, cell, side)
+            for machine, claim in claims
+            for cell in claim.cells
+            for side in range(len(cell.results))
+        ]
+        models = (t for t in timed if t[1].level == "model" and not t[1].workload.all_logits)
+        kernels = (each for each in timed if each[1].level == "kernel")
+        self._models = grouped(models, lambda each: _test(each[1]))
+        self._kernels = grouped(kernels, lambda each: each[1].results[each[2]][0])
+
+    def lines(self, test: str, formats: set[str]) -> list[list[str]]:
+        """First those in one of the formats. Of an arm in one workload, the last measured."""
+        found = self._models.get(test, []) + [
+            each
+            for arm, group in self._kernels.items()
+            if test.startswith(arm)
+            for each in group
+            if _is_benchmark_of(test, arm, each[1])
+        ]
+        found.sort(key=lambda each: each[1].format not in formats)
+        return list({tuple(line[2:]): line for line in (_our_line(*e) for e in found)}.values())
+
+
+def beside_ours(runs: Sequence[ImportedFile], claims: Sequence[tuple[str, Claim]]) -> Section:
+    """Each claim comes with its machine's name."""
+    ours = _Ours(claims if runs else [])
+    imported = [(run, row) for run in runs for row in run.imported.rows]
+    columns = ["Measured by", "Speed, unpaired", "Of", "On"]
+    tables, unmatched = [], []
+    for test, group in grouped(imported, lambda pair: pair[1].test).items():
+        theirs = [
+            [
+                f"{run.imported.tool}, imported: {run.name}",
+                _speed(row),
+                _described(row),
+                _device(run, row),
+            ]
+            for run, row in group
+        ]
+        own = ours.lines(test, {row.format for _, row in group})
+        if own or len({id(run) for run, _ in group}) > 1:
+            rows = own[:MOST_OURS] + theirs
+            title = test + (
+                f", with {MOST_OURS} of our {len(own)} speeds" if own[MOST_OURS:] else ""
+            )
+            tables.append(Table(columns, rows, fold=long_fold(rows, title), title=title))
+        else:
+            unmatched += [[test, *line] for line in theirs]
+    alone = "Tests that no other run has"
+    tables.append(
+        Table(["Test", *columns], unmatched, fold=long_fold(unmatched, alone), title=alone)
+    )
+    return Section(
+        "imported",
+        "Imported, unpaired",
+        "Other tools' speeds, beside ours where the test has the same name. The model, format, "
+        "threads and machine may all differ, as each line says, and no verdict follows.",
+        tables=tables,
+    )
