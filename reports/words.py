@@ -83,7 +83,9 @@ def number(value: float | None) -> str:
 
 
 def percent(share: float | None, digits: int = 0) -> str:
-    return ABSENT if share is None else f"{share:.{digits}%}"
+    if share is None:
+        return ABSENT
+    return f"{share:.{1 if digits == 0 and 0 < share < 0.01 else digits}%}"
 
 
 def size(count: int) -> str:
@@ -92,7 +94,7 @@ def size(count: int) -> str:
 
 
 def _factor(value: float) -> str:
-    return f"{value:.2f}" if 0.1 <= value < 10 else number(value)
+    return f"{value:.2f}" if 0.1 <= value < 9.995 else number(value)
 
 
 def ratio(value: float | None) -> str:

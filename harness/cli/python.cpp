@@ -19,13 +19,13 @@ std::string python_program() {
 
 }  // namespace
 
-PythonResult run_reports(const std::vector<std::string>& arguments) {
+PythonResult run_reports(const std::vector<std::string>& arguments, const std::string& module) {
   // Unlike `python -m`, this never takes the package from the working directory.
   constexpr const char* kLauncher =
       "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
-      "runpy.run_module('reports', run_name='__main__')";
+      "runpy.run_module(sys.argv.pop(1), run_name='__main__')";
   constexpr double kPatienceSeconds = 3600;
-  std::vector<std::string> command = {python_program(), "-c", kLauncher, data_dir()};
+  std::vector<std::string> command = {python_program(), "-c", kLauncher, data_dir(), module};
   command.insert(command.end(), arguments.begin(), arguments.end());
   Child python = Child::spawn(command);
   PythonResult result;

@@ -11,6 +11,7 @@ struct PythonResult {
   std::string output;
 };
 
-PythonResult run_reports(const std::vector<std::string>& arguments);
+PythonResult run_reports(const std::vector<std::string>& arguments,
+                         const std::string& module = "reports");
 
 }  // namespace tb::cli

@@ -67,8 +67,7 @@ def profile_svg(parts: Sequence[tuple[str, float, float]]) -> str:
         [
             (name, f"{words.percent(before, 1)} → {words.percent(after, 1)}", before, after)
             for name, before, after in parts
-        ],
-        whole=1,
+        ]
     )
 
 

@@ -50,7 +50,8 @@ def _remark(name: str, cell: Cell, start: Cell) -> str:
     found = []
     if cell.level == "gemm" and cell.workload.rows != start.workload.rows:
         found.append(f"width {cell.workload.rows}")
-    if cell.level == "model" and cell.workload.layers != start.workload.layers:
+    resliced = cell.workload.layers != start.workload.layers and cell.axis != "layers"
+    if cell.level == "model" and resliced:
         found.append(f"{cell.workload.layers} of {cell.workload.whole_layers} layers")
     found += map(words.spaced, cell.flags)
     return f"At {name}: {', '.join(found)}" if found else ""

@@ -52,7 +52,7 @@ class Labeller:
         self._write(text, centre, box, color=colour, weight="bold" if bold else "normal")
 
     def label_line(self, text: str, start: Point, end: Point, colour: str) -> bool:
-        """Along a line that runs to the right, above it or else below; false if there is no room."""
+        """Along a line that runs to the right, above it or else below; false if neither fits."""
         angle = math.atan2(end[1] - start[1], end[0] - start[0])
         cos, sin = math.cos(angle), math.sin(angle)
         half, length = canvas.text_width(text) / 2 + 3, math.dist(start, end)

@@ -1,5 +1,6 @@
 """Compares stored runs across CPUs and over time, as an HTML page with Markdown, SVG and CSV."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ def _compare(paths: list[Path], out: Path) -> Path:
     from reports.comparison.gather import gather
     from reports.load import InputError
 
+    gc.disable()  # the records live to the end, and searching them for cycles is slow
     found = gather(paths)
     for message in found.skipped:
         print(f"{PROGRAM}: skipped {message}", file=sys.stderr)

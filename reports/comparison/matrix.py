@@ -68,7 +68,7 @@ class Row:
 
     @cached_property
     def shown(self) -> dict[Column, Entry]:
-        """Of a column's entries, those that ran in full; then those most like others'; the newest."""
+        """Of a column's entries: one that ran in full, then most like others', then newest."""
         circumstances = {entry: _circumstances(entry) for entry in self.entries}
         held = {(e.column, each) for e in self.entries for each in circumstances[e]}
         spread = Counter(each for _, each in held)

@@ -123,7 +123,8 @@ def _caution(found: Gathered) -> str:
 def overview(found: Gathered, matrix: Matrix) -> Overview:
     states = Counter(row.state for row in matrix.rows)
     cpus = list(dict.fromkeys(column.setup.cpu for column in matrix.columns))
-    size = f"{words.counted(len(matrix.rows), 'claim')} in {words.counted(len(matrix.columns), 'column')}"
+    claims = words.counted(len(matrix.rows), "claim")
+    size = f"{claims} in {words.counted(len(matrix.columns), 'column')}"
     setting = [size, words.listed(cpus, 2, "; ")] if cpus else []
     if found.imported:
         setting.append(f"{len(found.imported)} imported, unpaired")

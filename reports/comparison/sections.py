@@ -23,7 +23,8 @@ from reports.stored.verdicts import ArmResult, Cell
 from reports.summary import warnings_of
 
 # These keep a page of hundreds of runs usable. The CSV files hold everything.
-MOST_CHARTS = 12
+MOST_CHARTS = 9
+MOST_ROOFLINES = 8
 MOST_LINES = 12
 
 Item = TypeVar("Item")
@@ -178,7 +179,7 @@ def rooflines(matrix: Matrix) -> Section:
         "cell's regime, and the candidate's compute roof. A hollow shape is a baseline and a "
         "filled one its candidate; decode lies to the left of prefill. "
         "Shapes are moved a little sideways, to keep them apart. Heights are unpaired.",
-        list(islice(charts, MOST_CHARTS)),
+        list(islice(charts, MOST_ROOFLINES)),
     )
 
 
@@ -231,7 +232,7 @@ def _detail(row: Row) -> Table:
 
 def details(matrix: Matrix) -> Section:
     tables = [table for table in map(_detail, matrix.rows) if table.rows]
-    fold = words.counted(len(tables), "claim") if len(tables) > MOST_CHARTS else ""
+    fold = words.counted(len(tables), "claim") if len(tables) > MOST_LINES else ""
     lead = "Every run's headline cells, claim by claim."
     return Section("details", "Details", lead, tables=tables, fold=fold)
 

@@ -1,14 +1,24 @@
 """Sections on what became of the claims."""
 
+from collections.abc import Iterable
+
 from reports import words
-from reports.charts.bars import prediction_svg
+from reports.charts.bars import prediction_svg, ratios_svg
 from reports.charts.survival import survival_chart
 from reports.document import Chart, Section, Table, long_fold
 from reports.load import Claim, Run, grouped
 from reports.stored.common import LEVELS
 from reports.stored.verdicts import Cell
 
-PREDICTIONS_PER_CHART = 6
+LINES_PER_CHART = 6
+
+
+def _batches(groups: Iterable[list[Cell]]) -> list[list[Cell]]:
+    return [
+        group[at : at + LINES_PER_CHART]
+        for group in groups
+        for at in range(0, len(group), LINES_PER_CHART)
+    ]
 
 
 def _stop(claim: Claim) -> str:
@@ -47,14 +57,31 @@ def not_run(run: Run) -> Section:
     return Section("not-run", "Not run", "What this run could not measure, by reason.", [], tables)
 
 
+def _single_level_chart(cells: list[Cell]) -> Chart:
+    """The cells are of one level, format and phase."""
+    first = cells[0]
+    lines = [
+        (f"#{c.claim + 1} {c.candidate} vs {c.baseline}".replace(f" {c.format}/", " "), c)
+        for c in cells
+    ]
+    title = f"{first.format}, {first.phase}"
+    return Chart(title, f"at {first.level} only", ratios_svg(lines), note=_caveats(cells))
+
+
 def survival(run: Run) -> Section:
     timed = [c for c in run.claims if any(cell.ratio for cell in c.headlines.values())]
+    # One point makes no course, so claims of one level share a chart and its scale.
+    singles = (cell for c in timed if len(c.headlines) == 1 for cell in c.headlines.values())
+    batches = _batches(
+        grouped(singles, lambda cell: (cell.level, cell.format, cell.phase)).values()
+    )
     return Section(
         "survival",
         "Survival",
         "Each claim's ratio and 95% interval from level to level, on a log scale. "
         "An interval inside the grey band is a tie.",
-        [survival_chart(claim) for claim in timed],
+        [survival_chart(claim) for claim in timed if len(claim.headlines) > 1]
+        + [_single_level_chart(batch) for batch in batches],
     )
 
 
@@ -92,11 +119,7 @@ def _caveats(cells: list[Cell]) -> str:
 
 def predictions(run: Run) -> Section:
     cells = [cell for cell in run.headlines if cell.predicted_ratio and cell.ratio]
-    batches = [
-        group[at : at + PREDICTIONS_PER_CHART]
-        for group in grouped(cells, lambda cell: cell.phase).values()
-        for at in range(0, len(group), PREDICTIONS_PER_CHART)
-    ]
+    batches = _batches(grouped(cells, lambda cell: cell.phase).values())
     charts = [
         Chart(f"Model, {batch[0].phase}", "", prediction_svg(batch), note=_caveats(batch))
         for batch in batches

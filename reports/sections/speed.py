@@ -11,13 +11,21 @@ from reports.load import Run, grouped
 from reports.stored.verdicts import ArmResult, Cell
 
 PROFILE_PARTS = 5
+SMALLEST_PART = 0.001
+MOST_STACKED = 4  # arrows at one intensity
+
+
+def _legible(cells: list[Cell]) -> bool:
+    places = [cell.results[1][1].intensity for cell in cells]
+    stacked = max(sum(x / 1.5 < other < x * 1.5 for other in places) for x in places)
+    return len(cells) <= MOST_ARROWS and stacked <= MOST_STACKED
 
 
 def _batches(cells: list[Cell]) -> list[list[Cell]]:
     """Few enough arrows for one plot, with those of one pair of arms together."""
     batches: list[list[Cell]] = []
     for pair in grouped(cells, lambda c: (c.scenario, c.baseline, c.candidate)).values():
-        if batches and len(batches[-1]) + len(pair) <= MOST_ARROWS:
+        if batches and _legible(batches[-1] + pair):
             batches[-1] += pair
         else:
             batches += [pair[at : at + MOST_ARROWS] for at in range(0, len(pair), MOST_ARROWS)]
@@ -101,8 +109,9 @@ def _profile_chart(run: Run, cell: Cell) -> Chart:
     (_, baseline), (_, candidate) = cell.results
     before, after = _parts(baseline, 1), _parts(candidate, candidate.ns / baseline.ns)
     names = sorted(before | after, key=lambda name: -max(before[name], after[name]))
-    parts = [(name, before[name], after[name]) for name in names[:PROFILE_PARTS]]
-    if rest := names[PROFILE_PARTS:]:
+    shown = [n for n in names[:PROFILE_PARTS] if max(before[n], after[n]) >= SMALLEST_PART]
+    parts = [(name, before[name], after[name]) for name in shown]
+    if rest := names[len(shown) :]:
         parts.append(("the rest", sum(before[n] for n in rest), sum(after[n] for n in rest)))
     subtitle = f"{cell.level}: {words.workload(cell)}"
     return Chart(words.title(run.claims[cell.claim]), subtitle, profile_svg(parts))

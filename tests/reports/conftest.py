@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+from fleet import archived_runs, write_fleet
 from invented import VARIED, Story, study, write_run
-from pages import AWKWARD_NAMES, draw
+from invented_machines import write_machines, write_outside_run
+from pages import AWKWARD_NAMES, compare, draw
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +35,25 @@ def awkward(tmp_path_factory: pytest.TempPathFactory) -> Path:
     ]
     run = write_run(tmp_path_factory.mktemp("awkward"), stories, AWKWARD_NAMES[0])
     return draw(run, tmp_path_factory.mktemp("report"))
+
+
+@pytest.fixture(scope="session")
+def outside(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Of ggml builds and a user's kernel file."""
+    run = write_outside_run(tmp_path_factory.mktemp("outside"))
+    return draw(run, tmp_path_factory.mktemp("report"))
+
+
+@pytest.fixture(scope="session")
+def compared(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Two CPUs, one of them twice and with another compiler, and two imported runs."""
+    archive = write_machines(tmp_path_factory.mktemp("machines"))
+    return compare(tmp_path_factory.mktemp("comparison"), archive)
+
+
+@pytest.fixture(scope="session")
+def fleet(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """200 copies of the smallest real runs, under invented machines."""
+    runs = sorted(archived_runs(), key=lambda run: (run / "verdicts.json").stat().st_size)
+    archive = write_fleet(tmp_path_factory.mktemp("fleet"), runs[:3])
+    return compare(tmp_path_factory.mktemp("comparison"), archive)

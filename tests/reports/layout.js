@@ -31,7 +31,7 @@ function inspect(page, width) {
   if (page.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
   return {
     charts: charts.filter((svg) => svg.getBoundingClientRect().width > 250).length,
-    first_claim: page.querySelector(".survival td")?.getBoundingClientRect().bottom,
+    first_claim: page.querySelector(".survival td, #flips li")?.getBoundingClientRect().bottom,
     faults,
   };
 }

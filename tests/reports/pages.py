@@ -6,7 +6,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from reports.load import load_run
+from reports.comparison.gather import gather
+from reports.comparison.write import write_comparison
+from reports.load import open_run
 from reports.write import write_report
 
 AWKWARD_NAMES = [
@@ -19,7 +21,11 @@ AWKWARD_NAMES = [
 
 
 def draw(run: Path, out: Path) -> Path:
-    return write_report([load_run(run)], out).parent
+    return write_report([open_run(run)], out).parent
+
+
+def compare(out: Path, *paths: Path) -> Path:
+    return write_comparison(gather(paths), out).parent
 
 
 class Page(HTMLParser):

@@ -52,7 +52,7 @@ def assert_well_laid_out(look: Look, report: Path) -> None:
         assert seen["charts"] == len(list(report.glob("charts/*.svg"))) > 0
 
 
-@pytest.mark.parametrize("report", ["varied", "large", "awkward"])
+@pytest.mark.parametrize("report", ["varied", "large", "awkward", "outside", "compared", "fleet"])
 def test_no_label_is_covered_or_cut_off(
     look: Look, report: str, request: pytest.FixtureRequest
 ) -> None:
@@ -67,8 +67,11 @@ def test_the_largest_archived_run_is_well_laid_out(look: Look, root: Path, tmp_p
     assert_well_laid_out(look, draw(largest.parent, tmp_path / "report"))
 
 
-def test_the_first_screen_shows_a_claim(look: Look, varied: Path) -> None:
-    for seen in look((varied / "index.html").read_text(encoding="utf-8")):
+@pytest.mark.parametrize("report", ["varied", "compared"])
+def test_the_first_screen_shows_a_claim(
+    look: Look, report: str, request: pytest.FixtureRequest
+) -> None:
+    for seen in look((request.getfixturevalue(report) / "index.html").read_text(encoding="utf-8")):
         assert seen["first_claim"] < 700
 
 

@@ -62,6 +62,7 @@ def test_negative_results_have_their_own_section(varied: Path) -> None:
         ("controls", ["✕ noisy: win 1.06×", "7.6%"]),
         ("proofs", ["✕ fail: parity failed", "pass under emulation", "9.50"]),
         ("machine", ["tierbench run quick", "L1 32 KiB, L2 1 MiB", "gcc-12"]),
+        ("arms", ["q1_0/lut@avx2 avx2 rows; q8_0 gcc-12 -O3 0123abcd"]),
     ],
 )
 def test_a_section_shows_its_figures(varied: Path, section: str, phrases: list[str]) -> None:
@@ -81,10 +82,10 @@ def test_claims_that_could_not_run_are_folded_by_reason(large: Path) -> None:
     ("stories", "sections"),
     [
         ([], "counters machine"),
-        (VARIED[4:5], "not-run counters controls proofs machine"),
+        (VARIED[4:5], "not-run published counters controls proofs arms machine"),
         (
             [Story("q8_0/dot@avx2", "q8_0/r4@avx2", "decode", (2,))],
-            "survival expected roofline counters controls proofs cells machine",
+            "survival expected roofline counters controls proofs arms cells machine",
         ),
     ],
 )
@@ -104,7 +105,10 @@ def test_the_stored_verdict_is_shown_whatever_the_ratio(tmp_path: Path) -> None:
 def test_a_curve_tells_where_its_points_are_not_alike(tmp_path: Path) -> None:
     run = write_run(tmp_path / "run", VARIED[2:3])
     edit(run / "verdicts.json", lambda v: v["cells"][-1]["workload"].update(layers=1))
-    assert "8192: 1 of 16 layers" in html_page(draw(run, tmp_path)).part("curves").text
+    text = html_page(draw(run, tmp_path)).part("curves").text
+    assert "At 8192: 1 of 16 layers" in text
+    # A thinner slice makes more tokens a second, which is not the axis's doing.
+    assert "tok/s" not in text
 
 
 def test_wild_intervals_and_missing_roofs_can_be_drawn(tmp_path: Path) -> None:

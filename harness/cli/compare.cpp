@@ -1,0 +1,31 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/python.h"
+
+namespace tb::cli {
+namespace {
+
+Action define_compare(CLI::App& app) {
+  const auto runs = std::make_shared<std::vector<std::string>>();
+  const auto out = std::make_shared<std::string>("comparison");
+  app.add_option("run", *runs, "Runs' folders, or folders with runs in them, such as results")
+      ->required();
+  app.add_option("--out", *out, "Where index.html goes (default: comparison/)")->type_name("DIR");
+  return [=] {
+    std::vector<std::string> arguments = {"--out=" + *out, "--"};
+    arguments.insert(arguments.end(), runs->begin(), runs->end());
+    const PythonResult result = run_reports(arguments, "reports.comparison");
+    fmt::print("{}", result.output);
+    return result.status;
+  };
+}
+
+const Registration kCompare({"compare",
+                             "Set runs side by side: where verdicts flip, and what changed", 115,
+                             define_compare});
+
+}  // namespace
+}  // namespace tb::cli
