@@ -31,6 +31,8 @@ tierbench_add_layer(arms)
 tierbench_add_layer(levels benchmark::benchmark)
 tierbench_add_layer(measure)
 tierbench_add_layer(results ZLIB::ZLIB)
+tierbench_add_layer(imports)
+tierbench_add_layer(findings)
 tierbench_add_layer(campaign)
 
 # The program carries the table of tiers that its modules were built from.

@@ -14,7 +14,8 @@ target_link_libraries(test_helpers PUBLIC tierbench_support GTest::gmock GTest::
 target_compile_definitions(test_helpers PRIVATE TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program per folder of the harness, linked against that layer and those below it.
-foreach(layer formats support machine variants model arms levels measure results campaign)
+foreach(layer formats support machine variants model arms levels measure results imports findings
+              campaign)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_executable(test_${layer} ${sources})

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "imports/imported_text.h"
 #include "results/archive.h"
 #include "results/json_text.h"
 #include "results/markdown.h"
@@ -19,6 +20,11 @@ struct ShowOptions {
 };
 
 std::string shown_text(const ShowOptions& options) {
+  if (is_imported_run(options.run)) {
+    const ImportedRun run = load_imported_run(options.run);
+    if (options.json) return imported_json(run);
+    return options.markdown ? imported_markdown(run) : imported_text(run);
+  }
   const Run run = load_run(options.run);
   const Verdicts verdicts = judge(run);
   if (options.json) return json_document(to_json(verdicts));

@@ -14,6 +14,7 @@ class ImportedRow(Record):
     generated_tokens: NonNegativeInt = 0
     depth: NonNegativeInt = 0
     tokens_per_second: PositiveFloat | None = None  # llama-bench only
+    reported_tokens_per_second: PositiveFloat | None = None  # its own mean of rates
     ns: NonNegativeFloat | None = None  # the mean time of one repetition, or of one iteration
     spread: NonNegativeFloat | None = None  # the standard deviation over the mean
     repetitions: NonNegativeInt = 0  # 0 if the file does not say

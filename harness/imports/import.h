@@ -1,0 +1,17 @@
+// From the bytes of another tool's file to rows. Pure functions.
+#pragma once
+
+#include <string_view>
+
+#include "imports/imported_run.h"
+
+namespace tb {
+
+// Tells the tool and the form by the content. Throws InputError, naming the line and the cause.
+Imported parse_results(std::string_view bytes);
+
+// The same as a run, with the file named in any complaint. `cpu` labels rows that name none.
+ImportedRun import_results(std::string_view bytes, const std::filesystem::path& file,
+                           std::string_view cpu);
+
+}  // namespace tb

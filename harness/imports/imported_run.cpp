@@ -1,0 +1,77 @@
+#include "imports/imported_run.h"
+
+#include <fmt/core.h>
+
+#include "imports/json_values.h"
+#include "results/archive.h"
+#include "results/json_text.h"
+#include "support/files.h"
+#include "support/json_fields.h"
+
+namespace tb {
+
+TB_JSON_FIELDS(ImportedRow, test, phase, prompt_tokens, generated_tokens, depth, tokens_per_second,
+               reported_tokens_per_second, ns, spread, repetitions, model, format, threads, build,
+               heading, backend, cpu, gpu, on_gpu, settings, counters, error)
+TB_JSON_FIELDS(Imported, tool, file, paired, cpu, date, notes, rows)
+TB_JSON_FIELDS(ImportedRun, name, version, imported)
+
+namespace {
+
+std::filesystem::path run_file(const std::filesystem::path& path) {
+  return run_folder(path) / "run.json";
+}
+
+}  // namespace
+
+bool is_imported_run(const std::filesystem::path& path) {
+  try {
+    const std::string text = read_file(run_file(path));
+    if (text.find("\"imported\"") == std::string::npos) return false;
+    return parse_json(text).contains("imported");
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+ImportedRun load_imported_run(const std::filesystem::path& path) {
+  const std::string file = run_file(path).string();
+  const std::string text = read_file(file);
+  try {
+    const Json json = parse_json(text);
+    const int schema = json.at("schema").get<int>();
+    if (schema > kSchemaVersion) {
+      throw InputError(fmt::format("schema {} is newer than this tierbench, which reads up to {}",
+                                   schema, kSchemaVersion));
+    }
+    auto run = json.get<ImportedRun>();
+    if (run.imported.rows.empty()) throw InputError("damaged: it has no rows");
+    return run;
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{}: damaged: {}", file, json_complaint(error)));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file, error.what()));
+  }
+}
+
+void save_imported_run(const ImportedRun& run, const std::filesystem::path& folder) {
+  if (holds_run(folder)) {
+    throw InputError(folder.string() + ": already holds a run; name another folder");
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("{}: cannot be created: {}", folder.string(), error.message()));
+  }
+  Json json = {{"schema", kSchemaVersion}};
+  to_json(json, run);
+  replace_file(run_file(folder), json_document(std::move(json)));
+}
+
+std::string imported_json(const ImportedRun& run) {
+  Json json = {{"schema", kSchemaVersion}, {"name", run.name}, {"imported", true}};
+  to_json(json, run.imported);
+  return json_document(std::move(json));
+}
+
+}  // namespace tb

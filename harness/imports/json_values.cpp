@@ -1,0 +1,146 @@
+#include "imports/json_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "imports/input_text.h"
+#include "support/text.h"
+
+namespace tb {
+namespace {
+
+// The library recurses into nested values, and searches an object's keys one by one.
+constexpr size_t kDeepestNesting = 32;
+constexpr size_t kMostKeys = 1000;
+
+// Just past the string that opens at `at`.
+size_t end_of_string(std::string_view text, size_t at) {
+  for (++at; at < text.size() && text[at] != '"'; ++at) {
+    if (text[at] == '\\') ++at;
+  }
+  return std::min(at + 1, text.size());
+}
+
+size_t line_breaks(std::string_view text) { return std::ranges::count(text, '\n'); }
+
+void refuse_oversized(std::string_view text, size_t first_line) {
+  std::vector<size_t> keys = {0};  // of each open value
+  for (size_t at = 0; at < text.size(); at = text[at] == '"' ? end_of_string(text, at) : at + 1) {
+    if (text[at] == '{' || text[at] == '[') keys.push_back(0);
+    if ((text[at] == '}' || text[at] == ']') && keys.size() > 1) keys.pop_back();
+    if (text[at] == ':') ++keys.back();
+    if (keys.size() <= kDeepestNesting && keys.back() <= kMostKeys) continue;
+    refuse_line(first_line + line_breaks(text.substr(0, at)),
+                keys.back() > kMostKeys ? fmt::format("an object has over {} keys", kMostKeys)
+                                        : "the JSON is nested too deeply");
+  }
+}
+
+class JsonScanner {
+ public:
+  explicit JsonScanner(std::string_view text) : rest_(text) {}
+
+  std::vector<JsonObject> objects() && {
+    for (skip_space(); !rest_.empty(); skip_space()) {
+      if (!opens_json(rest_)) {
+        skip_log_line();
+      } else if (rest_[0] == '{') {
+        read_object();
+      } else {
+        read_list();
+      }
+    }
+    return std::move(objects_);
+  }
+
+ private:
+  std::string_view take(size_t size) {
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(taken.size());
+    line_ += line_breaks(taken);
+    return taken;
+  }
+
+  void skip_space() { take(rest_.find_first_not_of(" \t\n,")); }
+
+  void skip_log_line() {
+    const size_t line = line_;
+    const std::string_view text = take(rest_.find('\n'));
+    if (has_text(text, "\":")) refuse_line(line, cited(text) + " is outside any JSON object");
+  }
+
+  // llama-bench prints its list as it goes, so its log may fall between the entries.
+  void read_list() {
+    const size_t first_line = line_;
+    take(1);
+    for (skip_space(); !rest_.starts_with(']'); skip_space()) {
+      if (rest_.empty()) refuse_line(first_line, "the list that opens here is cut short");
+      if (rest_[0] == '{') {
+        read_object();
+      } else {
+        skip_log_line();
+      }
+    }
+    take(1);
+  }
+
+  // Google Benchmark writes these bare, though JSON has no such words.
+  bool skip_non_finite() {
+    for (const std::string_view word : {"NaN", "nan", "Infinity", "inf"}) {
+      const size_t sign = rest_[0] == '-' ? 1 : 0;
+      if (!rest_.substr(sign).starts_with(word)) continue;
+      take(sign + word.size());
+      return true;
+    }
+    return false;
+  }
+
+  void read_object() {
+    JsonObject& object = objects_.emplace_back(JsonObject{line_});
+    size_t depth = 0;
+    do {
+      if (rest_.empty()) refuse_line(object.line, "the object that opens here is cut short");
+      if (rest_[0] == '{') ++depth;
+      if (rest_[0] == '}') --depth;
+      const size_t size = rest_[0] == '"' ? end_of_string(rest_, 0) : 1;
+      object.text += skip_non_finite() ? "null" : take(size);
+    } while (depth > 0);
+  }
+
+  std::string_view rest_;
+  size_t line_ = 1;
+  std::vector<JsonObject> objects_;
+};
+
+}  // namespace
+
+bool opens_json(std::string_view line) {
+  if (line.starts_with('{')) return true;
+  if (!line.starts_with('[')) return false;
+  const size_t next = line.find_first_not_of(" \t", 1);
+  return next == std::string_view::npos || has_text("{[]\n", line.substr(next, 1));
+}
+
+std::vector<JsonObject> json_objects(std::string_view text) { return JsonScanner(text).objects(); }
+
+Json parse_json(std::string_view text, size_t first_line) {
+  refuse_oversized(text, first_line);
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    const std::string complaint = json_complaint(error);
+    refuse_line(first_line + line_breaks(text.substr(0, error.byte - 1)),
+                "not JSON: " + storable(complaint.substr(complaint.find(": ") + 1)));
+  } catch (const Json::exception& error) {
+    refuse_line(first_line, storable(json_complaint(error)));
+  }
+}
+
+std::string json_complaint(const std::exception& error) {
+  const std::string_view message = error.what();
+  return std::string(message.substr(message.find(' ') + 1));
+}
+
+}  // namespace tb
