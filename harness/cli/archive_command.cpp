@@ -1,0 +1,33 @@
+#include "cli/archive_command.h"
+
+#include <fmt/core.h>
+
+namespace tb::cli {
+
+void add_filter(CLI::App& app, const char* name, std::vector<std::string>& target,
+                const char* help) {
+  app.add_option(name, target, help)->type_name("NAMES")->delimiter(',')->allow_extra_args(false);
+}
+
+void add_archive_options(CLI::App& app, ArchiveOptions& options) {
+  app.add_option("folder", options.folders,
+                 "Runs, or folders of them (default: results/ and the archive that ships)");
+  add_filter(app, "--format", options.query.formats, "Such as q8_0");
+  add_filter(app, "--phase", options.query.phases, "decode or prefill");
+  add_filter(app, "--cpu", options.query.cpus, "Words of a CPU's name, such as zen3, or 'here'");
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+Archive open_archive(const ArchiveOptions& options) {
+  std::vector<std::filesystem::path> folders(options.folders.begin(), options.folders.end());
+  Archive archive = load_archive(folders.empty() ? default_archive_folders() : folders);
+  for (const std::string& reason : archive.skipped) fmt::print(stderr, "skipped: {}\n", reason);
+  if (archive.runs.empty() && !archive.skipped.empty()) throw InputError("no run could be read");
+  check_names(options.query, archive.runs);
+  for (const std::string& sentence : absent_names(options.query, archive.runs)) {
+    fmt::print(stderr, "{}\n", sentence);
+  }
+  return archive;
+}
+
+}  // namespace tb::cli

@@ -1,0 +1,25 @@
+// What `findings` and `recommend` share.
+#pragma once
+
+#include "cli/commands.h"
+#include "findings/query.h"
+
+namespace tb::cli {
+
+struct ArchiveOptions {
+  std::vector<std::string> folders;
+  Query query;
+  bool json = false;
+};
+
+// The folders, --format, --phase, --cpu and --json.
+void add_archive_options(CLI::App& app, ArchiveOptions& options);
+
+// An option that takes names, separated by commas or repeated.
+void add_filter(CLI::App& app, const char* name, std::vector<std::string>& target,
+                const char* help);
+
+// Loads the runs, checks the query against them, and tells on standard error what it skips.
+Archive open_archive(const ArchiveOptions& options);
+
+}  // namespace tb::cli

@@ -1,0 +1,31 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/archive_command.h"
+#include "findings/output.h"
+
+namespace tb::cli {
+namespace {
+
+Action define_findings(CLI::App& app) {
+  const auto options = std::make_shared<ArchiveOptions>();
+  add_archive_options(app, *options);
+  add_filter(app, "--kernel", options->query.kernels, "Of either arm, such as r4 or q8_0/r4");
+  add_filter(app, "--tier", options->query.tiers, "Of either arm, such as avx2");
+  add_filter(
+      app, "--verdict", options->query.verdicts,
+      "negative, survives or open; or a cell's win, loss, tie, inconclusive, wrong, not_run");
+  return [=] {
+    const Archive archive = open_archive(*options);
+    const Findings findings = search_findings(archive.runs, options->query);
+    fmt::print("{}",
+               options->json ? findings_json(findings, archive) : findings_text(findings, archive));
+    return 0;
+  };
+}
+
+const Registration kFindings({"findings", "Search the archive's claims", 130, define_findings});
+
+}  // namespace
+}  // namespace tb::cli

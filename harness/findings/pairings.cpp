@@ -1,0 +1,163 @@
+#include "findings/pairings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "findings/arm_names.h"
+#include "results/evidence.h"
+#include "results/rules.h"
+
+namespace tb {
+namespace {
+
+using ArmSource = std::pair<std::string, std::string>;  // the id, and the hash
+
+ArmSource source_of(const Run& run, const std::string& id) {
+  return {without_repacking(id), run.arms.at(id).source_hash};
+}
+
+// A source that was wrong on any machine is trusted on none.
+std::set<ArmSource> wrong_sources(std::span<const StoredRun> runs) {
+  std::set<ArmSource> wrong;
+  for (const StoredRun& stored : runs) {
+    const Run& run = stored.run;
+    for (const auto& [id, arm] : run.arms) {
+      if (!failed_proof(run, id).empty()) wrong.insert(source_of(run, id));
+    }
+    for (const CellFailure& crash : run.records.failures) {
+      if (crash.arm >= 0)
+        wrong.insert(source_of(run, run.plan.cells[crash.cell].arms[crash.arm].id));
+    }
+    for (const CellVerdict& cell : stored.verdicts.cells) {
+      if (cell.verdict != Verdict::kWrong) continue;
+      // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
+      const bool baseline = cell.reason.starts_with(cell.baseline + " ");
+      wrong.insert(source_of(run, baseline ? cell.baseline : cell.candidate));
+    }
+  }
+  return wrong;
+}
+
+// The error of the noisy A/A controls that apply to the cell; 0 if there is none.
+double control_error(const StoredRun& stored, const Cell& cell) {
+  double error = 0;
+  for (const CellVerdict& control : stored.verdicts.controls) {
+    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
+        control.workload.level == cell.workload.level) {
+      error = std::max(error, control.error.value_or(0));
+    }
+  }
+  return error;
+}
+
+// For each headline cell, the seats that some claim has as its baseline.
+std::map<int, std::set<int>> headline_baselines(const Plan& plan) {
+  std::map<int, std::set<int>> cells;
+  for (const Claim& claim : plan.claims) {
+    if (is_same_arm(claim.baseline, claim.candidate)) continue;
+    for (const Comparison& each : claim.comparisons) {
+      if (each.headline()) cells[each.cell].insert(each.baseline);
+    }
+  }
+  return cells;
+}
+
+size_t enter(Contest& contest, const std::string& seat_id, const ArmInfo& info) {
+  const std::string id = without_repacking(seat_id);
+  std::vector<Entrant>& entrants = contest.entrants;
+  const auto known = std::ranges::find_if(entrants, [&](const Entrant& each) {
+    return each.id == id && each.info->source_hash == info.source_hash &&
+           each.info->compiler == info.compiler && each.info->build == info.build;
+  });
+  if (known != entrants.end()) return known - entrants.begin();
+  const bool ggml = !info.build.empty() || id.find("ggml:") != std::string::npos;
+  entrants.push_back({id, &info, !ggml && !info.by_token && !is_slowed(id)});
+  contest.pairings.emplace_back();
+  return entrants.size() - 1;
+}
+
+// Pairings arrive oldest first.
+void record_pairing(Contest& contest, Pairing pairing) {
+  const auto known = contest.pairings[pairing.arm].find(pairing.rival);
+  if (known != contest.pairings[pairing.arm].end() && known->second.level() >= pairing.level()) {
+    const Pairing& old = known->second;
+    const bool was_decided = old.verdict != Verdict::kInconclusive;
+    if (old.level() > pairing.level()) return;
+    if (was_decided && pairing.verdict == Verdict::kInconclusive) return;
+    pairing.disputed = old.disputed || (was_decided && old.verdict != pairing.verdict);
+  }
+  contest.pairings[pairing.arm][pairing.rival] = pairing;
+  contest.pairings[pairing.rival][pairing.arm] = pairing.reversed();
+}
+
+void pair_arms(Contest& contest, const StoredRun& stored, const Evidence& evidence, int index,
+               const std::map<int, size_t>& entrants_by_seat) {
+  const Cell& cell = stored.run.plan.cells[index];
+  const double minimum_effect = stored.run.scenario(cell.scenario).minimum_effect;
+  const double error = control_error(stored, cell);
+  for (const auto& [seat, arm] : entrants_by_seat) {
+    for (const auto& [rival_seat, rival] : entrants_by_seat) {
+      if (rival_seat >= seat || is_same_arm(cell.arms[seat].id, cell.arms[rival_seat].id)) continue;
+      const auto ratio = ratio_over_passes(evidence.log_ratios(index, rival_seat, seat));
+      if (!ratio) continue;
+      Verdict verdict = verdict_for(*ratio, minimum_effect);
+      if (error > 0) verdict = verdict_under_noise(verdict, ratio->value, error);
+      record_pairing(contest, {arm, rival, *ratio, verdict, &cell.workload, &stored});
+    }
+  }
+}
+
+void add_run(std::map<ContestKey, Contest>& contests, const StoredRun& stored,
+             const std::set<ArmSource>& wrong) {
+  const Run& run = stored.run;
+  const Evidence evidence(run);
+  for (const auto& [index, baselines] : headline_baselines(run.plan)) {
+    const Cell& cell = run.plan.cells[index];
+    if (cell.arms.empty() || evidence.failure(index, -1) != nullptr) continue;
+    Contest& contest = contests[{stored.machine, cell.workload.format, cell.workload.phase}];
+    std::map<int, size_t> entrants_by_seat;
+    for (int seat = 0; seat < std::ssize(cell.arms); ++seat) {
+      const std::string& id = cell.arms[seat].id;
+      if (cell.arms[seat].seat != Seat::kOwn) continue;
+      if (wrong.contains(source_of(run, id))) {
+        if (std::ranges::count(contest.wrong, id) == 0) contest.wrong.push_back(id);
+        continue;
+      }
+      const size_t entrant = entrants_by_seat[seat] = enter(contest, id, run.arms.at(id));
+      if (baselines.contains(seat)) contest.entrants[entrant].was_baseline = true;
+    }
+    pair_arms(contest, stored, evidence, index, entrants_by_seat);
+  }
+}
+
+}  // namespace
+
+Pairing Pairing::reversed() const {
+  Pairing other = *this;
+  std::swap(other.arm, other.rival);
+  other.ratio = {1 / ratio.value, 1 / ratio.high, 1 / ratio.low};
+  if (verdict == Verdict::kWin) other.verdict = Verdict::kLoss;
+  if (verdict == Verdict::kLoss) other.verdict = Verdict::kWin;
+  return other;
+}
+
+std::map<ContestKey, Contest> contests_in(std::span<const StoredRun> runs) {
+  const std::set<ArmSource> wrong = wrong_sources(runs);
+  std::map<ContestKey, Contest> contests;
+  std::map<MachineName, std::map<std::string, std::string>> latest_hashes;
+  for (const StoredRun& stored : runs) {
+    add_run(contests, stored, wrong);
+    for (const auto& [id, arm] : stored.run.arms) {
+      latest_hashes[stored.machine][without_repacking(id)] = arm.source_hash;
+    }
+  }
+  for (auto& [key, contest] : contests) {
+    for (Entrant& entrant : contest.entrants) {
+      entrant.outdated = latest_hashes[key.machine][entrant.id] != entrant.info->source_hash;
+      if (entrant.outdated) entrant.shippable = false;
+    }
+  }
+  return contests;
+}
+
+}  // namespace tb

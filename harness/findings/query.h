@@ -1,0 +1,33 @@
+// What `findings` and `recommend` look for, from names as people type them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "findings/stored_runs.h"
+
+namespace tb {
+
+// An empty list accepts anything, and any one name of a list is enough.
+struct Query {
+  std::vector<std::string> formats;
+  std::vector<std::string> phases;
+  std::vector<std::string> kernels;
+  std::vector<std::string> tiers;
+  std::vector<std::string> cpus;
+  std::vector<std::string> verdicts;  // of cells, or `negative`, `survives` or `open`
+
+  [[nodiscard]] bool accepts(const MachineName& machine) const;
+  [[nodiscard]] bool accepts(const std::string& format, Phase phase) const;
+};
+
+// Throws InputError, with a suggestion, for a format, phase, tier or verdict that does not exist.
+void check_names(const Query& query, std::span<const StoredRun> runs);
+
+// A sentence for each kernel and CPU of the query that no run has, with a suggestion.
+std::vector<std::string> absent_names(const Query& query, std::span<const StoredRun> runs);
+
+bool is_among(std::string_view name, std::span<const std::string> typed);
+
+}  // namespace tb
