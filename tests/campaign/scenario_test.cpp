@@ -104,6 +104,8 @@ TEST(Request, WhatTheMachineOrModelCannotGiveIsKeptWithItsReason) {
 }
 
 TEST(Request, EveryShippedScenarioResolves) {
+  // Some compile kernels, which must not land in the user's cache.
+  setenv("TIERBENCH_CACHE", (module_dir() / "../../test-cache").c_str(), 1);
   for (const char* name : {"quick", "moe-int8", "q8-r4-prefill", "lowbit-vnni", "q1-repack",
                            "ptq1-rivals", "isa-ladder", "model-level"}) {
     EXPECT_FALSE(resolve_request({load_scenario(name)}, {}).claims.empty()) << name;
