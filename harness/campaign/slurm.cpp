@@ -74,12 +74,6 @@ bool evaluate(const std::vector<std::string>& features, std::string_view& rest) 
   return value;
 }
 
-std::string escaped(std::string_view text, char special, std::string_view escape) {
-  std::string result;
-  for (const char c : text) result += c == special ? escape : std::string_view(&c, 1);
-  return result;
-}
-
 }  // namespace
 
 std::string Reply::complaint() const {
@@ -161,8 +155,8 @@ std::string shell_words(const std::vector<std::string>& words) {
 std::string output_pattern(const std::filesystem::path& file) {
   // A backslash anywhere turns the % replacements off, and is itself an escape.
   const std::string& path = file.native();
-  return path.find('\\') != std::string::npos ? escaped(path, '\\', R"(\\)")
-                                              : escaped(path, '%', "%%");
+  return path.find('\\') != std::string::npos ? replaced(path, "\\", R"(\\)")
+                                              : replaced(path, "%", "%%");
 }
 
 }  // namespace tb::slurm

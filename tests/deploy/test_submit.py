@@ -94,7 +94,7 @@ def test_a_drained_or_unknown_node_loses_only_its_own_run(submit, slurm, awkward
     assert "my runs" not in text
     run = json.loads(text)
     assert (run["complete"], run["seed"]) == (True, 7)
-    assert run["command"].endswith("it's tiny.toml --levels kernel --phases decode")
+    assert shlex.split(run["command"]) == ["tierbench", "run", *TINY]
     assert run["machine"]["logical_cpus"] == len(os.sched_getaffinity(0))
 
 
