@@ -13,23 +13,6 @@
 namespace tb {
 namespace {
 
-// Nothing for "max" and "-1", which is how cgroups spell no limit.
-std::optional<uint64_t> leading_number(std::string_view text) {
-  text = trim(text);
-  uint64_t value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return {};
-  return value;
-}
-
-// From a table of lines such as "inactive_file 4096" or "MemAvailable: 12 kB".
-std::optional<uint64_t> table_entry(std::string_view table, std::string_view key) {
-  for (const std::string& line : split(table, "\n")) {
-    const std::vector<std::string> words = split(line, ": ");
-    if (words.size() >= 2 && words[0] == key) return leading_number(words[1]);
-  }
-  return {};
-}
-
 bool lists(std::string_view names, const std::string& name) {
   return std::ranges::count(split(names, ","), name) > 0;
 }
@@ -105,6 +88,28 @@ std::string read_system_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   return text.str();
+}
+
+std::optional<uint64_t> leading_number(std::string_view text) {
+  text = trim(text);
+  uint64_t value = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return {};
+  return value;
+}
+
+std::optional<uint64_t> table_entry(std::string_view table, std::string_view key) {
+  for (const std::string& line : split(table, "\n")) {
+    if (!line.starts_with(key)) continue;
+    const std::vector<std::string> words = split(line, ": ");
+    if (words.size() >= 2 && words[0] == key) return leading_number(words[1]);
+  }
+  return {};
+}
+
+std::vector<std::string> cgroups_with_cpu_quota(const SystemFiles& files) {
+  std::vector<std::string> folders = cgroup_folders(files, "cpu");
+  std::erase_if(folders, [&](const std::string& folder) { return !quota_in(files, folder); });
+  return folders;
 }
 
 std::optional<double> cpu_quota(const SystemFiles& files) {

@@ -1,0 +1,86 @@
+#include "machine/disturbances.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "machine/affinity.h"
+#include "support/text.h"
+
+namespace tb {
+namespace {
+
+// The thread's migrations; or, where the kernel does not show them, the CPU that it last ran on.
+uint64_t migration_mark(const SystemFiles& files, const std::string& thread) {
+  if (const auto count = table_entry(files(thread + "/sched"), "se.nr_migrations")) return *count;
+  constexpr size_t kCpuAfterName = 36;
+  const std::string stat = files(thread + "/stat");
+  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), " ");
+  return fields.size() > kCpuAfterName ? leading_number(fields[kCpuAfterName]).value_or(0) : 0;
+}
+
+}  // namespace
+
+DisturbanceWatch::DisturbanceWatch(const std::vector<int>& thread_ids, SystemFiles files)
+    : files_(std::move(files)) {
+  // Pinned threads move only if the process's CPUs are changed, and then the caller tells for all.
+  for (const int id : thread_ids) {
+    std::string folder = fmt::format("/proc/{0}/task/{0}", id);
+    const bool alive = !files_(folder + "/stat").empty();
+    if (alive && (id == gettid() || current_affinity(id).size() > 1)) {
+      movable_threads_.push_back(std::move(folder));
+    }
+  }
+  for (const std::string& folder : cgroups_with_cpu_quota(files_)) {
+    quota_files_.push_back(folder + "/cpu.stat");
+  }
+  for (const char* scope : {"core", "package"}) {
+    std::string path =
+        fmt::format("/sys/devices/system/cpu/cpu{}/thermal_throttle/{}_throttle_count",
+                    current_affinity().front(), scope);
+    if (!files_(path).empty()) thermal_files_.push_back(std::move(path));
+  }
+}
+
+void DisturbanceWatch::read_files(Marks& marks) const {
+  marks.migration.clear();
+  for (const std::string& thread : movable_threads_) {
+    marks.migration.push_back(migration_mark(files_, thread));
+  }
+  marks.throttling = 0;
+  for (const std::string& path : quota_files_) {
+    marks.throttling += table_entry(files_(path), "nr_throttled").value_or(0);
+  }
+  for (const std::string& path : thermal_files_) {
+    marks.throttling += leading_number(files_(path)).value_or(0);
+  }
+}
+
+void DisturbanceWatch::read_usage(Marks& marks) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  marks.preemption = usage.ru_nivcsw;
+  marks.page_faults = usage.ru_minflt + usage.ru_majflt;
+}
+
+// Reading files can fault too, so the usage is read last here and first in `stop`.
+void DisturbanceWatch::start() {
+  read_files(before_);
+  read_usage(before_);
+}
+
+std::vector<std::string> DisturbanceWatch::stop() const {
+  Marks after;
+  read_usage(after);
+  read_files(after);
+  std::vector<std::string> hits;
+  if (after.migration != before_.migration) hits.emplace_back("migration");
+  if (after.throttling != before_.throttling) hits.emplace_back("throttling");
+  if (after.preemption != before_.preemption) hits.emplace_back("preemption");
+  if (after.page_faults != before_.page_faults) hits.emplace_back("page_faults");
+  return hits;
+}
+
+}  // namespace tb

@@ -1,0 +1,44 @@
+// What the system does to threads while they are timed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "machine/resource_limits.h"
+
+namespace tb {
+
+// Needs no privilege. perf's software events would, or else count no migration and no preemption.
+class DisturbanceWatch {
+ public:
+  // Faults and preemptions are counted for the whole process, in one system call however many
+  // threads there are. Its other threads must therefore be asleep.
+  explicit DisturbanceWatch(const std::vector<int>& thread_ids,
+                            SystemFiles files = read_system_file);
+
+  void start();
+
+  // Those of "migration", "throttling", "preemption" and "page_faults" that hit since `start`.
+  [[nodiscard]] std::vector<std::string> stop() const;
+
+ private:
+  // Each changes with its disturbance.
+  struct Marks {
+    std::vector<uint64_t> migration;
+    uint64_t throttling = 0;
+    int64_t preemption = 0;
+    int64_t page_faults = 0;
+  };
+
+  void read_files(Marks& marks) const;
+  static void read_usage(Marks& marks);
+
+  SystemFiles files_;
+  std::vector<std::string> movable_threads_;  // their folders under /proc
+  std::vector<std::string> quota_files_;
+  std::vector<std::string> thermal_files_;
+  Marks before_;
+};
+
+}  // namespace tb
