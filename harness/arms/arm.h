@@ -33,6 +33,9 @@ class Job {
 
   // Which of its routes an arm that has several took, such as "repacked".
   [[nodiscard]] virtual std::string path() const { return {}; }
+
+  // Whether its calls report their progress, and so can run as a DividedCall.
+  [[nodiscard]] virtual bool divisible() const { return false; }
 };
 
 // The matrix routine alone, with its activations already prepared.
@@ -93,6 +96,9 @@ class Arm {
 
   // Returns once those threads are asleep.
   virtual void park() = 0;
+
+  // Returns once they are ready for work again, so that no sample pays for waking them.
+  virtual void wake() {}
 };
 
 }  // namespace tb

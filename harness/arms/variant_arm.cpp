@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "arms/slowdown.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -70,6 +71,8 @@ class VariantExperts final : public ExpertJob {
 
   Profile* profile() override { return &multiplier_.profile(); }
 
+  [[nodiscard]] bool divisible() const override { return true; }
+
  private:
   std::vector<ExpertWeights> layers_;
   Grouping grouping_;
@@ -105,6 +108,8 @@ class VariantModel final : public ModelJob {
 
   Profile* profile() override { return &engine_.profile(); }
 
+  [[nodiscard]] bool divisible() const override { return true; }
+
  private:
   [[nodiscard]] double share_of_experts_visited() const {
     double visited = 0;
@@ -125,7 +130,9 @@ class VariantModel final : public ModelJob {
 class VariantArm final : public Arm {
  public:
   VariantArm(ArmChoice choice, Bench& bench, int copy)
-      : choice_(std::move(choice)), bench_(bench), copy_(copy) {}
+      : choice_(std::move(choice)),
+        bench_(bench),
+        copy_(choice_.repacked ? bench.store.unshared_copy() : copy) {}
 
   std::unique_ptr<KernelJob> load_kernel(const Tensor& weights,
                                          std::span<const float> input) override {
@@ -146,7 +153,7 @@ class VariantArm final : public Arm {
     };
     // Read where it is mapped, a file's plain layout would have small pages and its rivals huge
     // ones.
-    const int copy = model.synthetic() ? copy_ : copy_ + 1;
+    const int copy = model.synthetic() || choice_.repacked ? copy_ : copy_ + 1;
     return std::make_unique<VariantModel>(model, bench_,
                                           EngineOptions{choose, copy, context, choice_.grouping});
   }
@@ -154,6 +161,10 @@ class VariantArm final : public Arm {
   [[nodiscard]] std::vector<int> thread_ids() const override { return bench_.pool.thread_ids(); }
 
   void park() override { bench_.pool.park(); }
+
+  void wake() override {
+    bench_.pool.run([](int /*thread*/) {});
+  }
 
  private:
   Matrix bind(const Tensor& tensor) { return bench_.store.bind(tensor, choice_.variant, copy_); }
@@ -166,7 +177,8 @@ class VariantArm final : public Arm {
 }  // namespace
 
 std::unique_ptr<Arm> make_variant_arm(ArmChoice choice, Bench& bench, int copy) {
-  return std::make_unique<VariantArm>(std::move(choice), bench, copy);
+  const int percent = choice.slower_percent;
+  return slowed_arm(std::make_unique<VariantArm>(std::move(choice), bench, copy), percent);
 }
 
 }  // namespace tb

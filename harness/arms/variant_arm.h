@@ -8,7 +8,7 @@
 
 namespace tb {
 
-// Arms with the same `copy` share weights where their layouts agree.
+// Arms with the same `copy` share weights where their layouts agree, unless they are `repacked`.
 std::unique_ptr<Arm> make_variant_arm(ArmChoice choice, Bench& bench, int copy = 0);
 
 }  // namespace tb

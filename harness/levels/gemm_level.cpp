@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <optional>
 
+#include "levels/evictor.h"
 #include "levels/regimes.h"
 #include "levels/routings.h"
 #include "levels/trial.h"
+#include "model/divided_call.h"
 #include "model/synthetic.h"
 #include "support/random.h"
-#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
@@ -18,7 +19,9 @@ class GemmTrial final : public Trial {
       : workload_(workload),
         routings_(make_routings(workload, setting, bench)),
         input_(workload.tokens * workload.k),
-        out_(input_.size()) {
+        out_(input_.size()),
+        evictor_(setting.dram_bytes, bench) {
+    bench.pool.park();  // replaying a routing has used it
     fill_gaussian(input_, derive_seed(setting.seed, "input"));
     const bool from_dram = workload.regime == Regime::kDram;
     size_t bytes = 0;
@@ -31,8 +34,10 @@ class GemmTrial final : public Trial {
   }
 
   std::unique_ptr<Contender> enter(Arm& arm) override {
-    return std::make_unique<Side>(*this, arm.load_experts(layers_));
+    return std::make_unique<Side>(*this, arm, arm.load_experts(layers_));
   }
+
+  double eviction_seconds() override { return evictor_.seconds_for_part(); }
 
   [[nodiscard]] std::map<int64_t, double> experts_by_tokens() const override {
     std::map<int64_t, double> histogram;
@@ -47,10 +52,26 @@ class GemmTrial final : public Trial {
  private:
   class Side final : public Contender {
    public:
-    Side(GemmTrial& trial, std::unique_ptr<ExpertJob> job) : trial_(trial), job_(std::move(job)) {}
+    Side(GemmTrial& trial, Arm& arm, std::unique_ptr<ExpertJob> job)
+        : trial_(trial), arm_(arm), job_(std::move(job)) {}
 
     double time(int round, int64_t calls, Meter& meter) override {
-      return trial_.time(*job_, round, calls, meter);
+      return time_region(meter, trial_.set_up_calls(*job_, round, calls));
+    }
+
+    // Weights that are meant to be in a cache would not survive the other arms' turns.
+    [[nodiscard]] bool divisible() const override { return trial_.dealer_ && job_->divisible(); }
+
+    double time_part(int round, Part part, Meter& meter) override {
+      if (part.index == 0)
+        call_.begin(trial_.set_up_calls(*job_, round, 1), work().macs, part.count);
+      return time_region(meter, [&] { call_.run_part(); });
+    }
+
+    // The ring keeps whole calls apart, but it may have fewer layers than there are calls under
+    // way.
+    void cool_caches(bool divided) override {
+      if (divided) trial_.evictor_.evict_for(arm_, true);
     }
 
     [[nodiscard]] Work work() const override {
@@ -67,7 +88,9 @@ class GemmTrial final : public Trial {
 
    private:
     GemmTrial& trial_;
+    Arm& arm_;
     std::unique_ptr<ExpertJob> job_;
+    DividedCall call_;
   };
 
   [[nodiscard]] ExpertTensors make_layer(uint64_t seed, Arena& arena) const {
@@ -79,7 +102,7 @@ class GemmTrial final : public Trial {
             tensor("down", workload_.rows, workload_.k)};
   }
 
-  double time(ExpertJob& job, int round, int64_t count, Meter& meter) {
+  std::function<void()> set_up_calls(ExpertJob& job, int round, int64_t count) {
     const Routing& routing = routings_[round % routings_.size()];
     std::vector<ExpertDealer::Call> calls(count, {0, routing});
     if (dealer_) {
@@ -88,12 +111,9 @@ class GemmTrial final : public Trial {
       warm(job, routing);
     }
     std::ranges::fill(out_, 0.0F);
-    meter.start();
-    const Stopwatch stopwatch;
-    for (const auto& call : calls) job.run(call.layer, call.routing, input_.data(), out_.data());
-    const double seconds = stopwatch.seconds();
-    meter.stop();
-    return seconds;
+    return [this, &job, calls = std::move(calls)] {
+      for (const auto& call : calls) job.run(call.layer, call.routing, input_.data(), out_.data());
+    };
   }
 
   // Brings this arm's weights back into the cache, and keeps that out of its profile.
@@ -108,6 +128,7 @@ class GemmTrial final : public Trial {
   std::vector<Routing> routings_;
   std::vector<float> input_;
   std::vector<float> out_;
+  Evictor evictor_;
   std::vector<ExpertTensors> layers_;
   std::optional<ExpertDealer> dealer_;
 };

@@ -1,11 +1,11 @@
-// The `model` level: a full forward pass. Decode pairs the arms token by token, prefill batch by
-// batch, always on identical tokens.
+// The `model` level: a full forward pass. Decode pairs the arms token by token, prefill part by
+// part of a batch, always on identical tokens.
+#include "levels/evictor.h"
 #include "levels/model_work.h"
-#include "levels/regimes.h"
 #include "levels/routings.h"
 #include "levels/trial.h"
+#include "model/divided_call.h"
 #include "support/random.h"
-#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
@@ -15,19 +15,18 @@ class ModelTrial final : public Trial {
   ModelTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
       : workload_(workload),
         seed_(setting.seed),
-        pool_(bench.pool),
+        evictor_(setting.dram_bytes, bench),
         model_(describe_model(workload, setting.files, workload.layers)),
-        tokens_(random_tokens(workload.tokens, model_.config.vocabulary, setting.seed)) {
+        tokens_(random_tokens(workload.tokens, model_.config.vocabulary, setting.seed)),
+        evicts_itself_(plain_bytes_streamed(model_, workload) >=
+                       static_cast<double>(setting.dram_bytes)) {
     load_weights(model_, bench.arena, derive_seed(setting.seed, "model"));
-    if (plain_bytes_streamed(model_, workload) < static_cast<double>(setting.dram_bytes)) {
-      evictor_ = written_memory(setting.dram_bytes, bench.arena);
-    }
   }
 
   std::unique_ptr<Contender> enter(Arm& arm) override {
     auto job = arm.load_model(model_, workload_.depth + workload_.tokens);
     job->fill_context(workload_.depth, derive_seed(seed_, "context"));
-    return std::make_unique<Side>(*this, std::move(job));
+    return std::make_unique<Side>(*this, arm, std::move(job));
   }
 
   [[nodiscard]] bool repeats_calls() const override { return false; }
@@ -36,13 +35,27 @@ class ModelTrial final : public Trial {
     return workload_.phase == Phase::kDecode ? static_cast<int>(workload_.tokens) : 0;
   }
 
+  double eviction_seconds() override { return evictor_.seconds_for_part(); }
+
  private:
   class Side final : public Contender {
    public:
-    Side(ModelTrial& trial, std::unique_ptr<ModelJob> job) : trial_(trial), job_(std::move(job)) {}
+    Side(ModelTrial& trial, Arm& arm, std::unique_ptr<ModelJob> job)
+        : trial_(trial), arm_(arm), job_(std::move(job)) {}
 
     double time(int round, int64_t /*calls*/, Meter& meter) override {
-      return trial_.time(*job_, round, meter);
+      return time_region(meter, trial_.set_up_call(*job_, round));
+    }
+
+    [[nodiscard]] bool divisible() const override { return job_->divisible(); }
+
+    double time_part(int round, Part part, Meter& meter) override {
+      if (part.index == 0) call_.begin(trial_.set_up_call(*job_, round), work().macs, part.count);
+      return time_region(meter, [&] { call_.run_part(); });
+    }
+
+    void cool_caches(bool divided) override {
+      if (divided || !trial_.evicts_itself_) trial_.evictor_.evict_for(arm_, divided);
     }
 
     [[nodiscard]] Work work() const override {
@@ -60,29 +73,25 @@ class ModelTrial final : public Trial {
 
    private:
     ModelTrial& trial_;
+    Arm& arm_;
     std::unique_ptr<ModelJob> job_;
+    DividedCall call_;
   };
 
-  double time(ModelJob& job, int round, Meter& meter) {
+  std::function<void()> set_up_call(ModelJob& job, int round) const {
     const int64_t first = workload_.phase == Phase::kDecode ? round : 0;
     const auto tokens = std::span(tokens_).subspan(first, workload_.tokens_per_call());
     job.set_position(workload_.depth + first);
-    // Weights too few to push themselves out of the caches would stay warm from the last arm.
-    if (!evictor_.empty()) read_through(evictor_, pool_);
-    meter.start();
-    const Stopwatch stopwatch;
-    job.evaluate(tokens, workload_.all_logits ? Logits::kAll : Logits::kLast);
-    const double seconds = stopwatch.seconds();
-    meter.stop();
-    return seconds;
+    const Logits logits = workload_.all_logits ? Logits::kAll : Logits::kLast;
+    return [&job, tokens, logits] { job.evaluate(tokens, logits); };
   }
 
   Workload workload_;
   uint64_t seed_;
-  ThreadPool& pool_;
+  Evictor evictor_;
   Model model_;
   std::vector<int32_t> tokens_;
-  std::span<const std::byte> evictor_;
+  bool evicts_itself_;  // a whole call streams more weights than the caches could keep
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "arms/arm.h"
 #include "levels/meter.h"
 #include "levels/workload.h"
+#include "support/stopwatch.h"
 
 namespace tb {
 
@@ -17,6 +18,12 @@ namespace tb {
 struct Work {
   double macs = 0;   // in matrix products
   double bytes = 0;  // of weights and KV cache that it streams
+};
+
+// One of the `count` parts of a call.
+struct Part {
+  int index = 0;
+  int count = 1;
 };
 
 // One arm's side of a trial.
@@ -27,6 +34,15 @@ class Contender {
   // The seconds that `calls` calls take. Within a round every arm gets the same input.
   virtual double time(int round, int64_t calls, Meter& meter) = 0;
 
+  // Whether `time_part` can take a call in several parts.
+  [[nodiscard]] virtual bool divisible() const { return false; }
+
+  // The seconds that a part of one call takes. Other arms may run between its parts.
+  virtual double time_part(int round, Part /*part*/, Meter& meter) { return time(round, 1, meter); }
+
+  // Comes before each `time` or `time_part`: evicts the weights if the arm could find them warm.
+  virtual void cool_caches(bool /*divided*/) {}
+
   [[nodiscard]] virtual Work work() const = 0;
 
   // Accumulates until cleared. Null where there is none.
@@ -35,6 +51,17 @@ class Contender {
   // As in Job.
   [[nodiscard]] virtual std::string path() const { return {}; }
 };
+
+// The seconds that `region` takes, with the meter counting.
+template <class Region>
+double time_region(Meter& meter, const Region& region) {
+  meter.start();
+  const Stopwatch stopwatch;
+  region();
+  const double seconds = stopwatch.seconds();
+  meter.stop();
+  return seconds;
+}
 
 class Trial {
  public:
@@ -48,6 +75,9 @@ class Trial {
 
   // The rounds that the workload itself asks for; 0 leaves it to the budget.
   [[nodiscard]] virtual int fixed_rounds() const { return 0; }
+
+  // What cooling the caches for a part takes. Every arm must be parked.
+  virtual double eviction_seconds() { return 0; }
 
   // How many experts got each number of tokens, in an average call. Empty without routing.
   [[nodiscard]] virtual std::map<int64_t, double> experts_by_tokens() const { return {}; }

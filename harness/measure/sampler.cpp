@@ -4,12 +4,27 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "machine/disturbances.h"
 #include "support/random.h"
 #include "support/stopwatch.h"
 
 namespace tb {
 namespace {
+
+// Twice the rounds of short calls, because a sum of parts has no median's defence against outliers.
+constexpr int kPartsPerPass = 2 * kMostRounds;
+// A part starts with cold caches, which must cost little beside it; and so must cooling them.
+constexpr double kShortestPartSeconds = 20e-3;
+constexpr double kEvictionsPerPart = 4;
+
+// What finding the length of a call may take, beyond the first.
+constexpr double kCalibrationSeconds = 0.1;
+
+int64_t calls_to_fill_sample(double call_seconds) {
+  return std::max(std::lround(kSampleSeconds / call_seconds), 1L);
+}
 
 std::map<std::string, double> profile_ns(const Profile& profile, double calls) {
   std::map<std::string, double> ns;
@@ -41,33 +56,45 @@ class Entrant {
     samples_.load_ms = stopwatch.seconds() * 1e3;
     threads_ = arm.thread_ids();
     meter_ = std::make_unique<Meter>(events, threads_);
+    watch_ = std::make_unique<DisturbanceWatch>(threads_);
   }
 
   [[nodiscard]] int index() const { return index_; }
-
-  // Arms on the same threads hand them over awake.
-  void yield_to(const Entrant& next) {
-    if (threads_ != next.threads_) arm_->park();
-  }
+  [[nodiscard]] Arm& arm() const { return *arm_; }
+  [[nodiscard]] const std::vector<int>& threads() const { return threads_; }
+  [[nodiscard]] bool divisible() const { return calls_ == 1 && contender_->divisible(); }
 
   // Faults the arm's pages in and finds the calls that fill a sample. Returns a sample's seconds.
   double warm_up(bool repeats_calls) {
-    double seconds = contender_->time(0, 1, *meter_);
-    // The first call is always slow, so a short one is measured again.
-    for (int step = 0; repeats_calls && step < 3 && seconds < 20 * kSampleSeconds; ++step) {
-      const double call = seconds / static_cast<double>(calls_);
-      calls_ = std::max(std::lround(kSampleSeconds / call), 1L);
-      seconds = contender_->time(0, calls_, *meter_);
+    contender_->cool_caches(false);
+    double call = contender_->time(0, 1, *meter_);
+    // The first call is always slow and any may be preempted, so short ones are measured again.
+    for (int step = 0; repeats_calls && step < 3 && call * (step + 1) < kCalibrationSeconds;
+         ++step) {
+      const int64_t calls = calls_to_fill_sample(call);
+      call = std::min(call, contender_->time(0, calls, *meter_) / static_cast<double>(calls));
     }
+    if (repeats_calls) calls_ = calls_to_fill_sample(call);
     meter_->take();
     if (Profile* profile = contender_->profile()) profile->clear();
-    return seconds;
+    return call * static_cast<double>(calls_);
   }
 
-  void sample(int round) {
-    samples_.ns.push_back(contender_->time(round, calls_, *meter_) * 1e9 /
-                          static_cast<double>(calls_));
-    meter_->end_sample(calls_);
+  // A sample is the plain sum of its parts. Trimming or weighting them would bias the ratio of
+  // arms that differ in some parts only; a preempted part is left to the median over the rounds.
+  void sample(int round, Part part) {
+    const bool divided = part.count > 1;
+    contender_->cool_caches(divided);
+    watch_->start();
+    const double seconds = divided ? contender_->time_part(round, part, *meter_)
+                                   : contender_->time(round, calls_, *meter_);
+    for (const std::string& disturbance : watch_->stop()) {
+      std::vector<int>& rounds = samples_.disturbed[disturbance];
+      if (rounds.empty() || rounds.back() != round) rounds.push_back(round);
+    }
+    if (part.index == 0) samples_.ns.push_back(0);
+    samples_.ns.back() += seconds * 1e9 / static_cast<double>(calls_);
+    if (part.index == part.count - 1) meter_->end_sample(calls_);
   }
 
   ArmSamples finish() {
@@ -88,9 +115,85 @@ class Entrant {
   std::vector<int> threads_;
   std::unique_ptr<Contender> contender_;
   std::unique_ptr<Meter> meter_;
+  std::unique_ptr<DisturbanceWatch> watch_;
   int64_t calls_ = 1;
   ArmSamples samples_;
 };
+
+// The arms of a cell, of which only the one whose turn it is has its threads awake.
+class Lineup {
+ public:
+  Lineup(Trial& trial, std::span<Arm* const> arms, const Sampling& sampling)
+      : random_(sampling.seed), on_arm_(sampling.on_arm) {
+    std::vector<int> present;
+    for (int i = 0; i < std::ssize(arms); ++i) {
+      if (arms[i] != nullptr) present.push_back(i);
+    }
+    random_.shuffle(present);
+    for (const int index : present) {
+      on_arm_(index);
+      entrants_.push_back(std::make_unique<Entrant>(index, *arms[index], trial, sampling.events));
+      arms[index]->park();
+    }
+  }
+
+  [[nodiscard]] const auto& entrants() const { return entrants_; }
+
+  // Each random order is followed by its reverse. Of any two arms each then goes first equally
+  // often, and a steady drift favours neither.
+  template <class Body>
+  void take_turns(const Body& body) {
+    if (turns_++ % 2 == 0) {
+      random_.shuffle(entrants_);
+    } else {
+      std::ranges::reverse(entrants_);
+    }
+    for (const auto& entrant : entrants_) {
+      hand_over_to(*entrant);
+      body(*entrant);
+    }
+  }
+
+  void park() {
+    if (awake_ != nullptr) std::exchange(awake_, nullptr)->arm().park();
+    on_arm_(-1);
+  }
+
+ private:
+  // Arms on the same threads hand them over awake.
+  void hand_over_to(const Entrant& next) {
+    const bool same_threads = awake_ != nullptr && awake_->threads() == next.threads();
+    if (!same_threads) park();
+    awake_ = &next;
+    on_arm_(next.index());
+    if (!same_threads) next.arm().wake();
+  }
+
+  Random random_;
+  void (*on_arm_)(int);
+  std::vector<std::unique_ptr<Entrant>> entrants_;
+  const Entrant* awake_ = nullptr;
+  int turns_ = 1;  // the warm-up comes before the pairs of orders
+};
+
+// Warms the arms up. Returns the rounds, and the parts of each call.
+std::pair<int, int> plan_rounds(Lineup& lineup, Trial& trial, double seconds_per_arm) {
+  double round_seconds = 0;
+  double quickest = INFINITY;
+  bool divisible = true;
+  lineup.take_turns([&](Entrant& each) {
+    const double seconds = each.warm_up(trial.repeats_calls());
+    round_seconds += seconds;
+    quickest = std::min(quickest, seconds);
+    divisible = divisible && each.divisible();
+  });
+  if (trial.fixed_rounds() > 0) return {trial.fixed_rounds(), 1};
+  const double allowance = seconds_per_arm * static_cast<double>(lineup.entrants().size());
+  const int rounds = rounds_within(allowance, round_seconds);
+  if (!divisible || parts_per_call(rounds, quickest, 0) == 1) return {rounds, 1};
+  lineup.park();
+  return {rounds, parts_per_call(rounds, quickest, trial.eviction_seconds())};
+}
 
 }  // namespace
 
@@ -98,46 +201,26 @@ int rounds_within(double seconds, double round_seconds) {
   return static_cast<int>(std::clamp<double>(seconds / round_seconds, kFewestRounds, kMostRounds));
 }
 
+int parts_per_call(int rounds, double call_seconds, double eviction_seconds) {
+  if (rounds >= kMostRounds) return 1;
+  const double shortest = std::max(kShortestPartSeconds, kEvictionsPerPart * eviction_seconds);
+  const int wanted = (kPartsPerPass + rounds - 1) / rounds;
+  return static_cast<int>(std::clamp<double>(call_seconds / shortest, 1, wanted));
+}
+
 std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
                                       const Sampling& sampling) {
-  Random random(sampling.seed);
-  std::vector<int> present;
-  for (int i = 0; i < std::ssize(arms); ++i) {
-    if (arms[i] != nullptr) present.push_back(i);
-  }
-  random.shuffle(present);
-
-  std::vector<std::unique_ptr<Entrant>> entrants;
-  for (const int index : present) {
-    sampling.on_arm(index);
-    entrants.push_back(std::make_unique<Entrant>(index, *arms[index], trial, sampling.events));
-    arms[index]->park();
-  }
-
-  Entrant* running = nullptr;
-  const auto each_in_random_order = [&](auto body) {
-    random.shuffle(entrants);
-    for (const auto& entrant : entrants) {
-      if (running != nullptr) running->yield_to(*entrant);
-      running = entrant.get();
-      sampling.on_arm(entrant->index());
-      body(*entrant);
-    }
-  };
-
-  double round_seconds = 0;
-  each_in_random_order(
-      [&](Entrant& each) { round_seconds += each.warm_up(trial.repeats_calls()); });
-  const double allowance = sampling.seconds_per_arm * static_cast<double>(entrants.size());
-  const int rounds =
-      trial.fixed_rounds() > 0 ? trial.fixed_rounds() : rounds_within(allowance, round_seconds);
+  Lineup lineup(trial, arms, sampling);
+  const auto [rounds, parts] = plan_rounds(lineup, trial, sampling.seconds_per_arm);
   for (int round = 0; round < rounds; ++round) {
-    each_in_random_order([&](Entrant& each) { each.sample(round); });
+    for (Part part{0, parts}; part.index < parts; ++part.index) {
+      lineup.take_turns([&](Entrant& each) { each.sample(round, part); });
+    }
   }
-  sampling.on_arm(-1);
+  lineup.park();
 
   std::vector<ArmSamples> samples(arms.size());
-  for (const auto& entrant : entrants) samples[entrant->index()] = entrant->finish();
+  for (const auto& entrant : lineup.entrants()) samples[entrant->index()] = entrant->finish();
   return samples;
 }
 

@@ -1,4 +1,5 @@
-// Paired sampling: every round times each arm once, in random order.
+// Paired sampling: every round times each arm once, in random order. Where calls are long, the arms
+// take turns within them.
 #pragma once
 
 #include <array>
@@ -42,6 +43,10 @@ struct Sampling {
 
 // The rounds that fit when one takes `round_seconds` for all the arms together.
 int rounds_within(double seconds, double round_seconds);
+
+// The parts in which to pair calls, of which the quickest arm's takes `call_seconds`. A pair errs
+// about as much whether it is short or long, so parts make up for the rounds that are missing.
+int parts_per_call(int rounds, double call_seconds, double eviction_seconds);
 
 // Null arms are left out. The rest load in random order, so none always gets the same memory.
 std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,

@@ -55,4 +55,13 @@ std::optional<Ratio> ratio_over_passes(std::span<const double> log_ratios) {
   return Ratio{std::exp(mean), std::exp(mean - margin), std::exp(mean + margin)};
 }
 
+std::array<double, 2> wilson_interval(int count, int total) {
+  if (total == 0) return {0, 1};
+  constexpr double kZ = 1.959964;
+  const double n = total;
+  const double centre = (count + kZ * kZ / 2) / (n + kZ * kZ);
+  const double margin = kZ * std::sqrt(count * (n - count) / n + kZ * kZ / 4) / (n + kZ * kZ);
+  return {count == 0 ? 0 : centre - margin, count == total ? 1 : centre + margin};
+}
+
 }  // namespace tb

@@ -1,6 +1,7 @@
 // From paired samples to a ratio and its interval. Pure functions.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,5 +27,8 @@ struct Ratio {
 // Passes are the unit because a process's memory layout biases all of its rounds alike.
 // Nothing with fewer than two.
 std::optional<Ratio> ratio_over_passes(std::span<const double> log_ratios);
+
+// The 95% Wilson interval of a rate, which unlike the normal one holds near 0 and 1.
+std::array<double, 2> wilson_interval(int count, int total);
 
 }  // namespace tb

@@ -34,12 +34,8 @@ void Profile::clear() {
   products.clear();
 }
 
-double Profile::operation_seconds() const {
-  return std::accumulate(operations.begin(), operations.end(), 0.0);
-}
-
 double Profile::total() const {
-  double sum = operation_seconds();
+  double sum = std::accumulate(operations.begin(), operations.end(), 0.0);
   for (const ProductTime& entry : products) sum += entry.total();
   return sum;
 }

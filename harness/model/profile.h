@@ -53,7 +53,6 @@ struct Profile {
   void add(const ProductTime& time);
   void clear();
 
-  [[nodiscard]] double operation_seconds() const;
   [[nodiscard]] double total() const;
 };
 

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "model/sizes.h"
-#include "support/stopwatch.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -37,11 +36,9 @@ const std::byte* WeightStore::pack(const Tensor& tensor, const tb_kernel& kernel
     std::memcpy(data, tensor.data, tensor.bytes());
     return data;
   }
-  const Stopwatch stopwatch;
   for (int64_t expert = 0; expert < tensor.count; ++expert) {
     kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
   }
-  packing_seconds_ += stopwatch.seconds();
   return data;
 }
 

@@ -21,8 +21,8 @@ class WeightStore {
   // tensor itself. `variant` must be able to run here.
   Matrix bind(const Tensor& tensor, const Variant& variant, int copy = 0);
 
-  // The time spent in packers so far.
-  [[nodiscard]] double packing_seconds() const { return packing_seconds_; }
+  // A value for `copy` that nobody else has. These are negative.
+  int unshared_copy() { return --last_unshared_copy_; }
 
  private:
   using Key = std::tuple<const std::byte*, size_t, std::string, int>;  // data, bytes, layout, copy
@@ -31,7 +31,7 @@ class WeightStore {
 
   Arena& arena_;
   std::map<Key, const std::byte*> packed_;
-  double packing_seconds_ = 0;
+  int last_unshared_copy_ = 0;
 };
 
 // For plain code, which reads the tensor where it lies.

@@ -25,11 +25,14 @@ struct ScriptedArm final : Arm {
   }
   [[nodiscard]] std::vector<int> thread_ids() const override { return {thread}; }
   void park() override { awake = false; }
+  void wake() override { awake = true; }
 
   char name;
   double seconds;
   int thread;
   bool awake = false;
+  bool divisible = false;
+  int faults_in_round = -1;
   int64_t last_calls = 0;
 };
 
@@ -37,14 +40,23 @@ struct ScriptedTrial final : Trial {
   struct Side final : Contender {
     Side(ScriptedTrial& owner, ScriptedArm& own) : trial(owner), arm(own) {}
 
-    double time(int /*round*/, int64_t calls, Meter& /*meter*/) override {
+    double time(int round, int64_t calls, Meter& /*meter*/) override {
+      if (round == arm.faults_in_round)
+        *static_cast<volatile std::byte*>(Buffer(1).data()) = std::byte{1};
       trial.order += arm.name;
       for (const ScriptedArm* other : trial.arms)
         trial.rivals_awake += other != &arm && other->awake ? 1 : 0;
-      arm.awake = true;
+      trial.timed_asleep += arm.awake ? 0 : 1;
       arm.last_calls = calls;
       return arm.seconds * static_cast<double>(calls);
     }
+    [[nodiscard]] bool divisible() const override { return arm.divisible; }
+    double time_part(int round, Part part, Meter& meter) override {
+      // All of an arm's time beyond a second is in its first part.
+      const double beyond = time(round, 1, meter) - 1;
+      return 1.0 / part.count + (part.index == 0 ? beyond : 0);
+    }
+    void cool_caches(bool divided) override { trial.evictions += divided ? 1 : 0; }
     [[nodiscard]] Work work() const override { return {1, 1}; }
 
     ScriptedTrial& trial;
@@ -58,6 +70,8 @@ struct ScriptedTrial final : Trial {
   std::vector<ScriptedArm*> arms;
   std::string order;
   int rivals_awake = 0;
+  int timed_asleep = 0;
+  int evictions = 0;
 };
 
 TEST(Sampler, EveryRoundTimesEachArmOnceInChangingOrder) {
@@ -98,6 +112,50 @@ TEST(Sampler, AnArmWithItsOwnThreadsIsParkedWhileAnotherIsTimed) {
   sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 1});
   EXPECT_GT(trial.order.size(), 60U);
   EXPECT_EQ(trial.rivals_awake, 0);
+  EXPECT_EQ(trial.timed_asleep, 0);
+  EXPECT_FALSE(a.awake || b.awake);
+}
+
+TEST(Sampler, LongCallsAlternateInBalancedPartsThatAddUp) {
+  ScriptedArm a('a', 1);
+  ScriptedArm b('b', 1.5);
+  a.divisible = b.divisible = true;
+  ScriptedTrial trial;
+  const auto samples = sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 1});
+  EXPECT_THAT(samples[0].ns, testing::Pointwise(testing::DoubleNear(1), {1e9, 1e9, 1e9}));
+  EXPECT_THAT(samples[1].ns, testing::Pointwise(testing::DoubleNear(1), {1.5e9, 1.5e9, 1.5e9}));
+  EXPECT_EQ(trial.evictions, 120);
+  ASSERT_EQ(trial.order.size(), 2U + 120);
+  for (size_t at = 2; at < trial.order.size(); at += 4) {
+    EXPECT_THAT(trial.order.substr(at, 4), testing::AnyOf("abba", "baab"));
+  }
+}
+
+TEST(Sampler, OneArmThatCannotBeDividedKeepsAllCallsWhole) {
+  ScriptedArm a('a', 1);
+  ScriptedArm b('b', 1);
+  a.divisible = true;
+  ScriptedTrial trial;
+  sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 1});
+  EXPECT_EQ(trial.order.size(), 2U + 6);
+}
+
+TEST(Sampler, PartsMakeUpForRoundsButOutlastTheirEvictions) {
+  EXPECT_EQ(parts_per_call(kMostRounds, 1, 0), 1);
+  EXPECT_EQ(parts_per_call(10, 1, 0), 6);
+  EXPECT_EQ(parts_per_call(3, 0.09, 0), 4);
+  EXPECT_EQ(parts_per_call(3, 1, 0.1), 2);
+  EXPECT_EQ(parts_per_call(3, 1, 5), 1);
+}
+
+TEST(Sampler, ADisturbedSampleIsFlaggedAndKept) {
+  ScriptedArm a('a', 1e-3);
+  a.faults_in_round = 7;
+  ScriptedTrial trial;
+  auto samples = sample_paired(trial, std::vector<Arm*>{&a}, {.seconds_per_arm = 1});
+  EXPECT_THAT(samples[0].disturbed["page_faults"], testing::Contains(7));
+  EXPECT_LT(samples[0].disturbed["page_faults"].size(), kMostRounds / 2);
+  EXPECT_THAT(samples[0].ns, testing::SizeIs(kMostRounds));
 }
 
 TEST(Sampler, AMissingArmKeepsItsSeatEmpty) {

@@ -43,5 +43,12 @@ TEST(Statistics, TheIntervalCoversTheTruthNineteenTimesInTwenty) {
   EXPECT_NEAR(static_cast<double>(covered) / kTrials, 0.95, 0.012);
 }
 
+TEST(Statistics, WilsonIntervalsMatchTheirClosedForms) {
+  EXPECT_EQ(wilson_interval(0, 200)[0], 0);
+  EXPECT_NEAR(wilson_interval(0, 200)[1], 3.8415 / 203.8415, 1e-6);
+  EXPECT_NEAR(wilson_interval(20, 20)[0], 20 / 23.8415, 1e-5);
+  EXPECT_NEAR(wilson_interval(5, 10)[0], 0.2366, 1e-4);
+}
+
 }  // namespace
 }  // namespace tb

@@ -183,7 +183,6 @@ TEST_F(Experts, WeightsAreSharedWithinALayoutAndCopy) {
   const Matrix copy = store_.bind(tensor, plain, 1);
   EXPECT_NE(copy.data, tensor.data);
   EXPECT_EQ(std::memcmp(copy.data, tensor.data, tensor.bytes()), 0);
-  EXPECT_EQ(store_.packing_seconds(), 0);
 
   StrictKernel::packed_matrices = 0;
   const Matrix packed = bind(tensor);
@@ -191,7 +190,6 @@ TEST_F(Experts, WeightsAreSharedWithinALayoutAndCopy) {
   EXPECT_EQ(StrictKernel::packed_matrices, 3);
   EXPECT_NE(store_.bind(tensor, StrictKernel::variant(), 1).data, packed.data);
   EXPECT_EQ(packed.bytes(), packed_bytes(tensor, *packed.kernel));
-  EXPECT_GT(store_.packing_seconds(), 0);
 }
 
 }  // namespace

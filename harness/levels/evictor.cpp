@@ -1,0 +1,38 @@
+#include "levels/evictor.h"
+
+#include <algorithm>
+
+#include "levels/regimes.h"
+#include "support/stopwatch.h"
+
+namespace tb {
+
+// Parts are many, and do so much with each weight that the last few hits in a cache do not show.
+void Evictor::read(bool part) {
+  const size_t bytes = part ? std::min(bytes_, least_dram_bytes(host_topology().caches)) : bytes_;
+  if (memory_.size() < bytes) memory_ = written_memory(bytes, bench_.arena);
+  read_through(memory_.first(bytes), bench_.pool);
+}
+
+void Evictor::evict_for(Arm& arm, bool part) {
+  if (arm.thread_ids() == bench_.pool.thread_ids()) {
+    read(part);
+    return;
+  }
+  arm.park();
+  read(part);
+  bench_.pool.park();
+  arm.wake();
+}
+
+double Evictor::seconds_for_part() {
+  Stopwatch stopwatch;
+  read(true);
+  const double first = stopwatch.lap();
+  read(true);
+  const double second = stopwatch.lap();
+  bench_.pool.park();
+  return std::min(first, second);
+}
+
+}  // namespace tb
