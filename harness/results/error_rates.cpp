@@ -1,0 +1,85 @@
+#include "results/error_rates.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tb {
+namespace {
+
+// 0 if nothing is planted in the candidate.
+int planted_percent(const CellVerdict& cell) {
+  const std::string prefix = cell.baseline + ":slower-";
+  return cell.candidate.starts_with(prefix) ? std::stoi(cell.candidate.substr(prefix.size())) : 0;
+}
+
+const char* kind_of_pair(const CellVerdict& cell) {
+  if (cell.candidate == cell.baseline) return "same";
+  return cell.candidate.ends_with(":repacked") ? "repacked" : "recompiled";
+}
+
+void count_equal_arms(const CellVerdict& cell, EqualArmRates& rates) {
+  rates.false_verdicts.add(cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss);
+  rates.ties.add(cell.verdict == Verdict::kTie);
+}
+
+ErrorRow tally_row(const Verdicts& verdicts, std::optional<Level> level,
+                   std::optional<Phase> phase) {
+  ErrorRow row{level, phase};
+  std::vector<Workload> workloads;
+  for (const CellVerdict& cell : verdicts.cells) {
+    const Workload& w = cell.workload;
+    if (!cell.ratio || level.value_or(w.level) != w.level || phase.value_or(w.phase) != w.phase) {
+      continue;
+    }
+    if (std::ranges::count(workloads, w) == 0) workloads.push_back(w);
+    if (const int percent = planted_percent(cell); percent > 0) {
+      row.planted[percent].found.add(cell.verdict == Verdict::kLoss);
+      row.planted[percent].log_sizes -= std::log(*cell.ratio);
+    } else {
+      count_equal_arms(cell, row.equal);
+    }
+  }
+  row.workloads = static_cast<int>(workloads.size());
+  return row;
+}
+
+}  // namespace
+
+double PlantedRate::mean_size() const { return std::expm1(log_sizes / found.total); }
+
+ErrorRates tally_errors(const Verdicts& verdicts) {
+  ErrorRates rates;
+  for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
+    rates.rows.push_back(tally_row(verdicts, level, Phase::kDecode));
+    rates.rows.push_back(tally_row(verdicts, level, Phase::kPrefill));
+    rates.rows.push_back(tally_row(verdicts, level, std::nullopt));
+  }
+  std::erase_if(rates.rows, [](const ErrorRow& row) { return row.workloads == 0; });
+  rates.rows.push_back(tally_row(verdicts, std::nullopt, std::nullopt));
+
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (!cell.ratio) {
+      ++rates.unmeasured;
+    } else if (planted_percent(cell) == 0) {
+      count_equal_arms(cell, rates.by_pair[kind_of_pair(cell)]);
+    }
+  }
+  for (const CellVerdict& control : verdicts.controls) {
+    rates.noisy_controls.add(control.has_flag("noisy"));
+  }
+  return rates;
+}
+
+std::optional<double> kernel_seconds_per_arm(const Run& run) {
+  std::map<int, double> by_cell;
+  for (const Visit& visit : run.records.visits) {
+    if (run.plan.cells[visit.cell].workload.level != Level::kKernel) continue;
+    by_cell[visit.cell] += visit.seconds / static_cast<double>(visit.arms.size());
+  }
+  if (by_cell.empty()) return std::nullopt;
+  double sum = 0;
+  for (const auto& [cell, seconds] : by_cell) sum += seconds;
+  return sum / static_cast<double>(by_cell.size());
+}
+
+}  // namespace tb
