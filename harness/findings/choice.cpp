@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "findings/arm_names.h"
 #include "variants/tiers.h"
 
 namespace tb {
@@ -67,7 +68,8 @@ auto simplicity(const Contest& contest, size_t arm) {
   const ArmInfo& info = *entrant.info;
   const auto tier = std::ranges::find(all_tiers(), info.tier, &Tier::name) - all_tiers().begin();
   return std::tuple(info.features.size(), tier, info.exactness, info.layout != "plain",
-                    !entrant.was_baseline, entrant.id.size(), entrant.id, arm);
+                    kernel_of(entrant.id) != "dot", !entrant.was_baseline, entrant.id.size(),
+                    entrant.id, arm);
 }
 
 // The product of the intervals' lower bounds along the shortest chain of pairings from `arm` to

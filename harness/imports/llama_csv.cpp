@@ -85,7 +85,8 @@ LlamaTable read_csv(std::string_view text) {
   char separator = ',';
   for (size_t line = 1; !text.empty();) {
     const std::string_view first_line = text.substr(0, text.find('\n'));
-    const std::optional<char> own_separator = header_separator(first_line);
+    const bool own_row = header && header->has_row(first_csv_row(first_line, separator).cells);
+    const std::optional<char> own_separator = own_row ? std::nullopt : header_separator(first_line);
     separator = own_separator.value_or(separator);
     const bool in_table = header && !own_separator;
     const CsvRow row = first_csv_row(in_table ? text : first_line, separator);

@@ -89,8 +89,8 @@ class MarkdownReader {
     if (is_filler(cells)) return;
     const bool has_test = std::ranges::any_of(
         cells, [](const std::string& cell) { return parse_llama_test(cell).has_value(); });
-    // A row whose figure is a word differs from a header of tests only by the rule below.
-    if (is_llama_header(cells) && (above_rule || !has_test)) {
+    const bool own_row = header_ && header_->has_row(cells);
+    if (!own_row && is_llama_header(cells) && (above_rule || !has_test)) {
       begin_table(LlamaHeader(cells, number));
     } else if (above_rule && !has_test) {
       begin_table(std::nullopt);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "imports/input_text.h"
+#include "imports/numbers.h"
 #include "support/text.h"
 
 namespace tb {
@@ -67,8 +68,8 @@ bool is_llama_header(std::span<const std::string> cells) {
   bool test_as_column = false;
   for (const std::string& cell : cells) {
     // A row of results is no header, though its test could name a column.
-    if (!cell.empty() && cell.find_first_not_of("0123456789.,± ") == std::string::npos)
-      return false;
+    const std::string_view mean = split_mean(cell).mean;
+    if (!mean.empty() && mean.find_first_not_of("0123456789., ") == std::string::npos) return false;
     const std::string name = column_name(cell);
     const std::optional<RateColumn> rate = rate_column(name);
     test = test || name == "test" || name == "n_prompt" || name == "n_gen";
@@ -90,6 +91,13 @@ LlamaHeader::LlamaHeader(std::span<const std::string> cells, size_t line) : line
     }
     if (rate_column(name)) rate_columns_.push_back(name);
   }
+}
+
+bool LlamaHeader::has_row(std::span<const std::string> cells) const {
+  const auto is_test = [](const std::string& cell) { return parse_llama_test(cell).has_value(); };
+  const size_t test = std::ranges::find(columns_, "test") - columns_.begin();
+  return test < std::min(size(), cells.size()) && is_test(cells[test]) &&
+         std::ranges::count_if(cells, is_test) == 1;
 }
 
 LlamaRecord LlamaHeader::record(std::span<const std::string> cells, size_t line) const {

@@ -48,6 +48,9 @@ class LlamaHeader {
   // Throws InputError unless there is a cell for each column.
   [[nodiscard]] LlamaRecord record(std::span<const std::string> cells, size_t line) const;
 
+  // Whether the cells are surely a row, though "m, pp512, OOM" could also head a table of tests.
+  [[nodiscard]] bool has_row(std::span<const std::string> cells) const;
+
   [[nodiscard]] size_t size() const { return columns_.size(); }
 
  private:

@@ -111,6 +111,14 @@ TEST(ImportedFiles, NameTheLineOfABadRow) {
   for (const auto& [text, cause] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(cause));
 }
 
+TEST(ImportedFiles, TakeNoRowForAHeaderOfTests) {
+  for (const std::string& text :
+       std::vector<std::string>{"model\ttest\tt/s\nm\tpp8\t2.5 +/- 0.1\nm\ttg8\tOOM\n",
+                                kHead + "|m|pp8|2.5 +/- 0.1|\n|-|-|-|\n|m|tg8|OOM|\n|-|-|-|\n"}) {
+    EXPECT_THAT(rates_in(text), ElementsAre(Pair("pp8", 2.5), Pair("tg8", -1))) << text;
+  }
+}
+
 TEST(ImportedCsv, ReadsWhatSpreadsheetsSave) {
   for (const std::string& text :
        std::vector<std::string>{kCsvHead + "\"a, \"\"b\"\"\",1024,0,2000000000,512.5\n",
