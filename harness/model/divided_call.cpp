@@ -50,6 +50,9 @@ DividedCall::DividedCall() : state_(std::make_unique<State>()) {
   if (mprotect(state_->stack.data(), State::kGuardBytes, PROT_NONE) != 0) {
     throw_system_error("cannot guard a stack");
   }
+  // Or the first divided call would fault in the pages that it uses.
+  constexpr size_t kUsualBytes = size_t{64} << 10;
+  std::fill_n(state_->stack.data() + State::kStackBytes - kUsualBytes, kUsualBytes, std::byte{1});
 }
 
 DividedCall::~DividedCall() {
