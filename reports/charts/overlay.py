@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
 
 from reports import words
 from reports.charts import canvas, roofline
@@ -21,7 +22,7 @@ STYLES: list[tuple[str, Any, str, str]] = [
     ("#0b7f93", (0, (7, 2, 1, 2)), "*", "★ dash-dot"),
 ]
 MOST_MACHINES = len(STYLES)
-NUDGE = 1.16  # machines share an intensity, so their shapes would hide one another
+BOW = 0.25  # machines share an intensity, so straight lines would hide one another
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def _roof(axes: Axes, machine: Overlaid) -> list[Point]:
     return [(x, compute[1]) for x in (left, right)] if compute else []
 
 
-def _draw(axes: Axes, labeller: Labeller, machine: Overlaid, at: int, nudge: float) -> list[Point]:
+def _draw(axes: Axes, labeller: Labeller, machine: Overlaid, at: int, bow: float) -> list[Point]:
     """Returns the places of its candidates, in pixels."""
     colour, dashes, shape, _ = STYLES[at]
     corners = _roof(axes, machine)
@@ -67,8 +68,10 @@ def _draw(axes: Axes, labeller: Labeller, machine: Overlaid, at: int, nudge: flo
     tips = []
     size = 9 if shape == "*" else 5.5
     for cell in machine.cells:
-        tail, tip = ((result.intensity * nudge, result.gmac_s) for _, result in cell.results)
-        axes.plot(*zip(tail, tip, strict=True), color=colour, linewidth=1)
+        tail, tip = ((result.intensity, result.gmac_s) for _, result in cell.results)
+        line = FancyArrowPatch(tail, tip, arrowstyle="-", connectionstyle=f"arc3,rad={bow}")
+        line.set(color=colour, linewidth=1, zorder=3)
+        axes.add_artist(line)
         axes.plot(*tail, color=colour, marker=shape, markersize=size, mfc="white", zorder=4)
         axes.plot(*tip, color=colour, marker=shape, markersize=size, zorder=5)
         labeller.avoid(labeller.pixel(*tail), labeller.pixel(*tip))
@@ -93,7 +96,7 @@ def overlay_svg(machines: Sequence[Overlaid]) -> tuple[str, list[tuple[str, str]
     )
     labeller = Labeller(axes)
     middle = (len(machines) - 1) / 2
-    tips = [_draw(axes, labeller, m, at, NUDGE ** (at - middle)) for at, m in enumerate(machines)]
+    tips = [_draw(axes, labeller, m, at, BOW * (at - middle)) for at, m in enumerate(machines)]
     for machine, own, (colour, *_) in zip(machines, tips, STYLES, strict=False):
         for tip in own:
             labeller.label(machine.code, [tip], colour, bold=True)

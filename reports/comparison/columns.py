@@ -1,5 +1,6 @@
 """The matrix's columns: a machine, with the tiers that were off and the compiler of the kernels."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from reports.load import Claim, Run, grouped
 from reports.stored.run import Machine
 
 DISABLED = "TIERBENCH_DISABLE"
+DRIVER = re.compile(r"\+(clang|clang\+\+|gcc|g\+\+|default)[-\d.]*")
 PLAIN_TIERS = {"scalar", "autovec"}  # they need have no compute roof
 
 # A run holds no host name, so machines that agree in all of these count as one.
@@ -101,7 +103,10 @@ def named_compiler(run: Run, claim: Claim) -> str:
         return ""
     names = (claim.verdict.baseline, claim.verdict.candidate)
     built = (run.info.arms[name].compiler for name in names if name in run.info.arms)
-    return next(filter(None, built), pair.baseline.compiler[1:])
+    name = pair.baseline.compiler
+    version = next(filter(None, built), "")
+    # A scenario's own compiler may differ from another in its flags alone.
+    return version if version and DRIVER.fullmatch(name) else f"{version} {name}".strip()
 
 
 def _tiers_off(column: Column) -> list[str]:

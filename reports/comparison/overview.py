@@ -12,7 +12,7 @@ from reports.stored.common import Level
 from reports.stored.verdicts import Cell
 from reports.summary import warnings_of
 
-WIDE_COLUMNS = 6  # beyond these, a cell shrinks to a sign
+WIDE_COLUMNS = 6  # beyond these, a cell shrinks to its signs
 STATES = {
     "flips": "⇄ flip",
     "agrees": "agree",
@@ -105,8 +105,8 @@ def _legend(blocks: list[Block], not_run: int) -> str:
     ]
     if not all(block.wide for block in blocks):
         found.append(
-            "With many columns a cell is its outcome (▲ survives, ▼ negative, ? open, = same code, "
-            "○ not run) and the level to which it survives (k, g or m)."
+            "With many columns a cell has only these signs, one for each level; ✕ is wrong and "
+            "○ not run."
         )
     if not_run:
         found.append(f"claims.csv also lists the {words.counted(not_run, 'claim')} run nowhere.")
@@ -151,11 +151,11 @@ def overview(found: Gathered, matrix: Matrix) -> Overview:
     )
 
 
-def sign(entry: Entry) -> str:
-    """The outcome in two characters: its sign, and the level to which the claim survives."""
-    verdict = entry.claim.verdict
-    reached = "" if verdict.survives_to == "none" else verdict.survives_to[0]
-    return words.SIGNS[verdict.outcome] + reached
+def signs(entry: Entry) -> str:
+    """The verdicts from level to level, as in "▲▲="."""
+    if not entry.claim.ran:
+        return words.SIGNS["not_run"]
+    return "".join(words.SIGNS[cell.verdict] for cell in entry.claim.headlines.values())
 
 
 def outcomes(row: Row) -> str:

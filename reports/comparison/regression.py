@@ -15,6 +15,7 @@ from reports.stored.common import LEVELS
 from reports.stored.verdicts import Cell
 
 MOST_SHOWN = 20  # pairs of runs; the CSV has all
+MOST_OPEN = 3
 MOST_CHARTS = 6
 CHART_CELLS = 3
 COLUMNS = ["Claim", "Workload", "Then", "Now", "Change", "Candidate's speed, unpaired", "Differs"]
@@ -210,4 +211,5 @@ def regression_section(found: list[Regression]) -> Section:
         f"state.{left_out}",
         list(islice(chain.from_iterable(map(_charts, found)), MOST_CHARTS)),
         [table for at, each in enumerate(found[:MOST_SHOWN], 1) for table in _tables(at, each)],
+        fold=f"{len(found[:MOST_SHOWN])} pairs of runs" if len(found) > MOST_OPEN else "",
     )

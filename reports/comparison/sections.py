@@ -74,7 +74,7 @@ def _claim_chart(
     notes = [_selected(len(lines), sum(map(len, found.values())))]
     notes.append(f"Differs in {kinds(row.differences)}" if row.differences else "")
     notes.append(words.caveats(cell for _, cell in lines))
-    flips = f"⇄ flips at {' and '.join(row.flips)}" if row.flips else ""
+    flips = f"⇄ flips at {', '.join(row.flips)}" if row.flips else ""
     key = [(column.code, column.label) for column in columns]
     return Chart(row.title, flips, svg, key, ". ".join(filter(None, notes)))
 
@@ -178,7 +178,7 @@ def rooflines(matrix: Matrix) -> Section:
         "Each column has a roof of its own, with its own line and shape: the bandwidth of the "
         "cell's regime, and the candidate's compute roof. A hollow shape is a baseline and a "
         "filled one its candidate; decode lies to the left of prefill. "
-        "Shapes are moved a little sideways, to keep them apart. Heights are unpaired.",
+        "Heights are unpaired.",
         list(islice(charts, MOST_ROOFLINES)),
     )
 

@@ -5,9 +5,11 @@ text, or in the command line of `ab`, in the order of the claims.
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from reports import toml
@@ -15,12 +17,10 @@ from reports.load import Claim, Run, grouped
 
 ARM = re.compile(
     r"(?:(?P<format>[\w-]+)/)?(?P<kernel>(?:file|ggml):.*?|[^@+:]*)"
-    r"(?:@(?P<tier>[\w.-]+))?(?P<compiler>\+[A-Za-z][\w.+-]*(?<!\.cpp))?"
+    r"(?:@(?P<tier>[\w.-]+))?(?P<compiler>\+[A-Za-z][\w.+-]*(?<!\.cpp)(?<!\.so))?"
     r"(?P<suffixes>(?::(?:by-token|repacked|slower-\d+))*)",
     re.IGNORECASE,
 )
-# A kernel file's name may hold spaces.
-COMMAND_ARM = re.compile(r"\S*file:.*?\.(?:cpp|cxx|cc|c)\b\S*|\S+")
 
 
 def _folded(name: str) -> str:
@@ -138,9 +138,14 @@ def _typed_in_scenario(text: str) -> list[_Typed]:
 
 
 def _typed_in_command(command: str) -> list[_Typed]:
-    _, is_ab, rest = command.partition("tierbench ab ")
-    arms = [arm_name(arm) for arm in COMMAND_ARM.findall(rest.partition(" --")[0])]
-    return [_Typed(Pair(arms[0], candidate)) for candidate in arms[1:]] if is_ab else []
+    try:
+        typed = shlex.split(command)
+    except ValueError:
+        return []
+    if typed[:2] != ["tierbench", "ab"]:
+        return []
+    arms = [arm_name(arm) for arm in takewhile(lambda word: not word.startswith("--"), typed[2:])]
+    return [_Typed(Pair(arms[0], candidate)) for candidate in arms[1:]]
 
 
 def _as_typed(claims: list[Claim], typed: list[_Typed], overridden: bool) -> Iterator[Pair]:

@@ -1,19 +1,21 @@
 """Other tools' results: alone, and beside tierbench's own speeds in the same test."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 from reports import words
 from reports.charts.bars import bars_svg
-from reports.charts.canvas import chart_style
+from reports.charts.canvas import WIDTH, chart_style, text_width
 from reports.document import Chart, Section, Table, long_fold
 from reports.load import Claim, grouped
-from reports.stored.common import REGIMES
 from reports.stored.imported import ImportedFile, ImportedRow
 from reports.stored.verdicts import Cell
 
 MOST_BARS = 12
 MOST_CHARTS = 24
 MOST_OURS = 24  # lines beside one test; cells.csv has all
+
+Timed = tuple[str, Cell, int]  # a machine's name, a cell, and 0 or 1 for its baseline or candidate
 
 
 def _speed(row: ImportedRow) -> str:
@@ -42,7 +44,8 @@ def _traits(row: ImportedRow) -> list[str]:
 
 
 def _described(row: ImportedRow) -> str:
-    return ", ".join(filter(None, _traits(row)[1:])) or words.ABSENT
+    counters = [f"{name} {words.number(value)}" for name, value in row.counters.items()]
+    return ", ".join(filter(None, [*_traits(row)[1:], *counters])) or words.ABSENT
 
 
 def _chart(test: str, rows: list[ImportedRow]) -> Chart:
@@ -51,12 +54,20 @@ def _chart(test: str, rows: list[ImportedRow]) -> Chart:
     traits = [_traits(row) for row in shown]
     shared = [trait for trait in traits[0] if trait and all(trait in own for own in traits)]
     names = [", ".join(t for t in own if t and t not in shared) for own in traits]
+    key = [(str(at), name) for at, name in enumerate(names, 1)]
     bars = [
-        (name or f"row {at}", _speed(row), row.tokens_per_second or 0)
-        for at, (name, row) in enumerate(zip(names, shown, strict=True), 1)
+        (f"{at}  {name}", _speed(row), row.tokens_per_second or 0)
+        for (at, name), row in zip(key, shown, strict=True)
     ]
+    cut = any(text_width(name + speed) > WIDTH - 14 for name, speed, _ in bars)
     note = f"The first {len(shown)} of {len(rows)} rows." if len(shown) < len(rows) else ""
-    return Chart(f"{test}, imported and unpaired", ", ".join(shared), bars_svg(bars), note=note)
+    return Chart(
+        f"{test}, imported and unpaired",
+        ", ".join(shared),
+        bars_svg(bars),
+        key if cut else [],
+        note,
+    )
 
 
 def imported_sections(run: ImportedFile) -> list[Section]:
@@ -85,29 +96,20 @@ def imported_sections(run: ImportedFile) -> list[Section]:
     return [section for section in sections if not section.empty]
 
 
-def _test(cell: Cell) -> str:
-    """A model cell's name in llama-bench's words."""
+def _test(cell: Cell, arm: str) -> str:
+    """The name that llama-bench gives a model cell, or `tierbench micro` a kernel cell."""
     load = cell.workload
+    if cell.level == "kernel":
+        return f"{arm}/{cell.phase}/{cell.regime}"
+    if cell.level == "gemm" or load.all_logits:
+        return ""
     depth = f" @ d{load.depth}" if load.depth else ""
     return f"{'tg' if cell.phase == 'decode' else 'pp'}{load.tokens}{depth}"
 
 
-def _is_benchmark_of(name: str, arm: str, cell: Cell) -> bool:
-    """Whether a benchmark names this arm, and no K, token count or regime but the cell's."""
-    if not f"{name}/".startswith(f"{arm}/"):
-        return False
-    load = cell.workload
-    own = {"k": str(load.k), "tokens": str(load.tokens), "regime": load.regime}
-    for part in name[len(arm) :].lower().split("/"):
-        key, _, value = ("regime", "", part) if part in REGIMES else part.partition(":")
-        if own.get(key, value) != value:
-            return False
-    return True
-
-
 def _our_line(machine: str, cell: Cell, side: int) -> list[str]:
     arm, result = cell.results[side]
-    speed = f"{words.number(result.ns)} ns"
+    speed = f"{words.number(result.ns)} ns, {words.number(result.gmac_s)} GMAC/s"
     if result.tokens_per_second:
         speed = f"{words.number(result.tokens_per_second)} tok/s"
         if cell.workload.layers < cell.workload.whole_layers:
@@ -115,37 +117,25 @@ def _our_line(machine: str, cell: Cell, side: int) -> list[str]:
     return ["tierbench", speed, f"{arm}, {words.workload(cell)}", machine]
 
 
-class _Ours:
-    """tierbench's speeds, by the name that another tool would give the test."""
+def _by_test(claims: Sequence[tuple[str, Claim]]) -> dict[str, list[Timed]]:
+    timed = (
+        (machine, cell, side)
+        for machine, claim in claims
+        for cell in claim.cells
+        for side in range(len(cell.results))
+    )
+    return grouped(timed, lambda each: _test(each[1], each[1].results[each[2]][0]))
 
-    def __init__(self, claims: Sequence[tuple[str, Claim]]) -> None:
-        timed = [
-            (machine, cell, side)
-            for machine, claim in claims
-            for cell in claim.cells
-            for side in range(len(cell.results))
-        ]
-        models = (t for t in timed if t[1].level == "model" and not t[1].workload.all_logits)
-        kernels = (each for each in timed if each[1].level == "kernel")
-        self._models = grouped(models, lambda each: _test(each[1]))
-        self._kernels = grouped(kernels, lambda each: each[1].results[each[2]][0])
 
-    def lines(self, test: str, formats: set[str]) -> list[list[str]]:
-        """First those in one of the formats. Of an arm in one workload, the last measured."""
-        found = self._models.get(test, []) + [
-            each
-            for arm, group in self._kernels.items()
-            if test.startswith(arm)
-            for each in group
-            if _is_benchmark_of(test, arm, each[1])
-        ]
-        found.sort(key=lambda each: each[1].format not in formats)
-        return list({tuple(line[2:]): line for line in (_our_line(*e) for e in found)}.values())
+def _our_lines(timed: list[Timed], formats: set[str]) -> list[list[str]]:
+    """First those in one of the formats. An arm in one workload on one machine comes once."""
+    ordered = sorted(timed, key=lambda each: each[1].format not in formats)
+    return list({tuple(line[2:]): line for line in starmap(_our_line, ordered)}.values())
 
 
 def beside_ours(runs: Sequence[ImportedFile], claims: Sequence[tuple[str, Claim]]) -> Section:
     """Each claim comes with its machine's name."""
-    ours = _Ours(claims if runs else [])
+    ours = _by_test(claims if runs else [])
     imported = [(run, row) for run in runs for row in run.imported.rows]
     columns = ["Measured by", "Speed, unpaired", "Of", "On"]
     tables, unmatched = [], []
@@ -159,7 +149,7 @@ def beside_ours(runs: Sequence[ImportedFile], claims: Sequence[tuple[str, Claim]
             ]
             for run, row in group
         ]
-        own = ours.lines(test, {row.format for _, row in group})
+        own = _our_lines(ours.get(test, []) if test else [], {row.format for _, row in group})
         if own or len({id(run) for run, _ in group}) > 1:
             rows = own[:MOST_OURS] + theirs
             title = test + (

@@ -73,7 +73,7 @@ def write_machines(archive: Path) -> Path:
     wide = write_on(archive / "new/run", HOSTILE_CPU, stories("avxvnni", "mask", 1.3))
     edit(wide / "verdicts.json", lambda v: v["cells"][1]["workload"].update(threads=2))
     write_imported(archive / "bench", "llama-bench", BENCH_ROWS)
-    names = [f"q1_0/lut@avx2/k:{k}/tokens:1/l2" for k in (4096, 128)]
+    names = [f"q1_0/lut@avx2/decode/{regime}" for regime in ("l2", "l3")]
     write_imported(archive / "micro", "google-benchmark", [{"test": n, "ns": 777.0} for n in names])
     return archive
 

@@ -51,13 +51,13 @@ def test_a_part_shows_its_figures(compared: Path, part: str, phrases: list[str])
 
 def test_imported_rows_stand_beside_ours_where_the_test_matches(compared: Path) -> None:
     matched, _, alone = html_page(compared).part("imported").text.partition("no other run has")
-    generated, _, benchmark = matched.partition("q1_0/lut@avx2/k:4096")
+    generated, _, benchmark = matched.partition("q1_0/lut@avx2/decode/l2")
     assert "llama-bench, imported: llama-bench 12.5 tok/s ± 2.0%" in generated
     assert "tierbench 170 tok/s on a slice" in generated
     assert "GPU, not a CPU: Pretend 4090" in generated
-    assert re.search(r"tierbench [\d,]+ ns q1_0/lut@avx2, K 4096.* 777 ns", benchmark)
+    assert re.search(r"tierbench [\d,]+ ns, 63.0 GMAC/s q1_0/lut@avx2, K 4096.* 777 ns", benchmark)
     assert "pp512" in alone
-    assert "k:128" in alone
+    assert "decode/l3" in alone
     assert "tierbench" not in alone
 
 

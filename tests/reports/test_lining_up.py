@@ -74,6 +74,14 @@ def test_the_arms_of_ab_come_from_its_command(tmp_path: Path, typed: str, rows: 
     assert len(matrix_of(tmp_path).rows) == rows
 
 
+def test_a_kernel_file_lines_up_across_tiers(tmp_path: Path) -> None:
+    for tier in ("avx2", "avxvnni"):
+        told = one_claim(2, baseline=f"r4@{tier}", candidate=f"file:my kernel.cpp@{tier}")
+        write_on(tmp_path / tier, tier, told, "", command="tierbench ab best 'file:my kernel.cpp'")
+    (row,) = matrix_of(tmp_path).rows
+    assert row.title == "#1 q8_0/file:my kernel.cpp vs q8_0/best, decode"
+
+
 def test_the_same_arms_share_a_row_however_they_were_typed(tmp_path: Path) -> None:
     write_on(tmp_path / "a", "A", one_claim(2), "", command="tierbench ab q8_0/dot r4")
     write_on(tmp_path / "b", "B", one_claim(2), "[[not toml")
