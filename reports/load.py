@@ -55,7 +55,7 @@ class Claim:
         cells = (cell for level, cell in self.headlines.items() if level in deeper)
         return next((c for c in cells if c.verdict != "win" and "same_code" not in c.flags), None)
 
-    @property
+    @cached_property
     def ran(self) -> bool:
         return self.verdict.outcome != "not_run" or any(cell.ratio for cell in self.cells)
 
@@ -79,14 +79,14 @@ def open_run(given: Path) -> Run | ImportedFile:
     path = folder / "run.json"
     if not path.exists():
         raise InputError(f"{given}: not a run: there is no run.json")
-    text, keys = _read(path)
-    if "imported" in keys:
+    text = _read(path)
+    if '"imported"' in text and "imported" in _top_level(path, text):
         return _validate(path, text, ImportedFile)
     info = _validate(path, text, RunFile)
     path = folder / "verdicts.json"
     if not info.complete and not path.exists():
         raise InputError(f"{path}: missing; finish the run with `tierbench run --resume {folder}`")
-    verdicts = _validate(path, _read(path)[0], VerdictsFile)
+    verdicts = _validate(path, _read(path), VerdictsFile)
     return Run(info, verdicts, _join(info, verdicts, path))
 
 
@@ -98,13 +98,19 @@ def load_run(given: Path) -> Run:
     return run
 
 
-def _read(path: Path) -> tuple[str, set[str]]:
-    """The file's text, and its top-level keys."""
+def _read(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        content = json.loads(text)
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: damaged: {error}") from error
+
+
+def _top_level(path: Path, text: str) -> set[str]:
+    """The file's keys. Refuses text that is not JSON, and a newer schema."""
+    try:
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged: {error}") from error
     top = content if isinstance(content, dict) else {}
@@ -114,13 +120,14 @@ def _read(path: Path) -> tuple[str, set[str]]:
             f"{path}: schema {schema} is newer than schema {SCHEMA_VERSION}, "
             "which this version reads; update tierbench"
         )
-    return text, set(top)
+    return set(top)
 
 
 def _validate(path: Path, text: str, kind: type[File]) -> File:
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:
+        _top_level(path, text)  # its complaints are the more telling
         first = error.errors()[0]
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
         raise InputError(f"{path}: damaged at {place[1:] or 'the top'}: {first['msg']}") from error

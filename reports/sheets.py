@@ -15,26 +15,28 @@ from reports.stored.verdicts import ArmResult, Cell, ClaimVerdict
 from reports.words import SIDES
 
 NESTED = {"workload", "interval", "flags", "quality", "baseline_result", "candidate_result"}
+NESTED_IN_RESULT = {"counters", "profile", "derived", "disturbed"}
 CELL_FIELDS = [name for name in Cell.model_fields if name not in NESTED | {"error"}]
 WORKLOAD_FIELDS = [n for n in Workload.model_fields if n not in {*CELL_FIELDS, "expert_formats"}]
-RESULT_FIELDS = [name for name in ArmResult.model_fields if name not in {"counters", "profile"}]
+RESULT_FIELDS = [name for name in ArmResult.model_fields if name not in NESTED_IN_RESULT]
 CELL_COLUMNS = [*CELL_FIELDS, "low", "high", "flags", *WORKLOAD_FIELDS]
 CELL_COLUMNS += [f"{side}_{name}" for side in SIDES for name in RESULT_FIELDS]
 
 
 def cell_row(cell: Cell) -> dict[str, object]:
-    row = {name: getattr(cell, name) for name in CELL_FIELDS}
+    fields, workload = vars(cell), vars(cell.workload)
+    row = {name: fields[name] for name in CELL_FIELDS}
     row["claim"] = cell.claim + 1
     row["low"], row["high"] = cell.interval or (None, None)
     row["flags"] = " ".join(cell.flags)
-    row |= {name: getattr(cell.workload, name) for name in WORKLOAD_FIELDS}
+    row |= {name: workload[name] for name in WORKLOAD_FIELDS}
     for side, (_, result) in zip(SIDES, cell.results, strict=False):
         row |= {f"{side}_{name}": getattr(result, name) for name in RESULT_FIELDS}
     return row
 
 
 def claim_row(claim: Claim) -> dict[str, object]:
-    return {"claim": claim.number, **dict(claim.verdict), "notes": "; ".join(claim.verdict.notes)}
+    return {"claim": claim.number, **vars(claim.verdict), "notes": "; ".join(claim.verdict.notes)}
 
 
 def cells_frame(run: Run) -> pd.DataFrame:

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/python.h"
+#include "imports/imported_run.h"
 #include "results/archive.h"
 
 namespace tb::cli {
@@ -18,7 +19,8 @@ Action define_report(CLI::App& app) {
   return [=] {
     std::vector<std::string> arguments;
     for (const std::string& run : *runs) {
-      load_run(run);  // a damaged run is refused here, in the same words as by `show`
+      // A damaged run is refused here, in the same words as by `show`.
+      if (!is_imported_run(run)) load_run(run);
       arguments.push_back(run_folder(run));
     }
     arguments.insert(

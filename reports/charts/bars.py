@@ -31,14 +31,20 @@ def _described(figure: Figure, labels: Sequence[tuple[str, str]]) -> str:
     return canvas.to_svg(figure, "; ".join(f"{name}: {value}" for name, value in labels))
 
 
+def _bars(axes: Axes, lengths: Sequence[float], colour: str, width: float, down: float = 0) -> None:
+    """One bar a row, as thick lines, which are far quicker to draw than rectangles."""
+    ys = [y + down for y in range(len(lengths))]
+    axes.hlines(ys, 0, lengths, color=colour, linewidth=width * ROW_HEIGHT)
+
+
 def bars_svg(bars: Sequence[tuple[str, str, float]]) -> str:
     """Each bar has a name, its figure in words, and a length."""
     labels = [(name, text) for name, text, _ in bars]
     figure, axes = _rows(labels)
     lengths = [length for _, _, length in bars]
     top = max(lengths) or 1
-    axes.barh(range(len(bars)), top, height=0.26, color=canvas.BAND)
-    axes.barh(range(len(bars)), lengths, height=0.26, color=canvas.CANDIDATE)
+    _bars(axes, [top] * len(bars), canvas.BAND, 0.24)
+    _bars(axes, lengths, canvas.CANDIDATE, 0.24)
     axes.set_xlim(0, top)
     return _described(figure, labels)
 
@@ -51,12 +57,11 @@ def pairs_svg(pairs: Sequence[tuple[str, str, float, float]], whole: float = 0) 
     """The baseline's bar above the candidate's, on a track as long as `whole`."""
     labels = [(name, text) for name, text, _, _ in pairs]
     figure, axes = _rows(labels)
-    rows = range(len(pairs))
     before, after = [pair[2] for pair in pairs], [pair[3] for pair in pairs]
     if whole:
-        axes.barh([y + 0.015 for y in rows], whole, height=0.34, color=canvas.BAND)
-    axes.barh([y - 0.08 for y in rows], before, height=0.15, color=canvas.BASELINE)
-    axes.barh([y + 0.11 for y in rows], after, height=0.15, color=canvas.CANDIDATE)
+        _bars(axes, [whole] * len(pairs), canvas.BAND, 0.33, 0.015)
+    _bars(axes, before, canvas.BASELINE, 0.14, -0.08)
+    _bars(axes, after, canvas.CANDIDATE, 0.14, 0.11)
     axes.set_xlim(0, max(whole, *before, *after) or 1)
     return _described(figure, labels)
 
@@ -79,10 +84,11 @@ def _plot_intervals(axes: Axes, cells: Sequence[Cell], others: Sequence[float] =
     axes.set_xscale("log")
     axes.set_xlim(low, high)
     canvas.log_ticks(axes.xaxis, low * margin**0.7, high / margin**0.7, "×")
+    rows = range(len(cells))
+    axes.hlines(rows, low, high, color=canvas.RULE, linewidth=0.8)
+    axes.plot([1] * len(cells), rows, "|", color=canvas.BASELINE, markersize=10)
     for y, cell in enumerate(cells):
         colour, shape = canvas.MARKS[cell.verdict]
-        axes.axhline(y, color=canvas.RULE, linewidth=0.8)
-        axes.plot(1, y, color=canvas.BASELINE, marker="|", markersize=10)
         if cell.interval:
             axes.plot(cell.interval, [y, y], color=colour, linewidth=1.6, zorder=4)
         if cell.ratio:

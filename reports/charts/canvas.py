@@ -79,10 +79,17 @@ def add_axes(figure: Figure, left: float, top: float, right: float, height: floa
 
 
 @cache
+def _letter_width(letter: str) -> float:
+    def width(text: str) -> float:
+        font = FontProperties(size=FONT_SIZE)
+        return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
+
+    return width(f"|{letter}|") - width("||")  # alone, it would lack its margins
+
+
 def text_width(text: str) -> float:
     """In DejaVu Sans, which is wider than the fonts that a browser may use in its place."""
-    font = FontProperties(size=FONT_SIZE)
-    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
+    return sum(map(_letter_width, text))
 
 
 def shortened(text: str, width: float) -> str:

@@ -23,7 +23,9 @@ def _compare(paths: list[Path], out: Path) -> Path:
 
     from reports.comparison.write import write_comparison
 
-    return write_comparison(found, out)
+    page = write_comparison(found, out)
+    gc.freeze()  # nor need they be searched at the exit
+    return page
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reports.load import InputError, NewerSchemaError, Run, open_run
+from reports.stored.common import Record
 from reports.stored.imported import ImportedFile
 
 COMPRESSED_SAMPLES = "samples.jsonl.gz"
@@ -56,6 +57,22 @@ def _check_samples(path: Path) -> None:
         raise InputError(f"{path}: damaged: {error}") from error
 
 
+def _slim(run: Run) -> None:
+    """Frees what a comparison does not use, which is most of a run's memory."""
+    info = run.info
+    for unused in (info.plan.cells, info.plan.claims, info.proofs):
+        unused.clear()
+    records: list[Record] = [*info.arms.values(), *run.verdicts.claims]
+    for cell in run.verdicts.cells:
+        cell.quality = None
+        records += [cell, cell.workload]
+        for _, result in cell.results:
+            result.profile.clear()
+            records.append(result)
+    for record in records:
+        record.model_fields_set.clear()  # larger than the fields themselves
+
+
 def _add(folder: Path, found: Gathered) -> None:
     try:
         run = open_run(folder)
@@ -68,10 +85,7 @@ def _add(folder: Path, found: Gathered) -> None:
     if isinstance(run, ImportedFile):
         found.imported.append(run)
         return
-    # Half of a run's memory, and of no use in a comparison.
-    run.info.plan.cells.clear()
-    run.info.plan.claims.clear()
-    run.info.proofs.clear()
+    _slim(run)
     found.runs.append(Source(folder.resolve().name, run))
 
 

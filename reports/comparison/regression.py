@@ -80,7 +80,9 @@ def _steps(row: Row, then: Entry, now: Entry, in_arms: list[str]) -> Iterator[St
     for cell in now.claim.cells:
         before = earlier.get(words.place(cell))
         if before and {before.verdict, cell.verdict} != {"not_run"}:
-            yield Step(row, before, cell, in_arms + changes(cell_facets(before), cell_facets(cell)))
+            alike = before.workload == cell.workload and words.paths(before) == words.paths(cell)
+            in_cell = [] if alike else changes(cell_facets(before), cell_facets(cell))
+            yield Step(row, before, cell, in_arms + in_cell)
 
 
 def _counterpart(entry: Entry, earlier: list[Entry]) -> Entry:
@@ -105,10 +107,11 @@ def _regression(then: Source, now: Source, measured: dict[Source, Measured]) -> 
     for row, entries in measured[now].items():
         for entry in entries if row in measured[then] else []:
             other = _counterpart(entry, measured[then][row])
+            if not (entry.claim.ran or other.claim.ran):
+                continue
             in_arms = changes(arm_facets(then.run, other.claim), arm_facets(now.run, entry.claim))
-            more = list(_steps(row, other, entry, in_arms))
-            steps += more
-            found += in_arms if more else []
+            steps += _steps(row, other, entry, in_arms)
+            found += in_arms
     steps.sort(key=lambda s: (not s.changed, not s.apart, -max(s.drift, 1 / s.drift)))
     column = next(iter(measured[now].values()))[0].column
     return Regression(then, now, column.name, steps, list(dict.fromkeys(found)))
