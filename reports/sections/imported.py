@@ -151,7 +151,7 @@ def beside_ours(runs: Sequence[ImportedFile], claims: Sequence[tuple[str, Claim]
         ]
         own = _our_lines(ours.get(test, []) if test else [], {row.format for _, row in group})
         if own or len({id(run) for run, _ in group}) > 1:
-            rows = own[:MOST_OURS] + theirs
+            rows = theirs + own[:MOST_OURS]
             title = test + (
                 f", with {MOST_OURS} of our {len(own)} speeds" if own[MOST_OURS:] else ""
             )

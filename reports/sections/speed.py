@@ -66,7 +66,7 @@ def ladders(run: Run) -> Section:
     charts = []
     for _, cells in sorted(groups.items()):
         results = {name: result for cell in cells for name, result in cell.results}
-        if len({arms[name].tier for name in results}) > 1:
+        if len({(arms[name].tier, arms[name].build) for name in results}) > 1:
             first = cells[0]
             svg = ladder_svg([(name, results[name]) for name in sorted(results, key=rung)])
             subtitle = f"{first.level}: {words.workload(first)}"

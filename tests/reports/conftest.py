@@ -53,7 +53,7 @@ def compared(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def fleet(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """200 copies of the smallest real runs, under invented machines."""
-    runs = sorted(archived_runs(), key=lambda run: (run / "verdicts.json").stat().st_size)
-    archive = write_fleet(tmp_path_factory.mktemp("fleet"), runs[:3])
+    """200 copies of the first two real runs, under invented machines."""
+    runs = sorted(archived_runs(), key=lambda run: run.name)
+    archive = write_fleet(tmp_path_factory.mktemp("fleet"), runs[:2])
     return compare(tmp_path_factory.mktemp("comparison"), archive)

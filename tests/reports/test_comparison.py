@@ -55,7 +55,7 @@ def test_imported_rows_stand_beside_ours_where_the_test_matches(compared: Path) 
     assert "llama-bench, imported: llama-bench 12.5 tok/s ± 2.0%" in generated
     assert "tierbench 170 tok/s on a slice" in generated
     assert "GPU, not a CPU: Pretend 4090" in generated
-    assert re.search(r"tierbench [\d,]+ ns, 63.0 GMAC/s q1_0/lut@avx2, K 4096.* 777 ns", benchmark)
+    assert re.search(r"777 ns .* tierbench [\d,]+ ns, 63.0 GMAC/s q1_0/lut@avx2, K 4096", benchmark)
     assert "pp512" in alone
     assert "decode/l3" in alone
     assert "tierbench" not in alone
