@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "campaign/likwid_steps.h"
 #include "campaign/progress.h"
 #include "campaign/steps.h"
 #include "campaign/worker.h"
@@ -86,6 +87,7 @@ void run_passes(Run& run, const std::filesystem::path& folder,
       runner.follow(Child::spawn(command), steps);
     save_run(run, folder);
   }
+  run_likwid_steps(run, folder, progress);
   run.complete = true;
   save_run(run, folder);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "results/evidence.h"
 #include "support/random.h"
@@ -10,6 +11,7 @@ namespace tb {
 namespace {
 
 constexpr double kRoofSeconds = 0.5;
+constexpr double kLikwidSeconds = 2;  // likwid-perfctr's start, and the calls that it counts
 
 bool can_go_on(const Evidence& evidence, int cell) {
   const auto seats = std::ssize(evidence.run().plan.cells[cell].arms);
@@ -44,9 +46,31 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
   return steps;
 }
 
+std::vector<Step> pending_likwid_steps(const Run& run) {
+  const std::vector<LikwidRecord>& done = run.records.likwid;
+  if (run.likwid_group.empty() || std::ranges::count(done, -1, &LikwidRecord::cell) > 0) return {};
+  std::set<std::pair<int, int>> seats;
+  for (const Claim& claim : run.plan.claims) {
+    for (const Comparison& c : claim.comparisons) {
+      if (c.headline() && c.timed()) seats.insert({{c.cell, c.baseline}, {c.cell, c.candidate}});
+    }
+  }
+  for (const LikwidRecord& record : done) seats.erase({record.cell, record.arm});
+
+  const Evidence evidence(run);
+  std::vector<Step> steps;
+  for (const auto& [cell, arm] : seats) {
+    if (can_go_on(evidence, cell) && evidence.failure(cell, arm) == nullptr)
+      steps.push_back({Step::Kind::kLikwid, cell, arm});
+  }
+  return steps;
+}
+
 double estimated_seconds(const Plan& plan, const Step& step) {
   if (step.kind == Step::Kind::kRoofs) return kRoofSeconds;
   const Cell& cell = plan.cells[step.cell];
+  if (step.kind == Step::Kind::kLikwid)
+    return kLikwidSeconds + cell.estimated_seconds / static_cast<double>(cell.arms.size());
   return step.kind == Step::Kind::kVisit ? cell.estimated_seconds : cell.estimated_quality_seconds;
 }
 
@@ -55,6 +79,7 @@ double estimated_seconds(const Run& run) {
   for (int stage = 0; stage < stage_count(run.plan); ++stage) {
     for (const Step& step : pending_steps(run, stage)) seconds += estimated_seconds(run.plan, step);
   }
+  for (const Step& step : pending_likwid_steps(run)) seconds += estimated_seconds(run.plan, step);
   return seconds;
 }
 

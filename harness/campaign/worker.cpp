@@ -9,6 +9,7 @@
 #include <set>
 
 #include "arms/make_arm.h"
+#include "campaign/cell_events.h"
 #include "campaign/steps.h"
 #include "results/archive.h"
 #include "results/evidence.h"
@@ -112,15 +113,14 @@ class Worker {
   }
 
   RoofSamples sample_roofs() {
-    std::set<std::pair<int, Placement>> teams;
+    std::set<Team> teams;
     for (const Cell& cell : run_.plan.cells) {
-      if (!cell.arms.empty()) teams.emplace(cell.workload.threads, cell.workload.placement);
+      if (!cell.arms.empty()) teams.insert({cell.workload.threads, cell.workload.placement});
     }
-    RoofSamples samples{stage_, {.compute = measure_compute()}};
-    for (const auto& [threads, placement] : teams) {
-      std::ranges::copy(measure_bandwidth(threads, placement, run_.plan.dram_bytes, arena_),
-                        std::back_inserter(samples.roofs.bandwidth));
-    }
+    RoofSamples samples{.pass = stage_};
+    samples.roofs =
+        measure_roofs(std::vector(teams.begin(), teams.end()), run_.plan.dram_bytes, arena_);
+    if (run_.records.roofs.empty()) samples.uncounted = try_events(run_);
     return samples;
   }
 
@@ -133,9 +133,10 @@ class Worker {
     const auto trial = make_trial(seating.cell().workload, setting(), seating.bench());
     const uint64_t seed = derive_seed(derive_seed(run_.seed, "pass", stage_), "cell", index);
     Visit result{.pass = stage_, .cell = index};
-    result.arms = sample_paired(
-        *trial, seating.arms(),
-        {seating.cell().seconds_per_arm, seed, note_running_seat, {"cycles", "instructions"}});
+    const std::vector<std::string> events =
+        events_for_pass(events_of(run_, seating.cell()), stage_, run_.plan.passes);
+    result.arms = sample_paired(*trial, seating.arms(),
+                                {seating.cell().seconds_per_arm, seed, note_running_seat, events});
     if (seating.cell().workload.experts > 1) result.experts_by_tokens = trial->experts_by_tokens();
     result.seconds = stopwatch.seconds();
     return result;

@@ -102,7 +102,7 @@ void print_host_facts(const Json& machine) {
     events_by_state[state["available"] ? "available" : "unavailable: " + reason].push_back(event);
   }
   for (const auto& [state, events] : events_by_state) {
-    print_fact("Counters", fmt::format("{} {}", fmt::join(events, " and "), state));
+    print_fact("Counters", fmt::format("{} {}", fmt::join(events, ", "), state));
   }
 }
 

@@ -1,8 +1,9 @@
-// The internal command by which a campaign starts each of its passes.
+// The internal commands by which a campaign starts its passes, and its arms under likwid.
 #include "campaign/worker.h"
 
 #include <memory>
 
+#include "campaign/likwid_steps.h"
 #include "cli/commands.h"
 
 namespace tb::cli {
@@ -19,7 +20,18 @@ Action define_worker(CLI::App& app) {
   };
 }
 
+Action define_likwid_worker(CLI::App& app) {
+  const CLI::Option* folder = app.add_option("run")->required();
+  const CLI::Option* cell = app.add_option("cell")->required()->check(CLI::Number);
+  const CLI::Option* arm = app.add_option("arm")->required()->check(CLI::Number);
+  return [=] {
+    work_under_likwid(folder->as<std::string>(), cell->as<int>(), arm->as<int>());
+    return 0;
+  };
+}
+
 const Registration kWorker({"worker", "", 1000, define_worker});
+const Registration kLikwidWorker({kLikwidWorkerCommand, "", 1001, define_likwid_worker});
 
 }  // namespace
 }  // namespace tb::cli

@@ -1,10 +1,11 @@
 // The `kernel` level: the matrix routine alone, on one thread, in Google Benchmark's timing loop.
+#include "levels/kernel_level.h"
+
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
 
 #include "levels/regimes.h"
-#include "levels/trial.h"
 #include "model/synthetic.h"
 #include "support/random.h"
 
@@ -33,73 +34,66 @@ double time_iterations(int64_t iterations, Body body) {
   return reporter.seconds();
 }
 
-// The matrices that calls visit in turn. The arms share the cursor, so that in `dram` none finds
-// weights that another has just read.
-struct MatrixRing {
-  Tensor weights;
-  int64_t cursor = 0;
-
-  int64_t next() {
-    if (++cursor == weights.count) cursor = 0;
-    return cursor;
-  }
-};
-
 class KernelContender final : public Contender {
  public:
-  KernelContender(std::unique_ptr<KernelJob> job, const Workload& workload, MatrixRing& ring)
-      : job_(std::move(job)), workload_(workload), ring_(ring) {}
+  KernelContender(Arm& arm, MatrixRing& ring) : job_(ring.load(arm)), ring_(ring) {}
 
   double time(int /*round*/, int64_t calls, Meter& meter) override {
-    // Other arms have run since the last sample: bring back this one's weights and activations.
-    if (workload_.regime == Regime::kL3) read_through(job_->weights());
-    job_->run(ring_.next());
+    ring_.warm(*job_);  // other arms have run since the last sample
     return time_iterations(calls, [this, &meter](benchmark::State& state) {
       meter.start();
-      for ([[maybe_unused]] auto iteration : state) job_->run(ring_.next());
+      for ([[maybe_unused]] auto iteration : state) ring_.call(*job_);
       meter.stop();
     });
   }
 
-  [[nodiscard]] Work work() const override {
-    return {static_cast<double>(workload_.k * workload_.rows * workload_.tokens),
-            static_cast<double>(job_->weights().size()) / static_cast<double>(ring_.weights.count)};
-  }
+  [[nodiscard]] Work work() const override { return ring_.work(*job_); }
+
+  [[nodiscard]] std::string path() const override { return job_->path(); }
 
  private:
   std::unique_ptr<KernelJob> job_;
-  const Workload& workload_;
   MatrixRing& ring_;
 };
 
 class KernelTrial final : public Trial {
  public:
   KernelTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
-      : workload_(workload), input_(workload.tokens * workload.k) {
-    const Format& format = *find_format(workload.format);
-    size_t ring_bytes = 0;
-    if (workload.regime == Regime::kL3)
-      ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
-    if (workload.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
-    const auto count =
-        static_cast<int64_t>(ring_bytes / (format.row_bytes(workload.k) * workload.rows));
-    ring_.weights = synthetic_tensor(format, workload.k, workload.rows, std::max<int64_t>(count, 1),
-                                     derive_seed(setting.seed, "weights"), bench.arena);
-    fill_gaussian(input_, derive_seed(setting.seed, "input"));
-  }
+      : ring_(workload, setting, bench.arena) {}
 
   std::unique_ptr<Contender> enter(Arm& arm) override {
-    return std::make_unique<KernelContender>(arm.load_kernel(ring_.weights, input_), workload_,
-                                             ring_);
+    return std::make_unique<KernelContender>(arm, ring_);
   }
 
  private:
-  Workload workload_;
-  std::vector<float> input_;
   MatrixRing ring_;
 };
 
 }  // namespace
+
+MatrixRing::MatrixRing(const Workload& workload, const TrialSetting& setting, Arena& arena)
+    : workload_(workload), input_(workload.tokens * workload.k) {
+  const Format& format = *find_format(workload.format);
+  size_t ring_bytes = 0;
+  if (workload.regime == Regime::kL3)
+    ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
+  if (workload.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
+  const auto count =
+      static_cast<int64_t>(ring_bytes / (format.row_bytes(workload.k) * workload.rows));
+  weights_ = synthetic_tensor(format, workload.k, workload.rows, std::max<int64_t>(count, 1),
+                              derive_seed(setting.seed, "weights"), arena);
+  fill_gaussian(input_, derive_seed(setting.seed, "input"));
+}
+
+void MatrixRing::warm(KernelJob& job) {
+  if (workload_.regime == Regime::kL3) read_through(job.weights());
+  call(job);
+}
+
+Work MatrixRing::work(const KernelJob& job) const {
+  return {static_cast<double>(workload_.k * workload_.rows * workload_.tokens),
+          static_cast<double>(job.weights().size()) / static_cast<double>(weights_.count)};
+}
 
 std::unique_ptr<Trial> make_kernel_trial(const Workload& workload, const TrialSetting& setting,
                                          Bench& bench) {

@@ -1,9 +1,11 @@
 #include "levels/roofs.h"
 
 #include <algorithm>
-#include <span>
+#include <cmath>
+#include <numeric>
+#include <set>
 
-#include "levels/regimes.h"
+#include "machine/clock.h"
 #include "machine/thread_pool.h"
 #include "support/stopwatch.h"
 #include "variants/registry.h"
@@ -11,38 +13,51 @@
 namespace tb {
 namespace {
 
+// A tb_roof named so is the single chain of the roof before the suffix. Its iteration is one step.
+constexpr std::string_view kLatencySuffix = "/latency";
+
 // A roof is what the machine can reach, and interference only ever slows a sample.
-template <class Body>
-double fastest_seconds(int samples, Body body) {
-  double fastest = 1e9;
-  for (int i = 0; i < samples; ++i) {
-    const Stopwatch stopwatch;
-    body();
-    fastest = std::min(fastest, stopwatch.seconds());
+constexpr int kRoofSamples = 12;
+
+double sample_gmac_s(const tb_roof& roof, int64_t iterations) {
+  const Stopwatch stopwatch;
+  roof.run(iterations);
+  return static_cast<double>(iterations * roof.macs_per_iteration) / stopwatch.seconds() / 1e9;
+}
+
+// The clock is sampled between the loops, since wide vectors lower it on some CPUs.
+ComputeRoof measure_sequence(const Tier& tier, const tb_roof& independent, const tb_roof* chain) {
+  constexpr int64_t kIterations = 100'000;
+  constexpr int64_t kChainSteps = 160'000;  // a multiple of the steps that any loop unrolls
+  ComputeRoof roof{tier.name, independent.sequence};
+  double ghz = 0;
+  for (int i = 0; i < kRoofSamples; ++i) {
+    roof.gmac_s = std::max(roof.gmac_s, sample_gmac_s(independent, kIterations));
+    if (chain == nullptr) continue;
+    ghz = std::max(ghz, sample_clock_ghz());
+    roof.chain_gmac_s = std::max(roof.chain_gmac_s, sample_gmac_s(*chain, kChainSteps));
   }
-  return fastest;
+  if (chain != nullptr) {
+    const auto macs_per_step = static_cast<double>(chain->macs_per_iteration);
+    roof.step_cycles = macs_per_step / roof.gmac_s * ghz;
+    roof.latency_cycles = macs_per_step / roof.chain_gmac_s * ghz;
+  }
+  return roof;
 }
 
-// Each thread reads its own part of `memory`, over and over.
-double read_gb_s(std::span<const std::byte> memory, ThreadPool& pool) {
-  constexpr size_t kBytesPerSample = size_t{64} << 20;  // about a millisecond from a cache
-  const size_t part = memory.size() / pool.size() / 4096 * 4096;
-  const size_t laps = std::max<size_t>(kBytesPerSample / part, 1);
-  const double seconds = fastest_seconds(8, [&] {
-    pool.run([&](int thread) {
-      for (size_t lap = 0; lap < laps; ++lap) read_through(memory.subspan(thread * part, part));
-    });
-  });
-  return static_cast<double>(part * laps * pool.size()) / seconds / 1e9;
-}
-
-double gmac_s(const tb_roof& roof) {
-  constexpr int64_t kIterations = 200'000;  // about half a millisecond
-  const double seconds = fastest_seconds(12, [&] { roof.run(kIterations); });
-  return static_cast<double>(kIterations * roof.macs_per_iteration) / seconds / 1e9;
+bool spans_core_classes(const std::vector<int>& cpus) {
+  std::set<int> classes;
+  for (const LogicalCpu& cpu : host_topology().cpus) {
+    if (std::ranges::count(cpus, cpu.id) > 0) classes.insert(cpu.core_class);
+  }
+  return classes.size() > 1;
 }
 
 }  // namespace
+
+int ComputeRoof::chains() const {
+  return chain_gmac_s > 0 ? static_cast<int>(std::ceil(0.95 * gmac_s / chain_gmac_s)) : 0;
+}
 
 std::vector<int> cpus_for(int threads, Placement placement) {
   std::vector<int> cpus = placement_order(host_topology(), placement);
@@ -54,48 +69,42 @@ std::vector<int> cpus_for(int threads, Placement placement) {
   return cpus;
 }
 
-size_t measure_dram_bytes() {
-  constexpr double kSettled = 0.95;
-  const Topology& topology = host_topology();
-  ThreadPool pool(cpus_for(all_threads(topology, Placement::kSpread), Placement::kSpread));
-  const auto speed = [&](size_t bytes) {
-    Arena arena;
-    return read_gb_s(written_memory(bytes, arena), pool);
-  };
-  size_t bytes = least_dram_bytes(topology.caches);
-  const size_t most = std::min(4 * bytes, topology.available_memory / 16);
-  for (double last = speed(bytes); 2 * bytes <= most; bytes *= 2) {
-    const double doubled = speed(2 * bytes);
-    if (doubled > kSettled * last) break;
-    last = doubled;
-  }
-  return bytes;
-}
-
-std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,
-                                             Arena& arena) {
-  ThreadPool pool(cpus_for(threads, placement));
-  const Caches& caches = host_topology().caches;
-  std::vector<BandwidthRoof> roofs;
-  for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram}) {
-    size_t bytes = regime == Regime::kDram ? dram_bytes : resident_bytes(regime, caches) * threads;
-    if (regime == Regime::kL3) bytes = std::min(bytes, caches.last_level_total / 2);
-    if (bytes < size_t{4096} * threads) continue;
-    arena.reset();
-    roofs.push_back({regime, threads, placement, read_gb_s(written_memory(bytes, arena), pool)});
-  }
-  return roofs;
-}
-
 std::vector<ComputeRoof> measure_compute() {
   const ThreadPool pinned(cpus_for(1, Placement::kSpread));
   std::vector<ComputeRoof> roofs;
   for (const Tier& tier : all_tiers()) {
     const tb_module* module = tier_module(tier);
     if (module == nullptr) continue;
-    for (const tb_roof* roof : std::span(module->roofs, module->roof_count)) {
-      roofs.push_back({tier.name, roof->sequence, gmac_s(*roof)});
+    const std::span loops(module->roofs, module->roof_count);
+    for (const tb_roof* loop : loops) {
+      const std::string sequence = loop->sequence;
+      if (sequence.ends_with(kLatencySuffix)) continue;
+      const auto chain =
+          std::ranges::find(loops, sequence + std::string(kLatencySuffix), &tb_roof::sequence);
+      roofs.push_back(measure_sequence(tier, *loop, chain == loops.end() ? nullptr : *chain));
     }
+  }
+  return roofs;
+}
+
+std::optional<ClockRate> measure_clock(int threads, Placement placement) {
+  const std::vector<int> cpus = cpus_for(threads, placement);
+  if (spans_core_classes(cpus)) return {};
+  std::vector<double> ghz(threads);
+  ThreadPool(cpus).run([&](int thread) {
+    for (int i = 0; i < kRoofSamples; ++i) ghz[thread] = std::max(ghz[thread], sample_clock_ghz());
+  });
+  return {{threads, placement, std::reduce(ghz.begin(), ghz.end()) / threads}};
+}
+
+Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena) {
+  Roofs roofs;
+  roofs.compute = measure_compute();
+  for (const auto& [threads, placement] : teams) {
+    std::ranges::copy(measure_bandwidth(threads, placement, dram_bytes, arena),
+                      std::back_inserter(roofs.bandwidth));
+    // After the reading, which has brought idle cores up to speed.
+    if (const auto clock = measure_clock(threads, placement)) roofs.clocks.push_back(*clock);
   }
   return roofs;
 }

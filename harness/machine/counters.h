@@ -32,4 +32,7 @@ class Counters {
   std::unique_ptr<State> state_;
 };
 
+// Tries the event, which may be "joules": the reason and the remedy, or nothing if it counts.
+std::string why_uncountable(const std::string& event, const std::vector<int>& thread_ids);
+
 }  // namespace tb

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "machine/counters.h"
+#include "machine/energy.h"
+#include "machine/events.h"
 #include "machine/resource_limits.h"
 #include "machine/thread_pool.h"
 #include "machine/topology.h"
@@ -42,16 +44,14 @@ std::vector<CoreClass> core_classes_of(const Topology& topology) {
 
 // Only opening and reading a counter shows whether it works.
 Json try_counters(const Topology& topology) {
-  const std::vector<std::string> events = {"cycles", "instructions"};
+  std::vector<std::string> events = usual_events();
+  events.emplace_back(kEnergyEvent);
   const ThreadPool pinned({placement_order(topology, Placement::kSpread).front()});
-  Counters counters(events, pinned.thread_ids());
-  counters.start();
-  const std::map<std::string, double> counts = counters.stop();
   Json result;
   for (const std::string& event : events) {
-    const bool available = counts.contains(event);
-    result[event] = {{"available", available},
-                     {"reason", available ? "" : counters.unavailable().at(event)}};
+    const std::string reason = why_uncountable(event, pinned.thread_ids());
+    result[event] = {{"available", reason.empty()}, {"reason", reason}};
+    if (reason.empty()) result[event]["event"] = native_event(event);
   }
   return result;
 }

@@ -11,7 +11,7 @@ namespace tb {
 Json describe_cpu(const Cpu& cpu);
 
 // Those of `describe_cpu`, and cores, logical_cpus, cpu_quota, caches{l1,l2,l3,assumed},
-// memory_bytes, available_memory_bytes, os, and counters{<event>: {available, reason}}.
+// memory_bytes, available_memory_bytes, os, and counters{<event>: {available, reason, event}}.
 Json describe_host();
 
 }  // namespace tb

@@ -1,12 +1,14 @@
 #include "machine/pmu.h"
 
 #include <fmt/core.h>
+#include <perfmon/perf_event.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 
+#include "machine/events.h"
 #include "machine/resource_limits.h"
 #include "support/text.h"
 
@@ -47,6 +49,23 @@ std::optional<uint32_t> pmu_covering(const std::vector<CorePmu>& pmus,
     if (std::ranges::all_of(cpus, covered)) return pmu.type;
   }
   return {};
+}
+
+EventCode code_for_cpus(EventCode code, const std::vector<CorePmu>& pmus,
+                        const std::vector<int>& cpus) {
+  if (code.type == PERF_TYPE_SOFTWARE) return code;
+  const std::optional<uint32_t> pmu = pmu_covering(pmus, cpus);
+  if (!pmu) {
+    throw Uncountable(
+        "the threads span core classes, whose counts do not add up; place them on one class");
+  }
+  // A generic event takes its PMU in the upper half.
+  if (code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE)
+    return {code.type, (code.config & UINT32_MAX) | uint64_t{*pmu} << 32};
+  if (code.type != *pmu && std::ranges::count(pmus, code.type, &CorePmu::type) > 0) {
+    throw Uncountable("it is an event of another core class; place the threads on that class");
+  }
+  return {code.type == PERF_TYPE_RAW ? *pmu : code.type, code.config};
 }
 
 std::string explain_open_failure(int error) {

@@ -44,10 +44,21 @@ void write_compressed(const fs::path& path, const std::string& text) {
   fs::rename(draft, path);
 }
 
+void erase_if_empty(Json& json, std::initializer_list<const char*> fields) {
+  for (const char* field : fields) {
+    if (json.contains(field) && (json[field].empty() || json[field] == "")) json.erase(field);
+  }
+}
+
 template <class Record>
 std::string line_of(const char* kind, const Record& record) {
   Json json = {{"kind", kind}};
   to_json(json, record);
+  erase_if_empty(json, {"uncounted"});
+  if constexpr (std::is_same_v<Record, Visit>) {
+    for (Json& arm : json["arms"])
+      erase_if_empty(arm, {"counters", "profile", "counter_times", "disturbed", "path"});
+  }
   return json_line(std::move(json));
 }
 
@@ -67,6 +78,8 @@ void add_record(Run& run, const std::string& line) {
     add(run.records.quality);
   } else if (kind == "failure") {
     add(run.records.failures);
+  } else if (kind == "likwid") {
+    add(run.records.likwid);
   } else {
     throw InputError("unknown kind of record '" + kind + "'");
   }
@@ -150,6 +163,12 @@ std::string record_line(Visit visit) {
   for (ArmSamples& arm : visit.arms) {
     for (double& ns : arm.ns) ns = significant(ns, 4);
     for (auto& [operation, ns] : arm.profile) ns = significant(ns, 3);
+    for (auto& [event, count] : arm.counters) count = significant(count, 4);
+    for (auto& [event, times] : arm.counter_times) {
+      // The share that ran must not round up to the whole.
+      const int digits = times[0] == times[1] ? 4 : 6;
+      for (double& ns : times) ns = significant(ns, digits);
+    }
     arm.load_ms = significant(arm.load_ms, 2);
   }
   return line_of("visit", visit);
@@ -160,6 +179,8 @@ std::string record_line(const RoofSamples& roofs) { return line_of("roofs", roof
 std::string record_line(const QualityRecord& quality) { return line_of("quality", quality); }
 
 std::string record_line(const CellFailure& failure) { return line_of("failure", failure); }
+
+std::string record_line(const LikwidRecord& likwid) { return line_of("likwid", likwid); }
 
 void append_record(Run& run, const fs::path& folder, const std::string& line) {
   add_record(run, line);

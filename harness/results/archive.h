@@ -25,6 +25,7 @@ std::string record_line(Visit visit);
 std::string record_line(const RoofSamples& roofs);
 std::string record_line(const QualityRecord& quality);
 std::string record_line(const CellFailure& failure);
+std::string record_line(const LikwidRecord& likwid);
 
 // Appends a line to the samples on disk and to `run`, which so holds exactly what is stored.
 void append_record(Run& run, const std::filesystem::path& folder, const std::string& line);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "measure/statistics.h"
+#include "results/counter_results.h"
 
 namespace tb {
 namespace {
@@ -13,19 +14,22 @@ auto identity_of(const BandwidthRoof& roof) {
   return std::tie(roof.regime, roof.threads, roof.placement);
 }
 auto identity_of(const ComputeRoof& roof) { return std::tie(roof.tier, roof.sequence); }
+auto identity_of(const ClockRate& clock) { return std::tie(clock.threads, clock.placement); }
 
 template <class Roof>
 std::vector<Roof> median_roofs(std::span<const RoofSamples> passes, std::vector<Roof> Roofs::* list,
-                               double Roof::* speed) {
+                               std::initializer_list<double Roof::*> figures) {
   std::vector<Roof> roofs = passes.front().roofs.*list;
   for (Roof& roof : roofs) {
-    std::vector<double> speeds;
-    for (const RoofSamples& pass : passes) {
-      for (const Roof& each : pass.roofs.*list) {
-        if (identity_of(each) == identity_of(roof)) speeds.push_back(each.*speed);
+    for (const auto figure : figures) {
+      std::vector<double> values;
+      for (const RoofSamples& pass : passes) {
+        for (const Roof& each : pass.roofs.*list) {
+          if (identity_of(each) == identity_of(roof)) values.push_back(each.*figure);
+        }
       }
+      roof.*figure = median(std::move(values));
     }
-    roof.*speed = median(std::move(speeds));
   }
   return roofs;
 }
@@ -80,14 +84,24 @@ void bind_roof(ArmResult& result, const Workload& workload, const ArmInfo& arm,
 
 Roofs typical_roofs(std::span<const RoofSamples> passes) {
   if (passes.empty()) return {};
-  return {median_roofs(passes, &Roofs::bandwidth, &BandwidthRoof::gb_s),
-          median_roofs(passes, &Roofs::compute, &ComputeRoof::gmac_s)};
+  return {median_roofs(passes, &Roofs::bandwidth, {&BandwidthRoof::gb_s}),
+          median_roofs(passes, &Roofs::compute,
+                       {&ComputeRoof::gmac_s, &ComputeRoof::chain_gmac_s, &ComputeRoof::step_cycles,
+                        &ComputeRoof::latency_cycles}),
+          median_roofs(passes, &Roofs::clocks, {&ClockRate::ghz})};
 }
 
 double bandwidth_roof(const Roofs& roofs, const Workload& workload) {
   for (const BandwidthRoof& roof : roofs.bandwidth) {
     if (identity_of(roof) == std::tie(workload.regime, workload.threads, workload.placement))
       return roof.gb_s;
+  }
+  return 0;
+}
+
+double calibrated_ghz(const Roofs& roofs, const Workload& workload) {
+  for (const ClockRate& clock : roofs.clocks) {
+    if (identity_of(clock) == std::tie(workload.threads, workload.placement)) return clock.ghz;
   }
   return 0;
 }
@@ -113,6 +127,8 @@ ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload&
   const double total = profile_share(result, "");
   for (auto& [key, time] : result.profile) time /= total;
   bind_roof(result, workload, arm, roofs);
+  result.derived = derive_figures(result, samples, workload, calibrated_ghz(roofs, workload));
+  result.disturbed = disturbed_shares(samples);
   return result;
 }
 

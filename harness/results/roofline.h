@@ -14,6 +14,9 @@ Roofs typical_roofs(std::span<const RoofSamples> passes);
 // 0 if it was not measured.
 double bandwidth_roof(const Roofs& roofs, const Workload& workload);
 
+// Of a core, while the workload's threads are busy. 0 if it was not measured.
+double calibrated_ghz(const Roofs& roofs, const Workload& workload);
+
 // `samples` holds at least one pass.
 ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload& workload,
                      const ArmInfo& arm, const Roofs& roofs);

@@ -11,6 +11,7 @@
 #include "levels/quality_check.h"
 #include "levels/roofs.h"
 #include "levels/workload.h"
+#include "machine/likwid.h"
 #include "measure/sampler.h"
 #include "support/json.h"
 
@@ -139,6 +140,8 @@ struct Visit {
 struct RoofSamples {
   int pass = 0;
   Roofs roofs;
+  // By event, why it does not count on some cell's threads, unless the run says so elsewhere.
+  std::map<std::string, std::string> uncounted;
 };
 
 struct QualityRecord {
@@ -154,11 +157,24 @@ struct CellFailure {
   std::string reason;
 };
 
+// One arm in one cell under likwid-perfctr, or (with cell -1) why likwid cannot count here at all.
+struct LikwidRecord {
+  int cell = -1;
+  int arm = -1;
+  bool markers = false;  // without them the figures are of the whole process, loading included
+  int64_t calls = 0;
+  double seconds = 0;  // in those calls
+  std::map<std::string, double> events;
+  std::vector<LikwidMetric> metrics;
+  std::string reason;  // why there are no figures
+};
+
 struct Records {
   std::vector<Visit> visits;
   std::vector<RoofSamples> roofs;
   std::vector<QualityRecord> quality;
   std::vector<CellFailure> failures;
+  std::vector<LikwidRecord> likwid;
 };
 
 struct Run {

@@ -28,9 +28,15 @@ TB_JSON_FIELDS(Work, macs, bytes)
 TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile, counter_times, disturbed, path)
 TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens)
 TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)
-TB_JSON_FIELDS(ComputeRoof, tier, sequence, gmac_s)
-TB_JSON_FIELDS(Roofs, bandwidth, compute)
-TB_JSON_FIELDS(RoofSamples, pass, roofs)
+TB_JSON_FIELDS(ClockRate, threads, placement, ghz)
+
+// These two leave out what a run did not measure.
+void to_json(Json& json, const ComputeRoof& value);
+void from_json(const Json& json, ComputeRoof& value);
+void to_json(Json& json, const Roofs& value);
+void from_json(const Json& json, Roofs& value);
+
+TB_JSON_FIELDS(RoofSamples, pass, roofs, uncounted)
 TB_JSON_FIELDS(Divergence, mean_kl, worst_kl, top_agreement, largest_difference)
 TB_JSON_FIELDS(Perplexity, value, error)
 TB_JSON_FIELDS(ArmQuality, finite, from_reference, perplexity)
@@ -38,5 +44,7 @@ TB_JSON_FIELDS(PairQuality, baseline, candidate, from_baseline, first_divergence
 TB_JSON_FIELDS(Quality, tokens, greedy_tokens, reference_perplexity, arms, pairs)
 TB_JSON_FIELDS(QualityRecord, cell, quality, reason)
 TB_JSON_FIELDS(CellFailure, cell, arm, reason)
+TB_JSON_FIELDS(LikwidMetric, name, sum, mean)
+TB_JSON_FIELDS(LikwidRecord, cell, arm, markers, calls, seconds, events, metrics, reason)
 
 }  // namespace tb

@@ -33,6 +33,10 @@ void validate_claim(const Claim& claim, const Run& run) {
 
 void validate(const Run& run) {
   require(run.machine.is_object() && run.plan.passes > 0, "it has no machine or no plan");
+  for (const Json& state : run.machine.value("counters", Json::object())) {
+    require(state.value("available", true) || !state.value("reason", "").empty(),
+            "a counter is missing for no reason");
+  }
   for (const Cell& cell : run.plan.cells) {
     for (const CellArm& arm : cell.arms) {
       require(run.arms.contains(arm.id), "a cell names an arm that the run does not describe");
@@ -69,6 +73,11 @@ void validate(const QualityRecord& record, const Plan& plan) {
 void validate(const CellFailure& failure, const Plan& plan) {
   const size_t arms = planned_cell(plan, failure.cell).arms.size();
   require(failure.arm == -1 || within(failure.arm, arms), "it names an arm that its cell lacks");
+}
+
+void validate(const LikwidRecord& record, const Plan& plan) {
+  require(record.cell == -1 || within(record.arm, planned_cell(plan, record.cell).arms.size()),
+          "it names an arm that its cell lacks");
 }
 
 }  // namespace tb

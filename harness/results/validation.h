@@ -10,5 +10,6 @@ void validate(const Visit& visit, const Plan& plan);
 void validate(const RoofSamples& roofs, const Plan& plan);
 void validate(const QualityRecord& record, const Plan& plan);
 void validate(const CellFailure& failure, const Plan& plan);
+void validate(const LikwidRecord& record, const Plan& plan);
 
 }  // namespace tb

@@ -11,6 +11,22 @@
 
 namespace tb {
 
+// Where a count comes from: the hardware, the time and a calibrated clock, or the arm's trace.
+enum class CountSource : uint8_t { kPmu, kClock, kTrace };
+constexpr auto enum_names(CountSource /*unused*/) { return names("pmu", "clock", "trace"); }
+
+// Cycles and instructions are summed over the threads, and weights count once for each token.
+struct Derived {
+  std::optional<double> ipc;
+  std::optional<double> cycles_per_32_weights;
+  std::optional<double> instructions_per_32_weights;
+  std::optional<double> bytes_per_cycle;
+  std::optional<double> clock_ghz;
+  std::optional<double> joules_per_token;  // at `model`
+  std::optional<CountSource> cycles_from;
+  std::optional<CountSource> instructions_from;
+};
+
 // One arm's speed in one cell: medians over the passes, per call.
 struct ArmResult {
   double ns = 0;
@@ -24,6 +40,8 @@ struct ArmResult {
   std::map<std::string, double> counters;
   std::map<std::string, double> profile;  // shares of the time; keys as in ArmSamples
   std::optional<std::string> path;        // as in Job
+  Derived derived;
+  std::map<std::string, double> disturbed;  // the share of its samples that each cause hit
 };
 
 struct QualityResult {
@@ -110,12 +128,26 @@ struct ClaimVerdict {
   std::vector<std::string> notes;  // what the traces show about its arms
 };
 
+// Events that some arm or all lack.
+struct Uncounted {
+  std::vector<std::string> events;
+  std::string reason;  // with the remedy
+};
+
+struct LikwidResult {
+  std::string id;  // the arm's
+  Workload workload;
+  LikwidRecord record;
+};
+
 struct Verdicts {
   bool complete = false;
   Roofs roofs;
   std::vector<CellVerdict> cells;
   std::vector<CellVerdict> controls;
   std::vector<ClaimVerdict> claims;
+  std::vector<Uncounted> uncounted;
+  std::vector<LikwidResult> likwid;
 };
 
 Verdicts judge(const Run& run);

@@ -6,7 +6,10 @@
 namespace tb {
 
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile, path)
+               tokens_per_second, counters, profile, path, disturbed)
+TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights, bytes_per_cycle,
+               clock_ghz, joules_per_token, cycles_from, instructions_from)
+TB_JSON_WRITER(Uncounted, events, reason)
 TB_JSON_WRITER(QualityResult, synthetic, reference, tokens, greedy_tokens, reference_perplexity,
                baseline, candidate, from_baseline, first_divergence)
 TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens_per_expert,
@@ -24,16 +27,36 @@ Json without_nulls(const Json& object) {
   return kept;
 }
 
-// Results and workloads are most of the file, so they leave out what says nothing.
-Json result_json(ArmResult result, bool with_profile) {
-  if (!with_profile) result.profile.clear();
-  Json json = without_nulls(Json(result));
-  for (Json& value : json) {
-    if (value.is_number_float()) value = significant(value.get<double>(), 4);
+void round_figures(Json& table, int digits) {
+  for (Json& value : table) {
+    if (value.is_number_float()) value = significant(value.get<double>(), digits);
   }
-  for (Json& share : json["profile"]) share = significant(share.get<double>(), 3);
-  for (const char* table : {"counters", "profile"}) {
+}
+
+// A figure that could not be had is null, and one that does not apply is left out.
+Json derived_json(const Derived& derived, Level level) {
+  Json json = derived;
+  round_figures(json, 3);
+  if (level != Level::kModel) json.erase("joules_per_token");
+  if (!derived.cycles_from) json.erase("cycles_from");
+  if (!derived.instructions_from) json.erase("instructions_from");
+  return json;
+}
+
+// Results and workloads are most of the file, so they leave out what says nothing.
+Json result_json(ArmResult result, const CellVerdict& cell) {
+  if (!cell.headline() || cell.claim < 0) result.profile.clear();  // the samples have every one
+  Json json = without_nulls(Json(result));
+  round_figures(json, 4);
+  round_figures(json["counters"], 4);
+  round_figures(json["profile"], 3);
+  round_figures(json["disturbed"], 2);
+  for (const char* table : {"counters", "profile", "disturbed"}) {
     if (json[table].empty()) json.erase(table);
+  }
+  if (result.derived.cycles_from || result.derived.instructions_from ||
+      result.derived.joules_per_token) {
+    json["derived"] = derived_json(result.derived, cell.workload.level);
   }
   return json;
 }
@@ -71,10 +94,8 @@ Json cell_json(const CellVerdict& cell) {
   if (const std::optional<bool> confirmed = cell.confirmed()) json["confirmed"] = *confirmed;
   json.update(without_nulls(Json(cell)));
   json["workload"] = workload_json(workload);
-  const bool profiled = cell.headline() && cell.claim >= 0;  // the samples have every profile
-  if (cell.baseline_result) json["baseline_result"] = result_json(*cell.baseline_result, profiled);
-  if (cell.candidate_result)
-    json["candidate_result"] = result_json(*cell.candidate_result, profiled);
+  if (cell.baseline_result) json["baseline_result"] = result_json(*cell.baseline_result, cell);
+  if (cell.candidate_result) json["candidate_result"] = result_json(*cell.candidate_result, cell);
   return json;
 }
 
@@ -87,6 +108,16 @@ Json claim_json(const ClaimVerdict& claim) {
   return json;
 }
 
+Json likwid_json(const LikwidResult& result) {
+  if (result.record.cell < 0) return {{"reason", result.record.reason}};
+  Json json = {
+      {"id", result.id}, {"level", result.workload.level}, {"label", label(result.workload)}};
+  to_json(json, result.record);
+  json.erase("cell");
+  json.erase("arm");
+  return json;
+}
+
 }  // namespace
 
 Json to_json(const Verdicts& verdicts) {
@@ -96,6 +127,8 @@ Json to_json(const Verdicts& verdicts) {
   for (const ClaimVerdict& claim : verdicts.claims) json["claims"].push_back(claim_json(claim));
   for (const CellVerdict& cell : verdicts.cells) json["cells"].push_back(cell_json(cell));
   for (const CellVerdict& cell : verdicts.controls) json["controls"].push_back(cell_json(cell));
+  if (!verdicts.uncounted.empty()) json["uncounted"] = verdicts.uncounted;
+  for (const LikwidResult& result : verdicts.likwid) json["likwid"].push_back(likwid_json(result));
   return json;
 }
 

@@ -2,39 +2,26 @@
 
 from reports import words
 from reports.document import Section, Table, long_fold
-from reports.load import Run, grouped
+from reports.load import Run
+from reports.sections import counter_tables
 from reports.stored.common import ArmQuality, Perplexity
 from reports.stored.run import Proof, TracedPath
-from reports.stored.verdicts import ArmResult, Cell, QualityResult
-
-
-def _counter_figures(result: ArmResult) -> list[str]:
-    cycles, instructions = result.counters.get("cycles"), result.counters.get("instructions")
-    return [
-        words.number(cycles),
-        words.number(instructions),
-        words.number(instructions / cycles if instructions and cycles else None),
-        words.number(result.gmac_s * result.ns / cycles if cycles else None),
-    ]
+from reports.stored.verdicts import Cell, QualityResult
 
 
 def counters(run: Run) -> Section:
-    rows = {
-        (name, cell.level, cell.label): [name, cell.level, cell.label, *_counter_figures(result)]
-        for cell in run.headlines
-        for name, result in cell.results
-        if result.counters
-    }
-    states = run.info.machine.counters
-    missing = grouped((e for e in states if not states[e].available), lambda e: states[e].reason)
-    columns = ["Arm", "Level", "Workload", "Cycles", "Instructions", "IPC", "MAC per cycle"]
-    listed = list(rows.values())
+    tables = [build(run) for build in counter_tables.TABLES]
+    lead = (
+        "Cycles and instructions are summed over the threads, in user mode. Where the hardware "
+        "counts none, cycles are the time at a calibrated clock, and instructions come from the "
+        "trace of one small call."
+    )
     return Section(
         "counters",
         "Counters",
-        "Events per call in user mode, summed over the threads." if rows else "",
-        tables=[Table(columns, listed, 3, long_fold(listed, "Counters"))],
-        facts=[(f"No {' or '.join(events)}", reason) for reason, events in missing.items()],
+        lead if tables[0].rows else "",
+        tables=tables,
+        facts=counter_tables.missing(run),
     )
 
 

@@ -71,11 +71,37 @@ class ComputeRoof(Record):
     tier: Text
     sequence: Text
     gmac_s: NonNegativeFloat
+    chain_gmac_s: NonNegativeFloat | None = None
+    step_cycles: NonNegativeFloat | None = None
+    latency_cycles: NonNegativeFloat | None = None
+    chains: int | None = None
+
+
+class ClockRate(Record):
+    threads: PositiveInt
+    placement: Placement
+    ghz: NonNegativeFloat
 
 
 class Roofs(Record):
     bandwidth: list[BandwidthRoof]
     compute: list[ComputeRoof]
+    clocks: list[ClockRate] = Field(default_factory=list)
+
+
+class LikwidMetric(Record):
+    name: Text
+    sum: float
+    mean: float
+
+
+class LikwidFigures(Record):
+    markers: bool = False
+    calls: int = 0
+    seconds: float = 0
+    events: dict[Text, float] = Field(default_factory=dict)
+    metrics: list[LikwidMetric] = Field(default_factory=list)
+    reason: Text
 
 
 # JSON has no infinity and no NaN: the harness writes null for either.

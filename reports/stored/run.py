@@ -22,6 +22,7 @@ class Caches(Record):
 class CounterState(Record):
     available: bool
     reason: Text
+    event: Text = ""
 
 
 class Machine(Record):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from reports.stored.common import ArmQuality, Divergence, Perplexity, Record, Roofs
+from reports.stored.common import ArmQuality, Divergence, LikwidFigures, Perplexity, Record, Roofs
 
 
 class Work(Record):
@@ -16,8 +16,8 @@ class ArmSamples(Record):
     ns: list[float]
     work: Work
     load_ms: float
-    counters: dict[str, float]
-    profile: dict[str, float]
+    counters: dict[str, float] = Field(default_factory=dict)
+    profile: dict[str, float] = Field(default_factory=dict)
     counter_times: dict[str, tuple[float, float]] = Field(default_factory=dict)
     disturbed: dict[str, list[int]] = Field(default_factory=dict)
     path: str = ""
@@ -36,6 +36,7 @@ class RoofsLine(Record):
     kind: Literal["roofs"]
     pass_index: int = Field(alias="pass")
     roofs: Roofs
+    uncounted: dict[str, str] = Field(default_factory=dict)
 
 
 class PairQuality(Record):
@@ -67,4 +68,12 @@ class FailureLine(Record):
     reason: str
 
 
-SampleLine = Annotated[VisitLine | RoofsLine | QualityLine | FailureLine, Field(title="SampleLine")]
+class LikwidLine(LikwidFigures):
+    kind: Literal["likwid"]
+    cell: int
+    arm: int
+
+
+SampleLine = Annotated[
+    VisitLine | RoofsLine | QualityLine | FailureLine | LikwidLine, Field(title="SampleLine")
+]

@@ -8,6 +8,7 @@ from reports.stored.common import (
     ArmQuality,
     Divergence,
     Level,
+    LikwidFigures,
     Perplexity,
     Phase,
     Record,
@@ -32,6 +33,17 @@ Cause = Literal[
 Interval = Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)]
 
 
+class Derived(Record):
+    ipc: float | None
+    cycles_per_32_weights: float | None
+    instructions_per_32_weights: float | None
+    bytes_per_cycle: float | None
+    clock_ghz: float | None
+    joules_per_token: float | None = None
+    cycles_from: Literal["pmu", "clock"] | None = None
+    instructions_from: Literal["pmu", "trace"] | None = None
+
+
 class ArmResult(Record):
     ns: NonNegativeFloat
     gmac_s: NonNegativeFloat
@@ -44,6 +56,8 @@ class ArmResult(Record):
     counters: dict[Text, float] = Field(default_factory=dict)
     profile: dict[Text, float] = Field(default_factory=dict)
     path: Text = ""
+    derived: Derived | None = None
+    disturbed: dict[Text, float] = Field(default_factory=dict)
 
 
 class QualityResult(Record):
@@ -116,6 +130,17 @@ class ClaimVerdict(Record):
     notes: list[Text] = Field(default_factory=list)
 
 
+class Uncounted(Record):
+    events: list[Text]
+    reason: Text
+
+
+class LikwidResult(LikwidFigures):
+    id: Text = ""
+    level: Level | None = None
+    label: Text = ""
+
+
 class VerdictsFile(Record):
     schema_version: Literal[1] = Field(alias="schema")
     complete: bool
@@ -123,3 +148,5 @@ class VerdictsFile(Record):
     cells: list[Cell]
     controls: list[Cell]
     claims: list[ClaimVerdict]
+    uncounted: list[Uncounted] = Field(default_factory=list)
+    likwid: list[LikwidResult] = Field(default_factory=list)

@@ -1,0 +1,41 @@
+// tierbench micro: the kernel level as a plain Google Benchmark program.
+#include "levels/micro.h"
+
+#include <memory>
+
+#include "cli/commands.h"
+#include "variants/registry.h"
+
+namespace tb::cli {
+namespace {
+
+Action define_micro(CLI::App& app) {
+  const auto options = std::make_shared<MicroOptions>();
+  app.add_option("--k", options->k, "The length of a row")
+      ->check(CLI::Range(1, 1 << 20))
+      ->capture_default_str();
+  app.add_option("--tokens", options->tokens, "The tokens of a prefill call")
+      ->check(CLI::Range(1, 1 << 14))
+      ->capture_default_str();
+  app.add_option("--events", options->events, "Events to count beside the usual ones")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  app.allow_extras();
+  app.footer(
+      "All of Google Benchmark's flags apply, among them:\n"
+      "  --benchmark_list_tests  --benchmark_filter=REGEX  --benchmark_repetitions=N\n"
+      "  --benchmark_min_time=SECONDS  --benchmark_enable_random_interleaving\n"
+      "  --benchmark_format=console|json|csv  --benchmark_out=FILE\n"
+      "A benchmark is named VARIANT/PHASE/REGIME, as in q8_0/dot@avx2/decode/l2.");
+  return [options, &app] {
+    options->flags = app.remaining();
+    return run_micro(all_variants(), *options) ? 0 : 1;
+  };
+}
+
+const Registration kMicroCommand({"micro", "Run the kernel level as a Google Benchmark program", 90,
+                                  define_micro});
+
+}  // namespace
+}  // namespace tb::cli

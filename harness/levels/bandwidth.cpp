@@ -1,0 +1,125 @@
+// The bandwidth roofs, and the size of a ring that is read from DRAM.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "levels/regimes.h"
+#include "levels/roofs.h"
+#include "machine/thread_pool.h"
+#include "support/stopwatch.h"
+
+namespace tb {
+namespace {
+
+using Memory = std::span<const std::byte>;
+using Reader = void (*)(Memory);
+
+// From DRAM a whole line arrives for one load, so the width of the loads no longer matters.
+template <size_t... Stream>
+void touch_lines(Memory memory) {
+  constexpr size_t kLine = 64;
+  const size_t length = memory.size() / sizeof...(Stream);
+  const volatile std::byte* const first = memory.data();
+  for (size_t at = 0; at < length; at += kLine) {
+    [[maybe_unused]] const std::byte seen[] = {first[Stream * length + at]...};
+  }
+}
+
+// The tier's widest loads in four streams, then one, two and eight streams. Which of them suits
+// the prefetchers depends on the CPU and on the number of threads.
+constexpr std::array<Reader, 4> kReaders = {read_through, touch_lines<0>, touch_lines<0, 1>,
+                                            touch_lines<0, 1, 2, 3, 4, 5, 6, 7>};
+
+// Each thread reads its own part of `memory`, over and over.
+double sample_gb_s(Memory memory, ThreadPool& pool, Reader read) {
+  constexpr size_t kBytesPerSample = size_t{64} << 20;  // about a millisecond from a cache
+  const size_t part = memory.size() / pool.size() / 4096 * 4096;
+  const size_t laps = std::max<size_t>(kBytesPerSample / part, 1);
+  const Stopwatch stopwatch;
+  pool.run([&](int thread) {
+    for (size_t lap = 0; lap < laps; ++lap) read(memory.subspan(thread * part, part));
+  });
+  return static_cast<double>(part * laps * pool.size()) / stopwatch.seconds() / 1e9;
+}
+
+// Tries each reader once, and spends the other samples on the best. A roof is what the machine can
+// reach, and interference only ever slows a sample.
+double highest_gb_s(Memory memory, ThreadPool& pool, std::span<const Reader> readers) {
+  constexpr size_t kSamples = 8;
+  Reader best = readers.front();
+  double highest = 0;
+  for (size_t i = 0; i < kSamples; ++i) {
+    const Reader read = i < readers.size() ? readers[i] : best;
+    const double gb_s = sample_gb_s(memory, pool, read);
+    if (gb_s > highest) best = read;
+    highest = std::max(highest, gb_s);
+  }
+  return highest;
+}
+
+// Times `ring` as half of a ring twice its size, and at once again on its own. Both samples read
+// the very same pages, because physical memory is not all equally fast.
+std::vector<double> slowdowns_on_doubling(Memory ring, Memory other_half, ThreadPool& pool) {
+  constexpr int kPairs = 20;
+  const auto lap_seconds = [&](Memory memory) {
+    const Stopwatch stopwatch;
+    read_through(memory, pool);
+    return stopwatch.seconds();
+  };
+  std::vector<double> slowdowns(kPairs);
+  for (double& slowdown : slowdowns) {
+    lap_seconds(other_half);
+    const double doubled = lap_seconds(ring);
+    slowdown = doubled / lap_seconds(ring);
+  }
+  return slowdowns;
+}
+
+}  // namespace
+
+bool falls_clearly(std::span<const double> slowdowns) {
+  constexpr double kClearFall = 1.05;
+  // Three pairs in four must show it, which noise alone hardly ever does.
+  const auto fallen = std::ranges::count_if(slowdowns, [](double s) { return s > kClearFall; });
+  return 4 * fallen >= 3 * std::ssize(slowdowns);
+}
+
+size_t measure_dram_bytes() {
+  const Topology& topology = host_topology();
+  ThreadPool pool(cpus_for(all_threads(topology, Placement::kSpread), Placement::kSpread));
+  size_t bytes = least_dram_bytes(topology.caches);
+  const size_t most = std::min(4 * bytes, topology.available_memory / 16);
+  Arena arena;
+  for (; 2 * bytes <= most; bytes *= 2) {
+    arena.reset();
+    const Memory doubled = written_memory(2 * bytes, arena);
+    if (!falls_clearly(slowdowns_on_doubling(doubled.first(bytes), doubled.last(bytes), pool)))
+      break;
+  }
+  return bytes;
+}
+
+std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placement placement,
+                                            size_t dram_bytes, Arena& arena) {
+  const Caches& caches = host_topology().caches;
+  const bool dram = regime == Regime::kDram;
+  size_t bytes = dram ? dram_bytes : resident_bytes(regime, caches) * threads;
+  if (regime == Regime::kL3) bytes = std::min(bytes, caches.last_level_total / 2);
+  if (bytes < size_t{4096} * threads) return {};
+  ThreadPool pool(cpus_for(threads, placement));
+  arena.reset();
+  const auto readers = std::span(kReaders).first(dram ? kReaders.size() : 1);
+  return {{regime, threads, placement, highest_gb_s(written_memory(bytes, arena), pool, readers)}};
+}
+
+std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,
+                                             Arena& arena) {
+  std::vector<BandwidthRoof> roofs;
+  for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram}) {
+    if (const auto roof = measure_regime(regime, threads, placement, dram_bytes, arena))
+      roofs.push_back(*roof);
+  }
+  return roofs;
+}
+
+}  // namespace tb

@@ -1,0 +1,184 @@
+#include "levels/micro.h"
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "arms/make_arm.h"
+#include "levels/kernel_level.h"
+#include "levels/regimes.h"
+#include "levels/roofs.h"
+#include "machine/events.h"
+#include "variants/proof.h"
+
+namespace tb {
+namespace {
+
+// The same data every time, so that two outputs can be compared.
+constexpr uint64_t kMicroSeed = 1;
+
+// One benchmark's buffers, on a pinned thread.
+class MicroFixture {
+ public:
+  MicroFixture(const Variant& variant, const Workload& workload, const TrialSetting& setting,
+               const std::vector<std::string>& events, Arena& arena)
+      : bench_(cpus_for(1, Placement::kSpread), arena),
+        arm_(make_arm({variant}, bench_)),
+        ring_(workload, setting, arena),
+        job_(ring_.load(*arm_)),
+        meter_(events, arm_->thread_ids()) {}
+
+  void time(benchmark::State& state) {
+    ring_.warm(*job_);
+    meter_.start();
+    for ([[maybe_unused]] auto iteration : state) ring_.call(*job_);
+    meter_.stop();
+    meter_.end_sample(state.iterations());
+    count_other_groups(std::max<int64_t>(state.iterations() / 10, 1));
+
+    const Work work = ring_.work(*job_);
+    state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(work.bytes));
+    state.counters["macs_per_second"] = {work.macs, benchmark::Counter::kIsIterationInvariantRate};
+    for (const auto& [event, count] : meter_.take().per_call) state.counters[event] = count;
+  }
+
+ private:
+  // The events that had no room on the PMU get rounds of their own, outside the timing.
+  void count_other_groups(int64_t calls) {
+    for (size_t group = 1; group < meter_.group_count(); ++group) {
+      meter_.start();
+      for (int64_t call = 0; call < calls; ++call) ring_.call(*job_);
+      meter_.stop();
+      meter_.end_sample(calls);
+    }
+  }
+
+  Bench bench_;
+  std::unique_ptr<Arm> arm_;
+  MatrixRing ring_;
+  std::unique_ptr<KernelJob> job_;
+  Meter meter_;
+};
+
+// Proves a variant and makes a benchmark's buffers only when its turn comes.
+class MicroSuite {
+ public:
+  explicit MicroSuite(const MicroOptions& options) : options_(options), events_(usual_events()) {
+    std::ranges::copy(options.events, std::back_inserter(events_));
+  }
+  ~MicroSuite() { benchmark::ClearRegisteredBenchmarks(); }
+  MicroSuite(const MicroSuite&) = delete;
+  MicroSuite& operator=(const MicroSuite&) = delete;
+
+  void add(const Variant& variant) {
+    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+      for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram})
+        add(variant, phase, regime);
+    }
+  }
+
+  // Puts into the output's context which events are missing, and why.
+  void explain_counters() const {
+    const ThreadPool pinned(cpus_for(1, Placement::kSpread));
+    std::map<std::string, std::string> events_by_reason;
+    for (const std::string& event : events_) {
+      std::string& events = events_by_reason[why_uncountable(event, pinned.thread_ids())];
+      events += (events.empty() ? "" : ", ") + event;
+    }
+    for (const auto& [reason, events] : events_by_reason) {
+      if (!reason.empty()) benchmark::AddCustomContext("no " + events, reason);
+    }
+  }
+
+  [[nodiscard]] bool all_proved() const {
+    return std::ranges::all_of(failures_, [](const auto& each) { return each.second.empty(); });
+  }
+
+ private:
+  void add(const Variant& variant, Phase phase, Regime regime) {
+    const Caches& caches = host_topology().caches;
+    const Workload workload{.phase = phase,
+                            .format = std::string(variant.format->name),
+                            .regime = regime,
+                            .tokens = phase == Phase::kDecode ? 1 : options_.tokens,
+                            .k = options_.k,
+                            .rows = kernel_rows(*variant.format, options_.k, regime, caches)};
+    if (workload.rows == 0 || (regime == Regime::kL3 && caches.l3 == 0)) return;
+    const std::string name = fmt::format("{}/{}/{}", variant.id, name_of(phase), name_of(regime));
+    benchmark::RegisterBenchmark(name.c_str(), [this, &variant, name, workload](auto& state) {
+      const std::string& failure = failure_of(variant);
+      if (!failure.empty()) return state.SkipWithError(failure.c_str());
+      state.SetLabel(label(workload));
+      fixture_for(name, variant, workload).time(state);
+    });
+  }
+
+  const std::string& failure_of(const Variant& variant) {
+    const auto [entry, is_new] = failures_.try_emplace(variant.id);
+    if (is_new) {
+      const Proof proof = prove(variant, kMicroSeed);
+      if (proof.status != ProofStatus::kPass) entry->second = "failed its proof: " + proof.reason;
+    }
+    return entry->second;
+  }
+
+  // Google Benchmark calls a benchmark several times, so the last one's buffers are kept.
+  MicroFixture& fixture_for(const std::string& name, const Variant& variant,
+                            const Workload& workload) {
+    if (name == loaded_) return *fixture_;
+    fixture_.reset();
+    arena_.reset();
+    if (workload.regime == Regime::kDram && setting_.dram_bytes == 0)
+      setting_.dram_bytes = measure_dram_bytes();
+    loaded_ = name;
+    return fixture_.emplace(variant, workload, setting_, events_, arena_);
+  }
+
+  MicroOptions options_;
+  std::vector<std::string> events_;
+  std::map<std::string, std::string> failures_;  // by variant; empty for one that passed
+  TrialSetting setting_{.seed = kMicroSeed};
+  Arena arena_;
+  std::string loaded_;
+  std::optional<MicroFixture> fixture_;
+};
+
+void take_benchmark_flags(std::vector<std::string> flags) {
+  static std::string program = "tierbench micro";  // Google Benchmark keeps the pointer
+  std::vector<char*> argv = {program.data()};
+  std::ranges::transform(flags, std::back_inserter(argv), [](auto& flag) { return flag.data(); });
+  auto argc = static_cast<int>(argv.size());
+  // Left to itself it answers a bad value with its usage and status 0.
+  benchmark::Initialize(&argc, argv.data(), [] {
+    throw InputError("a --benchmark_ flag has a bad value; see `tierbench micro --help`");
+  });
+  if (argc > 1) {
+    throw InputError(
+        fmt::format("unknown flag or bad value '{}'; see `tierbench micro --help`", argv[1]));
+  }
+}
+
+}  // namespace
+
+bool run_micro(const std::vector<Variant>& variants, const MicroOptions& options) {
+  take_benchmark_flags(options.flags);
+  benchmark::ClearRegisteredBenchmarks();
+  MicroSuite suite(options);
+  for (const Variant& variant : variants) {
+    if (variant.kernel != nullptr && variant.format->holds(options.k) &&
+        variant.activations->holds(options.k)) {
+      suite.add(variant);
+    }
+  }
+  suite.explain_counters();
+  if (benchmark::RunSpecifiedBenchmarks() == 0) {
+    throw InputError(fmt::format(
+        "no benchmark with K = {} matches; `tierbench micro --benchmark_list_tests` lists them",
+        options.k));
+  }
+  return suite.all_proved();
+}
+
+}  // namespace tb

@@ -1,0 +1,112 @@
+#include "machine/event_group.h"
+
+#include <perfmon/pfmlib_perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "machine/affinity.h"
+#include "machine/events.h"
+#include "machine/pmu.h"
+#include "support/error.h"
+
+namespace tb {
+namespace {
+
+// A group reads as the number of its events, the times enabled and running, and the values.
+constexpr size_t kHeaderWords = 3;
+
+void select_pmu(perf_event_attr& attributes, const std::vector<int>& thread_ids) {
+  static const std::vector<CorePmu> pmus = hybrid_pmus("/sys/bus/event_source/devices");
+  if (pmus.empty()) return;
+  std::vector<int> cpus;
+  for (const int thread : thread_ids) {
+    std::ranges::copy(current_affinity(thread), std::back_inserter(cpus));
+  }
+  const EventCode code = code_for_cpus({attributes.type, attributes.config}, pmus, cpus);
+  attributes.type = code.type;
+  attributes.config = code.config;
+}
+
+// Every event of every group, thread and arm takes a descriptor.
+void allow_many_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+EventGroup::Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+EventGroup::Descriptor::Descriptor(Descriptor&& other) noexcept
+    : number_(std::exchange(other.number_, -1)) {}
+
+EventGroup::EventGroup(std::vector<std::string> events, const std::vector<int>& thread_ids)
+    : events_(std::move(events)),
+      leaders_(thread_ids.size(), -1),
+      taken_(kHeaderWords + events_.size()) {
+  allow_many_descriptors();
+  for (const std::string& name : events_) {
+    perf_event_attr attributes = encode_event(name);
+    select_pmu(attributes, thread_ids);
+    attributes.read_format =
+        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    for (size_t i = 0; i < thread_ids.size(); ++i) {
+      int& leader = leaders_[i];
+      attributes.disabled = leader < 0 ? 1 : 0;  // the others count whenever their leader does
+      const int opened =
+          perf_event_open(&attributes, thread_ids[i], -1, leader, PERF_FLAG_FD_CLOEXEC);
+      if (opened < 0) throw Uncountable(explain_open_failure(errno));
+      descriptors_.emplace_back(opened);
+      if (leader < 0) leader = opened;
+    }
+  }
+}
+
+// The first thread is usually the caller. It starts last and stops first, so that it counts none
+// of these calls.
+void EventGroup::enable() const {
+  for (size_t i = leaders_.size(); i-- > 0;) ioctl(leaders_[i], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void EventGroup::disable() const {
+  for (const int leader : leaders_) ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+// By difference, because a reset would clear the values and leave the times.
+GroupCounts EventGroup::take() {
+  std::vector<uint64_t> sums(taken_.size());
+  std::vector<uint64_t> words(taken_.size());
+  const size_t bytes = words.size() * sizeof(uint64_t);
+  for (const int leader : leaders_) {
+    const ssize_t got = read(leader, words.data(), bytes);
+    if (got < 0) throw_system_error("cannot read a counter");
+    // A thread that has ended may have left its group, which then never ran whole.
+    if (static_cast<size_t>(got) != bytes) return {std::vector<uint64_t>(events_.size()), 1, 0};
+    std::ranges::transform(sums, words, sums.begin(), std::plus());
+  }
+  std::ranges::transform(sums, taken_, words.begin(), std::minus());
+  taken_ = std::move(sums);
+  return {{words.begin() + kHeaderWords, words.end()}, words[1], words[2]};
+}
+
+bool fit_together(const std::vector<std::string>& events) {
+  try {
+    EventGroup group(events, {gettid()});
+    group.enable();
+    group.disable();
+    const GroupCounts counts = group.take();
+    return counts.whole() && counts.running_ns > 0;
+  } catch (const Uncountable&) {
+    return false;
+  }
+}
+
+}  // namespace tb

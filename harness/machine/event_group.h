@@ -1,0 +1,68 @@
+// Events that the kernel puts on the PMU together or not at all.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tb {
+
+// Why there is no count for an event whose group ran for less time than it was enabled.
+inline constexpr const char* kSharedCounter =
+    "it had a hardware counter for only part of the time; stop other profilers, and turn off "
+    "kernel.nmi_watchdog with sysctl";
+inline constexpr const char* kDeadCounter =
+    "it opens but counts nothing; turn on the hypervisor's virtual PMU";
+
+// Whether a thread that ran at all must have a count.
+inline bool never_zero(const std::string& event) {
+  return event == "cycles" || event == "instructions";
+}
+
+// Summed over the threads. A thread's times advance only while it is on a CPU.
+struct GroupCounts {
+  std::vector<uint64_t> values;  // in the order of the events
+  uint64_t enabled_ns = 0;
+  uint64_t running_ns = 0;
+
+  [[nodiscard]] bool whole() const { return running_ns == enabled_ns; }
+};
+
+class EventGroup {
+ public:
+  // Opens the events on each thread, disabled. Throws Uncountable. On a hybrid CPU the threads
+  // must be pinned to one core class.
+  EventGroup(std::vector<std::string> events, const std::vector<int>& thread_ids);
+
+  [[nodiscard]] const std::vector<std::string>& events() const { return events_; }
+
+  void enable() const;
+  void disable() const;
+
+  // What it counted since the last call.
+  GroupCounts take();
+
+ private:
+  class Descriptor {
+   public:
+    explicit Descriptor(int number) : number_(number) {}
+    ~Descriptor();
+    Descriptor(Descriptor&& other) noexcept;
+    Descriptor& operator=(Descriptor&&) = delete;
+
+   private:
+    int number_;
+  };
+
+  std::vector<std::string> events_;
+  std::vector<Descriptor> descriptors_;
+  std::vector<int> leaders_;     // one for each thread
+  std::vector<uint64_t> taken_;  // the sums at the last `take`, as the kernel lays them out
+};
+
+// Whether the PMU really has room for all these events at once, tried on the calling thread.
+// Opening them does not tell: the kernel's check ignores counters that are taken, as by its
+// watchdog.
+bool fit_together(const std::vector<std::string>& events);
+
+}  // namespace tb

@@ -1,0 +1,66 @@
+#include "measure/cross_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "levels/roofs.h"
+#include "machine/likwid.h"
+#include "measure/statistics.h"
+#include "support/files.h"
+
+namespace tb {
+namespace {
+
+class LikwidFailed : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// likwid-bench takes the first CPUs that it is allowed, and would otherwise take SMT siblings.
+double likwid_gb_s(const std::string& kernel, std::vector<int> cpus, size_t bytes) {
+  constexpr double kTimeLimit = 120;
+  const LikwidOutput output = run_likwid({"likwid-bench", "-t", kernel, "-i", "10", "-w",
+                                          fmt::format("N:{}kB:{}", bytes / 1000, cpus.size())},
+                                         cpus, kTimeLimit);
+  const std::optional<BenchReading> reading = parse_likwid_bench(output.lines);
+  if (!output.exit.ok() || !reading) throw LikwidFailed("likwid-bench " + output.complaint());
+  std::ranges::sort(cpus);
+  if (reading->cpus != cpus) throw LikwidFailed("likwid-bench ran on other CPUs than ours");
+  return reading->gb_s;
+}
+
+LikwidComparison compare_in_turn(const std::string& kernel, int threads, size_t bytes, int turns,
+                                 Arena& arena) {
+  std::vector<double> ours(turns);
+  std::vector<double> theirs(turns);
+  std::vector<double> ratios(turns);
+  for (int turn = 0; turn < turns; ++turn) {
+    theirs[turn] = likwid_gb_s(kernel, cpus_for(threads, Placement::kSpread), bytes);
+    ours[turn] =
+        measure_regime(Regime::kDram, threads, Placement::kSpread, bytes, arena).value().gb_s;
+    ratios[turn] = ours[turn] / theirs[turn];
+  }
+  return {threads, median(ours), median(theirs), median(ratios)};
+}
+
+}  // namespace
+
+CrossCheck cross_check_dram(const std::vector<int>& thread_counts, size_t dram_bytes, int turns,
+                            Arena& arena) {
+  CrossCheck check{.kernel = widest_load_kernel(host_cpu())};
+  if (find_program("likwid-bench").empty()) {
+    check.reason = "likwid-bench is not installed";
+    return check;
+  }
+  check.comparisons.reserve(thread_counts.size());
+  try {
+    for (const int threads : thread_counts)
+      check.comparisons.push_back(compare_in_turn(check.kernel, threads, dram_bytes, turns, arena));
+  } catch (const LikwidFailed& failure) {
+    check.reason = failure.what();
+  }
+  return check;
+}
+
+}  // namespace tb
