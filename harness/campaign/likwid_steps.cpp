@@ -106,6 +106,7 @@ CountedCalls repeat_calls(const Trial& trial, Contender& contender, double secon
   const int rounds = trial.fixed_rounds() > 0 ? trial.fixed_rounds() : kMostRounds;
   CountedCalls counted;
   for (int round = 0; round == 0 || counted.seconds < seconds; ++round) {
+    contender.cool_caches(false);
     counted.seconds += contender.time(round % rounds, calls, meter);
     counted.calls += calls;
   }

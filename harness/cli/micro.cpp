@@ -34,7 +34,7 @@ Action define_micro(CLI::App& app) {
   };
 }
 
-const Registration kMicroCommand({"micro", "Run the kernel level as a Google Benchmark program", 90,
+const Registration kMicroCommand({"micro", "Run the kernel level as a Google Benchmark program", 80,
                                   define_micro});
 
 }  // namespace
