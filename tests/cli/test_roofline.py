@@ -11,6 +11,7 @@ import pytest
 
 ONCE = ("roofline", "--threads", "1", "--passes", "1")
 COMPARE = Path("/usr/share/benchmark/compare.py")
+SCIPY = Path("/usr/lib/python3/dist-packages/scipy")
 
 
 def test_every_usable_simd_tier_has_throughput_and_latency(tierbench):
@@ -86,7 +87,7 @@ def test_compare_py_reads_what_micro_writes(tierbench, lacking, tmp_path):
         for event in ("cycles", "task-clock"):
             assert (run.get(event, 0) > 0) != (event in excuses)
 
-    if not COMPARE.exists():
-        lacking("libbenchmark-tools is not installed")
+    if not (COMPARE.exists() and SCIPY.exists()):
+        lacking("libbenchmark-tools or python3-scipy is not installed")
     command = ["/usr/bin/python3", COMPARE, "--no-color", "filters", out, "decode", "prefill"]
     assert "[decode vs. prefill]/l1" in subprocess.check_output(command, text=True)
