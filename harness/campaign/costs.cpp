@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
-#include "arms/variant_arm.h"
+#include "arms/make_arm.h"
 #include "levels/model_work.h"
 #include "levels/regimes.h"
 #include "machine/process.h"
@@ -21,6 +22,7 @@ constexpr double kFloatMacsPerSecond = 12e9;  // attention, and matrices without
 constexpr double kBestMacsPerSecond = 40e9;   // the formats that the arms leave alone
 constexpr double kBytesPerSecond = 12e9;
 constexpr double kSetUpBytesPerSecond = 2e9;
+constexpr double kEngineStartSeconds = 0.3;
 
 double probe_phase(const ArmChoice& choice, Phase phase) {
   const Workload workload{.phase = phase,
@@ -31,7 +33,7 @@ double probe_phase(const ArmChoice& choice, Phase phase) {
                           .rows = 64};
   Arena arena;
   Bench bench(cpus_for(1, Placement::kSpread), arena);
-  const auto arm = make_variant_arm(choice, bench);
+  const auto arm = make_arm(choice, bench);
   const auto trial = make_trial(workload, {}, bench);
   const auto contender = trial->enter(*arm);
   Meter meter({}, arm->thread_ids());
@@ -61,6 +63,8 @@ Workload quality_workload(const Cell& cell) {
 }  // namespace
 
 ArmSpeed probe_speed(const ArmChoice& arm) {
+  if (!arm.variant.format->has_kernels())
+    return {{Phase::kDecode, kFloatMacsPerSecond}, {Phase::kPrefill, kFloatMacsPerSecond}};
   Child child = Child::fork([&](int output) {
     for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
       write_all(output, fmt::format("{}\n", probe_phase(arm, phase)), "a speed");
@@ -93,7 +97,8 @@ double Costs::call_seconds(const Workload& w, const std::string& arm) const {
   for (const auto& [format, macs] : macs_by_format(model, w)) {
     const double others =
         (format->has_kernels() ? kBestMacsPerSecond : kFloatMacsPerSecond) * w.threads;
-    seconds += macs / (format->name == w.format ? speed : others);
+    const bool own_code = format->name == w.format || request_.arms.at(arm).ggml != nullptr;
+    seconds += macs / (own_code ? speed : others);
   }
   return std::max(seconds, streaming_seconds(plain_bytes_streamed(model, w), w)) +
          attention_macs(model.config, w) / (kFloatMacsPerSecond * w.threads);
@@ -114,7 +119,20 @@ double Costs::visit_seconds(const Cell& cell) const {
       token_by_token
           ? w.tokens
           : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
-  return weight_bytes(cell) / kSetUpBytesPerSecond + static_cast<double>(rounds + 1) * round;
+  return set_up_seconds(cell) + static_cast<double>(rounds + 1) * round;
+}
+
+double Costs::set_up_seconds(const Cell& cell) const {
+  double seconds = weight_bytes(cell) / kSetUpBytesPerSecond;
+  for (const CellArm& arm : cell.arms) {
+    if (cell.workload.level != Level::kModel || request_.arms.at(arm.id).ggml == nullptr) continue;
+    // A build's engine starts, and reaches its depth by evaluating that many tokens.
+    Workload context = cell.workload;
+    context.phase = Phase::kPrefill;
+    context.tokens = std::exchange(context.depth, 0);
+    seconds += kEngineStartSeconds + call_seconds(context, arm.id);
+  }
+  return seconds;
 }
 
 double Costs::quality_seconds(const Cell& cell) const {
@@ -143,7 +161,13 @@ double Costs::weight_bytes(const Cell& cell) const {
   const Workload& w = cell.workload;
   std::set<std::string> copies = {w.synthetic ? "plain" : "file"};
   for (const CellArm& arm : cell.arms) {
-    copies.insert(arm.seat == Seat::kControl ? "control" : request_.arms.at(arm.id).variant.layout);
+    const ArmChoice& choice = request_.arms.at(arm.id);
+    const bool control = arm.seat == Seat::kControl;
+    copies.insert(control ? "control" : choice.variant.layout);
+    if (choice.ggml == nullptr || w.level == Level::kKernel) continue;
+    // A build may repack, and its engine reads a file that is written for it.
+    copies.insert(arm.id + (control ? " control" : ""));
+    if (w.level == Level::kModel) copies.insert("written");
   }
   double bytes = w.regime == Regime::kDram ? static_cast<double>(dram_bytes_) : matrix_bytes(w);
   if (w.level == Level::kGemm) {

@@ -33,6 +33,7 @@ class Costs {
   [[nodiscard]] size_t dram_bytes() const { return dram_bytes_; }
 
  private:
+  [[nodiscard]] double set_up_seconds(const Cell& cell) const;
   [[nodiscard]] double weight_bytes(const Cell& cell) const;
 
   const Request& request_;

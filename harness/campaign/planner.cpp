@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ggml/build.h"
+
 namespace tb {
 namespace {
 
@@ -16,6 +18,18 @@ int seat_in(Cell& cell, const CellArm& arm) {
   if (found != cell.arms.end()) return static_cast<int>(found - cell.arms.begin());
   cell.arms.push_back(arm);
   return static_cast<int>(cell.arms.size()) - 1;
+}
+
+// Empty if the arm can run the workload.
+std::string why_unfit(const ArmChoice& arm, const Workload& w) {
+  if (arm.ggml != nullptr) {
+    const bool lacks_engine = w.level == Level::kModel && arm.ggml->tree.llama.empty();
+    return lacks_engine ? arm.variant.name + " has no libllama.so, and so no engine" : "";
+  }
+  const int granule = arm.variant.kernel->row_granule;
+  if (w.level != Level::kKernel || w.rows >= granule) return {};
+  return fmt::format("{} works on {} rows at a time, and only {} fit in {}", arm.id(), granule,
+                     w.rows, name_of(w.regime));
 }
 
 class Planner {
@@ -70,6 +84,11 @@ class Planner {
                     costs_.call_seconds(cell.workload, cell.arms[1].id));
   }
 
+  [[nodiscard]] bool has_build(const Cell& cell) const {
+    return std::ranges::any_of(
+        cell.arms, [&](const CellArm& arm) { return request_.arms.at(arm.id).ggml != nullptr; });
+  }
+
   // With room for a control's copy of the weights.
   [[nodiscard]] double bytes_needed(Cell cell) const {
     seat_in(cell, {cell.arms[0].id, Seat::kControl});
@@ -95,6 +114,8 @@ class Planner {
     if (allowance_.whole_models && fits(cell.seconds_per_arm)) return;
 
     const Model whole = describe_model(w, request_.files, 0);
+    // A build's engine gets a slice as a file that we write, which holds no rotation.
+    if (!whole.foreign.empty() || (!whole.rotations.empty() && has_build(cell))) return;
     const int64_t period = whole.config.period;
     const int64_t whole_periods = w.whole_layers / period;
     const double share = static_cast<double>(plan_.dram_bytes) / static_cast<double>(whole.bytes());
@@ -110,6 +131,8 @@ class Planner {
 
   void plan_quality(Cell& cell, const QualitySetting& quality) const {
     cell.quality = quality;
+    if (!describe_model(cell.workload, request_.files, 0).foreign.empty())
+      cell.quality.reference = kBaselineAsReference;
     // It may take about as long as timing one arm in all passes, unless the text was given.
     while (quality.text.empty() && cell.quality.tokens >= 2 * kFewestQualityTokens &&
            costs_.quality_seconds(cell) > cell.seconds_per_arm * allowance_.passes) {
@@ -121,11 +144,8 @@ class Planner {
   std::string fit(Cell& cell, const WantedCell& wanted, const QualitySetting& quality) const {
     const Workload& w = cell.workload;
     for (const CellArm& arm : cell.arms) {
-      const int granule = request_.arms.at(arm.id).variant.kernel->row_granule;
-      if (w.level == Level::kKernel && w.rows < granule) {
-        return fmt::format("{} works on {} rows at a time, and only {} fit in {}", arm.id, granule,
-                           w.rows, name_of(w.regime));
-      }
+      if (std::string misfit = why_unfit(request_.arms.at(arm.id), w); !misfit.empty())
+        return misfit;
     }
     if (w.level == Level::kGemm) narrow_experts(cell);
     if (w.level == Level::kModel && !wanted.fixed_layers) slice_model(cell);

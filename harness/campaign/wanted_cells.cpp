@@ -120,9 +120,13 @@ bool has_matrix_in(const Model& model, const Format& format) {
                              [&](const MatrixUse& use) { return use.tensor->format == &format; });
 }
 
+bool gives_layers(const Model& model, const Format& format) {
+  return model.config.feed_forward > 0 && has_matrix_in(model, format);
+}
+
 std::string complete_gemm(Workload& w, const Format& format, const FilePaths& files) {
   w.synthetic = !files.contains(w.model);
-  if (!w.synthetic && !has_matrix_in(describe_model(w, files, 0), format)) {
+  if (!w.synthetic && !gives_layers(describe_model(w, files, 0), format)) {
     w.model = default_shape(format);  // the file says nothing of this format's layers
     w.synthetic = true;
   }
@@ -167,6 +171,8 @@ std::string complete_model(Workload& w, const Format& format, const FilePaths& f
 }
 
 std::string complete_cell(Workload& w, const Format& format, const FilePaths& files) {
+  if (w.level != Level::kModel && !format.has_kernels())
+    return fmt::format("tierbench can neither make nor check {} weights", format.name);
   if (w.level == Level::kKernel) return complete_kernel(w, format);
   const std::string threads = complete_threads(w);
   const std::string shape =
@@ -182,7 +188,7 @@ std::vector<WantedCell> wanted_cells(const ClaimSpec& claim, const Format& forma
   for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
     if (std::ranges::count(claim.levels, level) == 0) continue;
     Workload base{.level = level, .phase = phase, .format = std::string(format.name)};
-    if (level != Level::kKernel) base.model = default_shape(format);
+    if (level != Level::kKernel && format.has_kernels()) base.model = default_shape(format);
     std::vector<WantedCell> cells = level == Level::kKernel ? kernel_cells(claim.kernel, base)
                                     : level == Level::kGemm
                                         ? gemm_cells(claim.gemm, claim.model, base)

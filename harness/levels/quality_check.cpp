@@ -30,33 +30,6 @@ std::vector<int32_t> generate(Evaluator& model, std::vector<int32_t> text, int64
   return text;
 }
 
-std::vector<int32_t> choose_text(const Model& model, const QualitySetting& quality,
-                                 const TrialSetting& setting, Bench& bench) {
-  if (!quality.text.empty()) {
-    auto text = read_token_ids(setting.files.at(quality.text), model.config.vocabulary);
-    text.resize(std::min(std::ssize(text), quality.tokens));
-    return text;
-  }
-  Engine engine(model, bench.pool, bench.store,
-                {.choose = best_variant, .context = quality.tokens});
-  Random random(derive_seed(setting.seed, "text"));
-  return generate(engine, random_tokens(1, model.config.vocabulary, setting.seed), quality.tokens,
-                  [&](std::span<const float> row) { return sample_token(row, random); });
-}
-
-std::vector<float> reference_logits(const Model& model, std::span<const int32_t> text,
-                                    const QualitySetting& quality, const TrialSetting& setting,
-                                    Bench& bench) {
-  Model reference = model;
-  if (!quality.reference.empty()) {
-    reference = describe_file(setting.files.at(quality.reference));
-    load_weights(reference, bench.arena, setting.seed);
-  }
-  Engine engine(reference, bench.pool, bench.store, {.context = std::ssize(text)});
-  const std::span<const float> logits = engine.evaluate(text, Logits::kAll);
-  return {logits.begin(), logits.end()};
-}
-
 std::vector<float> logits_of(ModelJob& job, std::span<const int32_t> text, Phase phase) {
   job.set_position(0);
   const size_t step = phase == Phase::kDecode ? 1 : text.size();
@@ -66,6 +39,48 @@ std::vector<float> logits_of(ModelJob& job, std::span<const int32_t> text, Phase
     logits.insert(logits.end(), rows.begin(), rows.end());
   }
   return logits;
+}
+
+template <class Evaluator>
+std::vector<int32_t> choose_text(Evaluator& model, int64_t vocabulary,
+                                 const QualitySetting& quality, const TrialSetting& setting) {
+  if (!quality.text.empty()) {
+    auto text = read_token_ids(setting.files.at(quality.text), vocabulary);
+    text.resize(std::min(std::ssize(text), quality.tokens));
+    return text;
+  }
+  Random random(derive_seed(setting.seed, "text"));
+  return generate(model, random_tokens(1, vocabulary, setting.seed), quality.tokens,
+                  [&](std::span<const float> row) { return sample_token(row, random); });
+}
+
+struct ReferenceOutput {
+  std::vector<int32_t> text;
+  std::vector<float> logits;
+};
+
+ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& quality,
+                                    const TrialSetting& setting, Bench& bench) {
+  Engine writer(model, bench.pool, bench.store,
+                {.choose = best_variant, .context = quality.tokens});
+  std::vector<int32_t> text = choose_text(writer, model.config.vocabulary, quality, setting);
+  Model reference = model;
+  if (!quality.reference.empty()) {
+    reference = describe_file(setting.files.at(quality.reference));
+    load_weights(reference, bench.arena, setting.seed);
+  }
+  Engine engine(reference, bench.pool, bench.store, {.context = std::ssize(text)});
+  const std::span<const float> logits = engine.evaluate(text, Logits::kAll);
+  return {std::move(text), {logits.begin(), logits.end()}};
+}
+
+ReferenceOutput reference_by_arm(Arm& arm, const Model& model, Phase phase,
+                                 const QualitySetting& quality, const TrialSetting& setting) {
+  const auto job = arm.load_model(model, quality.tokens);
+  ReferenceOutput output;
+  output.text = choose_text(*job, model.config.vocabulary, quality, setting);
+  output.logits = logits_of(*job, output.text, phase);
+  return output;
 }
 
 struct ArmOutput {
@@ -106,8 +121,15 @@ Quality check_quality(const Workload& workload, const QualitySetting& quality,
   Model model = describe_model(workload, setting.files, workload.synthetic ? workload.layers : 0);
   load_weights(model, bench.arena, derive_seed(setting.seed, "model"));
   const int64_t vocabulary = model.config.vocabulary;
-  const std::vector<int32_t> text = choose_text(model, quality, setting, bench);
-  const std::vector<float> reference = reference_logits(model, text, quality, setting, bench);
+  if (pairs.empty()) throw std::runtime_error("no pair of arms is left");
+  const int first_baseline = model.foreign.empty() ? -1 : pairs.front().baseline;
+  on_arm(first_baseline);
+  const ReferenceOutput expected =
+      first_baseline < 0
+          ? reference_in_floats(model, quality, setting, bench)
+          : reference_by_arm(*arms[first_baseline], model, workload.phase, quality, setting);
+  const std::vector<int32_t>& text = expected.text;
+  const std::vector<float>& reference = expected.logits;
   if (!all_finite(reference)) throw std::runtime_error("the reference's logits are not finite");
 
   Quality result{.tokens = std::ssize(text),

@@ -13,6 +13,9 @@
 
 namespace tb {
 
+// The reference for a model that only the arms' own engines can run.
+inline constexpr const char* kBaselineAsReference = "the baseline";
+
 struct QualitySetting {
   int64_t tokens = 0;     // of text; 0 turns the check off
   std::string text;       // a file of token ids; empty: sampled from the model

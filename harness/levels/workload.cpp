@@ -35,6 +35,13 @@ std::string model_label(const Workload& w) {
   return text + ", " + threads_label(w);
 }
 
+// The planner asks for every estimate, and a header with its vocabulary is megabytes long.
+const Model& described_once(const std::filesystem::path& path) {
+  static std::map<std::filesystem::path, Model> described;
+  if (!described.contains(path)) described.emplace(path, describe_any_file(path));
+  return described.at(path);
+}
+
 }  // namespace
 
 std::string label(const Workload& workload) {
@@ -51,7 +58,7 @@ Model describe_model(const Workload& workload, const FilePaths& files, int64_t l
   }
   if (mix.experts.empty()) mix.experts.push_back({find_format(workload.format)});
   Model model = workload.synthetic ? describe_shape(workload.model, mix)
-                                   : describe_file(files.at(workload.model));
+                                   : described_once(files.at(workload.model));
   return layers > 0 && layers < model.config.layers ? slice(std::move(model), layers) : model;
 }
 

@@ -52,6 +52,22 @@ void touch_pages(const Tensor& tensor) {
   }
 }
 
+// Every architecture that llama.cpp runs names its tensors in the same way.
+std::vector<MatrixUse> uses_by_name(const Model& model) {
+  std::vector<MatrixUse> uses;
+  for (const Tensor& tensor : model.tensors) {
+    if (tensor.name == (model.config.tied ? "token_embd.weight" : "output.weight")) {
+      uses.push_back({&tensor, Role::kHead});
+    } else if (tensor.name.starts_with("blk.") && tensor.name.ends_with(".weight") &&
+               tensor.rows > 1) {
+      const bool routed = tensor.name.ends_with("_exps.weight");
+      uses.push_back(
+          {&tensor, Role::kProjection, routed ? model.config.experts_used : tensor.count});
+    }
+  }
+  return uses;
+}
+
 }  // namespace
 
 size_t Model::bytes() const {
@@ -79,7 +95,7 @@ Model describe_model(std::string_view file_or_shape, const FormatMix& formats) {
 Model slice(Model model, int64_t layers) {
   if (layers < 1) throw InputError(fmt::format("a slice cannot have {} layers", layers));
   ModelConfig& config = model.config;
-  if (layers >= config.layers) return model;
+  if (layers >= config.layers || !model.foreign.empty()) return model;
   layers = std::min((layers + config.period - 1) / config.period * config.period, config.layers);
   config.vocabulary = (config.vocabulary * layers + config.layers - 1) / config.layers;
   config.layers = layers;
@@ -92,17 +108,17 @@ Model slice(Model model, int64_t layers) {
 }
 
 void load_weights(Model& model, Arena& arena, uint64_t seed) {
-  const std::vector<TensorSpec> specs = tensor_specs(model.config);
-  for (size_t i = 0; i < specs.size(); ++i) {
-    if (model.synthetic()) {
-      generate_tensor(model.tensors[i], specs[i].slot, arena, seed);
-    } else {
-      touch_pages(model.tensors[i]);
-    }
+  if (!model.synthetic()) {
+    std::ranges::for_each(model.tensors, touch_pages);
+    return;
   }
+  const std::vector<TensorSpec> specs = tensor_specs(model.config);
+  for (size_t i = 0; i < specs.size(); ++i)
+    generate_tensor(model.tensors[i], specs[i].slot, arena, seed);
 }
 
 std::vector<MatrixUse> matrix_uses(const Model& model) {
+  if (!model.foreign.empty()) return uses_by_name(model);
   const std::vector<TensorSpec> specs = tensor_specs(model.config);
   std::vector<MatrixUse> uses;
   for (size_t i = 0; i < specs.size(); ++i) {

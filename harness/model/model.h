@@ -25,6 +25,8 @@ struct Model {
   std::vector<Tensor> tensors;  // under their GGUF names; a shape's have no data until loaded
   std::shared_ptr<const GgufFile> file;  // null for a shape
   Rotations rotations;
+  // Why our engine cannot run this file; empty if it can. If not, `config` holds only its sizes.
+  std::string foreign;
 
   [[nodiscard]] bool synthetic() const { return file == nullptr; }
   [[nodiscard]] bool is_slice() const { return config.layers < whole_layers; }
@@ -58,10 +60,14 @@ Model describe_shape(std::string_view shape, const FormatMix& formats);
 // Maps the file and reads its header alone. Throws InputError if the model cannot run.
 Model describe_file(const std::filesystem::path& path);
 
+// The same, but a file that only another engine can run is described as `foreign`.
+Model describe_any_file(const std::filesystem::path& path);
+
 // A shape's name, a shape's TOML file, or a GGUF file, which ignores `formats`.
 Model describe_model(std::string_view file_or_shape, const FormatMix& formats);
 
-// The first `layers`, rounded up to whole periods, with the vocabulary cut in proportion.
+// The first `layers`, rounded up to whole periods, with the vocabulary cut in proportion. A foreign
+// model stays whole.
 Model slice(Model model, int64_t layers);
 
 // Generates a shape's weights into the arena, or brings a file's pages into memory.

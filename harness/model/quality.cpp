@@ -79,17 +79,6 @@ Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> to
   return {std::exp(mean), std::exp(mean) * error};
 }
 
-std::optional<int64_t> first_disagreement(std::span<const float> reference,
-                                          std::span<const float> candidate, int64_t vocabulary) {
-  for (int64_t row = 0; row < logit_rows(reference, vocabulary); ++row) {
-    if (top_token(logit_row(reference, row, vocabulary)) !=
-        top_token(logit_row(candidate, row, vocabulary))) {
-      return row;
-    }
-  }
-  return std::nullopt;
-}
-
 int32_t top_token(std::span<const float> row) {
   return static_cast<int32_t>(std::ranges::max_element(row) - row.begin());
 }

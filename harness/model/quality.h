@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "support/random.h"
@@ -30,11 +29,6 @@ Divergence divergence(std::span<const float> reference, std::span<const float> c
 // Row i holds the logits after tokens[i], and is scored on tokens[i + 1]. Needs two tokens.
 Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> tokens,
                       int64_t vocabulary);
-
-// The first row whose top tokens differ. When both were fed the reference's greedy output, that is
-// where their greedy outputs diverge.
-std::optional<int64_t> first_disagreement(std::span<const float> reference,
-                                          std::span<const float> candidate, int64_t vocabulary);
 
 int32_t top_token(std::span<const float> row);
 

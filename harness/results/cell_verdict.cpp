@@ -4,39 +4,13 @@
 
 #include "results/roofline.h"
 #include "results/rules.h"
+#include "results/traces.h"
 
 namespace tb {
 namespace {
 
 // Roofs and cells are sampled seconds apart, and a machine's speed drifts by this much.
 constexpr double kRoofSlack = 1.1;
-
-std::string traced_fingerprint(const Run& run, const std::string& arm, const char* path) {
-  return proof_of(run, arm)
-      .value(Json::json_pointer(std::string("/trace/") + path + "/fingerprint"), Json())
-      .dump();
-}
-
-bool was_traced(const Run& run, const std::string& arm) {
-  return proof_of(run, arm).value(Json::json_pointer("/trace/traced"), false);
-}
-
-// A trace is one small call and cannot see cache blocking, so the sources must agree as well.
-bool executes_same_code(const Run& run, const Claim& claim, const Workload& workload) {
-  const ArmInfo& baseline = run.arms.at(claim.baseline);
-  const ArmInfo& candidate = run.arms.at(claim.candidate);
-  const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
-  if (groups && baseline.by_token != candidate.by_token) return false;
-  if (baseline.variant == candidate.variant) return true;
-  if (baseline.source_hash != candidate.source_hash ||
-      baseline.activations != candidate.activations || !was_traced(run, claim.baseline) ||
-      !was_traced(run, claim.candidate)) {
-    return false;
-  }
-  const char* path = workload.phase == Phase::kDecode ? "one_token" : "tile";
-  return traced_fingerprint(run, claim.baseline, path) ==
-         traced_fingerprint(run, claim.candidate, path);
-}
 
 std::string unavailable_reason(const Run& run, const Claim& claim) {
   for (const std::string& arm : {claim.candidate, claim.baseline}) {
@@ -112,7 +86,9 @@ void add_speeds(CellVerdict& cell, const Evidence& evidence, const Roofs& roofs,
   if (cell.workload.experts > 1) {
     cell.tokens_per_expert = mean_tokens_per_expert(evidence.visits(comparison.cell));
   }
-  if (cell.workload.level == Level::kModel && !baseline.profile.empty()) {
+  // A build's engine has no profile, and replaces more than one format's kernel.
+  if (cell.workload.level == Level::kModel && !baseline.profile.empty() &&
+      !candidate.profile.empty()) {
     cell.replaced_share = profile_share(baseline, "/" + cell.workload.format + "/");
     cell.plain_share = profile_share(baseline, "plain/");
     cell.other_share = 1 - profile_share(baseline, "/");
@@ -151,8 +127,7 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
   cell.interval = {ratio->low, ratio->high};
   cell.verdict = verdict_for(*ratio, run.scenario(claim.scenario).minimum_effect);
   add_speeds(cell, evidence, roofs, comparison);
-  if (!control && executes_same_code(run, claim, cell.workload))
-    cell.flags.emplace_back("same_code");
+  if (!control && executes_same_code(run, cell)) cell.flags.emplace_back("same_code");
   if (!was_traced(run, claim.baseline) || !was_traced(run, claim.candidate)) {
     cell.flags.emplace_back("untraced");
   }

@@ -15,9 +15,10 @@ std::set<std::string> features_implied(const ArmInfo& arm) {
   return features;
 }
 
-// A by-token arm is a way of calling a kernel, not one to ship.
+// A by-token arm is a way of calling a kernel, and a build is a whole engine: neither is one to
+// ship.
 bool as_exact_and_portable(const ArmInfo& rival, const ArmInfo& arm) {
-  return !rival.by_token && rival.exactness <= arm.exactness &&
+  return !rival.by_token && rival.build.empty() && rival.exactness <= arm.exactness &&
          std::ranges::includes(features_implied(arm), features_implied(rival));
 }
 

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace tb {
+namespace {
+
+const Json& stored_proof(const Run& run, const std::string& key) {
+  static const Json none = Json::object();
+  const auto found = run.proofs.find(key);
+  return found == run.proofs.end() ? none : found->second;
+}
+
+}  // namespace
 
 Evidence::Evidence(const Run& run) : run_(run), visits_(run.plan.cells.size()) {
   for (const Visit& visit : run.records.visits) visits_[visit.cell].push_back(&visit);
@@ -39,15 +48,19 @@ const QualityRecord* Evidence::quality(int cell) const {
 }
 
 const Json& proof_of(const Run& run, const std::string& arm) {
-  static const Json none = Json::object();
-  const auto found = run.proofs.find(run.arms.at(arm).variant);
-  return found == run.proofs.end() ? none : found->second;
+  return stored_proof(run, run.arms.at(arm).variant);
+}
+
+const Json& matrix_proof_of(const Run& run, const std::string& arm) {
+  return stored_proof(run, run.arms.at(arm).matrix_variant);
 }
 
 std::string failed_proof(const Run& run, const std::string& arm) {
-  const Json& proof = proof_of(run, arm);
-  if (proof.value("status", "") != "fail") return {};
-  return arm + " failed its proof: " + proof.value("reason", "");
+  for (const Json* proof : {&proof_of(run, arm), &matrix_proof_of(run, arm)}) {
+    if (proof->value("status", "") == "fail")
+      return arm + " failed its proof: " + proof->value("reason", "");
+  }
+  return {};
 }
 
 }  // namespace tb

@@ -34,6 +34,9 @@ class Evidence {
 // The arm's proof; an empty object if it has none.
 const Json& proof_of(const Run& run, const std::string& arm);
 
+// That of a ggml build's graphs. Empty for any other arm.
+const Json& matrix_proof_of(const Run& run, const std::string& arm);
+
 // "ARM failed its proof: ..." or, if it did not, nothing.
 std::string failed_proof(const Run& run, const std::string& arm);
 

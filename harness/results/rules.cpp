@@ -46,7 +46,15 @@ std::string failed_gate(const QualityResult& quality, const QualityGates& gates)
   const Divergence& own = quality.candidate.from_reference;
   const double baseline_kl = quality.baseline.from_reference.mean_kl;
   const double rise = quality.candidate.perplexity.value / quality.baseline.perplexity.value - 1;
-  if (own.mean_kl > gates.max_kl_ratio * baseline_kl) {
+  // The baseline is no distance from itself, so there is no floor to take a multiple of. Correct
+  // builds of llama.cpp lie about 0.003 apart.
+  constexpr double kMostKlFromBaseline = 0.03;
+  if (quality.reference == kBaselineAsReference) {
+    if (!gates.max_mean_kl && own.mean_kl > kMostKlFromBaseline) {
+      return fmt::format("mean KL divergence {:.3g} from the baseline is over {:g}", own.mean_kl,
+                         kMostKlFromBaseline);
+    }
+  } else if (own.mean_kl > gates.max_kl_ratio * baseline_kl) {
     return fmt::format("mean KL divergence {:.3g} is over {:g} times the baseline's {:.3g}",
                        own.mean_kl, gates.max_kl_ratio, baseline_kl);
   }

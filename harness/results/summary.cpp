@@ -76,6 +76,9 @@ std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* c
     text += note(fmt::format("wins at gemm from a batch of {}", *claim.wins_from_tokens));
   }
   if (!claim.dominated_by.empty()) text += note("dominated by " + claim.dominated_by);
+  for (const std::string& each : claim.notes) {
+    if (claim.why.find(each) == std::string::npos) text += note(each);
+  }
   for (const CellVerdict* cell : cells) text += cell_notes(*cell, claim);
   return text;
 }
@@ -190,6 +193,7 @@ std::string summary_text(const Run& run, const Verdicts& verdicts) {
     }
     text += controls_text(verdicts, scenario.name);
   }
+  for (const std::string& warning : run.warnings) text += "\nWarning: " + warning + "\n";
   return text + counters_text(run);
 }
 

@@ -8,6 +8,7 @@
 #include "results/dominance.h"
 #include "results/roofline.h"
 #include "results/rules.h"
+#include "results/traces.h"
 #include "results/why.h"
 
 namespace tb {
@@ -73,6 +74,12 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span
   }
   const Survival survival = survival_of(chain, run.scenario(claim.scenario).minimum_effect);
   Explanation explanation = explain(chain, survival.wins, cells, roofs);
+  const bool loses = std::ranges::count(chain, Verdict::kLoss, &CellVerdict::verdict) > 0;
+  const std::string shortfall = shortfall_of(run, claim.candidate);
+  if (loses && !shortfall.empty() && shortfall_of(run, claim.baseline).empty())
+    explanation.why = explanation.why.empty() ? shortfall : shortfall + "; " + explanation.why;
+  std::string dominated_by = dominating_arm(evidence, claim);
+  std::vector<std::string> notes = build_notes(run, claim, cells);
   return {.scenario = claim.scenario,
           .baseline = claim.baseline,
           .candidate = claim.candidate,
@@ -83,7 +90,8 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span
           .surprise = survival.surprise,
           .cause = explanation.cause,
           .why = std::move(explanation.why),
-          .dominated_by = dominating_arm(evidence, claim)};
+          .dominated_by = std::move(dominated_by),
+          .notes = std::move(notes)};
 }
 
 }  // namespace

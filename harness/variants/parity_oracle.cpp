@@ -56,6 +56,7 @@ std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
         for (const size_t end = i + weights.block_elements; i < end; ++i) {
           expected.sum += static_cast<double>(values[i]) * tokens[t][i];
           expected.magnitude += peak * std::fabs(tokens[t][i]);
+          expected.squares += peak * tokens[t][i] * peak * tokens[t][i];
         }
       }
       results[t].push_back(expected);

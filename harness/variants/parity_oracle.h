@@ -15,6 +15,7 @@ struct Expected {
   // What rounding errors are in proportion to: the sum over blocks of max |weight| times
   // sum |activation|. The products alone would leave no room for a kernel's offset terms.
   double magnitude = 0;
+  double squares = 0;  // the same terms, squared: independent errors grow with its root
 };
 
 // Indexed by distinct token, then by distinct weight row.

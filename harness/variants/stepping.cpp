@@ -1,5 +1,6 @@
 #include "variants/stepping.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <link.h>
 #include <sys/prctl.h>
@@ -101,23 +102,21 @@ Steps step_with_trap_flag(Code code, const std::function<void()>& call) {
 
 }  // namespace
 
+// dladdr sees every namespace, and dl_iterate_phdr only its caller's.
 Code code_around(const void* address) {
-  Code code(static_cast<const uint8_t*>(address), 0);
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t /*size*/, void* result) {
-        Code& found = *static_cast<Code*>(result);
-        for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-          const uintptr_t offset =
-              reinterpret_cast<uintptr_t>(found.data()) - library->dlpi_addr - segment.p_vaddr;
-          if (segment.p_type == PT_LOAD && offset < segment.p_memsz) {
-            found = {found.data() - offset, segment.p_memsz};
-            return 1;
-          }
-        }
-        return 0;
-      },
-      &code);
-  return code;
+  const auto* wanted = static_cast<const uint8_t*>(address);
+  Dl_info library{};
+  link_map* map = nullptr;
+  if (dladdr1(address, &library, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return {};
+  const auto* image = static_cast<const uint8_t*>(library.dli_fbase);
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
+  const auto* segments = reinterpret_cast<const Elf64_Phdr*>(image + header.e_phoff);
+  for (const Elf64_Phdr& segment : std::span(segments, header.e_phnum)) {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(wanted) - map->l_addr - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && offset < segment.p_memsz)
+      return {wanted - offset, segment.p_memsz};
+  }
+  return {};
 }
 
 Steps step_through(Code code, const std::function<void()>& call) {

@@ -9,7 +9,6 @@
 #include "support/text.h"
 #include "variants/instruction.h"
 #include "variants/parity_data.h"
-#include "variants/stepping.h"
 
 namespace tb {
 namespace {
@@ -51,6 +50,18 @@ TracedPath summarize(const std::vector<Executed>& executed, const ParityCase& sh
   path.instructions_per_32_weights = std::round(100 * per_32) / 100;
   path.fingerprint = fmt::format("{:016x}", fingerprint);
   return path;
+}
+
+std::vector<Executed> decode_steps(Code code, const Steps& steps) {
+  std::vector<Executed> executed;
+  for (size_t at = 0; at < steps.counts.size(); ++at) {
+    if (steps.counts[at] > 0) executed.push_back({decode_host(code.subspan(at)), steps.counts[at]});
+  }
+  return executed;
+}
+
+std::string why_none_executed(const Steps& steps) {
+  return steps.refusal.empty() ? "this system ignores single-stepping" : steps.refusal;
 }
 
 // `declared` is a mnemonic, perhaps with a width: "vpdpbusd:512".
@@ -111,15 +122,9 @@ class Tracer {
 
   std::vector<Executed> step(const std::function<void()>& call) {
     const Steps steps = step_through(code_, call);
-    std::vector<Executed> executed;
-    for (size_t at = 0; at < steps.counts.size(); ++at) {
-      if (steps.counts[at] > 0)
-        executed.push_back({decode_host(code_.subspan(at)), steps.counts[at]});
-    }
+    std::vector<Executed> executed = decode_steps(code_, steps);
     trace_.traced = !executed.empty();
-    if (!trace_.traced) {
-      trace_.reason = steps.refusal.empty() ? "this system ignores single-stepping" : steps.refusal;
-    }
+    if (!trace_.traced) trace_.reason = why_none_executed(steps);
     return executed;
   }
 
@@ -163,5 +168,12 @@ class Tracer {
 }  // namespace
 
 Trace trace_kernel(const tb_kernel& kernel, const Tier& tier) { return Tracer(kernel, tier).run(); }
+
+TracedCall trace_call(Code code, const ParityCase& shape, const std::function<void()>& call) {
+  const Steps steps = step_through(code, call);
+  const std::vector<Executed> executed = decode_steps(code, steps);
+  if (executed.empty()) return {.refusal = why_none_executed(steps)};
+  return {summarize(executed, shape)};
+}
 
 }  // namespace tb

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "variants/failure.h"
+#include "variants/parity_cases.h"
+#include "variants/stepping.h"
 #include "variants/tiers.h"
 
 namespace tb {
@@ -29,5 +31,13 @@ struct Trace {
 
 // Call it in a child process: see stepping.h.
 Trace trace_kernel(const tb_kernel& kernel, const Tier& tier);
+
+struct TracedCall {
+  TracedPath path;
+  std::string refusal;  // why there is no trace; empty if there is one
+};
+
+// For code that declares nothing. `call` does the multiply-accumulates of `shape`.
+TracedCall trace_call(Code code, const ParityCase& shape, const std::function<void()>& call);
 
 }  // namespace tb

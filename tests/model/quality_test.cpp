@@ -23,10 +23,8 @@ TEST(Quality, MeasuresDivergenceFromTheReference) {
   EXPECT_NEAR(result.mean_kl, kl / 2, 1e-3);
   EXPECT_EQ(result.top_agreement, 0.5);
   EXPECT_NEAR(result.largest_difference, std::log(7.5), 1e-3);
-  EXPECT_EQ(first_disagreement(reference, candidate, 2), 1);
 
   EXPECT_EQ(divergence(reference, reference, 2).worst_kl, 0);
-  EXPECT_EQ(first_disagreement(reference, reference, 2), std::nullopt);
 }
 
 TEST(Quality, ScoresEachRowOnTheNextToken) {

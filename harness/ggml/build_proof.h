@@ -1,0 +1,18 @@
+// Parity and the trace for a ggml build. Both run in a child process: see variants/proof.h.
+// A proof that passes has a reason only if the build requantizes: the result that shows it.
+#pragma once
+
+#include <cstdint>
+
+#include "ggml/build.h"
+#include "variants/proof.h"
+
+namespace tb {
+
+// Its vec_dot, which the `kernel` level times.
+Checks dot_checks(const GgmlBuild& build, const Format& format, uint64_t seed);
+
+// Its MUL_MAT, MUL_MAT_ID and expert block, which the levels above time.
+Checks graph_checks(const GgmlBuild& build, const Format& format, bool repack, uint64_t seed);
+
+}  // namespace tb

@@ -1,0 +1,87 @@
+#include "ggml/engine_process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "ggml/team.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace tb {
+namespace {
+
+// The campaign's own time limit ends a wait long before this.
+constexpr double kEnginePatience = 86400;
+
+}  // namespace
+
+EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
+    : setting_(std::move(setting)),
+      shared_(sizeof(float) * setting_.context * (setting_.vocabulary + 1)) {
+  std::vector<std::string> command(shim::kEngineArguments);
+  command[0] = engine_program(build);
+  if (pipe2(requests_.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
+  command[shim::kModelFile] = setting_.model;
+  command[shim::kRequestPipe] = descriptor_path(requests_[0]);
+  command[shim::kSharedMemory] = shared_.path();
+  command[shim::kContextTokens] = std::to_string(setting_.context);
+  command[shim::kVocabulary] = std::to_string(setting_.vocabulary);
+  command[shim::kThreads] = std::to_string(setting_.cpus.size());
+  command[shim::kRepack] = setting_.repack ? "1" : "0";
+  command[shim::kCpuLibrary] = build.tree.loads_backends ? build.cpu_library() : "";
+  child_.emplace(Child::spawn(command));
+  path_ = await_answer();
+}
+
+EngineProcess::~EngineProcess() {
+  for (const int end : requests_) close(end);
+}
+
+std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const int32_t> tokens,
+                                               int64_t logit_rows) {
+  if (position + std::ssize(tokens) > setting_.context)
+    throw std::logic_error("tokens beyond the engine's context");
+  resume();
+  std::ranges::copy(std::as_bytes(tokens), shared_.bytes().begin());
+  const shim::EngineRequest request{static_cast<int32_t>(position),
+                                    static_cast<int32_t>(tokens.size()),
+                                    static_cast<int32_t>(logit_rows)};
+  write_all(requests_[1], {reinterpret_cast<const char*>(&request), sizeof request}, "a request");
+  await_answer();
+  // The first evaluation is a warm-up, and may start further threads: those of a BLAS.
+  if (!tokens.empty() && !std::exchange(pinned_, true)) pin_threads(thread_ids(), setting_.cpus);
+  return {reinterpret_cast<const float*>(shared_.bytes().data()) + setting_.context,
+          static_cast<size_t>(logit_rows * setting_.vocabulary)};
+}
+
+std::vector<int> EngineProcess::thread_ids() const { return threads_of(child_->pid()); }
+
+void EngineProcess::stop() {
+  if (std::exchange(stopped_, true)) return;
+  kill(child_->pid(), SIGSTOP);
+  siginfo_t change{};
+  while (waitid(P_PID, child_->pid(), &change, WSTOPPED | WEXITED | WNOWAIT) != 0 &&
+         errno == EINTR) {
+  }
+}
+
+void EngineProcess::resume() {
+  if (std::exchange(stopped_, false)) kill(child_->pid(), SIGCONT);
+}
+
+// What follows "ok".
+std::string EngineProcess::await_answer() {
+  const std::optional<std::string> line = child_->read_line(kEnginePatience);
+  if (line && line->starts_with("ok")) return line->substr(std::min<size_t>(line->size(), 3));
+  if (line) throw std::runtime_error("the build's engine gave up: " + *line);
+  const Exit exit = child_->wait();
+  if (exit.kind == Exit::Kind::kSignalled && exit.code != SIGKILL) std::raise(exit.code);
+  throw std::runtime_error("the build's engine " + exit.describe());
+}
+
+}  // namespace tb

@@ -1,0 +1,77 @@
+// One product by each of a build's routes, on given operands.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ggml/runtime.h"
+#include "model/routing.h"
+#include "model/tensor.h"
+
+namespace tb {
+
+// vec_dot, with the activations quantized beforehand by the build's own code.
+class DotProduct {
+ public:
+  // `input` is a row of weights.k floats for each token.
+  DotProduct(const shim::Library& library, const Tensor& weights, std::span<const float> input,
+             Arena& arena);
+
+  // By one of the tensor's matrices. The result has a row for each token.
+  std::span<const float> run(int64_t matrix);
+
+ private:
+  const shim::Library& library_;
+  shim::Matrices weights_;
+  size_t matrix_bytes_;
+  int64_t tokens_;
+  std::byte* activations_;
+  std::span<float> out_;
+};
+
+// MUL_MAT, or MUL_MAT_ID if the tensor has several matrices.
+class GraphProduct {
+ public:
+  GraphProduct(shim::Library& library, const Tensor& weights, const shim::Batch& batch, bool repack,
+               Arena& arena);
+
+  // The result has a row for each of the routing's ids.
+  std::span<const float> run(const float* input, const Routing& routing);
+
+  [[nodiscard]] const char* path() const { return weights_->path(); }
+
+ private:
+  ArenaMemory memory_;
+  std::unique_ptr<shim::Weights> weights_;
+  std::unique_ptr<shim::Graph> graph_;
+  std::vector<float> out_;
+};
+
+// Expert blocks of one shape, which share a graph.
+class GraphBlocks {
+ public:
+  GraphBlocks(shim::Library& library, int threads, bool repack, Arena& arena)
+      : library_(library), threads_(threads), repack_(repack), memory_(arena) {}
+
+  void add_layer(const Tensor& gate, const Tensor& up, const Tensor& down);
+
+  // Adds the result to `out`. The graph is built anew when the count of tokens changes.
+  void run(size_t layer, const Routing& routing, const float* input, float* out);
+
+  // Of the first layer's matrices; several if they differ.
+  [[nodiscard]] std::string path() const;
+
+ private:
+  shim::Library& library_;
+  int threads_;
+  bool repack_;
+  ArenaMemory memory_;
+  std::vector<std::unique_ptr<shim::Weights>> owned_;
+  std::vector<const shim::Weights*> weights_;  // three for each layer
+  std::unique_ptr<shim::Graph> graph_;
+  int64_t tokens_ = 0;
+};
+
+}  // namespace tb

@@ -1,0 +1,46 @@
+// ggml builds loaded into this process, each in a namespace of its own: they share their libraries'
+// names, but not their contents.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "ggml/shim/interface.h"
+#include "ggml/team.h"
+#include "machine/memory.h"
+#include "model/tensor.h"
+
+namespace tb {
+
+// The C library has 16 namespaces, and the program takes one.
+inline constexpr size_t kMostGgmlCopies = 15;
+
+// Lets programs started from now on load that many. By default there is room for about four.
+void reserve_namespaces();
+
+// A new copy, which stays loaded. Throws std::runtime_error with the loader's message.
+std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& module);
+
+struct GgmlRuntime {
+  std::unique_ptr<shim::Library> library;
+  Team team;  // the threads that it has started
+};
+
+// Loaded at the first call for this module and `copy`.
+GgmlRuntime& ggml_runtime(const std::filesystem::path& module, int copy);
+
+class ArenaMemory final : public shim::Memory {
+ public:
+  explicit ArenaMemory(Arena& arena) : arena_(arena) {}
+
+  void* allocate(size_t bytes) override { return arena_.allocate(bytes); }
+
+ private:
+  Arena& arena_;
+};
+
+inline shim::Matrices matrices_of(const Tensor& tensor) {
+  return {tensor.format->gguf_type, tensor.k, tensor.rows, tensor.count, tensor.data};
+}
+
+}  // namespace tb

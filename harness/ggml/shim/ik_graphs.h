@@ -1,0 +1,76 @@
+// What module.cpp does differently in ik_llama.cpp. mainline_graphs.h is its counterpart.
+#pragma once
+
+#include <ggml-backend.h>
+#include <ggml.h>
+
+#include <array>
+#include <cstring>
+
+#include "interface.h"
+
+// Their headers are not installed.
+extern "C" bool iqk_mul_mat(long rows, long tokens, long k, int weight_type, const void* weights,
+                            long weight_stride, int activation_type, const void* activations,
+                            long activation_stride, float* out, long out_stride, int thread,
+                            int threads);
+extern "C" void iqk_repack_tensor(ggml_tensor* tensor);
+
+namespace tb::shim::flavour {
+
+// The first context fills the tables that dot products need.
+inline void start() { ggml_free(ggml_init({.mem_size = 1024})); }
+
+inline const ggml_type_traits_t& traits(ggml_type type) {
+  static const auto all = [] {
+    std::array<ggml_type_traits_t, GGML_TYPE_COUNT> table{};
+    for (int i = 0; i < GGML_TYPE_COUNT; ++i)
+      table[i] = ggml_internal_get_type_traits(static_cast<ggml_type>(i));
+    return table;
+  }();
+  return all[type];
+}
+
+// Its graphs call this and not vec_dot, which for most formats cannot read its activations.
+inline bool multiply(const Matrices& weights, const void* activations, int64_t tokens, float* out) {
+  const auto type = static_cast<ggml_type>(weights.type);
+  const ggml_type paired = traits(type).vec_dot_type;
+  return iqk_mul_mat(weights.rows, tokens, weights.k, type, weights.data,
+                     static_cast<long>(ggml_row_size(type, weights.k)), paired, activations,
+                     static_cast<long>(ggml_row_size(paired, weights.k)), out, weights.rows, 0, 1);
+}
+
+// What its option -rtr does. Returns the path's name; null if it has no other layout.
+inline const char* repack(ggml_context* /*context*/, ggml_tensor* weights, Memory& memory) {
+  ggml_tensor copy = *weights;
+  copy.data =
+      std::memcpy(memory.allocate(ggml_nbytes(weights)), weights->data, ggml_nbytes(weights));
+  iqk_repack_tensor(&copy);
+  if (copy.type == weights->type) return nullptr;
+  *weights = copy;
+  return "repacked";
+}
+
+inline ggml_cplan plan(ggml_cgraph* graph, int threads) { return ggml_graph_plan(graph, threads); }
+
+inline void compute(ggml_cgraph* graph, ggml_cplan& plan) { ggml_graph_compute(graph, &plan); }
+
+// silu(gate x input) * (up x input), by the fused operations that its engine uses.
+template <class Nodes, class Tensor>
+ggml_tensor* gated(Nodes& nodes, Tensor* gate, Tensor* up, Tensor* input) {
+  return nodes.place(
+      nodes.ids() != nullptr
+          ? ggml_moe_up_gate(nodes.context(), up, gate, input, nodes.ids(), GGML_UNARY_OP_SILU)
+          : ggml_fused_up_gate(nodes.context(), up, gate, input, GGML_UNARY_OP_SILU));
+}
+
+template <class Nodes, class Tensor>
+ggml_tensor* weighted_sum(Nodes& nodes, Tensor* results, Tensor* shares) {
+  if constexpr (requires { ggml_mul_multi_add(nodes.context(), results, shares); }) {
+    return nodes.place(ggml_mul_multi_add(nodes.context(), results, shares));
+  } else {
+    return nodes.weighted_sum(results, shares);
+  }
+}
+
+}  // namespace tb::shim::flavour

@@ -1,0 +1,98 @@
+// What the harness asks of a ggml build. The other side is compiled against that build's own
+// headers and has its own C and C++ libraries, so no exception and no container may cross.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tb::shim {
+
+// The harness allocates, so that a build's weights lie on the same kind of pages as any arm's.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual void* allocate(size_t bytes) = 0;
+};
+
+// `count` matrices of plain rows. `type` is the format's number in GGUF.
+struct Matrices {
+  int type = 0;
+  int64_t k = 0;
+  int64_t rows = 0;
+  int64_t count = 1;
+  const void* data = nullptr;
+};
+
+// Matrices in the layout that the build chose for them.
+class Weights {
+ public:
+  virtual ~Weights() = default;
+
+  // "plain", "repacked", or the name of another of the build's buffer types.
+  [[nodiscard]] virtual const char* path() const = 0;
+};
+
+struct Batch {
+  int64_t tokens = 1;
+  int64_t used = 1;  // experts for each token
+  int threads = 1;
+};
+
+struct Call {
+  const Weights* const* weights;  // shaped like those that the graph was made for
+  const float* input;
+  const int32_t* ids;   // with several experts: `used` for each token
+  const float* shares;  // in an expert block: one for each id
+  float* out;
+};
+
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void run(const Call& call) = 0;
+};
+
+// What it returns by pointer, the caller deletes.
+class Library {
+ public:
+  virtual ~Library() = default;
+
+  // Empty if the build does not tell.
+  [[nodiscard]] virtual const char* version() const = 0;
+
+  // By the end of the name of a ggml_cpu_has_* function.
+  [[nodiscard]] virtual bool built_with(const char* feature) const = 0;
+
+  // How well one of several CPU libraries says that it suits this CPU: 0 for not at all.
+  [[nodiscard]] virtual int score() const = 0;
+
+  // An address in the CPU library's code.
+  [[nodiscard]] virtual const void* code() const = 0;
+
+  [[nodiscard]] virtual bool has_type(int type, int block_elements, int block_bytes) const = 0;
+
+  // A row of activations in the format that the build pairs with weights of `type`.
+  [[nodiscard]] virtual size_t activation_bytes(int type, int64_t k) const = 0;
+  virtual void quantize(int type, const float* values, void* row, int64_t k) const = 0;
+
+  // The first of the matrices times consecutive rows of activations, by the build's dot product.
+  virtual void dot(const Matrices& weights, const void* activations, int64_t tokens,
+                   float* out) const = 0;
+
+  // Reads plain weights where they lie.
+  virtual Weights* load(const Matrices& plain, bool repack, Memory& memory) = 0;
+
+  // MUL_MAT, or MUL_MAT_ID for several experts. `out` gets a row for each token and expert used.
+  virtual Graph* product(const Weights& weights, const Batch& batch, Memory& memory) = 0;
+
+  // Gate, up and down, as the build's engine composes them. It adds to `out`.
+  virtual Graph* expert_block(const Weights* const* weights, const Batch& batch,
+                              Memory& memory) = 0;
+
+  // Starts that many threads if it has not yet, and leaves them waiting for work.
+  virtual void rouse(int threads) = 0;
+};
+
+}  // namespace tb::shim
+
+extern "C" tb::shim::Library* tierbench_ggml();

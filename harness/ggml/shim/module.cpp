@@ -1,0 +1,247 @@
+// A ggml build behind interface.h. It is compiled when the build is first named, against that
+// build's own headers.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "interface.h"
+
+#ifdef TB_IK_LLAMA
+#include "ik_graphs.h"
+#else
+#include "mainline_graphs.h"
+#endif
+
+namespace tb::shim {
+namespace {
+
+using Context = std::unique_ptr<ggml_context, decltype(&ggml_free)>;
+
+// Holds descriptions of tensors, and no data.
+Context new_context(size_t tensors) {
+  return {ggml_init({.mem_size = tensors * ggml_tensor_overhead() + ggml_graph_overhead(),
+                     .no_alloc = true}),
+          ggml_free};
+}
+
+// Null if this version has no such function.
+template <class Result>
+auto optional_function(const std::string& name) {
+  return reinterpret_cast<Result (*)()>(dlsym(RTLD_DEFAULT, name.c_str()));
+}
+
+class LoadedWeights final : public Weights {
+ public:
+  LoadedWeights(const Matrices& plain, bool repack, Memory& memory) {
+    const Context context = new_context(32);
+    ggml_tensor* tensor = ggml_new_tensor_3d(context.get(), static_cast<ggml_type>(plain.type),
+                                             plain.k, plain.rows, plain.count);
+    tensor->data = const_cast<void*>(plain.data);
+    if (repack) path_ = flavour::repack(context.get(), tensor, memory);
+    tensor_ = *tensor;
+  }
+
+  ~LoadedWeights() override { ggml_backend_buffer_free(tensor_.buffer); }
+  LoadedWeights(const LoadedWeights&) = delete;
+  LoadedWeights& operator=(const LoadedWeights&) = delete;
+
+  [[nodiscard]] const char* path() const override { return path_ != nullptr ? path_ : "plain"; }
+
+  static const ggml_tensor& tensor_of(const Weights& weights) {
+    return static_cast<const LoadedWeights&>(weights).tensor_;
+  }
+
+ private:
+  ggml_tensor tensor_{};
+  const char* path_ = nullptr;
+};
+
+// A graph whose weights, input and output are pointed at each call's own, so nothing is copied.
+class Nodes final : public Graph {
+ public:
+  Nodes(const Weights* const* weights, int count, const Batch& batch, Memory& memory)
+      : context_(new_context(32 + 2 * batch.used)), memory_(memory), threads_(batch.threads) {
+    for (int i = 0; i < count; ++i) {
+      weights_.push_back(ggml_new_tensor_1d(context(), GGML_TYPE_F32, 1));
+      *weights_.back() = LoadedWeights::tensor_of(*weights[i]);
+    }
+    const int64_t k = weights_[0]->ne[0];
+    if (weights_[0]->ne[2] == 1) {
+      input_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, k, batch.tokens);
+      return;
+    }
+    input_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, k, 1, batch.tokens);
+    ids_ = ggml_new_tensor_2d(context(), GGML_TYPE_I32, batch.used, batch.tokens);
+    shares_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, 1, batch.used, batch.tokens);
+  }
+
+  void build_product() { finish(product(weights_[0], input_)); }
+
+  void build_expert_block() {
+    ggml_tensor* result =
+        product(weights_[2], flavour::gated(*this, weights_[0], weights_[1], input_));
+    if (ids_ != nullptr) result = flavour::weighted_sum(*this, result, shares_);
+    residual_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, result->ne[0], result->ne[1]);
+    finish(ggml_add(context(), result, residual_));
+  }
+
+  void run(const Call& call) override {
+    for (size_t i = 0; i < weights_.size(); ++i)
+      weights_[i]->data = LoadedWeights::tensor_of(*call.weights[i]).data;
+    point(input_, call.input);
+    point(ids_, call.ids);
+    point(shares_, call.shares);
+    point(residual_, call.out);
+    point(result_, call.out);
+    flavour::compute(graph_, plan_);
+  }
+
+  [[nodiscard]] ggml_context* context() const { return context_.get(); }
+  [[nodiscard]] ggml_tensor* ids() const { return ids_; }
+
+  ggml_tensor* place(ggml_tensor* node) {
+    node->data = memory_.allocate(ggml_nbytes(node));
+    return node;
+  }
+
+  ggml_tensor* product(ggml_tensor* weights, ggml_tensor* input) {
+    return place(ids_ != nullptr ? ggml_mul_mat_id(context(), weights, input, ids_)
+                                 : ggml_mul_mat(context(), weights, input));
+  }
+
+  // Over the experts that each token used.
+  ggml_tensor* weighted_sum(ggml_tensor* results, ggml_tensor* shares) {
+    ggml_tensor* weighted = ggml_mul_inplace(context(), results, shares);
+    const auto of_choice = [&](int64_t i) {
+      return ggml_view_2d(context(), weighted, weighted->ne[0], weighted->ne[2], weighted->nb[2],
+                          i * weighted->nb[1]);
+    };
+    ggml_tensor* sum = of_choice(0);
+    for (int64_t i = 1; i < weighted->ne[1]; ++i) {
+      sum = i == 1 ? place(ggml_add(context(), sum, of_choice(i)))
+                   : ggml_add_inplace(context(), sum, of_choice(i));
+    }
+    return sum;
+  }
+
+ private:
+  static void point(ggml_tensor* tensor, const void* data) {
+    if (tensor != nullptr) tensor->data = const_cast<void*>(data);
+  }
+
+  void finish(ggml_tensor* result) {
+    result_ = result;
+    graph_ = ggml_new_graph(context());
+    ggml_build_forward_expand(graph_, result);
+    plan_ = flavour::plan(graph_, threads_);
+    plan_.work_data = static_cast<uint8_t*>(memory_.allocate(plan_.work_size + 1));
+  }
+
+  Context context_;
+  Memory& memory_;
+  int threads_;
+  std::vector<ggml_tensor*> weights_;
+  ggml_tensor* input_ = nullptr;
+  ggml_tensor* ids_ = nullptr;
+  ggml_tensor* shares_ = nullptr;
+  ggml_tensor* residual_ = nullptr;
+  ggml_tensor* result_ = nullptr;
+  ggml_cgraph* graph_ = nullptr;
+  ggml_cplan plan_{};
+};
+
+class Build final : public Library {
+ public:
+  [[nodiscard]] const char* version() const override {
+    const auto tell = optional_function<const char*>("ggml_version");
+    return tell != nullptr ? tell() : "";
+  }
+
+  [[nodiscard]] bool built_with(const char* feature) const override {
+    const auto has = optional_function<int>(std::string("ggml_cpu_has_") + feature);
+    return has != nullptr && has() != 0;
+  }
+
+  [[nodiscard]] int score() const override {
+    const auto tell = optional_function<int>("ggml_backend_score");
+    return tell != nullptr ? tell() : 1;
+  }
+
+  [[nodiscard]] const void* code() const override {
+    return reinterpret_cast<const void*>(traits(GGML_TYPE_Q8_0).vec_dot);
+  }
+
+  [[nodiscard]] bool has_type(int type, int block_elements, int block_bytes) const override {
+    if (type < 0 || type >= GGML_TYPE_COUNT || traits(type).vec_dot == nullptr) return false;
+    return ggml_blck_size(static_cast<ggml_type>(type)) == block_elements &&
+           ggml_type_size(static_cast<ggml_type>(type)) == static_cast<size_t>(block_bytes);
+  }
+
+  [[nodiscard]] size_t activation_bytes(int type, int64_t k) const override {
+    return ggml_row_size(traits(type).vec_dot_type, k);
+  }
+
+  void quantize(int type, const float* values, void* row, int64_t k) const override {
+    traits(traits(type).vec_dot_type).from_float(values, row, k);
+  }
+
+  // 16 rows for each token in turn, as MUL_MAT goes.
+  void dot(const Matrices& weights, const void* activations, int64_t tokens,
+           float* out) const override {
+    if (flavour::multiply(weights, activations, tokens, out)) return;
+    const ggml_vec_dot_t vec_dot = traits(weights.type).vec_dot;
+    const size_t row_bytes = ggml_row_size(static_cast<ggml_type>(weights.type), weights.k);
+    const size_t token_bytes = activation_bytes(weights.type, weights.k);
+    for (int64_t first = 0; first < weights.rows; first += 16) {
+      for (int64_t t = 0; t < tokens; ++t) {
+        for (int64_t r = first; r < std::min(first + 16, weights.rows); ++r) {
+          vec_dot(static_cast<int>(weights.k), out + t * weights.rows + r, 0,
+                  static_cast<const char*>(weights.data) + r * row_bytes, 0,
+                  static_cast<const char*>(activations) + t * token_bytes, 0, 1);
+        }
+      }
+    }
+  }
+
+  Weights* load(const Matrices& plain, bool repack, Memory& memory) override {
+    return new LoadedWeights(plain, repack, memory);
+  }
+
+  Graph* product(const Weights& weights, const Batch& batch, Memory& memory) override {
+    const Weights* const only = &weights;
+    auto* nodes = new Nodes(&only, 1, batch, memory);
+    nodes->build_product();
+    return nodes;
+  }
+
+  Graph* expert_block(const Weights* const* weights, const Batch& batch, Memory& memory) override {
+    auto* nodes = new Nodes(weights, 3, batch, memory);
+    nodes->build_expert_block();
+    return nodes;
+  }
+
+  void rouse(int threads) override {
+    ggml_cplan plan = flavour::plan(nothing_, threads);
+    plan.n_threads = threads;  // a plan takes no more threads than its nodes can use
+    flavour::compute(nothing_, plan);
+  }
+
+ private:
+  static auto traits(int type) -> decltype(flavour::traits(GGML_TYPE_F32)) {
+    return flavour::traits(static_cast<ggml_type>(type));
+  }
+
+  Context context_ = new_context(1);
+  ggml_cgraph* nothing_ = ggml_new_graph(context_.get());
+};
+
+}  // namespace
+}  // namespace tb::shim
+
+tb::shim::Library* tierbench_ggml() {
+  tb::shim::flavour::start();
+  return new tb::shim::Build();
+}

@@ -1,0 +1,144 @@
+#include "results/traces.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "results/evidence.h"
+#include "variants/instruction.h"
+
+namespace tb {
+namespace {
+
+// The steps up that matter to a quantized product, in ascending order for each architecture.
+constexpr auto kStepsUp = std::to_array<std::string_view>(
+    {"ssse3", "avx2", "avx_vnni", "avx512_vnni", "asimddp", "i8mm"});
+
+bool is_build(const ArmInfo& arm) { return !arm.build.empty(); }
+
+// Null if it was not traced.
+Json traced(const Json& proof, const char* path, const char* field) {
+  return proof.value(Json::json_pointer(fmt::format("/trace/{}/{}", path, field)), Json());
+}
+
+bool traces_agree(const Json& first, const Json& second, Phase phase) {
+  const char* path = phase == Phase::kDecode ? "one_token" : "tile";
+  const Json fingerprint = traced(first, path, "fingerprint");
+  return !fingerprint.is_null() && fingerprint == traced(second, path, "fingerprint");
+}
+
+// One folder's build and a copy of it have different names, but not different libraries.
+bool builds_run_same_code(const Run& run, const CellVerdict& cell) {
+  const Workload& w = cell.workload;
+  if (w.level == Level::kKernel)
+    return traces_agree(proof_of(run, cell.baseline), proof_of(run, cell.candidate), w.phase);
+  const bool graphs_agree = traces_agree(matrix_proof_of(run, cell.baseline),
+                                         matrix_proof_of(run, cell.candidate), w.phase);
+  if (run.arms.at(cell.baseline).source_hash == run.arms.at(cell.candidate).source_hash)
+    return graphs_agree && cell.baseline_result->path == cell.candidate_result->path;
+  // A trace on one thread cannot see how a large product is divided, nor the rest of a model.
+  return w.level == Level::kGemm && graphs_agree && cell.verdict != Verdict::kWin &&
+         cell.verdict != Verdict::kLoss;
+}
+
+std::string highest_feature(const Run& run, const std::string& arm) {
+  std::string highest;
+  for (const Json* proof : {&proof_of(run, arm), &matrix_proof_of(run, arm)}) {
+    for (const char* path : {"one_token", "tile"}) {
+      const Json seen = traced(*proof, path, "highest_isa");
+      if (!seen.is_string()) continue;
+      const auto feature = seen.get<std::string>();
+      if (highest.empty() || feature_rank(feature) > feature_rank(highest)) highest = feature;
+    }
+  }
+  return highest;
+}
+
+std::string spoken(std::string feature) {
+  for (char& c : feature) c = c == '_' ? '-' : static_cast<char>(std::toupper(c));
+  return feature;
+}
+
+std::string unreached_patch(const Run& run, const Claim& claim) {
+  const auto agree = [&](const auto& proof_by_arm) {
+    return traces_agree(proof_by_arm(run, claim.baseline), proof_by_arm(run, claim.candidate),
+                        claim.phase);
+  };
+  if (claim.baseline == claim.candidate || !agree(proof_of) || !agree(matrix_proof_of)) return {};
+  const bool copies =
+      run.arms.at(claim.baseline).source_hash == run.arms.at(claim.candidate).source_hash;
+  return fmt::format(
+      "both builds execute the same instructions for {} in vec_dot, MUL_MAT and MUL_MAT_ID: {}",
+      run.plan.workload(claim.comparisons.front()).format,
+      copies ? "their libraries are identical" : "a patch to its kernels was not reached");
+}
+
+std::string requantizing(const Run& run, const std::string& arm) {
+  if (run.arms.at(arm).exactness != Exactness::kRequantized) return {};
+  return fmt::format("{} rounds the weights again, and so is requantized", arm);
+}
+
+std::string paths_taken(const std::string& arm, std::span<const CellVerdict> cells) {
+  std::vector<std::string> paths;
+  for (const CellVerdict& cell : cells) {
+    const auto& result = arm == cell.baseline ? cell.baseline_result : cell.candidate_result;
+    if (cell.headline() && result && result->path)
+      paths.push_back(fmt::format("{}: {}", name_of(cell.workload.level), *result->path));
+  }
+  return paths.empty() ? "" : fmt::format("the weights of {} at {}", arm, fmt::join(paths, "; "));
+}
+
+}  // namespace
+
+bool was_traced(const Run& run, const std::string& arm) {
+  return proof_of(run, arm).value(Json::json_pointer("/trace/traced"), false);
+}
+
+bool executes_same_code(const Run& run, const CellVerdict& cell) {
+  const Workload& workload = cell.workload;
+  const ArmInfo& baseline = run.arms.at(cell.baseline);
+  const ArmInfo& candidate = run.arms.at(cell.candidate);
+  if (cell.baseline == cell.candidate) return true;
+  if (is_build(baseline) && is_build(candidate)) return builds_run_same_code(run, cell);
+  const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
+  if (groups && baseline.by_token != candidate.by_token) return false;
+  if (baseline.variant == candidate.variant) return true;
+  // A trace is one small call and cannot see cache blocking, so the sources must agree as well.
+  return baseline.source_hash == candidate.source_hash &&
+         baseline.activations == candidate.activations &&
+         traces_agree(proof_of(run, cell.baseline), proof_of(run, cell.candidate), workload.phase);
+}
+
+std::string shortfall_of(const Run& run, const std::string& arm) {
+  const std::string highest = is_build(run.arms.at(arm)) ? highest_feature(run, arm) : "";
+  const auto features = run.machine.value("features", std::vector<std::string>{});
+  std::vector<std::string> unused;
+  for (const std::string_view step : kStepsUp) {
+    if (feature_rank(step) > feature_rank(highest) && std::ranges::count(features, step) > 0)
+      unused.push_back(spoken(std::string(step)));
+  }
+  if (highest.empty() || unused.empty()) return {};
+  const char* base = run.machine.value("architecture", "") == "x86_64" ? "SSE2" : "NEON";
+  return fmt::format("{} executes nothing above {}, though this CPU has {}", arm,
+                     highest == "base" ? base : spoken(highest), unused.back());
+}
+
+std::vector<std::string> build_notes(const Run& run, const Claim& claim,
+                                     std::span<const CellVerdict> cells) {
+  std::vector<std::string> notes;
+  const auto add = [&](std::string note) {
+    if (!note.empty() && std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+  };
+  add(unreached_patch(run, claim));
+  for (const std::string& arm : {claim.baseline, claim.candidate}) {
+    if (!is_build(run.arms.at(arm))) continue;
+    add(shortfall_of(run, arm));
+    add(requantizing(run, arm));
+    add(paths_taken(arm, cells));
+  }
+  return notes;
+}
+
+}  // namespace tb
