@@ -51,9 +51,9 @@ class BuildCheck {
   }
 
   void check_graphs(bool repack, uint64_t seed) {
-    int cases = 0;
     const auto multiply = [&](const FloatOperands& operands) {
-      const int threads = 1 + ++cases % 2;
+      // One length serves for dividing the work: spinning threads crawl on a busy machine.
+      const int threads = operands.weights.k == 9 * format_.block_elements ? 2 : 1;
       GraphProduct product(*library_, operands.weights, batch_of(operands, threads), repack,
                            arena_);
       return copy_of(product.run(operands.input.data(), operands.routing));

@@ -5,14 +5,21 @@
 #include <ggml-cpu.h>
 #include <ggml.h>
 
+#include <cstdio>
 #include <cstring>
 
 #include "interface.h"
 
 namespace tb::shim::flavour {
 
-// Until this is called, every dot product is 0.
-inline void start() { ggml_cpu_init(); }
+inline void start() {
+  ggml_log_set(
+      [](ggml_log_level level, const char* text, void* /*unused*/) {
+        if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
+      },
+      nullptr);
+  ggml_cpu_init();  // until then, every dot product is 0
+}
 
 inline const ggml_type_traits_cpu& traits(ggml_type type) {
   return *ggml_get_type_traits_cpu(type);
