@@ -1,46 +1,22 @@
 #include "campaign/costs.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
-#include "arms/make_arm.h"
 #include "levels/model_work.h"
 #include "levels/regimes.h"
-#include "machine/process.h"
-#include "support/files.h"
 
 namespace tb {
 namespace {
 
 // Per core, on an ordinary machine.
-constexpr double kSlowMacsPerSecond = 2e9;    // scalar code
 constexpr double kFloatMacsPerSecond = 12e9;  // attention, and matrices without kernels
 constexpr double kBestMacsPerSecond = 40e9;   // the formats that the arms leave alone
 constexpr double kBytesPerSecond = 12e9;
 constexpr double kSetUpBytesPerSecond = 2e9;
 constexpr double kEngineStartSeconds = 0.3;
-
-double probe_phase(const ArmChoice& choice, Phase phase) {
-  const Workload workload{.phase = phase,
-                          .format = std::string(choice.variant.format->name),
-                          .regime = Regime::kL2,
-                          .tokens = phase == Phase::kDecode ? 1 : 16,
-                          .k = 2048,
-                          .rows = 64};
-  Arena arena;
-  Bench bench(cpus_for(1, Placement::kSpread), arena);
-  const auto arm = make_arm(choice, bench);
-  const auto trial = make_trial(workload, {}, bench);
-  const auto contender = trial->enter(*arm);
-  Meter meter({}, arm->thread_ids());
-  double seconds = 1;
-  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(0, 1, meter));
-  return contender->work().macs / seconds;
-}
 
 double streaming_seconds(double bytes, const Workload& w) {
   return w.regime == Regime::kDram ? bytes / (kBytesPerSecond * std::sqrt(w.threads)) : 0;
@@ -61,22 +37,6 @@ Workload quality_workload(const Cell& cell) {
 }
 
 }  // namespace
-
-ArmSpeed probe_speed(const ArmChoice& arm) {
-  if (!arm.variant.format->has_kernels())
-    return {{Phase::kDecode, kFloatMacsPerSecond}, {Phase::kPrefill, kFloatMacsPerSecond}};
-  Child child = Child::fork([&](int output) {
-    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
-      write_all(output, fmt::format("{}\n", probe_phase(arm, phase)), "a speed");
-    }
-  });
-  ArmSpeed speed;
-  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
-    const std::optional<std::string> line = child.read_line(10);
-    speed[phase] = line ? std::stod(*line) : kSlowMacsPerSecond;
-  }
-  return speed;
-}
 
 double Costs::call_seconds(const Workload& w, const std::string& arm) const {
   const bool by_token =

@@ -13,9 +13,6 @@ namespace tb {
 // Multiply-accumulates per second on one core, by phase.
 using ArmSpeed = std::map<Phase, double>;
 
-// A few milliseconds of the kernel, in a child process since the arm may not be proven yet.
-ArmSpeed probe_speed(const ArmChoice& arm);
-
 class Costs {
  public:
   Costs(const Request& request, std::map<std::string, ArmSpeed> speeds, size_t dram_bytes)

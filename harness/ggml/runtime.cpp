@@ -1,6 +1,8 @@
 #include "ggml/runtime.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <map>
@@ -9,6 +11,29 @@
 #include "machine/affinity.h"
 
 namespace tb {
+namespace {
+
+void* open_in(Lmid_t space, const char* library) {
+  void* handle = dlmopen(space, library, RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw std::runtime_error(std::string("it does not load: ") + dlerror());
+  return handle;
+}
+
+// Each copy of the C library numbers thread-specific keys from 0, yet all keep the values in one
+// table. So a new copy's low numbers are used up before anything else can take them.
+Lmid_t new_namespace() {
+  constexpr Lmid_t kKeysEach = 32;
+  void* libc = open_in(LM_ID_NEWLM, LIBC_SO);
+  Lmid_t space = 0;
+  dlinfo(libc, RTLD_DI_LMID, &space);
+  const auto create_key =
+      reinterpret_cast<decltype(&pthread_key_create)>(dlsym(libc, "pthread_key_create"));
+  pthread_key_t key = 0;
+  for (Lmid_t taken = 0; taken < space * kKeysEach; ++taken) create_key(&key, nullptr);
+  return space;
+}
+
+}  // namespace
 
 void reserve_namespaces() {
   const std::string ours = "glibc.rtld.nns=16:glibc.rtld.optional_static_tls=16384";
@@ -21,9 +46,8 @@ std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& mo
   // OpenMP counts the CPUs when it is loaded, and stops spinning if it sees only one.
   const std::vector<int> pinned = current_affinity();
   set_affinity(original_affinity());
-  void* handle = dlmopen(LM_ID_NEWLM, module.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* handle = open_in(new_namespace(), module.c_str());
   set_affinity(pinned);
-  if (handle == nullptr) throw std::runtime_error(std::string("it does not load: ") + dlerror());
   const auto entry = reinterpret_cast<decltype(&tierbench_ggml)>(dlsym(handle, "tierbench_ggml"));
   return std::unique_ptr<shim::Library>(entry());
 }

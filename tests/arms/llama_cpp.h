@@ -19,13 +19,12 @@ class WithLlamaCpp : public testing::Test {
     folder_ = folder;
   }
 
-  ArmChoice build_for(std::string_view format) {
-    return choose_ggml_arm({folder_}, *find_format(format), files_);
+  ArmChoice build_for(std::string_view format) const {
+    return choose_arm("ggml:" + folder_ + "/", *find_format(format));
   }
 
  private:
-  std::filesystem::path folder_;
-  FilePaths files_;
+  std::string folder_;
 };
 
 }  // namespace tb::test
