@@ -7,6 +7,7 @@
 
 #include "arms/arm_text.h"
 #include "arms/compiled_variants.h"
+#include "arms/ggml_choice.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "variants/registry.h"
@@ -17,12 +18,16 @@ namespace {
 constexpr std::string_view kSlower = "slower-";
 
 // False if there is no such suffix.
-bool apply_suffix(std::string_view suffix, ArmChoice& choice) {
-  if (same_name(suffix, "by-token")) {
+bool apply_suffix(std::string_view suffix, bool is_build, ArmChoice& choice) {
+  if (is_build && same_name(suffix, "no-repack")) {
+    choice.ggml_repacks = false;
+    return true;
+  }
+  if (!is_build && same_name(suffix, "by-token")) {
     choice.grouping = Grouping::kTokenByToken;
     return true;
   }
-  if (same_name(suffix, "repacked")) return choice.repacked = true;
+  if (!is_build && same_name(suffix, "repacked")) return choice.repacked = true;
   const char* const end = suffix.data() + suffix.size();
   return suffix.starts_with(kSlower) &&
          std::from_chars(suffix.data() + kSlower.size(), end, choice.slower_percent).ptr == end &&
@@ -30,11 +35,12 @@ bool apply_suffix(std::string_view suffix, ArmChoice& choice) {
 }
 
 ArmChoice with_suffixes(ArmChoice choice, const ArmText& arm) {
+  const bool is_build = arm.kind == ArmText::Kind::kGgml;
   for (const std::string& suffix : arm.suffixes) {
-    if (!apply_suffix(suffix, choice)) {
-      throw InputError(fmt::format(
-          "unknown arm '{}': only 'by-token', 'repacked' or 'slower-N' may follow a colon",
-          arm.text()));
+    if (!apply_suffix(suffix, is_build, choice)) {
+      throw InputError(fmt::format("unknown arm '{}': only {} or 'slower-N' may follow a colon",
+                                   arm.text(),
+                                   is_build ? "'no-repack'" : "'by-token', 'repacked'"));
     }
   }
   return choice;
@@ -77,10 +83,12 @@ std::vector<ArmChoice> file_choices(const ArmText& arm, const Format& format,
 std::vector<ArmChoice> choices_by_kind(const ArmText& arm, const Format& format,
                                        const ArmContext& context) {
   if (arm.kind == ArmText::Kind::kFile) return file_choices(arm, format, context);
+  if (arm.kind == ArmText::Kind::kGgml) return ggml_choices(arm, format, context);
   return {variant_choice(arm, format, context)};
 }
 
 ArmChoice reopen_by_kind(const ArmText& id, const Format& format, const FilePaths& files) {
+  if (id.kind == ArmText::Kind::kGgml) return reopen_ggml_arm(id, format, files);
   if (id.kind == ArmText::Kind::kVariant && id.compiler.empty())
     return variant_choice(id, format, {});
   const auto module = files.find(id.variant_text());
@@ -89,11 +97,17 @@ ArmChoice reopen_by_kind(const ArmText& id, const Format& format, const FilePath
   return compiled_choice(reopen_variant(id, format, module->second));
 }
 
+std::filesystem::path located(const ArmText& arm, const ArmContext& context) {
+  return arm.kind == ArmText::Kind::kGgml ? context.locate_folder(arm.path)
+                                          : context.locate(arm.path);
+}
+
 }  // namespace
 
 std::string ArmChoice::id() const {
   std::string text = variant.id;
   if (grouping == Grouping::kTokenByToken) text += ":by-token";
+  if (!ggml_repacks) text += ":no-repack";
   if (repacked) text += ":repacked";
   if (slower_percent > 0) text += fmt::format(":{}{}", kSlower, slower_percent);
   return text;
@@ -141,15 +155,17 @@ std::vector<Variant> variants_of_arm(std::string_view arm, const ArmContext& con
   return variants;
 }
 
+bool is_ggml_arm(std::string_view arm) { return parse_arm_text(arm).kind == ArmText::Kind::kGgml; }
+
 void note_path(std::string_view arm, ArmContext& context) {
-  const std::string path = parse_arm_text(arm).path;
-  if (!path.empty()) context.paths.push_back(context.locate(path));
+  const ArmText text = parse_arm_text(arm);
+  if (!text.path.empty()) context.paths.push_back(located(text, context));
 }
 
 std::string recorded_arm(std::string_view arm, const ArmContext& context) {
   ArmText text = parse_arm_text(arm);
   if (!text.path.starts_with('/')) return std::string(arm);
-  text.path = short_name(context.locate(text.path), context.paths);
+  text.path = short_name(located(text, context), context.paths);
   return text.text();
 }
 

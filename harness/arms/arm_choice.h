@@ -21,11 +21,16 @@ struct ArmChoice {
   bool repacked = false;                    // ":repacked": it shares weights with no other arm
   int slower_percent = 0;                   // ":slower-5": a planted slowdown
   std::shared_ptr<const GgmlBuild> ggml;
+  bool ggml_repacks = true;     // ":no-repack"
   FilePaths files;              // that `reopen_arm` will need
   bool format_unknown = false;  // a file that could not be asked takes whichever it is offered
 
   // The variant's id, followed by the suffixes above.
   [[nodiscard]] std::string id() const;
+
+  [[nodiscard]] bool runnable() const {
+    return ggml != nullptr ? variant.unavailable.empty() : variant.kernel != nullptr;
+  }
 };
 
 // The format that the arm names; null for a kernel name alone, or a file of several formats.
@@ -45,6 +50,8 @@ ArmChoice reopen_arm(std::string_view id, const Format& format, const FilePaths&
 // Every variant that the arm could mean, for proving: a missing format stands for all of them, and
 // so does the missing tier of one of our own kernels.
 std::vector<Variant> variants_of_arm(std::string_view arm, const ArmContext& context);
+
+bool is_ggml_arm(std::string_view arm);
 
 // Adds the path that the arm names, if it does, to those that ids must tell apart.
 void note_path(std::string_view arm, ArmContext& context);

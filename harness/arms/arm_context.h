@@ -1,6 +1,7 @@
 // What the names in an arm are looked up in.
 #pragma once
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -22,6 +23,16 @@ struct ArmContext {
   [[nodiscard]] std::filesystem::path locate(const std::string& typed) const {
     const std::filesystem::path path = std::filesystem::absolute(folder / typed);
     return std::filesystem::weakly_canonical(path.parent_path()) / path.filename();
+  }
+
+  // The same for a folder. A shell expands no tilde after "ggml:", so this does.
+  [[nodiscard]] std::filesystem::path locate_folder(const std::string& typed) const {
+    const char* home = std::getenv("HOME");
+    const std::string path =
+        typed.starts_with("~/") && home != nullptr ? home + typed.substr(1) : typed;
+    const std::filesystem::path whole =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(folder / path));
+    return whole.has_filename() ? whole : whole.parent_path();
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <optional>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -13,6 +14,7 @@ namespace tb {
 namespace {
 
 constexpr std::string_view kFilePrefix = "file:";
+constexpr std::string_view kGgmlPrefix = "ggml:";
 // ".c++" comes before ".c", which a '+' may follow.
 constexpr auto kFileExtensions =
     std::to_array<std::string_view>({".cpp", ".cc", ".cxx", ".c++", ".c", ".C", ".so"});
@@ -43,6 +45,23 @@ std::string marked(std::string_view mark, const std::string& part) {
   return part.empty() ? part : std::string(mark) + part;
 }
 
+// Nothing for another kind of arm.
+std::optional<ArmText> parse_ggml_text(std::string_view arm) {
+  const size_t prefix = lower_case(arm).find(kGgmlPrefix);
+  if (prefix == std::string::npos || (prefix > 0 && arm.find_first_of("/:") != prefix - 1) ||
+      (prefix > 0 && arm[prefix - 1] != '/')) {
+    return std::nullopt;
+  }
+  ArmText text{.kind = ArmText::Kind::kGgml, .kernel = std::string(arm.substr(0, prefix))};
+  std::string_view rest = arm.substr(prefix + kGgmlPrefix.size());
+  text.path = rest.substr(0, rest.find_first_of("@:", rest.rfind('/') + 1));
+  if (text.path.empty()) throw InputError("'ggml:' needs a folder, as in ggml:../llama.cpp");
+  rest.remove_prefix(text.path.size());
+  text.suffixes = split(take_from(':', rest, arm), ":");
+  text.tier = take_from('@', rest, arm);
+  return text;
+}
+
 // The last `count` parts, without the root.
 std::filesystem::path last_parts(const std::filesystem::path& path, ptrdiff_t count) {
   const std::filesystem::path relative = path.relative_path();
@@ -57,6 +76,7 @@ std::filesystem::path last_parts(const std::filesystem::path& path, ptrdiff_t co
 }  // namespace
 
 std::string ArmText::variant_text() const {
+  if (kind == Kind::kGgml) return kernel + std::string(kGgmlPrefix) + path + marked("@", tier);
   const std::string head =
       kind == Kind::kFile ? std::string(kFilePrefix) + path + marked("#", kernel) : kernel;
   return head + marked("@", tier) + marked("+", compiler);
@@ -69,6 +89,7 @@ std::string ArmText::text() const {
 }
 
 ArmText parse_arm_text(std::string_view arm) {
+  if (std::optional<ArmText> build = parse_ggml_text(trim(arm))) return std::move(*build);
   ArmText text;
   std::string_view rest = trim(arm);
   if (lower_case(rest).starts_with(kFilePrefix)) {

@@ -12,12 +12,13 @@ namespace tb {
 
 // [format/]kernel[@tier][+compiler][:suffix]...
 // file:PATH[#[format/]kernel][@tier][+compiler][:suffix]...
+// [format/]ggml:DIR[@isa][:suffix]...
 struct ArmText {
-  enum class Kind : uint8_t { kVariant, kFile };
+  enum class Kind : uint8_t { kVariant, kFile, kGgml };
 
   Kind kind = Kind::kVariant;
-  std::string path;  // empty for a variant
-  std::string kernel;
+  std::string path;    // empty for a variant
+  std::string kernel;  // for a ggml build, its format and a slash if it names one
   std::string tier;
   std::string compiler;
   std::vector<std::string> suffixes;
@@ -27,8 +28,8 @@ struct ArmText {
   [[nodiscard]] std::string text() const;
 };
 
-// A file's path may hold any character: it ends at the last extension of C, C++ or a module.
-// Throws InputError.
+// A file's path may hold any character: it ends at the last extension of C, C++ or a module. A
+// folder's ends at the first '@' or ':' after its last slash. Throws InputError.
 ArmText parse_arm_text(std::string_view arm);
 
 // Whether it may follow the '+'.

@@ -16,7 +16,8 @@ std::vector<std::shared_ptr<const GgmlBuild>> open_isas(const std::filesystem::p
   std::vector<std::shared_ptr<const GgmlBuild>> builds;
   std::vector<std::string> known;
   for (const auto& [isa, library] : tree.cpu_libraries) {
-    if (same_name(typed, "all") || same_name(typed, isa)) builds.push_back(open_ggml_build(tree, isa));
+    if (same_name(typed, "all") || same_name(typed, isa))
+      builds.push_back(open_ggml_build(tree, isa));
     if (!isa.empty()) known.push_back(isa);
   }
   if (!builds.empty()) return builds;

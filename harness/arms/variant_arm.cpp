@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "arms/slowdown.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -177,8 +176,7 @@ class VariantArm final : public Arm {
 }  // namespace
 
 std::unique_ptr<Arm> make_variant_arm(ArmChoice choice, Bench& bench, int copy) {
-  const int percent = choice.slower_percent;
-  return slowed_arm(std::make_unique<VariantArm>(std::move(choice), bench, copy), percent);
+  return std::make_unique<VariantArm>(std::move(choice), bench, copy);
 }
 
 }  // namespace tb

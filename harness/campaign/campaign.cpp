@@ -7,11 +7,15 @@
 #include <ctime>
 #include <set>
 
+#include "arms/ggml_choice.h"
 #include "campaign/costs.h"
 #include "campaign/planner.h"
 #include "campaign/rehearsal.h"
 #include "campaign/steps.h"
+#include "findings/dead_ends.h"
+#include "ggml/build.h"
 #include "machine/description.h"
+#include "machine/warnings.h"
 #include "results/archive.h"
 #include "results/evidence.h"
 #include "results/json_text.h"
@@ -40,13 +44,16 @@ ArmInfo describe_arm(const ArmChoice& arm) {
           .compiler = variant.compiler,
           .flags = variant.flags,
           .source_hash = variant.source_hash,
-          .unavailable = variant.unavailable};
+          .unavailable = variant.unavailable,
+          .build = arm.ggml != nullptr ? arm.ggml->description : "",
+          .matrix_variant = arm.ggml != nullptr ? matrix_proof_id(arm) : ""};
 }
 
 // The arms, emulated where they cannot run.
 std::vector<Variant> variants_to_prove(const Request& request) {
   std::map<std::string, Variant> variants;
   for (const auto& [id, arm] : request.arms) {
+    if (arm.ggml != nullptr) continue;
     const Variant& variant = arm.variant;
     variants.emplace(variant.id, variant.kernel != nullptr
                                      ? variant
@@ -58,8 +65,22 @@ std::vector<Variant> variants_to_prove(const Request& request) {
   return list;
 }
 
+void prove_builds(const Request& request, Run& run) {
+  for (const auto& [id, arm] : request.arms) {
+    if (arm.ggml == nullptr) continue;
+    if (arm.runnable()) fmt::print(stderr, "Proving {}\n", id);
+    for (const Proof& proof : prove_ggml_arm(arm, run.seed)) {
+      run.proofs[proof.id] = to_json(proof);
+      if (proof.status == ProofStatus::kPass && !proof.reason.empty())
+        run.arms[id].exactness = Exactness::kRequantized;
+    }
+  }
+}
+
 void prove_arms(const Request& request, Run& run) {
   const std::vector<Variant> variants = variants_to_prove(request);
+  prove_builds(request, run);
+  if (variants.empty()) return;
   fmt::print(stderr, "Proving {} variant{}\n", variants.size(), variants.size() == 1 ? "" : "s");
   const ProofOptions options{.jobs = all_threads(host_topology(), Placement::kSpread)};
   for (const Proof& proof : prove_all(variants, run.seed, options))
@@ -70,7 +91,7 @@ void prove_arms(const Request& request, Run& run) {
 std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) {
   std::map<std::string, ArmSpeed> speeds;
   for (const auto& [id, arm] : request.arms) {
-    if (arm.variant.kernel == nullptr || !failed_proof(run, id).empty()) continue;
+    if (!arm.runnable() || !failed_proof(run, id).empty()) continue;
     const Rehearsal rehearsal = rehearse(arm);
     if (rehearsal.failure == Failure::kNone) {
       speeds[id] = rehearsal.speed;
@@ -82,6 +103,15 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
     proof["reason"] = rehearsal.reason;
   }
   return speeds;
+}
+
+void compile_engines(const WantedClaim& wanted, const Request& request) {
+  if (wanted.cells.back().workload.level != Level::kModel) return;
+  for (const std::string& id : {wanted.claim.baseline, wanted.claim.candidate}) {
+    const ArmChoice& arm = request.arms.at(id);
+    if (arm.ggml != nullptr && arm.runnable() && !arm.ggml->tree.llama.empty())
+      engine_program(*arm.ggml);
+  }
 }
 
 std::string totals_line(const Run& run) {
@@ -111,9 +141,16 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   for (const auto& [id, speed] : speeds) {
     if (failed_proof(run, id).empty()) timeable.insert(id);
   }
+  // Now, so that an engine that does not compile stops nothing half way.
+  for (const WantedClaim& wanted : request.claims) compile_engines(wanted, request);
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
   run.plan = make_plan(request, timeable, costs,
                        kUsableMemory * static_cast<double>(host_topology().available_memory));
+  int threads = 1;
+  for (const Cell& cell : run.plan.cells) {
+    if (!cell.arms.empty()) threads = std::max(threads, cell.workload.threads);
+  }
+  run.warnings = measuring_warnings(threads);
   return run;
 }
 
@@ -129,6 +166,8 @@ std::string plan_outline(const Run& run) {
   }
   std::string text;
   for (const std::string& line : omissions) text += line;
+  for (const std::string& line : known_dead_ends(run)) text += line + "\n";
+  for (const std::string& warning : run.warnings) text += "Warning: " + warning + "\n";
   return text + totals_line(run);
 }
 
@@ -181,7 +220,7 @@ void check_resumable(const Run& run, const std::filesystem::path& folder) {
   for (const Cell& cell : run.plan.cells) {
     for (const CellArm& seat : cell.arms) {
       const ArmInfo now =
-          describe_arm(reopen_arm(seat.id, parse_format(cell.workload.format), files));
+          describe_arm(reopen_arm(seat.id, *find_format(cell.workload.format), files));
       const ArmInfo& then = run.arms.at(seat.id);
       const auto build_of = [](const ArmInfo& arm) {
         return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);

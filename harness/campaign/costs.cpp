@@ -123,7 +123,8 @@ double Costs::weight_bytes(const Cell& cell) const {
   for (const CellArm& arm : cell.arms) {
     const ArmChoice& choice = request_.arms.at(arm.id);
     const bool control = arm.seat == Seat::kControl;
-    copies.insert(control ? "control" : choice.variant.layout);
+    const std::string& layout = choice.repacked ? arm.id : choice.variant.layout;
+    copies.insert(control ? "control" : layout);
     if (choice.ggml == nullptr || w.level == Level::kKernel) continue;
     // A build may repack, and its engine reads a file that is written for it.
     copies.insert(arm.id + (control ? " control" : ""));
@@ -147,7 +148,8 @@ double Costs::memory_bytes(const Cell& cell) const {
   if (w.level != Level::kModel) {
     // Outputs, and prepared activations of up to eight bytes for each value.
     constexpr int64_t kBytesPerValue = 20;
-    return weight_bytes(cell) +
+    const size_t evictor = w.level == Level::kGemm ? least_dram_bytes(host_topology().caches) : 0;
+    return weight_bytes(cell) + static_cast<double>(evictor) +
            arms * static_cast<double>(kBytesPerValue * (w.k + w.rows) * w.tokens * w.experts_used);
   }
   const ModelConfig config = describe_model(w, request_.files, w.layers).config;

@@ -13,6 +13,7 @@ namespace tb {
 namespace {
 
 constexpr double kRehearsalTimeLimit = 30;
+constexpr double kGuessedMacsPerSecond = 12e9;
 
 Workload rehearsed_workload(const ArmChoice& arm, Phase phase) {
   return {.phase = phase,
@@ -40,6 +41,10 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
 Rehearsal rehearse(const ArmChoice& arm) {
   Rehearsal result;
   for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    if (!arm.variant.format->has_kernels()) {  // a build's, of which we cannot make weights
+      result.speed[phase] = kGuessedMacsPerSecond;
+      continue;
+    }
     const Workload workload = rehearsed_workload(arm, phase);
     Child child = Child::fork([&](int output) {
       write_all(output, fmt::format("{}\n", rehearsed_speed(arm, workload)), "a speed");

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "campaign/wanted_cells.h"
+#include "ggml/build.h"
+#include "ggml/runtime.h"
 
 namespace tb {
 namespace {
@@ -38,14 +40,20 @@ std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
   return name;
 }
 
-std::string enlist_model(const std::string& typed, FilePaths& files) {
+// Two ggml builds need nothing of our engine.
+bool only_builds(const ClaimSpec& claim) {
+  return is_ggml_arm(claim.baseline) && std::ranges::all_of(claim.candidates, is_ggml_arm);
+}
+
+std::string enlist_model(const std::string& typed, bool any_architecture, FilePaths& files) {
   if (const auto shape = find_shape(typed)) return *shape;
   if (!std::filesystem::exists(typed) && typed.find('/') == std::string::npos &&
       !typed.ends_with(".gguf")) {
     throw InputError(fmt::format("'{}' is neither a file nor a shape; {}", typed,
                                  suggestion(typed, shape_names())));
   }
-  describe_file(typed);  // a damaged file is refused now
+  any_architecture ? describe_any_file(typed)
+                   : describe_file(typed);  // a damaged file is refused now
   return enlist_file(typed, files);
 }
 
@@ -59,30 +67,38 @@ void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
     claim.model.expert_formats.clear();
     claim.model.rest_format.clear();
   }
-  for (std::string& name : claim.model.names) name = enlist_model(name, files);
+  for (std::string& name : claim.model.names) name = enlist_model(name, only_builds(claim), files);
 }
 
 // For arms that name no format and are given none: those of the model's file, or else all.
 std::vector<const Format*> formats_in_play(const ClaimSpec& claim, const FilePaths& files) {
-  std::set<const Format*> in_file;
+  std::map<const Format*, int64_t> macs;
   if (!claim.model.names.empty() && files.contains(claim.model.names.front())) {
-    const Model model = describe_file(files.at(claim.model.names.front()));
-    for (const MatrixUse& use : matrix_uses(model)) {
-      if (use.tensor->format->has_kernels()) in_file.insert(use.tensor->format);
-    }
+    const Model model = describe_any_file(files.at(claim.model.names.front()));
+    for (const MatrixUse& use : matrix_uses(model))
+      macs[use.tensor->format] += use.macs_per_token();
   }
-  std::vector<const Format*> formats;
+  std::vector<const Format*> known;
+  std::vector<const Format*> in_file;
   for (const Format& format : all_formats()) {
-    if (format.has_kernels() && (in_file.empty() || in_file.contains(&format)))
-      formats.push_back(&format);
+    if (format.has_kernels()) known.push_back(&format);
+    if (format.has_kernels() && macs.contains(&format)) in_file.push_back(&format);
   }
-  return formats;
+  if (!in_file.empty()) return in_file;
+  // Builds can still be judged by their engines, under the name of the file's main format.
+  if (macs.empty() || !only_builds(claim)) return known;
+  return {
+      std::ranges::max_element(macs, {}, [](const auto& entry) { return entry.second; })->first};
 }
 
 struct ArmChoices {
   ArmChoice baseline;
   ArmChoice candidate;
 };
+
+bool build_lacks_format(const ArmChoice& arm) {
+  return arm.ggml != nullptr && arm.ggml->unavailable.empty() && !arm.runnable();
+}
 
 // Null if neither arm names one.
 const Format* format_of_pair(const ClaimSpec& claim, const std::string& candidate,
@@ -126,6 +142,9 @@ std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& 
     }
     if (pairs.back().baseline.format_unknown || pairs.back().candidate.format_unknown) break;
   }
+  std::erase_if(pairs, [](const ArmChoices& pair) {
+    return build_lacks_format(pair.baseline) || build_lacks_format(pair.candidate);
+  });
   if (pairs.empty()) add_pairs(*formats.front());
   return pairs;
 }
@@ -162,7 +181,7 @@ QualitySetting quality_setting(const Scenario& scenario, const ClaimSpec& claim,
   if (claim.model.names.empty() || !request.files.contains(claim.model.names.front()))
     return quality;
   const int64_t vocabulary =
-      describe_file(request.files.at(claim.model.names.front())).config.vocabulary;
+      describe_any_file(request.files.at(claim.model.names.front())).config.vocabulary;
   if (!scenario.quality_text.empty()) {
     read_token_ids(scenario.quality_text, vocabulary);
     quality.text = enlist_file(scenario.quality_text, request.files);
@@ -201,6 +220,24 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
         enlist_arm(pair.candidate, request);
       }
     }
+  }
+}
+
+// A worker loads every build once, and a baseline again for its control.
+void refuse_too_many_builds(const Request& request) {
+  std::set<std::pair<const GgmlBuild*, bool>> copies;
+  for (const WantedClaim& wanted : request.claims) {
+    const ArmChoice& baseline = request.arms.at(wanted.claim.baseline);
+    const ArmChoice& candidate = request.arms.at(wanted.claim.candidate);
+    if (!baseline.runnable() || !candidate.runnable()) continue;
+    copies.insert(
+        {{baseline.ggml.get(), false}, {baseline.ggml.get(), true}, {candidate.ggml.get(), false}});
+  }
+  std::erase_if(copies, [](const auto& copy) { return copy.first == nullptr; });
+  if (copies.size() > kMostGgmlCopies) {
+    throw InputError(fmt::format(
+        "one run can hold {} ggml libraries, a baseline counting twice, and this needs {}",
+        kMostGgmlCopies, copies.size()));
   }
 }
 
@@ -245,6 +282,7 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
   if (request.claims.empty())
     throw InputError("no claim is left within the given levels, phases and formats");
   if (!overrides.model.empty()) refuse_useless_model(request);
+  refuse_too_many_builds(request);
   return request;
 }
 

@@ -23,7 +23,7 @@ Action define_ab(CLI::App& app) {
   const auto options = std::make_shared<CampaignOptions>();
   add_campaign_options(app, *options);
   app.add_option("baseline", claim->baseline,
-                 "An arm: q8_0/r4@avx2, q8_0/r4, r4, r4+clang or file:kernel.cpp")
+                 "An arm: q8_0/r4@avx2, q8_0/r4, r4, r4+clang, file:kernel.cpp or ggml:DIR")
       ->excludes("--resume");
   app.add_option("candidate", claim->candidates, "The arms that claim to beat it");
   return [=] {

@@ -7,6 +7,7 @@
 #include "campaign/campaign.h"
 #include "campaign/passes.h"
 #include "cli/python.h"
+#include "ggml/runtime.h"
 #include "results/archive.h"
 #include "results/json_text.h"
 #include "results/requirement.h"
@@ -66,6 +67,7 @@ bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignO
 }
 
 int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
+  reserve_namespaces();
   if (!run.complete) run_passes(run, folder, {program_path(), "worker"});
   const Verdicts verdicts = judge(run);
   fmt::print("{}", options.json ? json_document(to_json(verdicts)) : summary_text(run, verdicts));

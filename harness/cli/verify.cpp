@@ -5,9 +5,11 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "arms/arm_choice.h"
+#include "arms/ggml_choice.h"
 #include "cli/commands.h"
 #include "machine/topology.h"
 #include "variants/controls.h"
@@ -44,6 +46,7 @@ std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
   ArmContext context;
   for (const std::string& arm : options.arms) note_path(arm, context);
   for (const std::string& arm : options.arms) {
+    if (is_ggml_arm(arm)) continue;
     for (const Variant& variant : variants_of_arm(arm, context)) {
       if (std::ranges::count(chosen, variant.id, &Variant::id) == 0) chosen.push_back(variant);
     }
@@ -53,6 +56,21 @@ std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
       variant = emulated_or_excused(variant);
   }
   return chosen;
+}
+
+// In the format that an arm names, or else in each that the build has.
+std::vector<ArmChoice> builds_to_verify(const VerifyOptions& options) {
+  std::vector<ArmChoice> builds;
+  ArmContext context;
+  for (const std::string& arm : options.arms) note_path(arm, context);
+  for (const std::string& arm : options.arms | std::views::filter(is_ggml_arm)) {
+    const Format* named = named_format(arm, context);
+    for (const Format& format : all_formats()) {
+      if (named != nullptr ? named == &format : format.has_kernels())
+        std::ranges::copy(choose_arms(arm, format, context), std::back_inserter(builds));
+    }
+  }
+  return builds;
 }
 
 // Those of every module that holds one of the variants.
@@ -87,8 +105,9 @@ void print_proof(const Proof& proof) {
   }
   const Parity& parity = proof.parity;
   print_verify_line(proof.status, proof.id,
-                    fmt::format("{:>4} of {} differ, worst {:.0e}; {}", parity.differing,
-                                parity.results, parity.worst_error, trace_in_words(proof.trace)));
+                    fmt::format("{:>4} of {} differ, worst {:.0e}; {}{}", parity.differing,
+                                parity.results, parity.worst_error, trace_in_words(proof.trace),
+                                proof.reason.empty() ? "" : "; requantized"));
 }
 
 template <class Results>
@@ -180,7 +199,8 @@ Json verification_json(const Verification& result, uint64_t seed) {
 
 int run_verify(const VerifyOptions& options) {
   const std::vector<Variant> variants = variants_to_verify(options);
-  if (variants.empty()) throw std::runtime_error("no module has been built");
+  const std::vector<ArmChoice> builds = builds_to_verify(options);
+  if (variants.empty() && builds.empty()) throw std::runtime_error("no module has been built");
   // First, so that a bad folder is refused at once.
   std::optional<VectorReport> vectors;
   if (options.vectors) vectors = check_vectors(*options.vectors, variants);
@@ -192,9 +212,16 @@ int run_verify(const VerifyOptions& options) {
         "32 weights for one token / a full tile.\n");
     proving.on_done = print_proof;
   }
+  std::vector<Proof> proofs = prove_all(variants, options.seed, proving);
+  for (const ArmChoice& build : builds) {
+    for (const Proof& proof : prove_ggml_arm(build, options.seed)) {
+      proofs.push_back(proof);
+      if (proving.on_done) proving.on_done(proof);
+    }
+  }
   const Verification result{
       .vectors = vectors,
-      .variants = prove_all(variants, options.seed, proving),
+      .variants = std::move(proofs),
       .quantizers = verify_quantizers(variants, options.seed),
       .controls = run_controls(options.seed, proving.jobs),
   };
@@ -211,9 +238,10 @@ int run_verify(const VerifyOptions& options) {
 
 Action define_verify(CLI::App& app) {
   auto options = std::make_shared<VerifyOptions>();
-  app.add_option("arms", options->arms,
-                 "Such as q8_0/r4@avx2 or file:kernel.cpp; without a format or a tier, all of them "
-                 "(default: all)");
+  app.add_option(
+      "arms", options->arms,
+      "Such as q8_0/r4@avx2, file:kernel.cpp or ggml:DIR; without a format or a tier, all of them "
+      "(default: all)");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
   app.add_option("--vectors", options->vectors, "Also check the golden vectors in this folder")
       ->type_name("DIR");

@@ -18,6 +18,8 @@ constexpr auto kStepsUp = std::to_array<std::string_view>(
 
 bool is_build(const ArmInfo& arm) { return !arm.build.empty(); }
 
+bool is_slowed(const std::string& arm) { return arm.find(":slower-") != std::string::npos; }
+
 // Null if it was not traced.
 Json traced(const Json& proof, const char* path, const char* field) {
   return proof.value(Json::json_pointer(fmt::format("/trace/{}/{}", path, field)), Json());
@@ -101,6 +103,7 @@ bool executes_same_code(const Run& run, const CellVerdict& cell) {
   const ArmInfo& baseline = run.arms.at(cell.baseline);
   const ArmInfo& candidate = run.arms.at(cell.candidate);
   if (cell.baseline == cell.candidate) return true;
+  if (is_slowed(cell.baseline) || is_slowed(cell.candidate)) return false;
   if (is_build(baseline) && is_build(candidate)) return builds_run_same_code(run, cell);
   const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
   if (groups && baseline.by_token != candidate.by_token) return false;

@@ -38,6 +38,7 @@ struct LibraryRecipe {
   std::vector<std::filesystem::path> sources;  // C if it ends in ".c", else C++20
   std::vector<std::string> compile_flags;
   std::vector<std::string> link_flags;
+  bool program = false;                         // an executable instead
   std::vector<std::string> first_source_flags;  // further flags for that source alone
 };
 

@@ -110,7 +110,8 @@ class Workshop {
 // Leaves "library" in the workshop, and returns the files that were read.
 Words compile_and_link(const LibraryRecipe& recipe, const Workshop& workshop) {
   Words inputs;
-  Words link = {recipe.compiler.program, "-shared", "-o", workshop / "library"};
+  Words link = {recipe.compiler.program, recipe.program ? "-pie" : "-shared", "-o",
+                workshop / "library"};
   for (const fs::path& source : recipe.sources) {
     const std::string object = workshop / fmt::format("{}.o", link.size());
     const std::string rule = workshop / "rule";
@@ -146,7 +147,8 @@ fs::path build_library(const LibraryRecipe& recipe) {
   const std::string key = recipe_hash(recipe);
   const fs::path listing = cache_dir() / (key + ".inputs");
   const auto library_of = [&](const Words& inputs) {
-    return cache_dir() / fmt::format("{}-{}.so", recipe.name, hash_of(key + content_hash(inputs)));
+    return cache_dir() / fmt::format("{}-{}{}", recipe.name, hash_of(key + content_hash(inputs)),
+                                     recipe.program ? "" : ".so");
   };
   if (std::error_code unreadable; fs::exists(listing, unreadable)) {
     fs::path library = library_of(split(read_file(listing), "\n"));

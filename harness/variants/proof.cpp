@@ -12,9 +12,6 @@
 namespace tb {
 namespace {
 
-using Announce = std::function<void(const std::string&)>;
-using Checks = std::function<void(Proof&, const Announce&)>;
-
 // Keeps the first failure. Returns whether all is still well.
 bool record(Proof& proof, Failure failure, const std::string& reason) {
   if (failure != Failure::kNone && proof.failure == Failure::kNone) {
@@ -106,14 +103,18 @@ std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed
   return proofs;
 }
 
+Proof prove_with(Proof blank, const Checks& checks, uint64_t seed) {
+  return RunningProof(std::move(blank), checks).finish(seed, ProofOptions{}.silent_seconds);
+}
+
 std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed) {
   std::vector<Proof> proofs;
   for (const tb_quantizer* quantizer : std::span(module.quantizers, module.quantizer_count)) {
-    RunningProof running({.id = fmt::format("{}@{}", quantizer->format, module.tier)},
-                         [&](Proof& proof, const Announce& announce) {
-                           check_quantizer_of(proof, announce, *quantizer, seed);
-                         });
-    proofs.push_back(running.finish(seed, ProofOptions{}.silent_seconds));
+    const Checks checks = [&](Proof& proof, const Announce& announce) {
+      check_quantizer_of(proof, announce, *quantizer, seed);
+    };
+    proofs.push_back(
+        prove_with({.id = fmt::format("{}@{}", quantizer->format, module.tier)}, checks, seed));
   }
   return proofs;
 }

@@ -39,6 +39,13 @@ Proof prove(const Variant& variant, uint64_t seed);
 std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
                              const ProofOptions& options);
 
+// Checks announce each step, so that a crash can be put down to it, and fill in the proof.
+using Announce = std::function<void(const std::string&)>;
+using Checks = std::function<void(Proof&, const Announce&)>;
+
+// Other checks than a variant's, in the same kind of child.
+Proof prove_with(Proof blank, const Checks& checks, uint64_t seed);
+
 // Parity for each quantizer of a module, with ids such as "q8_k@avx2".
 std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed);
 

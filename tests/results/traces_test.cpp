@@ -15,14 +15,17 @@ struct TracedBuild {
 };
 
 // Two builds of different libraries, with these ratios at the three levels.
-test::MadeUpRun two_builds(TracedBuild baseline, TracedBuild candidate, std::array<double, 3> ratios) {
-  test::MadeUpRun made{{Level::kKernel, ratios[0]}, {Level::kGemm, ratios[1]}, {Level::kModel, ratios[2]}};
+test::MadeUpRun two_builds(TracedBuild baseline, TracedBuild candidate,
+                           std::array<double, 3> ratios) {
+  test::MadeUpRun made{
+      {Level::kKernel, ratios[0]}, {Level::kGemm, ratios[1]}, {Level::kModel, ratios[2]}};
   made.run.machine["architecture"] = "x86_64";
   made.run.machine["features"] = Json::array({"ssse3", "avx2"});
   const auto describe = [&](const std::string& id, const TracedBuild& build) {
     made.run.arms[id].build = "llama.cpp";
     made.run.arms[id].matrix_variant = id + " MUL_MAT";
-    made.run.proofs[id]["trace"]["tile"] = {{"fingerprint", build.dot}, {"highest_isa", build.highest_isa}};
+    made.run.proofs[id]["trace"]["tile"] = {{"fingerprint", build.dot},
+                                            {"highest_isa", build.highest_isa}};
     Json graphs = made.run.proofs[id];
     graphs["trace"]["tile"]["fingerprint"] = build.graphs;
     made.run.proofs[id + " MUL_MAT"] = graphs;
