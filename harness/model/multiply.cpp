@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "machine/memory.h"
+#include "model/divided_call.h"
 #include "model/plain_code.h"
 #include "model/rotation.h"
 #include "model/schedule.h"
@@ -21,6 +22,7 @@ class Multiplier::State {
     const Matrix& code = *products.front().matrix;
     if (code.rotation != nullptr) input = rotate(code, input, tokens);
     const Stopwatch stopwatch;
+    const double suspended_before = suspended_seconds();
     ProductTime time = {code.format, role, code.kernel == nullptr};
     staging_.begin(input, tokens, products, time);
 
@@ -29,14 +31,10 @@ class Multiplier::State {
       jobs_.push_back({products[i].matrix->rows, staging_.tokens_of(i),
                        code.kernel == nullptr ? 1 : code.kernel->row_granule});
     }
-    schedule_.plan(jobs_, pool.size());
-    pool.for_each(schedule_.tasks(), [&](int64_t task, int thread) {
-      for (const Schedule::Piece& piece : schedule_.task(task)) {
-        multiply_piece(products[piece.job], piece, thread);
-      }
-    });
+    multiply_jobs(products);
 
-    time.multiply = stopwatch.seconds() - time.quantize - time.prepare;
+    const double suspended = suspended_seconds() - suspended_before;
+    time.multiply = stopwatch.seconds() - suspended - time.quantize - time.prepare;
     staging_.account(time);
     profile.add(time);
   }
@@ -52,6 +50,25 @@ class Multiplier::State {
     share_out(pool, tokens, k,
               [&](int64_t t) { matrix.rotation->apply(input + t * k, rotated + t * k); });
     return rotated;
+  }
+
+  // In one stripe, unless the products fill several parts of a divided call.
+  void multiply_jobs(std::span<const Product> products) {
+    double macs = 0;
+    for (const Schedule::Job& job : jobs_) {
+      macs += static_cast<double>(job.rows * job.tokens * products.front().matrix->k);
+    }
+    schedule_.plan(jobs_, pool.size(), parts_filled_by(macs));
+    int64_t first = 0;
+    for (const int64_t end : schedule_.stripe_ends()) {
+      pool.for_each(end - first, [&](int64_t task, int thread) {
+        for (const Schedule::Piece& piece : schedule_.task(first + task)) {
+          multiply_piece(products[piece.job], piece, thread);
+        }
+      });
+      first = end;
+      count_work(macs / static_cast<double>(schedule_.stripe_ends().size()));
+    }
   }
 
   void multiply_piece(const Product& product, const Schedule::Piece& piece, int thread) {

@@ -24,7 +24,11 @@ class Schedule {
   // Tasks come in batches of one per thread, each batch taking half of what is left: long runs of
   // rows first, for the caches and prefetchers, and short ones last, to even out the finish.
   // Jobs with more tokens should come first.
-  void plan(std::span<const Job> jobs, int threads);
+  // The rows are first cut into up to `stripes` like shares, each of which finishes evenly.
+  void plan(std::span<const Job> jobs, int threads, int stripes = 1);
+
+  // For each stripe, the task after its last.
+  [[nodiscard]] std::span<const int64_t> stripe_ends() const { return stripe_ends_; }
 
   [[nodiscard]] int64_t tasks() const { return std::ssize(first_piece_) - 1; }
   [[nodiscard]] std::span<const Piece> task(int64_t index) const {
@@ -32,10 +36,12 @@ class Schedule {
   }
 
  private:
+  void add_stripe(std::span<const Job> jobs, int threads, int64_t cost_at_end);
   void add_task(std::span<const Job> jobs, int64_t cost_at_end);
 
   std::vector<Piece> pieces_;
   std::vector<size_t> first_piece_;  // by task, and one more for the end
+  std::vector<int64_t> stripe_ends_;
   // How far the plan has come.
   size_t job_ = 0;
   int64_t row_ = 0;
