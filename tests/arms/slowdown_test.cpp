@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arms/variant_arm.h"
+#include "arms/make_arm.h"
 #include "machine/topology.h"
 #include "model/synthetic.h"
 #include "variants/registry.h"
@@ -43,7 +43,7 @@ TEST(ArmSuffixes, ARepackedArmSharesWithNobodyAndASlowedOneWithItsOwnKind) {
   tensor.data = data;
   const std::vector<float> input(256, 1);
   const auto weights_of = [&](const char* arm, int copy = 0) {
-    return make_variant_arm(choose_arm(arm, format), bench, copy)
+    return make_arm(choose_arm(arm, format), bench, copy != 0)
         ->load_kernel(tensor, input)
         ->weights();
   };
