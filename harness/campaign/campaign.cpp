@@ -131,6 +131,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
           .seed = seed,
           .machine = describe_host(),
           .scenarios = request.scenarios};
+  run.machine["disabled_tiers"] = disabled_tiers();
   for (const ScenarioInfo& scenario : request.scenarios)
     run.name += (run.name.empty() ? "" : "+") + scenario.name;
   for (const auto& [id, arm] : request.arms) run.arms[id] = describe_arm(arm);
@@ -212,6 +213,9 @@ void check_resumable(const Run& run, const std::filesystem::path& folder) {
           fmt::format("{}: begun on another machine: '{}' differs", folder.string(), key));
     }
   }
+  // They decide the code that both arms share.
+  if (run.machine.value("disabled_tiers", disabled_tiers()) != disabled_tiers())
+    throw InputError(folder.string() + ": begun with another TIERBENCH_DISABLE");
   const FilePaths files = load_file_paths(folder);
   for (const auto& [name, path] : files) {
     if (!std::filesystem::exists(path))

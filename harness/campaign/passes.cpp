@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "campaign/likwid_steps.h"
 #include "campaign/progress.h"
@@ -54,8 +55,10 @@ class StageRunner {
                       folder_.string()));
     }
     const Cell& cell = run_.plan.cells[step.cell];
+    const bool hung = exit.kind == Exit::Kind::kSignalled && exit.code == SIGVTALRM;
+    const std::string death = hung ? "hung" : exit.describe();
     const std::string reason =
-        timed_out ? "over the time limit of " + format_duration(cell.time_limit) : exit.describe();
+        timed_out ? "over the time limit of " + format_duration(cell.time_limit) : death;
     progress_.say(fmt::format("{}: {}{}", label(cell.workload),
                               timed_out ? "" : cell.arms.at(seat).id + " ", reason));
     append_record(run_, folder_,

@@ -1,5 +1,7 @@
 #include "campaign/worker.h"
 
+#include <fcntl.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,7 +24,22 @@ namespace {
 
 std::atomic<int> running_seat = -1;
 
-void note_running_seat(int seat) { running_seat.store(seat, std::memory_order_relaxed); }
+int record_pipe = STDOUT_FILENO;
+time_t hang_seconds = 0;
+
+// An arm that computes for this long in one turn has hung. CPU time stands still under Ctrl-Z.
+void note_running_seat(int seat) {
+  running_seat.store(seat, std::memory_order_relaxed);
+  const itimerval limit{.it_value = {.tv_sec = seat >= 0 ? hang_seconds : 0}};
+  setitimer(ITIMER_VIRTUAL, &limit, nullptr);
+}
+
+time_t hang_limit(const Cell& cell, double estimated_seconds) {
+  constexpr double kLeast = 10;
+  constexpr double kTimesTheEstimate = 30;
+  return static_cast<time_t>(std::max(kLeast, kTimesTheEstimate * estimated_seconds) *
+                             cell.workload.threads);
+}
 
 // Names the guilty arm, then dies of the signal, whose handler is by now the default again.
 void report_crash(int signal) {
@@ -30,7 +47,7 @@ void report_crash(int signal) {
   char* end = std::ranges::copy(kCrashLine, line.data()).out;
   end = std::to_chars(end, &line.back(), running_seat.load()).ptr;
   *end++ = '\n';
-  [[maybe_unused]] const ssize_t ignored = write(STDOUT_FILENO, line.data(), end - line.data());
+  [[maybe_unused]] const ssize_t ignored = write(record_pipe, line.data(), end - line.data());
   std::raise(signal);
 }
 
@@ -38,7 +55,7 @@ void install_crash_handler() {
   struct sigaction action{};
   action.sa_handler = report_crash;
   action.sa_flags = SA_RESETHAND | SA_NODEFER;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGVTALRM})
     sigaction(signal, &action, nullptr);
 }
 
@@ -91,13 +108,14 @@ class Worker {
 
   void work() {
     for (const Step& step : pending_steps(run_, stage_))
-      write_all(STDOUT_FILENO, perform(step), "a record");
+      write_all(record_pipe, perform(step), "a record");
   }
 
  private:
   std::string perform(const Step& step) {
     if (step.kind == Step::Kind::kRoofs) return record_line(sample_roofs());
     const bool timing = step.kind == Step::Kind::kVisit;
+    hang_seconds = hang_limit(run_.plan.cells[step.cell], estimated_seconds(run_.plan, step));
     std::string reason;
     try {
       return timing ? record_line(visit(step.cell))
@@ -167,6 +185,9 @@ class Worker {
 }  // namespace
 
 void work_on_stage(const std::filesystem::path& folder, int stage) {
+  // A kernel may print.
+  record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
   install_crash_handler();
   Worker(folder, stage).work();
 }

@@ -8,6 +8,7 @@
 #include "campaign/passes.h"
 #include "cli/python.h"
 #include "ggml/runtime.h"
+#include "imports/imported_run.h"
 #include "results/archive.h"
 #include "results/json_text.h"
 #include "results/requirement.h"
@@ -147,6 +148,8 @@ int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
 
 int resume_campaign(const CampaignOptions& options) {
   const fs::path folder = run_folder(options.resume);
+  if (is_imported_run(folder))
+    throw InputError(folder.string() + ": is an imported run, which has nothing to resume");
   Run run = load_run(folder);
   if (!run.complete) {
     check_resumable(run, folder);

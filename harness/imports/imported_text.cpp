@@ -87,16 +87,6 @@ std::string title_of(const ImportedRun& run) {
                      name_of(run.imported.tool), run.imported.file);
 }
 
-std::string as_markdown_text(std::string_view text) {
-  constexpr std::string_view kMarkup = "\\`*_[]<>|&~@#!$";
-  std::string result;
-  for (const char c : text) {
-    if (kMarkup.find(c) != std::string_view::npos) result += '\\';
-    result += c == '\n' || c == '\r' ? ' ' : c;
-  }
-  return result;
-}
-
 }  // namespace
 
 std::string imported_text(const ImportedRun& run) {
@@ -118,12 +108,12 @@ std::string imported_text(const ImportedRun& run) {
 
 std::string imported_markdown(const ImportedRun& run) {
   Layout layout = layout_of(run.imported);
-  std::string text = "### " + as_markdown_text(title_of(run)) + "\n\n";
-  for (const std::string& fact : layout.facts) text += "- " + as_markdown_text(fact) + "\n";
+  std::string text = "### " + markdown_escaped(title_of(run)) + "\n\n";
+  for (const std::string& fact : layout.facts) text += "- " + markdown_escaped(fact) + "\n";
   layout.lines.emplace(layout.lines.begin() + 1, layout.lines[0].size(), "---");
   for (const auto& cells : layout.lines) {
     text += "\n|";
-    for (const std::string& cell : cells) text += " " + as_markdown_text(cell) + " |";
+    for (const std::string& cell : cells) text += " " + markdown_escaped(cell) + " |";
   }
   return text + "\n";
 }

@@ -41,17 +41,6 @@ std::optional<std::string> as_utf8(std::string_view bytes) {
   return text ? text : converted(std::string(bytes), "WINDOWS-1252");
 }
 
-// `replaced` moves the rest of the text for each match, which is too slow for every line end.
-std::string replaced_in_one_pass(std::string_view text, std::string_view from,
-                                 std::string_view to) {
-  std::string result;
-  for (size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
-}
-
 // A terminal's colours: ESC [ 1;32 m.
 std::string without_colours(std::string_view text) {
   std::string result;
@@ -99,7 +88,7 @@ std::string decoded_text(std::string_view bytes) {
   constexpr std::pair<std::string_view, std::string_view> kPlainer[] = {
       {"\ufeff", ""},  {"\u200b", ""},   {"\x1a", ""},   {"\u00a0", " "}, {"\u202f", " "},
       {"\u2009", " "}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}};
-  for (const auto& [from, to] : kPlainer) *text = replaced_in_one_pass(*text, from, to);
+  for (const auto& [from, to] : kPlainer) *text = replaced(*text, from, to);
   return without_colours(*text);
 }
 

@@ -12,16 +12,6 @@
 namespace tb {
 namespace {
 
-// Names come from scenarios and files, and must stay text.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (std::string_view("\\`*_[]<>|&~@#!$").find(c) != std::string_view::npos) result += '\\';
-    result += c == '\n' || c == '\r' ? ' ' : c;
-  }
-  return result;
-}
-
 std::string code_span(std::string text) {
   std::erase_if(text, [](char c) { return c == '`' || c == '|' || c == '\n' || c == '\r'; });
   return "`" + text + "`";
@@ -37,7 +27,7 @@ std::string survival_table(const Verdicts& verdicts) {
   for (const CellVerdict& cell : verdicts.cells) {
     if (!cell.headline()) continue;
     levels[cell.claim].at(static_cast<size_t>(cell.workload.level)) =
-        escaped(verdict_text(cell)) +
+        markdown_escaped(verdict_text(cell)) +
         (cell.ratio ? " " + interval_text(cell) + "<br>" + speeds_text(cell) : "");
   }
   std::string text = "| Claim | Outcome | kernel | gemm | model |\n|---|---|---|---|---|\n";
@@ -62,7 +52,7 @@ std::vector<std::string> reasons(const Verdicts& verdicts, bool negative) {
   std::vector<std::string> items;
   for (const ClaimVerdict& claim : verdicts.claims) {
     if ((claim.outcome == Outcome::kNegative) == negative && !claim.why.empty()) {
-      items.push_back(claim_title(claim) + ": " + escaped(claim.why));
+      items.push_back(claim_title(claim) + ": " + markdown_escaped(claim.why));
     }
   }
   return items;
@@ -70,14 +60,14 @@ std::vector<std::string> reasons(const Verdicts& verdicts, bool negative) {
 
 std::string proof_words(const Json& proof, Exactness exactness) {
   const std::string status = proof.value("status", "not_run");
-  if (status != "pass") return escaped(status + ": " + proof.value("reason", ""));
-  std::string text =
-      fmt::format("{}, {} parity passed", name_of(exactness), escaped(proof.value("how", "")));
+  if (status != "pass") return markdown_escaped(status + ": " + proof.value("reason", ""));
+  std::string text = fmt::format("{}, {} parity passed", name_of(exactness),
+                                 markdown_escaped(proof.value("how", "")));
   if (!proof.value(Json::json_pointer("/trace/traced"), false)) return text + "; untraced";
   const Json& tile = proof.at("trace").at("tile");
   return text + fmt::format("; {:.1f} instructions per 32 weights, up to {}",
                             tile.value("instructions_per_32_weights", 0.0),
-                            escaped(tile.value("highest_isa", "")));
+                            markdown_escaped(tile.value("highest_isa", "")));
 }
 
 std::vector<std::string> proof_items(const Run& run) {
@@ -95,8 +85,9 @@ std::vector<std::string> proof_items(const Run& run) {
 std::vector<std::string> build_items(const Run& run) {
   std::map<std::string, std::string> arms_by_build;
   for (const auto& [id, arm] : run.arms) {
-    std::string build = escaped(arm.build);
-    if (!arm.compiler.empty()) build += (build.empty() ? "" : "; ") + escaped(arm.compiler);
+    std::string build = markdown_escaped(arm.build);
+    if (!arm.compiler.empty())
+      build += (build.empty() ? "" : "; ") + markdown_escaped(arm.compiler);
     if (!arm.flags.empty()) build += " " + code_span(arm.flags);
     if (build.empty()) continue;
     std::string& arms = arms_by_build[build];
@@ -112,7 +103,7 @@ std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
   std::vector<std::string> items(run.warnings.size());
   std::ranges::transform(run.warnings, items.begin(), escaped);
   for (const ClaimVerdict& claim : verdicts.claims) {
-    for (const std::string& note : claim.notes) items.push_back(escaped(note));
+    for (const std::string& note : claim.notes) items.push_back(markdown_escaped(note));
   }
   return items;
 }
@@ -123,7 +114,7 @@ std::vector<std::string> quality_items(const Verdicts& verdicts) {
     if (!cell.headline() || !cell.quality) continue;
     items.push_back(claim_title(verdicts.claims[cell.claim]) +
                     (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
-                    escaped(quality_text(*cell.quality)));
+                    markdown_escaped(quality_text(*cell.quality)));
   }
   return items;
 }
@@ -132,8 +123,8 @@ std::vector<std::string> workload_items(const Verdicts& verdicts) {
   std::vector<std::string> items;
   for (const CellVerdict& cell : verdicts.cells) {
     if (!cell.headline() || !cell.ratio) continue;
-    items.push_back(escaped(fmt::format("{} {}: {}", cell.workload.format,
-                                        name_of(cell.workload.level), label(cell.workload))));
+    items.push_back(markdown_escaped(fmt::format(
+        "{} {}: {}", cell.workload.format, name_of(cell.workload.level), label(cell.workload))));
   }
   return items;
 }
@@ -145,7 +136,7 @@ std::vector<std::string> path_items(const Verdicts& verdicts) {
     const auto add = [&](const std::string& arm, const std::optional<ArmResult>& result) {
       if (!cell.headline() || !result || result->path.value_or("").empty()) return;
       items.push_back(fmt::format("{}, {} {}: {}", code_span(arm), name_of(cell.workload.level),
-                                  name_of(cell.workload.phase), escaped(*result->path)));
+                                  name_of(cell.workload.phase), markdown_escaped(*result->path)));
     };
     add(cell.baseline, cell.baseline_result);
     add(cell.candidate, cell.candidate_result);
@@ -158,8 +149,8 @@ std::vector<std::string> control_items(const Verdicts& verdicts) {
   items.reserve(verdicts.controls.size());
   for (const CellVerdict& control : verdicts.controls) {
     items.push_back(fmt::format("{} {}: {} {}", name_of(control.workload.level),
-                                name_of(control.workload.phase), escaped(verdict_text(control)),
-                                interval_text(control)));
+                                name_of(control.workload.phase),
+                                markdown_escaped(verdict_text(control)), interval_text(control)));
   }
   return items;
 }
@@ -169,17 +160,18 @@ std::string machine_words(const Json& machine) {
     const Json value = machine.value(key, Json());
     return value.is_string() && value != "" ? before + value.get<std::string>() + after : "";
   };
-  return escaped(fmt::format("{}{} cores{}{}", named("microarchitecture", "", ", "),
-                             machine.value("cores", 0), named("hypervisor", " under ", ""),
-                             named("os", ", ", "")));
+  return markdown_escaped(fmt::format("{}{} cores{}{}", named("microarchitecture", "", ", "),
+                                      machine.value("cores", 0), named("hypervisor", " under ", ""),
+                                      named("os", ", ", "")));
 }
 
 std::string heading(const Run& run) {
   return fmt::format(
       "### tierbench: {} on {}{}\n\n{}; tierbench {}. Each ratio is the baseline's time over the "
       "candidate's, with its 95% interval over {} passes.\n\n",
-      escaped(run.name), escaped(run.machine.value("cpu", "")), run.complete ? "" : " (unfinished)",
-      machine_words(run.machine), escaped(run.version), run.plan.passes);
+      markdown_escaped(run.name), markdown_escaped(run.machine.value("cpu", "")),
+      run.complete ? "" : " (unfinished)", machine_words(run.machine),
+      markdown_escaped(run.version), run.plan.passes);
 }
 
 // A block, since a code span cannot hold every character of a command as it is.

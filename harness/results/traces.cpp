@@ -79,7 +79,9 @@ std::string unreached_patch(const Run& run, const Claim& claim) {
 
 std::string requantizing(const Run& run, const std::string& arm) {
   if (run.arms.at(arm).exactness != Exactness::kRequantized) return {};
-  return fmt::format("{} rounds the weights again, and so is requantized", arm);
+  const bool in_graphs = !matrix_proof_of(run, arm).value("reason", "").empty();
+  return fmt::format("{} is requantized: {} rounds the weights again", arm,
+                     in_graphs ? "its MUL_MAT" : "at kernel, but not above, it");
 }
 
 std::string paths_taken(const std::string& arm, std::span<const CellVerdict> cells) {

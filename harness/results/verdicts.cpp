@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "results/cell_verdict.h"
+#include "results/counter_results.h"
 #include "results/dominance.h"
 #include "results/roofline.h"
 #include "results/rules.h"
@@ -125,6 +126,7 @@ Verdicts judge(const Run& run) {
     if (claim.phase == Phase::kPrefill)
       claim.wins_from_tokens = first_winning_tokens(claim, verdicts.cells);
   }
+  add_counter_results(verdicts, run);
   return verdicts;
 }
 

@@ -15,7 +15,10 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
 // With every `from` turned into `to`.
-std::string replaced(std::string text, std::string_view from, std::string_view to);
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+// On one line, with nothing left that Markdown or GitHub would act on.
+std::string markdown_escaped(std::string_view text);
 
 // Whether two names agree once case, hyphens, underscores and spaces are ignored.
 bool same_name(std::string_view a, std::string_view b);

@@ -21,7 +21,7 @@ struct Instruction {
 Instruction decode_x86(std::span<const uint8_t> code);
 Instruction decode_aarch64(uint32_t word);
 
-// Orders features from "base" upwards. One that no tier has comes last.
+// Orders features from "base" upwards. An unknown one comes last.
 int feature_rank(std::string_view feature);
 
 // Whether a CPU with these features has that one too.

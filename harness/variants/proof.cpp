@@ -84,10 +84,6 @@ RunningProof start_proof(const Variant& variant, uint64_t seed) {
 
 }  // namespace
 
-Proof prove(const Variant& variant, uint64_t seed) {
-  return prove_all({variant}, seed, {}).front();
-}
-
 std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
                              const ProofOptions& options) {
   std::vector<Proof> proofs;

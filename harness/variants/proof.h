@@ -33,9 +33,6 @@ struct ProofOptions {
 };
 
 // Runs both checks in a child process, which may crash or hang. An emulated variant gets parity.
-Proof prove(const Variant& variant, uint64_t seed);
-
-// The same for several, in their order.
 std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
                              const ProofOptions& options);
 

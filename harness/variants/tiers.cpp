@@ -101,4 +101,12 @@ std::string unusable_reason(const Tier& tier) {
   return disabled ? "disabled by TIERBENCH_DISABLE" : unbuilt_reason(tier);
 }
 
+std::vector<std::string> disabled_tiers() {
+  std::vector<std::string> names;
+  for (const Tier& tier : all_tiers()) {
+    if (disabled_by_user(tier) && missing_for(tier, host_cpu()).empty()) names.push_back(tier.name);
+  }
+  return names;
+}
+
 }  // namespace tb

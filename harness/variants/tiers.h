@@ -29,4 +29,7 @@ std::string missing_for(const Tier& tier, const Cpu& cpu);
 // The same for this process, which adds TIERBENCH_DISABLE and tiers the compiler could not build.
 std::string unusable_reason(const Tier& tier);
 
+// The names of those that this CPU could run, but for TIERBENCH_DISABLE.
+std::vector<std::string> disabled_tiers();
+
 }  // namespace tb

@@ -60,7 +60,8 @@ class Column:
 
 
 def _disabled(run: Run) -> set[str]:
-    return {arm.tier for arm in run.info.arms.values() if DISABLED in arm.unavailable}
+    refused = {arm.tier for arm in run.info.arms.values() if DISABLED in arm.unavailable}
+    return refused | set(run.info.machine.disabled_tiers)
 
 
 def _roofed(run: Run) -> set[str]:
@@ -68,9 +69,9 @@ def _roofed(run: Run) -> set[str]:
 
 
 def setups(sources: Sequence[Source]) -> dict[Source, Setup]:
-    """A tier was off if an arm says so, or if it lacks the roof that it has in another run.
+    """A tier was off if the run says so, or if it lacks the roof that it has in another run.
 
-    The second rule finds the tiers that no claim names: every usable tier's roof is measured.
+    The second rule serves runs without `disabled_tiers`: every usable tier's roof is measured.
     """
 
     def machine(source: Source) -> tuple[str, tuple[str, ...], tuple[str, ...]]:

@@ -32,6 +32,7 @@ class Machine(Record):
     microarchitecture: Text
     features: list[Text]
     disabled_features: list[Text]
+    disabled_tiers: list[Text] = Field(default_factory=list)
     hypervisor: Text
     core_classes: list[CoreClass]
     cores: int

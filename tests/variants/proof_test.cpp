@@ -15,6 +15,10 @@ namespace {
 using test::FaultyKernel;
 using testing::HasSubstr;
 
+Proof prove(const Variant& variant, uint64_t seed) {
+  return prove_all({variant}, seed, {}).front();
+}
+
 TEST(Proof, ACrashIsPutDownToItsCaseAndSeed) {
   FaultyKernel kernel;
   kernel.dot = [&](const void* w, const void* a, int64_t k) {
