@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "ggml/team.h"
+#include "ggml/foreign_threads.h"
 #include "support/error.h"
 #include "support/files.h"
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "ggml/foreign_threads.h"
 #include "ggml/shim/interface.h"
-#include "ggml/team.h"
 #include "machine/memory.h"
 #include "model/tensor.h"
 
@@ -23,7 +23,7 @@ std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& mo
 
 struct GgmlRuntime {
   std::unique_ptr<shim::Library> library;
-  Team team;  // the threads that it has started
+  ForeignThreads team;  // the threads that it has started
 };
 
 // Loaded at the first call for this module and `copy`.

@@ -118,7 +118,7 @@ class MicroSuite {
   const std::string& failure_of(const Variant& variant) {
     const auto [entry, is_new] = failures_.try_emplace(variant.id);
     if (is_new) {
-      const Proof proof = prove(variant, kMicroSeed);
+      const Proof proof = prove_all({variant}, kMicroSeed, {}).front();
       if (proof.status != ProofStatus::kPass) entry->second = "failed its proof: " + proof.reason;
     }
     return entry->second;

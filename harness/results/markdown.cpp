@@ -9,6 +9,8 @@
 #include "results/evidence.h"
 #include "results/summary.h"
 
+#include "support/text.h"
+
 namespace tb {
 namespace {
 
@@ -101,7 +103,7 @@ std::vector<std::string> build_items(const Run& run) {
 
 std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
   std::vector<std::string> items(run.warnings.size());
-  std::ranges::transform(run.warnings, items.begin(), escaped);
+  std::ranges::transform(run.warnings, items.begin(), markdown_escaped);
   for (const ClaimVerdict& claim : verdicts.claims) {
     for (const std::string& note : claim.notes) items.push_back(markdown_escaped(note));
   }

@@ -18,12 +18,12 @@ void pin_threads(const std::vector<int>& threads, const std::vector<int>& cpus);
 
 // Those of one library in this process. It holds them in a signal handler, which works whatever
 // they wait with, and changes nothing about how they wait.
-class Team {
+class ForeignThreads {
  public:
-  Team() = default;
-  ~Team() { release(); }
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
+  ForeignThreads() = default;
+  ~ForeignThreads() { release(); }
+  ForeignThreads(const ForeignThreads&) = delete;
+  ForeignThreads& operator=(const ForeignThreads&) = delete;
 
   // Releases the team, and adds to it the threads that `start` leaves behind.
   void recruit(const std::function<void()>& start);

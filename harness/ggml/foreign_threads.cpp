@@ -1,4 +1,4 @@
-#include "ggml/team.h"
+#include "ggml/foreign_threads.h"
 
 #include <fmt/core.h>
 #include <linux/futex.h>
@@ -60,7 +60,7 @@ void pin_threads(const std::vector<int>& threads, const std::vector<int>& cpus) 
   }
 }
 
-void Team::recruit(const std::function<void()>& start) {
+void ForeignThreads::recruit(const std::function<void()>& start) {
   release();
   const std::vector<int> before = threads_of(getpid());
   start();
@@ -69,13 +69,13 @@ void Team::recruit(const std::function<void()>& start) {
   }
 }
 
-std::vector<int> Team::members() const {
+std::vector<int> ForeignThreads::members() const {
   std::vector<int> threads = threads_of(getpid());
   std::erase_if(threads, [&](int thread) { return !states_.contains(thread); });
   return threads;
 }
 
-void Team::hold() {
+void ForeignThreads::hold() {
   if (std::exchange(held_, true)) return;
   for (auto& [thread, state] : states_) {
     state = kAsked;
@@ -89,7 +89,7 @@ void Team::hold() {
   }
 }
 
-void Team::release() {
+void ForeignThreads::release() {
   if (!std::exchange(held_, false)) return;
   for (auto& [thread, state] : states_) {
     state = kFree;

@@ -1,4 +1,4 @@
-#include "ggml/team.h"
+#include "ggml/foreign_threads.h"
 
 #include <gtest/gtest.h>
 
@@ -8,10 +8,10 @@
 namespace tb {
 namespace {
 
-TEST(Team, HoldsASpinningThreadAndLetsItGoOn) {
+TEST(ForeignThreads, HoldsASpinningThreadAndLetsItGoOn) {
   std::atomic<int64_t> spins = 0;
   std::jthread spinner;
-  Team team;
+  ForeignThreads team;
   team.recruit([&] {
     spinner = std::jthread([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) ++spins;
@@ -28,9 +28,9 @@ TEST(Team, HoldsASpinningThreadAndLetsItGoOn) {
   }
 }
 
-TEST(Team, DoesNotWaitForAThreadThatHasEnded) {
+TEST(ForeignThreads, DoesNotWaitForAThreadThatHasEnded) {
   std::jthread brief;
-  Team team;
+  ForeignThreads team;
   team.recruit([&] {
     brief = std::jthread([] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
   });
