@@ -30,9 +30,8 @@ struct ArmContext {
     const char* home = std::getenv("HOME");
     const std::string path =
         typed.starts_with("~/") && home != nullptr ? home + typed.substr(1) : typed;
-    const std::filesystem::path whole =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(folder / path));
-    return whole.has_filename() ? whole : whole.parent_path();
+    const std::filesystem::path whole = std::filesystem::absolute(folder / path).lexically_normal();
+    return locate(whole.has_filename() ? whole : whole.parent_path());
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -57,6 +58,7 @@ std::vector<int32_t> choose_text(Evaluator& model, int64_t vocabulary,
 struct ReferenceOutput {
   std::vector<int32_t> text;
   std::vector<float> logits;
+  double floor_kl = 0;
 };
 
 ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& quality,
@@ -71,7 +73,10 @@ ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& qu
   }
   Engine engine(reference, bench.pool, bench.store, {.context = std::ssize(text)});
   const std::span<const float> logits = engine.evaluate(text, Logits::kAll);
-  return {std::move(text), {logits.begin(), logits.end()}};
+  writer.set_position(0);
+  const Divergence floor =
+      divergence(logits, writer.evaluate(text, Logits::kAll), model.config.vocabulary);
+  return {std::move(text), {logits.begin(), logits.end()}, floor.mean_kl};
 }
 
 ReferenceOutput reference_by_arm(Arm& arm, const Model& model, Phase phase,
@@ -136,6 +141,7 @@ Quality check_quality(const Workload& workload, const QualitySetting& quality,
                  .greedy_tokens = quality.tokens / 2,
                  .reference_perplexity = perplexity(reference, text, vocabulary)};
   result.arms.resize(arms.size());
+  result.floor_kl = std::isfinite(expected.floor_kl) ? expected.floor_kl : 0;
   const int64_t greedy_length = kPromptTokens + result.greedy_tokens;
 
   std::map<int, ArmOutput> outputs;

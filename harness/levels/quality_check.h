@@ -41,6 +41,8 @@ struct Quality {
   Perplexity reference_perplexity;
   std::vector<std::optional<ArmQuality>> arms;
   std::vector<PairQuality> pairs;  // those whose arms are both finite
+  // The mean KL divergence of `best` from the reference: what quantizing activations costs.
+  double floor_kl = 0;
 };
 
 struct ArmPair {

@@ -49,8 +49,11 @@ std::string judge_quality(CellVerdict& cell, const Evidence& evidence,
                       *candidate,
                       pair->from_baseline,
                       pair->first_divergence};
+      // A build with a BLAS multiplies a batch in floats, which no quantized kernel can match.
+      const bool is_build = !evidence.run().arms.at(cell.baseline).build.empty();
       const std::string gate =
-          failed_gate(*cell.quality, evidence.run().scenario(cell.scenario).gates);
+          failed_gate(*cell.quality, evidence.run().scenario(cell.scenario).gates,
+                      is_build ? quality.floor_kl : 0);
       return gate.empty() ? gate : "quality gate: " + gate;
     }
   }

@@ -26,6 +26,7 @@ bool as_exact_and_portable(const ArmInfo& rival, const ArmInfo& arm) {
 
 std::string dominating_arm(const Evidence& evidence, const Claim& claim) {
   const Run& run = evidence.run();
+  if (!run.arms.at(claim.candidate).build.empty()) return {};
   // Headline cells come shallowest first, so a deeper ratio replaces a shallower one.
   std::map<std::string, Ratio> rivals;
   for (const Comparison& comparison : claim.comparisons) {

@@ -41,7 +41,7 @@ Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_e
   return survival;
 }
 
-std::string failed_gate(const QualityResult& quality, const QualityGates& gates) {
+std::string failed_gate(const QualityResult& quality, const QualityGates& gates, double floor_kl) {
   if (quality.synthetic) return {};
   const Divergence& own = quality.candidate.from_reference;
   const double baseline_kl = quality.baseline.from_reference.mean_kl;
@@ -54,7 +54,7 @@ std::string failed_gate(const QualityResult& quality, const QualityGates& gates)
       return fmt::format("mean KL divergence {:.3g} from the baseline is over {:g}", own.mean_kl,
                          kMostKlFromBaseline);
     }
-  } else if (own.mean_kl > gates.max_kl_ratio * baseline_kl) {
+  } else if (own.mean_kl > gates.max_kl_ratio * std::max(baseline_kl, floor_kl)) {
     return fmt::format("mean KL divergence {:.3g} is over {:g} times the baseline's {:.3g}",
                        own.mean_kl, gates.max_kl_ratio, baseline_kl);
   }

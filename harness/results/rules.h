@@ -26,8 +26,10 @@ struct Survival {
 // `chain` is a claim's headline cells from the shallowest level, less those of the same code.
 Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_effect);
 
-// Which gate the candidate fails, with its figures; empty if none.
-std::string failed_gate(const QualityResult& quality, const QualityGates& gates);
+// Which gate the candidate fails, with its figures; empty if none. A baseline that lies closer to
+// the reference than `floor_kl` counts as lying that far from it.
+std::string failed_gate(const QualityResult& quality, const QualityGates& gates,
+                        double floor_kl = 0);
 
 // The whole's ratio when `share` of the baseline's time speeds up by `ratio`.
 double amdahl(double share, double ratio);

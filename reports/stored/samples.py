@@ -52,6 +52,7 @@ class Quality(Record):
     reference_perplexity: Perplexity
     arms: list[ArmQuality | None]
     pairs: list[PairQuality]
+    floor_kl: float = 0
 
 
 class QualityLine(Record):

@@ -48,6 +48,23 @@ static const tb_kernel kernel = {.name = "late", .weight_format = "q8_0", .multi
     .tile_tokens = 1};
 TB_REGISTER_KERNEL(kernel);
 """
+HANG_WHEN_TIMED = """\
+static void late(int n, float* s, size_t bs, const void* w, size_t bw, const void* a, size_t ba,
+                 int nrc) {
+  static volatile int timed = -1;
+  if (timed < 0) {
+    char command[4096] = "";
+    FILE* file = fopen("/proc/self/cmdline", "r");
+    const size_t length = fread(command, 1, sizeof command - 1, file);
+    const size_t first = __builtin_strlen(command) + 1;
+    timed = first < length && __builtin_strcmp(command + first, "worker") == 0;
+    if (timed) puts("not a record"), fflush(stdout);
+  }
+  while (timed) {}
+  dot(n, s, bs, w, bw, a, ba, nrc);
+}
+TB_VEC_DOT(q8_0, late)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +118,15 @@ def test_the_guide_works_as_typed(root, program, cache, tmp_path):
     assert result.returncode == 0, result.stderr
     assert "-falign-loops=64" in result.stdout
     assert re.search(r"pass +file:kernel.so@scalar", result.stdout)
+
+
+def test_a_kernel_that_hangs_only_when_timed_is_wrong_and_the_rest_go_on(here, tmp_path):
+    write(tmp_path / "late.c", HANG_WHEN_TIMED)
+    result = here("ab", "dot", "file:late.c", "r4", *TINY, "--json", "--out", "run")
+    late, other = json.loads(result.stdout)["cells"]
+    assert late["verdict"] == "wrong"
+    assert late["reason"].endswith(" hung")
+    assert other["passes"] == 5
 
 
 def test_an_edited_header_is_compiled_again_and_nothing_else_is(here, tmp_path):

@@ -66,5 +66,19 @@ TEST(BuildTraces, AWrongGraphMakesTheArmWrong) {
   EXPECT_EQ(made.cell(0).verdict, Verdict::kWrong);
 }
 
+TEST(BuildTraces, ABaselineThatMultipliesInFloatsSetsNoGate) {
+  auto made = two_builds({"a", "b"}, {"c", "d"}, {2, 2, 2});
+  made.run.plan.cells[2].workload.synthetic = false;
+  made.run.plan.cells[2].quality.tokens = 8;
+  const auto verdict_at = [&](double candidate_kl) {
+    Quality quality{.pairs = {{0, 1}}, .floor_kl = 3e-3};
+    quality.arms = {ArmQuality{true, {1e-6}}, ArmQuality{true, {candidate_kl}}};
+    made.run.records.quality = {{2, quality}};
+    return made.cell(2).verdict;
+  };
+  EXPECT_EQ(verdict_at(4e-3), Verdict::kWin);
+  EXPECT_EQ(verdict_at(4e-2), Verdict::kWrong);
+}
+
 }  // namespace
 }  // namespace tb
