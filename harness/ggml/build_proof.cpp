@@ -21,9 +21,9 @@ constexpr auto kRowsAndTokens = std::to_array<std::array<int64_t, 2>>(
 constexpr int64_t kCheckedExperts = 4;
 
 // A step costs microseconds, so traced calls are small.
-constexpr ParityCase kTracedToken{DataKind::kQuantized, 16, 2048, 1};
+constexpr ParityCase kTracedToken{DataKind::kQuantized, 16, 1024, 1};
 constexpr ParityCase kTracedTile{DataKind::kQuantized, 16, 512, 64};
-constexpr int64_t kFewTracedTokens = 8;
+constexpr ParityCase kSmallTracedTile{DataKind::kQuantized, 16, 256, 5};
 constexpr double kSlowInstructionsPer32 = 40;
 constexpr uint64_t kSameDataSeed = 1;
 
@@ -69,8 +69,8 @@ class BuildCheck {
     }
     trace_paths([&](const ParityCase& shape) {
       TracedCall dense = trace_graph(shape, 1, repack);
-      ParityCase routed = shape;
-      routed.tokens = std::min(shape.tokens, kFewTracedTokens);
+      ParityCase routed = kSmallTracedTile;
+      routed.tokens = std::min(shape.tokens, routed.tokens);
       const std::string both =
           dense.path.fingerprint + trace_graph(routed, 2, repack).path.fingerprint;
       dense.path.fingerprint = fmt::format("{:016x}", derive_seed(0, both));
@@ -118,10 +118,8 @@ class BuildCheck {
     proof_.trace = {
         .traced = token.refusal.empty(), .reason = token.refusal, .one_token = token.path};
     if (!proof_.trace.traced) return;
-    ParityCase tile = kTracedTile;
-    if (token.path.instructions_per_32_weights > kSlowInstructionsPer32)
-      tile.tokens = kFewTracedTokens;
-    proof_.trace.tile = trace(tile).path;
+    const bool slow = token.path.instructions_per_32_weights > kSlowInstructionsPer32;
+    proof_.trace.tile = trace(slow ? kSmallTracedTile : kTracedTile).path;
   }
 
   TracedCall trace_graph(const ParityCase& shape, int64_t experts, bool repack) {

@@ -39,7 +39,14 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
 }
 
 EngineProcess::~EngineProcess() {
+  // It ends with its pipe, and cleans up after itself if it is given a moment.
+  constexpr double kMoment = 2;
   for (const int end : requests_) close(end);
+  resume();
+  try {
+    child_->read_line(kMoment);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is killed anyway
+  }
 }
 
 std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const int32_t> tokens,

@@ -36,6 +36,7 @@ Lmid_t new_namespace() {
 }  // namespace
 
 void reserve_namespaces() {
+  setenv("KMP_DUPLICATE_LIB_OK", "TRUE", 0);  // or a second copy of LLVM's OpenMP aborts
   const std::string ours = "glibc.rtld.nns=16:glibc.rtld.optional_static_tls=16384";
   const char* theirs = std::getenv("GLIBC_TUNABLES");
   if (theirs != nullptr && std::string_view(theirs).starts_with(ours)) return;

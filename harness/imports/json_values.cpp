@@ -88,6 +88,7 @@ class JsonScanner {
 
   // Google Benchmark writes these bare, though JSON has no such words.
   bool skip_non_finite() {
+    // NOLINTNEXTLINE(readability-use-anyofallof): it consumes the word that it finds
     for (const std::string_view word : {"NaN", "nan", "Infinity", "inf"}) {
       const size_t sign = rest_[0] == '-' ? 1 : 0;
       if (!rest_.substr(sign).starts_with(word)) continue;

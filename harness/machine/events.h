@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-struct perf_event_attr;
+struct perf_event_attr;  // NOLINT(readability-identifier-naming): the kernel's
 
 namespace tb {
 

@@ -54,7 +54,7 @@ class KeyList {
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
  private:
-  enum ValueType : uint8_t { kUint32 = 4, kInt32, kFloat32, kString = 8, kArray };
+  enum ValueType : uint8_t { kUint32 = 4, kInt32 = 5, kFloat32 = 6, kString = 8, kArray = 9 };
 
   void begin(std::string_view key, ValueType type) {
     append_text(bytes_, (key.starts_with('.') ? architecture_ : "") + std::string(key));

@@ -46,7 +46,7 @@ void write_compressed(const fs::path& path, const std::string& text) {
 
 void erase_if_empty(Json& json, std::initializer_list<const char*> fields) {
   for (const char* field : fields) {
-    if (json.contains(field) && (json[field].empty() || json[field] == "")) json.erase(field);
+    if (json.contains(field) && (json[field].empty() || json[field] == Json(""))) json.erase(field);
   }
 }
 

@@ -91,7 +91,7 @@ void add_speeds(CellVerdict& cell, const Evidence& evidence, const Roofs& roofs,
   }
   // A build's engine has no profile, and replaces more than one format's kernel.
   if (cell.workload.level == Level::kModel && !baseline.profile.empty() &&
-      !candidate.profile.empty()) {
+      evidence.run().arms.at(cell.candidate).build.empty()) {
     cell.replaced_share = profile_share(baseline, "/" + cell.workload.format + "/");
     cell.plain_share = profile_share(baseline, "plain/");
     cell.other_share = 1 - profile_share(baseline, "/");

@@ -160,7 +160,7 @@ std::vector<std::string> control_items(const Verdicts& verdicts) {
 std::string machine_words(const Json& machine) {
   const auto named = [&](const char* key, const std::string& before, const std::string& after) {
     const Json value = machine.value(key, Json());
-    return value.is_string() && value != "" ? before + value.get<std::string>() + after : "";
+    return value.is_string() && value != Json("") ? before + value.get<std::string>() + after : "";
   };
   return markdown_escaped(fmt::format("{}{} cores{}{}", named("microarchitecture", "", ", "),
                                       machine.value("cores", 0), named("hypervisor", " under ", ""),

@@ -117,7 +117,8 @@ bool executes_same_code(const Run& run, const CellVerdict& cell) {
 }
 
 std::string shortfall_of(const Run& run, const std::string& arm) {
-  const std::string highest = is_build(run.arms.at(arm)) ? highest_feature(run, arm) : "";
+  if (!is_build(run.arms.at(arm))) return {};
+  const std::string highest = highest_feature(run, arm);
   const auto features = run.machine.value("features", std::vector<std::string>{});
   std::vector<std::string> unused;
   for (const std::string_view step : kStepsUp) {

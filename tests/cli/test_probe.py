@@ -115,6 +115,7 @@ def test_a_tier_without_a_module_gives_the_builds_reason(program, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "lib/tierbench").mkdir(parents=True)
     (tmp_path / f"lib/tierbench/{BASELINE_SIMD}.unbuilt").write_text("the compiler is too old\n")
+    (tmp_path / "share").symlink_to(program.parent.parent / "share")
     copy = shutil.copy(program, tmp_path / "bin")
     tiers = json.loads(subprocess.check_output([copy, "probe", "--json"]))["tiers"]
     assert tiers[BASELINE_SIMD]["reason"] == "the compiler is too old"

@@ -149,7 +149,7 @@ TEST(ImportedRows, TellAGpuFromABuildForOne) {
 }
 
 TEST(ImportedText, HoldsNoFolderOrHost) {
-  for (const char* text : {"/home/ann/m.gguf", "run C:\\Users\\ann\\m.gguf", "C:/Users/ann/m.gguf",
+  for (const char* text : {"/home/ann/m.gguf", R"(run C:\Users\ann\m.gguf)", "C:/Users/ann/m.gguf",
                            "~ann/m.gguf", "BM_read//home/ann/m.gguf", "RPC[ann:50052] m.gguf"}) {
     EXPECT_THAT(storable(text), AllOf(HasSubstr("m.gguf"), Not(HasSubstr("ann")))) << text;
   }

@@ -23,6 +23,7 @@ using Context = std::unique_ptr<ggml_context, decltype(&ggml_free)>;
 // Holds descriptions of tensors, and no data.
 Context new_context(size_t tensors) {
   return {ggml_init({.mem_size = tensors * ggml_tensor_overhead() + ggml_graph_overhead(),
+                     .mem_buffer = nullptr,
                      .no_alloc = true}),
           ggml_free};
 }
