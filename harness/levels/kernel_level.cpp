@@ -86,7 +86,11 @@ MatrixRing::MatrixRing(const Workload& workload, const TrialSetting& setting, Ar
 }
 
 void MatrixRing::warm(KernelJob& job) {
-  if (workload_.regime == Regime::kL3) read_through(job.weights());
+  // One reading does not settle a ring in L3, which favours lines that are reused. Arms that share
+  // their weights would then have an edge over one that has its own.
+  constexpr int kSettlingReads = 6;
+  for (int i = 0; workload_.regime == Regime::kL3 && i < kSettlingReads; ++i)
+    read_through(job.weights());
   call(job);
 }
 
