@@ -140,6 +140,9 @@ def _join(info: RunFile, verdicts: VerdictsFile, path: Path) -> list[Claim]:
         for arm in (cell.baseline, cell.candidate):
             if arm not in info.arms:
                 raise InputError(f"{path}: damaged at cells[{index}]: run.json has no arm {arm}")
+    for index, target in enumerate(verdicts.targets):
+        if not all(0 <= rival.cell < len(verdicts.cells) for rival in target.rivals):
+            raise InputError(f"{path}: damaged at targets[{index}]: a rival has no cell")
     scenarios = {scenario.name: scenario for scenario in info.scenarios}
     cells = grouped(verdicts.cells, lambda cell: cell.claim)
     claims = []

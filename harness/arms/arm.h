@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,9 +23,20 @@ namespace tb {
 struct Bench {
   Bench(const std::vector<int>& cpus, Arena& memory) : pool(cpus), arena(memory), store(memory) {}
 
+  // What `make` returns, as a shared pointer. A bench that serves several cells makes it once.
+  template <class Make>
+  auto kept(const std::string& key, const Make& make) {
+    if (!serves_several_cells) return make();
+    std::shared_ptr<void>& thing = things[key];
+    if (thing == nullptr) thing = make();
+    return std::static_pointer_cast<typename decltype(make())::element_type>(thing);
+  }
+
   ThreadPool pool;
   Arena& arena;
   WeightStore store;
+  bool serves_several_cells = false;  // all of them on the same weights
+  std::map<std::string, std::shared_ptr<void>> things;
 };
 
 class Job {
@@ -90,6 +102,9 @@ class Arm {
                                                  std::span<const float> input) = 0;
   virtual std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) = 0;
   virtual std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) = 0;
+
+  // The format of the layers that it wants; null for the cell's.
+  [[nodiscard]] virtual const Format* format() const { return nullptr; }
 
   // The kernel ids of the threads that do its work. Loading may start them.
   [[nodiscard]] virtual std::vector<int> thread_ids() const = 0;

@@ -17,7 +17,8 @@ struct ArmContext {
   // A scenario is written for many machines, so there a compiler that is missing or unfit makes an
   // arm `not_run`. Elsewhere it is bad input.
   bool portable = false;
-  std::vector<std::filesystem::path> paths;  // all that the run's arms name, located
+  std::vector<std::filesystem::path> paths;            // all that the run's arms name, located
+  std::map<std::string, std::filesystem::path> peers;  // the builds given for "ggml:{NAME}"
 
   // Absolute, and the same however it was typed.
   [[nodiscard]] std::filesystem::path locate(const std::string& typed) const {

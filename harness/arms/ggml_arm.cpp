@@ -28,7 +28,7 @@ class GgmlKernel final : public KernelJob {
 
 class GgmlExperts final : public ExpertJob {
  public:
-  GgmlExperts(std::unique_ptr<GraphBlocks> blocks, size_t expert_bytes,
+  GgmlExperts(std::shared_ptr<GraphBlocks> blocks, size_t expert_bytes,
               std::function<void()> before_work)
       : blocks_(std::move(blocks)),
         expert_bytes_(expert_bytes),
@@ -46,7 +46,7 @@ class GgmlExperts final : public ExpertJob {
   [[nodiscard]] std::string path() const override { return blocks_->path(); }
 
  private:
-  std::unique_ptr<GraphBlocks> blocks_;
+  std::shared_ptr<GraphBlocks> blocks_;
   size_t expert_bytes_;
   std::function<void()> before_work_;
 };
@@ -62,6 +62,8 @@ class GgmlArm final : public Arm {
  public:
   GgmlArm(const ArmChoice& choice, Bench& bench, int copy)
       : build_(choice.ggml),
+        format_(choice.variant.format),
+        key_(choice.id() + " " + std::to_string(copy)),
         repack_(choice.ggml_repacks),
         bench_(bench),
         copy_(copy),
@@ -79,10 +81,13 @@ class GgmlArm final : public Arm {
 
   std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) override {
     start_threads();
-    auto blocks = std::make_unique<GraphBlocks>(*runtime_->library, bench_.pool.size(), repack_,
-                                                bench_.arena);
-    for (const ExpertTensors& layer : layers)
-      blocks->add_layer(own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down));
+    auto blocks = bench_.kept(key_, [&] {
+      auto loaded = std::make_shared<GraphBlocks>(*runtime_->library, bench_.pool.size(), repack_,
+                                                  bench_.arena);
+      for (const ExpertTensors& layer : layers)
+        loaded->add_layer(own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down));
+      return loaded;
+    });
     const ExpertTensors& layer = layers.front();
     return std::make_unique<GgmlExperts>(
         std::move(blocks),
@@ -92,12 +97,21 @@ class GgmlArm final : public Arm {
   }
 
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
-    auto job = std::make_unique<GgmlModel>(
-        *build_, model, EngineSetting{.context = context, .cpus = cpus_, .repack = repack_}, copy_,
-        [this] { bench_.pool.park(); });
+    // The engine pads its context to this anyway, so one serves both phases.
+    constexpr int64_t kPadding = 256;
+    if (bench_.serves_several_cells) context = (context + kPadding - 1) / kPadding * kPadding;
+    bench_.pool.park();
+    auto engine = bench_.kept(key_ + " " + std::to_string(context), [&] {
+      return start_engine(*build_, model, {.context = context, .cpus = cpus_, .repack = repack_},
+                          copy_);
+    });
+    auto job =
+        std::make_unique<GgmlModel>(model, std::move(engine), [this] { bench_.pool.park(); });
     engine_ = job->engine();
     return job;
   }
+
+  [[nodiscard]] const Format* format() const override { return format_; }
 
   [[nodiscard]] std::vector<int> thread_ids() const override {
     if (const auto engine = engine_.lock()) return engine->thread_ids();
@@ -146,6 +160,8 @@ class GgmlArm final : public Arm {
   }
 
   std::shared_ptr<const GgmlBuild> build_;
+  const Format* format_;
+  std::string key_;  // of what the bench keeps for it
   bool repack_;
   Bench& bench_;
   int copy_;

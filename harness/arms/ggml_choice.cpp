@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <tuple>
+
 #include "ggml/build_proof.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -54,12 +57,30 @@ ArmChoice build_as_arm(const std::string& name, const std::filesystem::path& fol
   return choice;
 }
 
+ArmChoice absent_peer(const std::string& name, const Format& format) {
+  const auto build = std::make_shared<GgmlBuild>();
+  build->tier = find_tier("scalar");
+  build->unavailable = fmt::format("it was not given; add --peer {}=DIR", name);
+  ArmChoice choice = build_as_arm(name, {}, build, format);
+  choice.files.clear();
+  return choice;
+}
+
 }  // namespace
+
+std::string peer_name(const ArmText& arm) {
+  const bool braced =
+      arm.kind == ArmText::Kind::kGgml && arm.path.starts_with('{') && arm.path.ends_with('}');
+  return braced ? arm.path.substr(1, arm.path.size() - 2) : "";
+}
 
 std::vector<ArmChoice> ggml_choices(const ArmText& arm, const Format& format,
                                     const ArmContext& context) {
-  const std::filesystem::path folder = context.locate_folder(arm.path);
-  std::string name = short_name(folder, context.paths);
+  const std::string peer = peer_name(arm);
+  if (!peer.empty() && !context.peers.contains(peer)) return {absent_peer(peer, format)};
+  const std::filesystem::path folder =
+      peer.empty() ? context.locate_folder(arm.path) : context.peers.at(peer);
+  std::string name = peer.empty() ? short_name(folder, context.paths) : peer;
   if (name.find_first_of("@:") != std::string::npos) name += "/";  // where an id's path ends
   std::vector<ArmChoice> choices;
   for (const auto& build : open_isas(folder, arm.tier))
@@ -71,7 +92,10 @@ ArmChoice reopen_ggml_arm(const ArmText& id, const Format& format, const FilePat
   const auto folder = files.find(folder_key(id.path));
   if (folder == files.end())
     throw InputError(id.variant_text() + ": the run no longer says where its build is");
-  return build_as_arm(id.path, folder->second, open_isas(folder->second, id.tier).front(), format);
+  // A rival may be of another format than its cell.
+  const Format* own = find_format(id.kernel.substr(0, id.kernel.find('/')));
+  return build_as_arm(id.path, folder->second, open_isas(folder->second, id.tier).front(),
+                      own != nullptr ? *own : format);
 }
 
 std::string matrix_proof_id(const ArmChoice& arm) {
@@ -82,7 +106,11 @@ std::vector<Proof> prove_ggml_arm(const ArmChoice& arm, uint64_t seed) {
   const Format& format = *arm.variant.format;
   std::vector<Proof> proofs = {{.id = arm.variant.id}, {.id = matrix_proof_id(arm)}};
   if (arm.runnable() && format.has_kernels()) {
-    return {prove_with(proofs[0], dot_checks(*arm.ggml, format, seed), seed),
+    // Both of a build's modes have the same vec_dot.
+    static std::map<std::tuple<const GgmlBuild*, std::string, uint64_t>, Proof> dots;
+    const auto [dot, is_new] = dots.try_emplace({arm.ggml.get(), arm.variant.id, seed});
+    if (is_new) dot->second = prove_with(proofs[0], dot_checks(*arm.ggml, format, seed), seed);
+    return {dot->second,
             prove_with(proofs[1], graph_checks(*arm.ggml, format, arm.ggml_repacks, seed), seed)};
   }
   for (Proof& proof : proofs) {

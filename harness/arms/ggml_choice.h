@@ -16,6 +16,9 @@ namespace tb {
 std::vector<ArmChoice> ggml_choices(const ArmText& arm, const Format& format,
                                     const ArmContext& context);
 
+// The NAME of "ggml:{NAME}", a build that the command line gives; empty for any other arm.
+std::string peer_name(const ArmText& arm);
+
 ArmChoice reopen_ggml_arm(const ArmText& id, const Format& format, const FilePaths& files);
 
 // The key of the proof of its graphs.

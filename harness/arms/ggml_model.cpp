@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "model/gguf.h"
 #include "model/gguf_writer.h"
@@ -24,14 +25,17 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
 
 }  // namespace
 
-GgmlModel::GgmlModel(const GgmlBuild& build, const Model& model, EngineSetting setting, int copy,
-                     std::function<void()> before_work)
-    : model_(model), before_work_(std::move(before_work)) {
-  if (model.synthetic() || model.is_slice()) file_ = file_of(model, copy);
-  setting.model = file_ != nullptr ? file_->path() : model.file->path();
+std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model& model,
+                                            EngineSetting setting, int copy) {
+  struct Started {
+    std::shared_ptr<MemoryFile> file;  // null where the user's own file serves
+    std::optional<EngineProcess> engine;
+  };
+  const auto started = std::make_shared<Started>();
+  if (model.synthetic() || model.is_slice()) started->file = file_of(model, copy);
+  setting.model = started->file != nullptr ? started->file->path() : model.file->path();
   setting.vocabulary = model.config.vocabulary;
-  before_work_();
-  engine_ = std::make_shared<EngineProcess>(build, std::move(setting));
+  return {started, &started->engine.emplace(build, std::move(setting))};
 }
 
 std::span<const float> GgmlModel::evaluate(std::span<const int32_t> tokens, Logits logits) {

@@ -89,6 +89,7 @@ class SlowedArm final : public Arm {
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
     return std::make_unique<SlowedModel>(arm_->load_model(model, context), percent_);
   }
+  [[nodiscard]] const Format* format() const override { return arm_->format(); }
   [[nodiscard]] std::vector<int> thread_ids() const override { return arm_->thread_ids(); }
   void park() override { arm_->park(); }
   void wake() override { arm_->wake(); }

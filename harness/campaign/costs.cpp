@@ -5,8 +5,10 @@
 #include <set>
 #include <utility>
 
+#include "ggml/build.h"
 #include "levels/model_work.h"
 #include "levels/regimes.h"
+#include "results/retirement.h"
 
 namespace tb {
 namespace {
@@ -16,6 +18,7 @@ constexpr double kFloatMacsPerSecond = 12e9;  // attention, and matrices without
 constexpr double kBestMacsPerSecond = 40e9;   // the formats that the arms leave alone
 constexpr double kBytesPerSecond = 12e9;
 constexpr double kSetUpBytesPerSecond = 2e9;
+constexpr double kRepackBytesPerSecond = 0.6e9;  // in a build
 constexpr double kEngineStartSeconds = 0.3;
 
 double streaming_seconds(double bytes, const Workload& w) {
@@ -24,6 +27,12 @@ double streaming_seconds(double bytes, const Workload& w) {
 
 double matrix_bytes(const Workload& w) {
   return static_cast<double>(find_format(w.format)->row_bytes(w.k) * w.rows);
+}
+
+// ik_llama.cpp copies even the weights that it has no other layout for.
+bool copies_weights(const ArmChoice& arm, const Workload& w) {
+  if (arm.ggml == nullptr || !arm.ggml_repacks || w.level == Level::kKernel) return false;
+  return arm.ggml->tree.ik || !w.synthetic || arm.ggml->repacked.contains(arm.variant.format);
 }
 
 // Quality runs a file whole.
@@ -67,25 +76,62 @@ double Costs::call_seconds(const Workload& w, const std::string& arm) const {
 double Costs::visit_seconds(const Cell& cell) const {
   const Workload& w = cell.workload;
   double round = 0;
+  double calibration = 0;
   for (const CellArm& arm : cell.arms) {
     const double call = call_seconds(w, arm.id);
     // The kernel level warms up with one more call, and a small model is evicted first.
     if (w.level == Level::kKernel) round += call;
     if (w.level == Level::kModel) round += streaming_seconds(static_cast<double>(dram_bytes_), w);
     round += std::max(call, kSampleSeconds);
+    if (w.level == Level::kGemm) calibration += calibration_calls(call) * call;
   }
   const bool token_by_token = w.level == Level::kModel && w.phase == Phase::kDecode;
   const int64_t rounds =
       token_by_token
           ? w.tokens
           : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
-  return set_up_seconds(cell) + static_cast<double>(rounds + 1) * round;
+  return set_up_seconds(cell) + calibration + static_cast<double>(rounds + 1) * round;
+}
+
+Cell Costs::without_slow_rivals(const Plan& plan, int index) const {
+  Cell cell = plan.cells[index];
+  std::map<std::string, double> rivals;
+  double quickest = INFINITY;
+  for (const Claim& claim : plan.claims) {
+    for (const Comparison& each : claim.comparisons) {
+      if (!claim.target || each.cell != index || !each.timed()) continue;
+      rivals[claim.baseline] = call_seconds(cell.workload, claim.baseline);
+      quickest = std::min(quickest, rivals[claim.baseline]);
+    }
+  }
+  // Noise keeps a rival that is only just slow enough.
+  std::erase_if(cell.arms, [&](const CellArm& arm) {
+    return rivals.contains(arm.id) &&
+           rivals.at(arm.id) > kClearlySlower * kClearlySlower * quickest;
+  });
+  return cell;
+}
+
+double Costs::mean_visit_seconds(const Plan& plan, int index) const {
+  const int group = plan.cells[index].group;
+  const auto sharers =
+      static_cast<double>(group < 0 ? 1 : std::ranges::count(plan.cells, group, &Cell::group));
+  const auto seconds = [&](const Cell& cell) {
+    return visit_seconds(cell) - set_up_seconds(cell) * (1 - 1 / sharers);
+  };
+  const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / plan.passes);
+  return early * seconds(plan.cells[index]) +
+         (1 - early) * seconds(without_slow_rivals(plan, index));
 }
 
 double Costs::set_up_seconds(const Cell& cell) const {
   double seconds = weight_bytes(cell) / kSetUpBytesPerSecond;
   for (const CellArm& arm : cell.arms) {
-    if (cell.workload.level != Level::kModel || request_.arms.at(arm.id).ggml == nullptr) continue;
+    const ArmChoice& choice = request_.arms.at(arm.id);
+    if (copies_weights(choice, cell.workload) &&
+        choice.ggml->repacked.contains(choice.variant.format))
+      seconds += plain_bytes(cell.workload) / kRepackBytesPerSecond;
+    if (cell.workload.level != Level::kModel || choice.ggml == nullptr) continue;
     // A build's engine starts, and reaches its depth by evaluating that many tokens.
     Workload context = cell.workload;
     context.phase = Phase::kPrefill;
@@ -127,9 +173,15 @@ double Costs::weight_bytes(const Cell& cell) const {
     copies.insert(control ? "control" : layout);
     if (choice.ggml == nullptr || w.level == Level::kKernel) continue;
     // A build may repack, and its engine reads a file that is written for it.
-    copies.insert(arm.id + (control ? " control" : ""));
+    if (copies_weights(choice, w)) copies.insert(arm.id + (control ? " control" : ""));
     if (w.level == Level::kModel) copies.insert("written");
+    if (choice.variant.format->name != w.format) copies.emplace(choice.variant.format->name);
   }
+  const int64_t replayed = w.routing == RoutingKind::kReplay ? w.layers : 0;
+  return plain_bytes(w) * static_cast<double>(std::ssize(copies) + replayed);
+}
+
+double Costs::plain_bytes(const Workload& w) const {
   double bytes = w.regime == Regime::kDram ? static_cast<double>(dram_bytes_) : matrix_bytes(w);
   if (w.level == Level::kGemm) {
     const double layer = 3 * matrix_bytes(w) * static_cast<double>(w.experts);
@@ -137,9 +189,7 @@ double Costs::weight_bytes(const Cell& cell) const {
   }
   if (w.level == Level::kModel)
     bytes = static_cast<double>(describe_model(w, request_.files, w.layers).bytes());
-  if (w.routing == RoutingKind::kReplay)
-    bytes *= 1 + static_cast<double>(w.layers) / static_cast<double>(copies.size());
-  return bytes * static_cast<double>(copies.size());
+  return bytes;
 }
 
 double Costs::memory_bytes(const Cell& cell) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "campaign/cell_groups.h"
 #include "ggml/build.h"
 
 namespace tb {
@@ -22,6 +23,12 @@ int seat_in(Cell& cell, const CellArm& arm) {
 
 // Empty if the arm can run the workload.
 std::string why_unfit(const ArmChoice& arm, const Workload& w) {
+  if (const Format& format = *arm.variant.format; format.name != w.format) {
+    if (w.level != Level::kGemm)
+      return arm.id() + " is of another format, which only gemm can pair";
+    if (!format.holds(w.k) || !format.holds(w.rows))
+      return fmt::format("{} cannot hold the rows of {}", format.name, w.model);
+  }
   if (arm.ggml != nullptr) {
     const bool lacks_engine = w.level == Level::kModel && arm.ggml->tree.llama.empty();
     return lacks_engine ? arm.variant.name + " has no libllama.so, and so no engine" : "";
@@ -46,8 +53,8 @@ class Planner {
   void add_claim(const WantedClaim& wanted, bool timeable) {
     Claim claim = wanted.claim;
     for (const WantedCell& each : wanted.cells) {
-      // A claim that cannot run says so once for each level.
-      if (!timeable && !each.axis.empty()) continue;
+      // A claim that cannot run says so once for each level, but a target in every cell.
+      if (!timeable && !each.axis.empty() && !claim.target) continue;
       Cell cell{.scenario = claim.scenario,
                 .workload = each.workload,
                 .seconds_per_arm = each.seconds_per_arm};
@@ -57,10 +64,10 @@ class Planner {
             {claim.baseline},
             {claim.candidate, claim.candidate == claim.baseline ? Seat::kTwin : Seat::kOwn}};
         cell.time_limit = wanted.time_limit;
-        comparison.skipped = fit(cell, each, wanted.quality);
+        comparison.skipped = fit(cell, each, wanted);
         if (!comparison.skipped.empty()) cell.arms.clear();
       }
-      place(cell, comparison);
+      place(cell, comparison, claim);
       claim.comparisons.push_back(comparison);
     }
     plan_.claims.push_back(std::move(claim));
@@ -68,10 +75,12 @@ class Planner {
 
   Plan finish() {
     add_controls();
-    for (Cell& cell : plan_.cells) {
+    group_cells(plan_);
+    for (int index = 0; index < std::ssize(plan_.cells); ++index) {
+      Cell& cell = plan_.cells[index];
       if (cell.arms.empty()) continue;
       cell.time_limit *= static_cast<double>(cell.arms.size()) / 2;
-      cell.estimated_seconds = costs_.visit_seconds(cell);
+      cell.estimated_seconds = costs_.mean_visit_seconds(plan_, index);
       cell.estimated_quality_seconds = costs_.quality_seconds(cell);
       cell.estimated_bytes = costs_.memory_bytes(cell);
     }
@@ -93,6 +102,11 @@ class Planner {
   [[nodiscard]] double bytes_needed(Cell cell) const {
     seat_in(cell, {cell.arms[0].id, Seat::kControl});
     return costs_.memory_bytes(cell);
+  }
+
+  // A target's cell gets a control only if there is room.
+  [[nodiscard]] double bytes_needed(const Cell& cell, const Claim& claim) const {
+    return claim.target ? costs_.memory_bytes(cell) : bytes_needed(cell);
   }
 
   // Halving makes it likely that claims of similar speed end up sharing a cell.
@@ -141,16 +155,17 @@ class Planner {
   }
 
   // Shortens the workload as needed, and returns why it still cannot run, if it cannot.
-  std::string fit(Cell& cell, const WantedCell& wanted, const QualitySetting& quality) const {
+  std::string fit(Cell& cell, const WantedCell& wanted, const WantedClaim& of) const {
     const Workload& w = cell.workload;
     for (const CellArm& arm : cell.arms) {
       if (std::string misfit = why_unfit(request_.arms.at(arm.id), w); !misfit.empty())
         return misfit;
     }
-    if (w.level == Level::kGemm) narrow_experts(cell);
-    if (w.level == Level::kModel && !wanted.fixed_layers) slice_model(cell);
-    if (w.level == Level::kModel && wanted.axis.empty()) plan_quality(cell, quality);
-    if (const double bytes = bytes_needed(cell); bytes > available_bytes_) {
+    const bool may_cut = !of.claim.target;  // a target was set for the workload as it is written
+    if (w.level == Level::kGemm && may_cut) narrow_experts(cell);
+    if (w.level == Level::kModel && may_cut && !wanted.fixed_layers) slice_model(cell);
+    if (w.level == Level::kModel && wanted.axis.empty()) plan_quality(cell, of.quality);
+    if (const double bytes = bytes_needed(cell, of.claim); bytes > available_bytes_) {
       return fmt::format("too little memory: it needs {} and {} are available", format_bytes(bytes),
                          format_bytes(available_bytes_));
     }
@@ -163,7 +178,7 @@ class Planner {
   }
 
   // Seats the cell's two arms in a planned cell of the same workload, or else in a new one.
-  void place(const Cell& cell, Comparison& comparison) {
+  void place(const Cell& cell, Comparison& comparison, const Claim& claim) {
     for (comparison.cell = 0; comparison.cell < std::ssize(plan_.cells); ++comparison.cell) {
       Cell shared = plan_.cells[comparison.cell];
       if (shared.scenario != cell.scenario || shared.workload != cell.workload) continue;
@@ -176,7 +191,7 @@ class Planner {
           (cell.quality.tokens > 0 && cell.quality.tokens < shared.quality.tokens)) {
         shared.quality = cell.quality;
       }
-      if (bytes_needed(shared) > available_bytes_) continue;
+      if (bytes_needed(shared, claim) > available_bytes_) continue;
       plan_.cells[comparison.cell] = std::move(shared);
       return;
     }
@@ -184,21 +199,26 @@ class Planner {
     if (!cell.arms.empty()) std::tie(comparison.baseline, comparison.candidate) = std::pair(0, 1);
   }
 
-  // One for each scenario, level and phase, in the headline cell with the quickest baseline.
+  // One for each scenario, level and phase, in the headline cell with the quickest baseline. For a
+  // target it is of the candidate, since a rival may retire.
   void add_controls() {
     using Key = std::tuple<std::string, Level, Phase>;
     std::map<Key, std::pair<double, Claim>> chosen;
     for (const Claim& claim : plan_.claims) {
-      for (const Comparison& comparison : claim.comparisons) {
+      const std::string& arm = claim.target ? claim.candidate : claim.baseline;
+      for (Comparison comparison : claim.comparisons) {
         if (!comparison.timed()) continue;
+        if (claim.target) {
+          if (bytes_needed(plan_.cells[comparison.cell]) > available_bytes_) continue;
+          comparison.baseline = comparison.candidate;
+        }
         const Workload& w = plan_.workload(comparison);
         constexpr double kNotHeadline = 1e9;  // such a cell serves only where no headline runs
         const double cost =
-            costs_.call_seconds(w, claim.baseline) + (comparison.headline() ? 0 : kNotHeadline);
+            costs_.call_seconds(w, arm) + (comparison.headline() ? 0 : kNotHeadline);
         const Key key{claim.scenario, w.level, w.phase};
         if (chosen.contains(key) && chosen.at(key).first <= cost) continue;
-        chosen[key] = {
-            cost, {claim.scenario, claim.baseline, claim.baseline, claim.phase, {}, {comparison}}};
+        chosen[key] = {cost, {claim.scenario, arm, arm, claim.phase, {}, {comparison}}};
       }
     }
     for (auto& [key, entry] : chosen) {

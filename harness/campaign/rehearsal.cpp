@@ -15,13 +15,17 @@ namespace {
 constexpr double kRehearsalTimeLimit = 30;
 constexpr double kGuessedMacsPerSecond = 12e9;
 
+// A build's graphs are far faster than its vec_dot, by routes that need a larger batch.
 Workload rehearsed_workload(const ArmChoice& arm, Phase phase) {
-  return {.phase = phase,
+  const bool is_build = arm.ggml != nullptr;
+  const int64_t batch = is_build ? 128 : 16;
+  return {.level = is_build ? Level::kGemm : Level::kKernel,
+          .phase = phase,
           .format = std::string(arm.variant.format->name),
           .regime = Regime::kL2,
-          .tokens = phase == Phase::kDecode ? 1 : 16,
+          .tokens = phase == Phase::kDecode ? 1 : batch,
           .k = 2048,
-          .rows = 64};
+          .rows = is_build ? 256 : 64};
 }
 
 double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "campaign/rivals.h"
 #include "campaign/wanted_cells.h"
 #include "ggml/build.h"
 #include "ggml/runtime.h"
@@ -42,7 +43,8 @@ std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
 
 // Two ggml builds need nothing of our engine.
 bool only_builds(const ClaimSpec& claim) {
-  return is_ggml_arm(claim.baseline) && std::ranges::all_of(claim.candidates, is_ggml_arm);
+  return std::ranges::all_of(claim.baselines(), is_ggml_arm) &&
+         std::ranges::all_of(claim.candidates, is_ggml_arm);
 }
 
 std::string enlist_model(const std::string& typed, bool any_architecture, FilePaths& files) {
@@ -60,7 +62,9 @@ std::string enlist_model(const std::string& typed, bool any_architecture, FilePa
 void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
   keep_only(claim.levels, overrides.levels);
   keep_only(claim.phases, overrides.phases);
-  if (!overrides.formats.empty()) claim.formats = overrides.formats;
+  // A target was set for its own formats.
+  if (!overrides.formats.empty() && (!claim.target || claim.formats.empty()))
+    claim.formats = overrides.formats;
   if (!overrides.threads.empty()) claim.gemm.threads = claim.model.threads = overrides.threads;
   if (!overrides.model.empty()) {
     claim.model.names = {overrides.model};
@@ -95,10 +99,6 @@ struct ArmChoices {
   ArmChoice baseline;
   ArmChoice candidate;
 };
-
-bool build_lacks_format(const ArmChoice& arm) {
-  return arm.ggml != nullptr && arm.ggml->unavailable.empty() && !arm.runnable();
-}
 
 // Null if neither arm names one.
 const Format* format_of_pair(const ClaimSpec& claim, const std::string& candidate,
@@ -149,6 +149,40 @@ std::vector<ArmChoices> choose_pairs(const ClaimSpec& claim, const std::string& 
   return pairs;
 }
 
+// The candidate decides the format, and each of its arms meets every rival.
+std::vector<ArmChoices> choose_target_pairs(const ClaimSpec& claim, const std::string& candidate,
+                                            const ArmContext& context, const FilePaths& files) {
+  std::vector<const Format*> formats;
+  formats.reserve(claim.formats.size());
+  for (const std::string& name : claim.formats) formats.push_back(&parse_format(name));
+  if (const Format* named =
+          at_place(claim.candidate_place, [&] { return named_format(candidate, context); })) {
+    formats = {named};
+  }
+  if (formats.empty()) formats = formats_in_play(claim, files);
+  std::vector<ArmChoices> pairs;
+  for (const Format* format : formats) {
+    const std::vector<ArmChoice> rivals =
+        at_place(claim.baseline_place, [&] { return choose_rivals(claim, *format, context); });
+    for (const ArmChoice& arm : at_place(
+             claim.candidate_place, [&] { return choose_arms(candidate, *format, context); })) {
+      for (const ArmChoice& rival : rivals) pairs.push_back({rival, arm});
+    }
+  }
+  return pairs;
+}
+
+std::vector<ArmChoices> all_pairs(ClaimSpec claim, const std::string& candidate,
+                                  const ArmContext& context, const FilePaths& files) {
+  if (claim.target) return choose_target_pairs(claim, candidate, context, files);
+  std::vector<ArmChoices> pairs;
+  for (const std::string& baseline : claim.baselines()) {
+    claim.baseline = baseline;
+    std::ranges::move(choose_pairs(claim, candidate, context, files), std::back_inserter(pairs));
+  }
+  return pairs;
+}
+
 void enlist_arm(const ArmChoice& arm, Request& request) {
   request.arms.emplace(arm.id(), arm);
   for (const auto& [name, path] : arm.files) {
@@ -165,7 +199,8 @@ void share_paths(std::vector<Scenario>& scenarios) {
   std::vector<std::filesystem::path> paths;
   for (Scenario& scenario : scenarios) {
     for (const ClaimSpec& claim : scenario.claims) {
-      at_place(claim.baseline_place, [&] { note_path(claim.baseline, scenario.arms); });
+      for (const std::string& baseline : claim.baselines())
+        at_place(claim.baseline_place, [&] { note_path(baseline, scenario.arms); });
       for (const std::string& candidate : claim.candidates)
         at_place(claim.candidate_place, [&] { note_path(candidate, scenario.arms); });
     }
@@ -201,9 +236,10 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
   apply(overrides, spec, request.files);
   const Allowance allowance = allowance_of(request.budget);
   const QualitySetting quality = quality_setting(scenario, spec, request);
+  if (spec.target) spec.target->number = static_cast<int>(request.claims.size());
   for (const std::string& typed : spec.candidates) {
-    for (const ArmChoices& pair : choose_pairs(spec, typed, scenario.arms, request.files)) {
-      const Format& format = *pair.baseline.variant.format;
+    for (const ArmChoices& pair : all_pairs(spec, typed, scenario.arms, request.files)) {
+      const Format& format = *pair.candidate.variant.format;
       if (!overrides.formats.empty() && std::ranges::count(overrides.formats, format.name) == 0)
         continue;
       for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
@@ -212,8 +248,10 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
           return wanted_cells(spec, format, phase, allowance, request.files);
         });
         if (cells.empty()) continue;
-        Claim claim{scenario.info.name, pair.baseline.id(), pair.candidate.id(), phase,
-                    spec.expected[phase]};
+        Claim claim{scenario.info.name,   pair.baseline.id(),
+                    pair.candidate.id(),  phase,
+                    spec.expected[phase], {},
+                    spec.target};
         request.claims.push_back({std::move(claim), std::move(cells), quality,
                                   scenario.time_limit.value_or(allowance.time_limit)});
         enlist_arm(pair.baseline, request);
@@ -271,6 +309,7 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
   request.budget = overrides.budget.value_or(request.budget);
 
   share_paths(scenarios);
+  give_peers(scenarios, overrides);
   for (Scenario& scenario : scenarios) {
     if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
       throw InputError(fmt::format("two scenarios are named '{}'", scenario.info.name));

@@ -20,6 +20,7 @@ struct Overrides {
   std::vector<int> threads;
   std::string model;
   std::optional<Budget> budget;
+  std::map<std::string, std::filesystem::path> peers;  // the builds for "ggml:{NAME}"
 };
 
 // A cell before it is fitted to the budget.

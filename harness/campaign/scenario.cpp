@@ -149,15 +149,37 @@ void read_expectations(const toml::node& node, ClaimSpec& claim) {
   }
 }
 
+std::optional<Target> read_target(const TomlTable& table) {
+  const toml::node* ratio = table.find("target");
+  if (ratio == nullptr && table.find("target_roof_fraction") == nullptr) return {};
+  Target target;
+  if (ratio != nullptr && ratio->is_string()) {
+    table.read("target", target.no_loss, [](const toml::node& node) {
+      if (!same_name(toml_text(node), "no-loss")) throw InputError("expected a ratio or 'no-loss'");
+      return true;
+    });
+  } else {
+    table.read("target", target.ratio, number_in(0.01, 1000));
+  }
+  table.read("target_roof_fraction", target.roof_fraction, number_in(0.01, 1));
+  return target;
+}
+
 ClaimSpec read_claim(const toml::node& node, ClaimSpec claim, const fs::path& path) {
-  const TomlTable table(node, joined({"baseline", "candidate", "expect"}, kInheritedKeys));
+  const TomlTable table(
+      node, joined({"baseline", "candidate", "expect", "target", "target_roof_fraction"},
+                   kInheritedKeys));
   for (const char* key : {"baseline", "candidate"}) {
     if (table.find(key) == nullptr)
       throw InputError(fmt::format("{}: the claim has no '{}'", table.place(), key));
   }
   claim.baseline_place = place_of(table.find("baseline")->source());
   claim.candidate_place = place_of(table.find("candidate")->source());
-  table.read("baseline", claim.baseline, toml_text);
+  std::vector<std::string> baselines;
+  table.read_list("baseline", baselines, toml_text);
+  claim.baseline = baselines.front();
+  claim.further_baselines.assign(baselines.begin() + 1, baselines.end());
+  claim.target = read_target(table);
   table.read_list("candidate", claim.candidates, toml_text);
   if (const toml::node* expect = table.find("expect")) read_expectations(*expect, claim);
   read_inherited(table, claim, path);

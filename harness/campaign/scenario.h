@@ -61,6 +61,14 @@ struct ClaimSpec {
   GemmAxes gemm;
   ModelAxes model;
   std::map<Level, double> seconds;  // per arm and pass, instead of the budget's
+  std::vector<std::string> further_baselines;
+  std::optional<Target> target;
+
+  [[nodiscard]] std::vector<std::string> baselines() const {
+    std::vector<std::string> all = further_baselines;
+    all.insert(all.begin(), baseline);
+    return all;
+  }
 };
 
 struct Scenario {

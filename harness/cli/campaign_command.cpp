@@ -21,6 +21,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::map<std::string, fs::path> peers_from(const CampaignOptions& options) {
+  std::map<std::string, fs::path> peers;
+  for (const std::string& typed : options.peers) {
+    const size_t mark = typed.find('=');
+    if (mark == std::string::npos || mark == 0 || mark + 1 == typed.size())
+      throw InputError(fmt::format("--peer {}: expected NAME=DIR", typed));
+    const std::string name = typed.substr(0, mark);
+    if (!peers.emplace(name, ArmContext{}.locate_folder(typed.substr(mark + 1))).second)
+      throw InputError(fmt::format("--peer {}: given twice", name));
+  }
+  return peers;
+}
+
 Overrides overrides_from(const CampaignOptions& options) {
   Overrides overrides{.model = options.model};
   for (const auto& name : options.levels)
@@ -30,6 +43,7 @@ Overrides overrides_from(const CampaignOptions& options) {
   for (const auto& name : options.formats) overrides.formats.emplace_back(parse_format(name).name);
   for (const auto& count : options.threads) overrides.threads.push_back(parse_threads(count));
   if (!options.budget.empty()) overrides.budget = parse_enum<Budget>(options.budget, "budget");
+  overrides.peers = peers_from(options);
   return overrides;
 }
 
@@ -40,6 +54,8 @@ std::string options_text(const CampaignOptions& options) {
     if (!values.empty() && !values.front().empty())
       text += fmt::format(" --{} {}", flag, shell_quoted(fmt::to_string(fmt::join(values, ","))));
   };
+  for (const auto& [name, folder] : peers_from(options))
+    add("peer", {name + "=" + recorded_path(folder)});
   add("levels", options.levels);
   add("phases", options.phases);
   add("formats", options.formats);
@@ -106,6 +122,10 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   list("--phases", options.phases, "Only these of decode, prefill");
   list("--formats", options.formats, "Only these formats; also those of an arm such as 'dot'");
   list("--threads", options.threads, "Thread counts or 'all'; the first is the headline's");
+  app.add_option("--peer", options.peers, "The build that the arm ggml:{NAME} means; repeatable")
+      ->allow_extra_args(false)
+      ->type_name("NAME=DIR")
+      ->excludes(resume);
   value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape");
   value("--budget", options.budget, "NAME", "quick, standard or thorough");
   value("--likwid", options.likwid_group, "GROUP", "Also count a likwid group, such as MEM");

@@ -16,6 +16,7 @@ struct CampaignOptions {
   std::vector<std::string> phases;
   std::vector<std::string> formats;
   std::vector<std::string> threads;
+  std::vector<std::string> peers;  // NAME=DIR
   std::string model;
   std::string budget;
   std::string likwid_group;

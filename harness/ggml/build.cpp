@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "ggml/products.h"
 #include "ggml/runtime.h"
 #include "machine/process.h"
 #include "support/files.h"
@@ -68,8 +69,21 @@ std::string compiler_of(const std::string& library) {
   return "unknown";
 }
 
+// Asked of a shape that suits every layout, as one matrix and as experts.
+bool repacks(shim::Library& library, const Format& format) {
+  return std::ranges::any_of(std::array{1, 2}, [&](int64_t count) {
+    Tensor weights{.format = &format, .k = 1024, .rows = 64, .count = count};
+    const std::vector<std::byte> zeros(weights.bytes());
+    weights.data = zeros.data();
+    Arena arena;
+    GraphBlocks blocks(library, 1, true, arena);
+    blocks.add_layer(weights, weights, weights);
+    return blocks.path() != "plain";
+  });
+}
+
 // Lines of a kind and a value.
-std::string facts_of(const shim::Library& library) {
+std::string facts_of(shim::Library& library) {
   std::string lines = fmt::format("version {}\nscore {}\n", library.version(), library.score());
   if (library.score() == 0) return lines + "unavailable its CPU library is not for this CPU\n";
   for (const Feature& feature : kFeatures) {
@@ -78,8 +92,10 @@ std::string facts_of(const shim::Library& library) {
     if (feature.tier != nullptr) lines += fmt::format("tier {}\n", feature.tier);
   }
   for (const Format& format : all_formats()) {
-    if (library.has_type(format.gguf_type, format.block_elements, format.block_bytes))
-      lines += fmt::format("format {}\n", format.name);
+    if (!library.has_type(format.gguf_type, format.block_elements, format.block_bytes)) continue;
+    lines += fmt::format("format {}\n", format.name);
+    if (format.has_kernels() && repacks(library, format))
+      lines += fmt::format("repacked {}\n", format.name);
   }
   return lines;
 }
@@ -103,6 +119,7 @@ void learn_facts(GgmlBuild& build) {
     if (kind == "score") build.score = std::stoi(value);
     if (kind == "tier") build.tier = find_tier(value);
     if (kind == "format") build.formats.insert(find_format(value));
+    if (kind == "repacked") build.repacked.insert(find_format(value));
     if (kind == "unavailable") build.unavailable = value;
   }
   if (const Exit exit = child.wait(); !exit.ok())
@@ -117,6 +134,7 @@ GgmlBuild describe_build(const GgmlTree& tree, const std::string& isa) {
   learn_facts(build);
   if (!isa.empty()) build.description += ", " + isa;
   if (!tree.build_type.empty()) build.description += ", " + tree.build_type;
+  if (!tree.revision.empty()) build.description += ", " + tree.revision;
 
   std::string bytes = read_file(build.cpu_library());
   build.compiler = compiler_of(bytes);

@@ -24,7 +24,8 @@ struct GgmlBuild {
   const Tier* tier = nullptr;  // the highest that those features amount to
   int score = 0;               // its own, for this CPU
   std::set<const Format*> formats;
-  std::string unavailable;  // why it cannot run here
+  std::set<const Format*> repacked;  // those for which it has another layout
+  std::string unavailable;           // why it cannot run here
 
   [[nodiscard]] const std::filesystem::path& cpu_library() const {
     return tree.cpu_libraries.at(isa);

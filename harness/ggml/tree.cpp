@@ -68,6 +68,22 @@ std::string cmake_setting(const fs::path& build, const std::string& name) {
   return {};
 }
 
+// As the package file of a build or an install has it.
+std::string revision_of(const fs::path& build) {
+  std::map<std::string, std::string> settings;
+  for (const char* folder : {".", "lib/cmake/llama", "lib64/cmake/llama"}) {
+    const fs::path file = build / folder / "llama-config.cmake";
+    if (!fs::is_regular_file(file)) continue;
+    for (const std::string& line : split(read_file(file), "\n")) {
+      const std::vector<std::string> words = split(line, "( )");
+      if (words.size() == 3 && words[0] == "set") settings[words[1]] = words[2];
+    }
+  }
+  const std::string& commit = settings["LLAMA_BUILD_COMMIT"];
+  if (commit.empty() || commit == "unknown") return {};
+  return fmt::format("build {}, commit {}", settings["LLAMA_BUILD_NUMBER"], commit);
+}
+
 // A tree that was copied still names the original in its cache, so that is asked last.
 std::vector<fs::path> find_headers(const fs::path& build) {
   const bool configured = fs::exists(build / "CMakeCache.txt");
@@ -114,6 +130,7 @@ GgmlTree find_ggml_tree(const fs::path& folder) {
             std::string::npos;
   tree.registry = libraries["libggml.so"];
   tree.build_type = cmake_setting(build, "CMAKE_BUILD_TYPE");
+  tree.revision = revision_of(build);
   if (fs::exists(tree.include_folders.back() / "llama.h")) tree.llama = libraries["libllama.so"];
   if (tree.ik) {
     tree.cpu_libraries[""] = tree.registry;

@@ -18,6 +18,7 @@ struct GgmlTree {
   std::map<std::string, std::filesystem::path> cpu_libraries;
   bool loads_backends = false;  // its engine loads a CPU library instead of linking it
   std::string build_type;       // CMake's; empty if unknown
+  std::string revision;         // "build 4840, commit 8337e4cd3"; empty if unknown
 
   [[nodiscard]] std::string flavour() const;
 };

@@ -112,6 +112,12 @@ std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placemen
   return {{regime, threads, placement, highest_gb_s(written_memory(bytes, arena), pool, readers)}};
 }
 
+double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena) {
+  const double gb_s = highest_gb_s(written_memory(dram_bytes, arena), pool, kReaders);
+  pool.park();
+  return gb_s;
+}
+
 std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,
                                              Arena& arena) {
   std::vector<BandwidthRoof> roofs;

@@ -13,28 +13,51 @@
 namespace tb {
 namespace {
 
+// Layers of one format, which the arms of that format take in turn.
+struct LayerRing {
+  std::vector<ExpertTensors> layers;
+  std::optional<ExpertDealer> dealer;  // from `dram` only
+};
+
+ExpertTensors make_layer(const Format& format, const Workload& w, uint64_t seed, Arena& arena) {
+  const auto tensor = [&](std::string_view name, int64_t k, int64_t rows) {
+    return synthetic_tensor(format, k, rows, w.experts, derive_seed(seed, name), arena);
+  };
+  return {tensor("gate", w.k, w.rows), tensor("up", w.k, w.rows), tensor("down", w.rows, w.k)};
+}
+
+std::shared_ptr<LayerRing> make_ring(const Format& format, const Workload& w,
+                                     const TrialSetting& setting, Arena& arena) {
+  auto ring = std::make_shared<LayerRing>();
+  std::vector<ExpertTensors>& layers = ring->layers;
+  const bool from_dram = w.regime == Regime::kDram;
+  do {
+    layers.push_back(
+        make_layer(format, w, derive_seed(setting.seed, "layer", layers.size()), arena));
+  } while (from_dram && 3 * layers.back().gate.bytes() * layers.size() < setting.dram_bytes);
+  if (from_dram) ring->dealer.emplace(layers.size(), w.experts, setting.seed);
+  return ring;
+}
+
 class GemmTrial final : public Trial {
  public:
   GemmTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
       : workload_(workload),
+        setting_(setting),
+        bench_(bench),
         routings_(make_routings(workload, setting, bench)),
         input_(workload.tokens * workload.k),
         out_(input_.size()),
         evictor_(setting.dram_bytes, bench) {
     bench.pool.park();  // replaying a routing has used it
     fill_gaussian(input_, derive_seed(setting.seed, "input"));
-    const bool from_dram = workload.regime == Regime::kDram;
-    size_t bytes = 0;
-    do {
-      layers_.push_back(
-          make_layer(derive_seed(setting.seed, "layer", layers_.size()), bench.arena));
-      bytes += 3 * layers_.back().gate.bytes();
-    } while (from_dram && bytes < setting.dram_bytes);
-    if (from_dram) dealer_.emplace(layers_.size(), workload.experts, setting.seed);
+    ring_of(*find_format(workload.format));  // now, so that it is no part of an arm's loading
   }
 
   std::unique_ptr<Contender> enter(Arm& arm) override {
-    return std::make_unique<Side>(*this, arm, arm.load_experts(layers_));
+    LayerRing& ring =
+        ring_of(arm.format() != nullptr ? *arm.format() : *find_format(workload_.format));
+    return std::make_unique<Side>(*this, ring, arm, arm.load_experts(ring.layers));
   }
 
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
@@ -52,19 +75,19 @@ class GemmTrial final : public Trial {
  private:
   class Side final : public Contender {
    public:
-    Side(GemmTrial& trial, Arm& arm, std::unique_ptr<ExpertJob> job)
-        : trial_(trial), arm_(arm), job_(std::move(job)) {}
+    Side(GemmTrial& trial, LayerRing& ring, Arm& arm, std::unique_ptr<ExpertJob> job)
+        : trial_(trial), ring_(ring), arm_(arm), job_(std::move(job)) {}
 
     double time(int round, int64_t calls, Meter& meter) override {
-      return time_region(meter, trial_.set_up_calls(*job_, round, calls));
+      return time_region(meter, trial_.set_up_calls(ring_, *job_, round, calls));
     }
 
     // Weights that are meant to be in a cache would not survive the other arms' turns.
-    [[nodiscard]] bool divisible() const override { return trial_.dealer_ && job_->divisible(); }
+    [[nodiscard]] bool divisible() const override { return ring_.dealer && job_->divisible(); }
 
     double time_part(int round, Part part, Meter& meter) override {
       if (part.index == 0)
-        call_.begin(trial_.set_up_calls(*job_, round, 1), work().macs, part.count);
+        call_.begin(trial_.set_up_calls(ring_, *job_, round, 1), work().macs, part.count);
       return time_region(meter, [&] { call_.run_part(); });
     }
 
@@ -79,7 +102,8 @@ class GemmTrial final : public Trial {
       for (const auto& [tokens, experts] : trial_.experts_by_tokens()) visited += experts;
       const Workload& w = trial_.workload_;
       return {static_cast<double>(3 * w.k * w.rows * w.tokens * w.experts_used),
-              visited * static_cast<double>(job_->expert_bytes())};
+              visited * static_cast<double>(job_->expert_bytes()),
+              visited * static_cast<double>(3 * ring_.layers.front().gate.matrix_bytes())};
     }
 
     Profile* profile() override { return job_->profile(); }
@@ -88,25 +112,26 @@ class GemmTrial final : public Trial {
 
    private:
     GemmTrial& trial_;
+    LayerRing& ring_;
     Arm& arm_;
     std::unique_ptr<ExpertJob> job_;
     DividedCall call_;
   };
 
-  [[nodiscard]] ExpertTensors make_layer(uint64_t seed, Arena& arena) const {
-    const auto tensor = [&](std::string_view name, int64_t k, int64_t rows) {
-      return synthetic_tensor(*find_format(workload_.format), k, rows, workload_.experts,
-                              derive_seed(seed, name), arena);
-    };
-    return {tensor("gate", workload_.k, workload_.rows), tensor("up", workload_.k, workload_.rows),
-            tensor("down", workload_.rows, workload_.k)};
+  LayerRing& ring_of(const Format& format) {
+    std::shared_ptr<LayerRing>& ring = rings_[&format];
+    if (ring == nullptr) {
+      ring = bench_.kept("layers " + std::string(format.name),
+                         [&] { return make_ring(format, workload_, setting_, bench_.arena); });
+    }
+    return *ring;
   }
 
-  std::function<void()> set_up_calls(ExpertJob& job, int round, int64_t count) {
+  std::function<void()> set_up_calls(LayerRing& ring, ExpertJob& job, int round, int64_t count) {
     const Routing& routing = routings_[round % routings_.size()];
     std::vector<ExpertDealer::Call> calls(count, {0, routing});
-    if (dealer_) {
-      for (ExpertDealer::Call& call : calls) call = dealer_->deal(routing);
+    if (ring.dealer) {
+      for (ExpertDealer::Call& call : calls) call = ring.dealer->deal(routing);
     } else {
       warm(job, routing);
     }
@@ -125,12 +150,13 @@ class GemmTrial final : public Trial {
   }
 
   Workload workload_;
+  TrialSetting setting_;
+  Bench& bench_;
   std::vector<Routing> routings_;
   std::vector<float> input_;
   std::vector<float> out_;
   Evictor evictor_;
-  std::vector<ExpertTensors> layers_;
-  std::optional<ExpertDealer> dealer_;
+  std::map<const Format*, std::shared_ptr<LayerRing>> rings_;
 };
 
 }  // namespace

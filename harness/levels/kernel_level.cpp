@@ -96,7 +96,8 @@ void MatrixRing::warm(KernelJob& job) {
 
 Work MatrixRing::work(const KernelJob& job) const {
   return {static_cast<double>(workload_.k * workload_.rows * workload_.tokens),
-          static_cast<double>(job.weights().size()) / static_cast<double>(weights_.count)};
+          static_cast<double>(job.weights().size()) / static_cast<double>(weights_.count),
+          static_cast<double>(weights_.matrix_bytes())};
 }
 
 std::unique_ptr<Trial> make_kernel_trial(const Workload& workload, const TrialSetting& setting,

@@ -16,15 +16,13 @@ class ModelTrial final : public Trial {
       : workload_(workload),
         seed_(setting.seed),
         evictor_(setting.dram_bytes, bench),
-        model_(describe_model(workload, setting.files, workload.layers)),
-        tokens_(random_tokens(workload.tokens, model_.config.vocabulary, setting.seed)),
-        evicts_itself_(plain_bytes_streamed(model_, workload) >=
-                       static_cast<double>(setting.dram_bytes)) {
-    load_weights(model_, bench.arena, derive_seed(setting.seed, "model"));
-  }
+        model_(loaded_model(workload, workload.layers, setting, bench)),
+        tokens_(random_tokens(workload.tokens, model_->config.vocabulary, setting.seed)),
+        evicts_itself_(plain_bytes_streamed(*model_, workload) >=
+                       static_cast<double>(setting.dram_bytes)) {}
 
   std::unique_ptr<Contender> enter(Arm& arm) override {
-    auto job = arm.load_model(model_, workload_.depth + workload_.tokens);
+    auto job = arm.load_model(*model_, workload_.depth + workload_.tokens);
     job->fill_context(workload_.depth, derive_seed(seed_, "context"));
     return std::make_unique<Side>(*this, arm, std::move(job));
   }
@@ -59,11 +57,14 @@ class ModelTrial final : public Trial {
     }
 
     [[nodiscard]] Work work() const override {
-      Work work{0,
-                job_->streamed_bytes() + attention_bytes(trial_.model_.config, trial_.workload_)};
-      for (const auto& [format, macs] : macs_by_format(trial_.model_, trial_.workload_)) {
-        work.macs += macs;
-      }
+      const Model& model = *trial_.model_;
+      const Workload& w = trial_.workload_;
+      const double cache = attention_bytes(model.config, w);
+      Work work{0, job_->streamed_bytes() + cache};
+      // Which experts a batch visits depends on its routing.
+      if (w.phase == Phase::kDecode || model.config.experts == 1)
+        work.plain_bytes = plain_bytes_streamed(model, w) + cache;
+      for (const auto& [format, macs] : macs_by_format(model, w)) work.macs += macs;
       return work;
     }
 
@@ -89,12 +90,21 @@ class ModelTrial final : public Trial {
   Workload workload_;
   uint64_t seed_;
   Evictor evictor_;
-  Model model_;
+  std::shared_ptr<const Model> model_;
   std::vector<int32_t> tokens_;
   bool evicts_itself_;  // a whole call streams more weights than the caches could keep
 };
 
 }  // namespace
+
+std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
+                                          const TrialSetting& setting, Bench& bench) {
+  return bench.kept("model", [&] {
+    auto model = std::make_shared<Model>(describe_model(workload, setting.files, layers));
+    load_weights(*model, bench.arena, derive_seed(setting.seed, "model"));
+    return model;
+  });
+}
 
 std::unique_ptr<Trial> make_model_trial(const Workload& workload, const TrialSetting& setting,
                                         Bench& bench) {

@@ -123,8 +123,9 @@ std::vector<int32_t> read_token_ids(const std::filesystem::path& path, int64_t v
 Quality check_quality(const Workload& workload, const QualitySetting& quality,
                       const TrialSetting& setting, Bench& bench, std::span<Arm* const> arms,
                       std::span<const ArmPair> pairs, void (*on_arm)(int)) {
-  Model model = describe_model(workload, setting.files, workload.synthetic ? workload.layers : 0);
-  load_weights(model, bench.arena, derive_seed(setting.seed, "model"));
+  const auto loaded =
+      loaded_model(workload, workload.synthetic ? workload.layers : 0, setting, bench);
+  const Model& model = *loaded;
   const int64_t vocabulary = model.config.vocabulary;
   if (pairs.empty()) throw std::runtime_error("no pair of arms is left");
   const int first_baseline = model.foreign.empty() ? -1 : pairs.front().baseline;

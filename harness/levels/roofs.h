@@ -9,6 +9,7 @@
 
 #include "levels/workload.h"
 #include "machine/memory.h"
+#include "machine/thread_pool.h"
 
 namespace tb {
 
@@ -60,6 +61,9 @@ bool falls_clearly(std::span<const double> slowdowns);
 // Nothing if the machine lacks the regime.
 std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placement placement,
                                             size_t dram_bytes, Arena& arena);
+
+// The DRAM roof of the pool's threads at this moment. It takes its ring from the arena as it is.
+double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena);
 
 // One roof for each regime that the machine has.
 std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,

@@ -16,8 +16,9 @@ namespace tb {
 
 // What one call does.
 struct Work {
-  double macs = 0;   // in matrix products
-  double bytes = 0;  // of weights and KV cache that it streams
+  double macs = 0;         // in matrix products
+  double bytes = 0;        // of weights and KV cache that it streams
+  double plain_bytes = 0;  // the same with the weights as a file has them; 0 if that is unknown
 };
 
 // One of the `count` parts of a call.
@@ -88,6 +89,10 @@ struct TrialSetting {
   size_t dram_bytes = 0;  // a ring of this size leaves nothing in the caches
   FilePaths files;
 };
+
+// The workload's model with its weights, as a slice of `layers` unless that is 0.
+std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
+                                          const TrialSetting& setting, Bench& bench);
 
 std::unique_ptr<Trial> make_kernel_trial(const Workload&, const TrialSetting&, Bench&);
 std::unique_ptr<Trial> make_gemm_trial(const Workload&, const TrialSetting&, Bench&);

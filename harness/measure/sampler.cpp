@@ -69,8 +69,7 @@ class Entrant {
     contender_->cool_caches(false);
     double call = contender_->time(0, 1, *meter_);
     // The first call is always slow and any may be preempted, so short ones are measured again.
-    for (int step = 0; repeats_calls && step < 3 && call * (step + 1) < kCalibrationSeconds;
-         ++step) {
+    for (int step = 0; repeats_calls && step < calibration_calls(call); ++step) {
       const int64_t calls = calls_to_fill_sample(call);
       call = std::min(call, contender_->time(0, calls, *meter_) / static_cast<double>(calls));
     }
@@ -196,6 +195,10 @@ std::pair<int, int> plan_rounds(Lineup& lineup, Trial& trial, double seconds_per
 }
 
 }  // namespace
+
+int calibration_calls(double call_seconds) {
+  return static_cast<int>(std::min(kCalibrationSeconds / call_seconds, 3.0));
+}
 
 int rounds_within(double seconds, double round_seconds) {
   return static_cast<int>(std::clamp<double>(seconds / round_seconds, kFewestRounds, kMostRounds));

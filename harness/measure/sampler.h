@@ -41,6 +41,9 @@ struct Sampling {
   std::vector<std::string> events;   // to count
 };
 
+// The further samples that a warm-up takes to find the length of a call.
+int calibration_calls(double call_seconds);
+
 // The rounds that fit when one takes `round_seconds` for all the arms together.
 int rounds_within(double seconds, double round_seconds);
 

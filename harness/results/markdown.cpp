@@ -8,7 +8,7 @@
 
 #include "results/evidence.h"
 #include "results/summary.h"
-
+#include "results/target_table.h"
 #include "support/text.h"
 
 namespace tb {
@@ -24,7 +24,7 @@ std::string claim_title(const ClaimVerdict& claim) {
                      name_of(claim.phase));
 }
 
-std::string survival_table(const Verdicts& verdicts) {
+std::string survival_table(const Run& run, const Verdicts& verdicts) {
   std::vector<std::array<std::string, 3>> levels(verdicts.claims.size(), {"-", "-", "-"});
   for (const CellVerdict& cell : verdicts.cells) {
     if (!cell.headline()) continue;
@@ -32,12 +32,14 @@ std::string survival_table(const Verdicts& verdicts) {
         markdown_escaped(verdict_text(cell)) +
         (cell.ratio ? " " + interval_text(cell) + "<br>" + speeds_text(cell) : "");
   }
-  std::string text = "| Claim | Outcome | kernel | gemm | model |\n|---|---|---|---|---|\n";
+  std::string text;
   for (size_t i = 0; i < levels.size(); ++i) {
+    if (serves_target(run, i)) continue;
     text += fmt::format("| {} | **{}** | {} | {} | {} |\n", claim_title(verdicts.claims[i]),
                         outcome_text(verdicts.claims[i]), levels[i][0], levels[i][1], levels[i][2]);
   }
-  return text;
+  if (text.empty()) return text;
+  return "| Claim | Outcome | kernel | gemm | model |\n|---|---|---|---|---|\n" + text;
 }
 
 std::string bullet_section(std::string_view title, const std::vector<std::string>& items) {
@@ -50,9 +52,17 @@ std::string bullet_section(std::string_view title, const std::vector<std::string
   return text;
 }
 
-std::vector<std::string> reasons(const Verdicts& verdicts, bool negative) {
+std::vector<ClaimVerdict> claims_without_target(const Run& run, const Verdicts& verdicts) {
+  std::vector<ClaimVerdict> claims;
+  for (size_t i = 0; i < verdicts.claims.size(); ++i) {
+    if (!serves_target(run, i)) claims.push_back(verdicts.claims[i]);
+  }
+  return claims;
+}
+
+std::vector<std::string> reasons(const Run& run, const Verdicts& verdicts, bool negative) {
   std::vector<std::string> items;
-  for (const ClaimVerdict& claim : verdicts.claims) {
+  for (const ClaimVerdict& claim : claims_without_target(run, verdicts)) {
     if ((claim.outcome == Outcome::kNegative) == negative && !claim.why.empty()) {
       items.push_back(claim_title(claim) + ": " + markdown_escaped(claim.why));
     }
@@ -104,16 +114,16 @@ std::vector<std::string> build_items(const Run& run) {
 std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
   std::vector<std::string> items(run.warnings.size());
   std::ranges::transform(run.warnings, items.begin(), markdown_escaped);
-  for (const ClaimVerdict& claim : verdicts.claims) {
+  for (const ClaimVerdict& claim : claims_without_target(run, verdicts)) {
     for (const std::string& note : claim.notes) items.push_back(markdown_escaped(note));
   }
   return items;
 }
 
-std::vector<std::string> quality_items(const Verdicts& verdicts) {
+std::vector<std::string> quality_items(const Run& run, const Verdicts& verdicts) {
   std::vector<std::string> items;
   for (const CellVerdict& cell : verdicts.cells) {
-    if (!cell.headline() || !cell.quality) continue;
+    if (!cell.headline() || !cell.quality || serves_target(run, cell.claim)) continue;
     items.push_back(claim_title(verdicts.claims[cell.claim]) +
                     (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
                     markdown_escaped(quality_text(*cell.quality)));
@@ -187,11 +197,11 @@ std::string reproduction(const Run& run) {
 }  // namespace
 
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
-  return heading(run) + survival_table(verdicts) +
-         bullet_section("Negative results", reasons(verdicts, true)) +
-         bullet_section("Why", reasons(verdicts, false)) +
+  return heading(run) + targets_markdown(run, verdicts) + survival_table(run, verdicts) +
+         bullet_section("Negative results", reasons(run, verdicts, true)) +
+         bullet_section("Why", reasons(run, verdicts, false)) +
          bullet_section("Notes", note_items(run, verdicts)) +
-         bullet_section("Quality", quality_items(verdicts)) +
+         bullet_section("Quality", quality_items(run, verdicts)) +
          "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +
          bullet_section("Workloads", workload_items(verdicts)) +
          bullet_section("Compilers", build_items(run)) +

@@ -15,6 +15,17 @@ Verdict verdict_for(const Ratio& ratio, double minimum_effect) {
   return Verdict::kInconclusive;
 }
 
+double noise_of(const CellVerdict& cell, std::span<const CellVerdict> controls) {
+  double error = 0;
+  for (const CellVerdict& control : controls) {
+    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
+        control.workload.level == cell.workload.level) {
+      error = std::max(error, control.error.value_or(0));
+    }
+  }
+  return error;
+}
+
 Verdict verdict_under_noise(Verdict verdict, double ratio, double error) {
   const bool decided = verdict == Verdict::kWin || verdict == Verdict::kLoss;
   const bool small = std::max(ratio, 1 / ratio) - 1 < error;

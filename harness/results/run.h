@@ -89,6 +89,7 @@ struct Cell {
   double estimated_seconds = 0;  // for one pass
   double estimated_quality_seconds = 0;
   double estimated_bytes = 0;
+  int group = -1;  // cells of one group follow each other in a pass, on the same weights
 };
 
 // Two arms in one cell.
@@ -103,6 +104,14 @@ struct Comparison {
   [[nodiscard]] bool timed() const { return baseline >= 0; }
 };
 
+// What a candidate must reach against the fastest of its rivals, in every cell.
+struct Target {
+  int number = 0;  // the same in the claims against each of the rivals
+  std::optional<double> ratio;
+  bool no_loss = false;
+  std::optional<double> roof_fraction;  // of the bandwidth roof, in the format's own bytes
+};
+
 // One phase of a scenario's claim. A control is a claim with one comparison.
 struct Claim {
   std::string scenario;
@@ -111,6 +120,7 @@ struct Claim {
   Phase phase = Phase::kDecode;
   std::map<std::string, Verdict> expected;  // by level
   std::vector<Comparison> comparisons;
+  std::optional<Target> target;
 };
 
 struct Plan {
@@ -135,6 +145,7 @@ struct Visit {
   double seconds = 0;
   std::vector<ArmSamples> arms;
   std::map<int64_t, double> experts_by_tokens;
+  double dram_gb_s = 0;  // the roof right after it, if a target is a fraction of that
 };
 
 struct RoofSamples {

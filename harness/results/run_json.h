@@ -17,16 +17,17 @@ TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates, eve
 TB_JSON_FIELDS(QualitySetting, tokens, text, reference)
 TB_JSON_FIELDS(CellArm, id, seat)
 TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, quality,
-               estimated_seconds, estimated_quality_seconds, estimated_bytes)
+               estimated_seconds, estimated_quality_seconds, estimated_bytes, group)
 TB_JSON_FIELDS(Comparison, cell, baseline, candidate, axis, skipped)
-TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons)
+TB_JSON_FIELDS(Target, number, ratio, no_loss, roof_fraction)
+TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons, target)
 TB_JSON_FIELDS(Plan, passes, dram_bytes, cells, claims, controls)
 TB_JSON_FIELDS(Run, name, started, command, version, budget, seed, complete, machine, warnings,
                likwid_group, scenarios, arms, proofs, plan)
 
-TB_JSON_FIELDS(Work, macs, bytes)
+TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
 TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile, counter_times, disturbed, path)
-TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens)
+TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens, dram_gb_s)
 TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)
 TB_JSON_FIELDS(ClockRate, threads, placement, ghz)
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "results/target_table.h"
+
 namespace tb {
 namespace {
 
@@ -181,15 +183,18 @@ std::string summary_text(const Run& run, const Verdicts& verdicts) {
   std::string text =
       fmt::format("{} on {}, {} budget, {} passes{}\n", run.name, run.machine.value("cpu", "?"),
                   run.budget, run.plan.passes, run.complete ? "" : " (UNFINISHED)");
+  text += targets_text(run, verdicts);
   const std::vector<ClaimVerdict>& claims = verdicts.claims;
   for (const ScenarioInfo& scenario : run.scenarios) {
     text += run.scenarios.size() > 1 ? "\n== " + scenario.name + "\n" : "\n";
     for (int first = 0, end = 0; first < std::ssize(claims); first = end) {
       const auto pair_of = [&](int i) {
-        return std::tie(claims[i].scenario, claims[i].baseline, claims[i].candidate);
+        return std::tuple(claims[i].scenario, claims[i].baseline, claims[i].candidate,
+                          serves_target(run, i));
       };
       while (end < std::ssize(claims) && pair_of(end) == pair_of(first)) ++end;
-      if (claims[first].scenario == scenario.name) text += pair_text(verdicts, first, end);
+      if (claims[first].scenario == scenario.name && !serves_target(run, first))
+        text += pair_text(verdicts, first, end);
     }
     text += controls_text(verdicts, scenario.name);
   }

@@ -9,6 +9,7 @@
 #include "results/dominance.h"
 #include "results/roofline.h"
 #include "results/rules.h"
+#include "results/targets.h"
 #include "results/traces.h"
 #include "results/why.h"
 
@@ -24,13 +25,7 @@ CellVerdict judge_control(const Evidence& evidence, const Roofs& roofs, const Cl
 }
 
 void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
-  double error = 0;
-  for (const CellVerdict& control : controls) {
-    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
-        control.workload.level == cell.workload.level) {
-      error = std::max(error, *control.error);
-    }
-  }
+  const double error = noise_of(cell, controls);
   if (error == 0 || !cell.ratio) return;
   cell.flags.emplace_back("noisy");
   const Verdict verdict = verdict_under_noise(cell.verdict, *cell.ratio, error);
@@ -126,6 +121,7 @@ Verdicts judge(const Run& run) {
     if (claim.phase == Phase::kPrefill)
       claim.wins_from_tokens = first_winning_tokens(claim, verdicts.cells);
   }
+  verdicts.targets = judge_targets(evidence, verdicts);
   add_counter_results(verdicts, run);
   return verdicts;
 }

@@ -128,6 +128,30 @@ struct ClaimVerdict {
   std::vector<std::string> notes;  // what the traces show about its arms
 };
 
+enum class Attainment : uint8_t { kMet, kOpen, kMissed, kNotCounted, kNotRun };
+constexpr auto enum_names(Attainment /*unused*/) {
+  return names("met", "open", "missed", "not_counted", "not_run");
+}
+
+struct Rival {
+  std::string id;
+  int cell = 0;  // into Verdicts::cells: the candidate against this rival
+  bool requantized = false;
+  bool retired = false;  // from later passes, as clearly slower than another
+};
+
+// One candidate against all its rivals in one cell.
+struct TargetVerdict {
+  Target target;
+  Attainment status = Attainment::kNotRun;
+  std::string reason;         // of a status that the figures do not explain
+  std::vector<Rival> rivals;  // the fastest first; last those with no ratio
+  std::string roof;
+  std::optional<double> roof_fraction;                 // the candidate's
+  std::optional<std::array<double, 2>> roof_interval;  // where the target is such a fraction
+  std::optional<double> packed_size;  // of the candidate's weights, over their plain size
+};
+
 // Events that some arm or all lack.
 struct Uncounted {
   std::vector<std::string> events;
@@ -148,6 +172,12 @@ struct Verdicts {
   std::vector<ClaimVerdict> claims;
   std::vector<Uncounted> uncounted;
   std::vector<LikwidResult> likwid;
+  std::vector<TargetVerdict> targets;
+
+  // The candidate against its fastest rival.
+  [[nodiscard]] const CellVerdict& cell_of(const TargetVerdict& target) const {
+    return cells[target.rivals.front().cell];
+  }
 };
 
 Verdicts judge(const Run& run);

@@ -16,6 +16,9 @@ TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens
                replaced_share, plain_share, other_share, predicted_ratio, quality, error)
 TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, outcome, surprise, cause,
                wins_from_tokens, dominated_by)
+TB_JSON_WRITER(Rival, id, cell, requantized, retired)
+TB_JSON_WRITER(TargetVerdict, target, status, reason, roof, roof_fraction, roof_interval,
+               packed_size, rivals)
 
 namespace {
 
@@ -108,6 +111,16 @@ Json claim_json(const ClaimVerdict& claim) {
   return json;
 }
 
+// It repeats enough of the fastest rival's cell to be read alone.
+Json target_json(const TargetVerdict& target, const CellVerdict& cell) {
+  Json json = {{"scenario", cell.scenario},     {"level", cell.workload.level},
+               {"phase", cell.workload.phase},  {"format", cell.workload.format},
+               {"label", label(cell.workload)}, {"candidate", cell.candidate},
+               {"ratio", cell.ratio},           {"interval", cell.interval}};
+  json.update(without_nulls(Json(target)));
+  return json;
+}
+
 Json likwid_json(const LikwidResult& result) {
   if (result.record.cell < 0) return {{"reason", result.record.reason}};
   Json json = {
@@ -127,6 +140,8 @@ Json to_json(const Verdicts& verdicts) {
   for (const ClaimVerdict& claim : verdicts.claims) json["claims"].push_back(claim_json(claim));
   for (const CellVerdict& cell : verdicts.cells) json["cells"].push_back(cell_json(cell));
   for (const CellVerdict& cell : verdicts.controls) json["controls"].push_back(cell_json(cell));
+  for (const TargetVerdict& target : verdicts.targets)
+    json["targets"].push_back(target_json(target, verdicts.cell_of(target)));
   if (!verdicts.uncounted.empty()) json["uncounted"] = verdicts.uncounted;
   for (const LikwidResult& result : verdicts.likwid) json["likwid"].push_back(likwid_json(result));
   return json;

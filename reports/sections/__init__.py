@@ -1,14 +1,15 @@
-"""The sections below the survival table, in the order of the page."""
+"""The sections in the order of the page. All but the targets lie below the survival table."""
 
 from reports.charts.canvas import chart_style
 from reports.document import Section
 from reports.load import Run
-from reports.sections import arms, claims, evidence, machine, published, speed
+from reports.sections import arms, claims, evidence, machine, published, speed, targets
 
 
 def all_sections(run: Run) -> list[Section]:
     with chart_style():
         sections = [
+            targets.targets(run),
             claims.negative_results(run),
             claims.not_run(run),
             claims.survival(run),

@@ -36,6 +36,13 @@ class Record(BaseModel):
     )
 
 
+class Target(Record):
+    number: int
+    ratio: float | None
+    no_loss: bool
+    roof_fraction: float | None
+
+
 class Workload(Record):
     level: Level
     phase: Phase

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat
 
-from reports.stored.common import Level, Phase, Record, Roofs, Text, Verdict, Workload
+from reports.stored.common import Level, Phase, Record, Roofs, Target, Text, Verdict, Workload
 
 
 class CoreClass(Record):
@@ -133,6 +133,7 @@ class PlannedCell(Record):
     estimated_seconds: float
     estimated_quality_seconds: float
     estimated_bytes: float
+    group: int = -1
 
 
 class Comparison(Record):
@@ -150,6 +151,7 @@ class PlannedClaim(Record):
     phase: Phase
     expected: dict[Level, Verdict]
     comparisons: list[Comparison]
+    target: Target | None = None
 
 
 class Plan(Record):

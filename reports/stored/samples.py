@@ -10,6 +10,7 @@ from reports.stored.common import ArmQuality, Divergence, LikwidFigures, Perplex
 class Work(Record):
     macs: float
     bytes: float
+    plain_bytes: float = 0
 
 
 class ArmSamples(Record):
@@ -30,6 +31,7 @@ class VisitLine(Record):
     seconds: float
     arms: list[ArmSamples]
     experts_by_tokens: list[tuple[int, float]]
+    dram_gb_s: float = 0
 
 
 class RoofsLine(Record):

@@ -14,6 +14,7 @@ from reports.stored.common import (
     Record,
     Regime,
     Roofs,
+    Target,
     Text,
     Verdict,
     Workload,
@@ -130,6 +131,32 @@ class ClaimVerdict(Record):
     notes: list[Text] = Field(default_factory=list)
 
 
+class Rival(Record):
+    id: Text
+    cell: int
+    requantized: bool
+    retired: bool
+
+
+class TargetVerdict(Record):
+    scenario: Text
+    level: Level
+    phase: Phase
+    format: Text
+    label: Text
+    candidate: Text
+    ratio: PositiveFloat | None
+    interval: Interval | None
+    target: Target
+    status: Literal["met", "open", "missed", "not_counted", "not_run"]
+    reason: Text
+    roof: Text
+    roof_fraction: float | None = None
+    roof_interval: Interval | None = None
+    packed_size: float | None = None
+    rivals: list[Rival] = Field(min_length=1)
+
+
 class Uncounted(Record):
     events: list[Text]
     reason: Text
@@ -150,3 +177,4 @@ class VerdictsFile(Record):
     claims: list[ClaimVerdict]
     uncounted: list[Uncounted] = Field(default_factory=list)
     likwid: list[LikwidResult] = Field(default_factory=list)
+    targets: list[TargetVerdict] = Field(default_factory=list)

@@ -35,6 +35,18 @@ TEST(Planner, EveryLevelAndPhaseCarriesOneControl) {
   }
 }
 
+TEST(Planner, ATargetsCellsAreUncutAndShareTheirWeights) {
+  const Plan plan = plan_of("levels = 'gemm'\ngemm.tokens = [256, 2]\ntime_limit = 1e5", 1e9, 64e9,
+                            "[[claim]]\nbaseline = ['q8_0/ref@scalar', 'q8_0/dot@scalar']\n"
+                            "candidate = 'q8_0/r4@scalar'\ntarget = 2");
+  ASSERT_EQ(plan.cells.size(), 2U);
+  EXPECT_EQ(plan.cells[0].workload.rows, plan.cells[0].workload.whole_rows);
+  EXPECT_EQ(plan.cells[1].arms.size(), 3U);
+  EXPECT_EQ(plan.cells[0].group, 0);
+  EXPECT_EQ(plan.cells[1].group, 0);
+  EXPECT_EQ(plan.controls.at(0).baseline, "q8_0/r4@scalar");
+}
+
 TEST(Planner, AModelIsWholeIfItFitsAndOtherwiseASliceBeyondTheCaches) {
   const auto layers = [](const std::string& head, double speed) {
     return plan_of("levels = 'model'\n" + head, speed).cells[0].workload.layers;

@@ -40,6 +40,10 @@ TEST(Scenario, EveryMistakeNamesItsPlaceAndCause) {
   expect_bad_scenario("[[claim]]\nbaseline = 'dot", "s.toml:2:");
   expect_bad_scenario("kernel.k = 100\n" + kOneClaim, "q8_0 cannot hold K = 100");
   expect_bad_scenario("levels = []\n" + kOneClaim, "the list is empty");
+  expect_bad_scenario(kOneClaim + "target = 'fast'", "s.toml:4:10: target: expected a ratio or");
+  expect_bad_scenario("[[claim]]\nbaseline = 'q1_0/dot'\ncandidate = 'q8_0/dot'\ntarget = 2",
+                      "only a ggml build may be a rival in another format");
+  expect_bad_scenario("[[claim]]\nbaseline = 'ggml:{a}'\ncandidate = 'dot'", "--peer a=DIR");
   expect_bad_scenario("", "there is no claim");
 }
 

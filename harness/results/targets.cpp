@@ -1,0 +1,153 @@
+#include "results/targets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "results/retirement.h"
+#include "results/roofline.h"
+#include "results/rules.h"
+
+namespace tb {
+namespace {
+
+Attainment attainment_of(const std::array<double, 2>& interval, double goal) {
+  if (interval[0] >= goal) return Attainment::kMet;
+  return interval[1] < goal ? Attainment::kMissed : Attainment::kOpen;
+}
+
+// A build may requantize in its graphs and not in its vec_dot, or the reverse.
+bool requantizes(const Run& run, const std::string& id, Level level) {
+  const ArmInfo& arm = run.arms.at(id);
+  if (arm.exactness != Exactness::kRequantized) return false;
+  if (arm.build.empty()) return true;
+  const Json& proof = level == Level::kKernel ? proof_of(run, id) : matrix_proof_of(run, id);
+  return !proof.value("reason", "").empty();
+}
+
+class TargetJudge {
+ public:
+  TargetJudge(const Evidence& evidence, const Verdicts& verdicts)
+      : evidence_(evidence), run_(evidence.run()), verdicts_(verdicts) {}
+
+  std::vector<TargetVerdict> judge_all() {
+    for (const Claim& claim : run_.plan.claims) {
+      for (const Comparison& comparison : claim.comparisons) {
+        if (claim.target) enter(*claim.target, comparison);
+        comparisons_.push_back(&comparison);
+      }
+    }
+    for (TargetVerdict& target : targets_) {
+      std::ranges::sort(target.rivals, {}, [&](const Rival& rival) {
+        const std::optional<double>& ratio = verdicts_.cells[rival.cell].ratio;
+        return std::tuple(!ratio, rival.retired, ratio.value_or(0), rival.cell);
+      });
+      judge_one(target);
+    }
+    return std::move(targets_);
+  }
+
+ private:
+  void enter(const Target& target, const Comparison& comparison) {
+    const auto index = static_cast<int>(comparisons_.size());
+    const CellVerdict& cell = verdicts_.cells[index];
+    auto found = std::ranges::find_if(targets_, [&](const TargetVerdict& each) {
+      const CellVerdict& other = verdicts_.cell_of(each);
+      return each.target.number == target.number && other.candidate == cell.candidate &&
+             other.workload == cell.workload;
+    });
+    if (found == targets_.end()) found = targets_.insert(found, {.target = target});
+    const bool retired = cell.ratio &&
+                         cell.passes < std::ssize(evidence_.visits(comparison.cell)) &&
+                         is_retired(evidence_, comparison.cell, comparison.baseline);
+    found->rivals.push_back(
+        {cell.baseline, index, requantizes(run_, cell.baseline, cell.workload.level), retired});
+  }
+
+  // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
+  [[nodiscard]] std::string fault_of_candidate(const TargetVerdict& target) const {
+    for (const Rival& rival : target.rivals) {
+      const CellVerdict& cell = verdicts_.cells[rival.cell];
+      if (cell.verdict == Verdict::kWrong && !cell.reason.starts_with(cell.baseline + " "))
+        return cell.reason;
+    }
+    return {};
+  }
+
+  void judge_one(TargetVerdict& target) const {
+    const CellVerdict& cell = verdicts_.cell_of(target);
+    target.reason = fault_of_candidate(target);
+    if (!target.reason.empty()) {
+      target.status = Attainment::kMissed;
+      return;
+    }
+    if (!cell.candidate_result) {
+      target.reason = cell.reason;
+      return;
+    }
+    target.roof = cell.candidate_result->roof;
+    target.roof_fraction = cell.candidate_result->roof_fraction;
+    const Comparison& comparison = *comparisons_[target.rivals.front().cell];
+    const Work& work = evidence_.samples(comparison.cell, comparison.candidate).front()->work;
+    if (work.plain_bytes > 0) target.packed_size = work.bytes / work.plain_bytes;
+
+    target.status = against_roof(target, comparison);
+    for (const Rival& rival : target.rivals) {
+      if (rival.retired) continue;
+      target.status =
+          std::max(target.status, against_rival(target.target, verdicts_.cells[rival.cell]));
+    }
+    if (requantizes(run_, cell.candidate, cell.workload.level)) {
+      target.status = Attainment::kNotCounted;
+      target.reason = cell.candidate + " is requantized, and so cannot meet a target";
+    }
+  }
+
+  // At a noisy level the interval is widened by the control's error.
+  [[nodiscard]] Attainment against_rival(const Target& target, const CellVerdict& cell) const {
+    if (!cell.interval) return Attainment::kMet;
+    const double widening = 1 + noise_of(cell, verdicts_.controls);
+    const std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
+    if (target.ratio) return attainment_of(interval, *target.ratio);
+    if (!target.no_loss) return Attainment::kMet;
+    if (cell.verdict == Verdict::kLoss) return Attainment::kMissed;
+    return attainment_of(interval, 1 / (1 + run_.scenario(cell.scenario).minimum_effect));
+  }
+
+  // In each pass the roof is the run's, or the one measured beside the cell if that is higher.
+  Attainment against_roof(TargetVerdict& target, const Comparison& comparison) const {
+    const std::optional<double> goal = target.target.roof_fraction;
+    if (!goal) return Attainment::kMet;
+    const Workload& workload = run_.plan.workload(comparison);
+    std::vector<double> log_fractions;
+    for (const Visit* visit : evidence_.visits(comparison.cell)) {
+      const ArmSamples& samples = visit->arms[comparison.candidate];
+      const double roof = std::max(bandwidth_roof(verdicts_.roofs, workload), visit->dram_gb_s);
+      if (samples.ns.empty() || samples.work.plain_bytes <= 0 || roof <= 0) continue;
+      log_fractions.push_back(std::log(samples.work.plain_bytes / median(samples.ns) / roof));
+    }
+    const std::optional<Ratio> fraction = ratio_over_passes(log_fractions);
+    if (!fraction) {
+      target.reason = "its roof, or the plain size of what it reads, is unknown";
+      return Attainment::kNotRun;
+    }
+    target.roof = name_of(workload.regime);
+    target.roof_fraction = fraction->value;
+    return attainment_of(target.roof_interval.emplace(std::array{fraction->low, fraction->high}),
+                         *goal);
+  }
+
+  const Evidence& evidence_;
+  const Run& run_;
+  const Verdicts& verdicts_;
+  std::vector<const Comparison*> comparisons_;  // in the order of Verdicts::cells
+  std::vector<TargetVerdict> targets_;
+};
+
+}  // namespace
+
+std::vector<TargetVerdict> judge_targets(const Evidence& evidence, const Verdicts& verdicts) {
+  return TargetJudge(evidence, verdicts).judge_all();
+}
+
+}  // namespace tb

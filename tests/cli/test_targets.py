@@ -1,0 +1,72 @@
+"""Targets against peers that the command line gives."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+
+SCENARIO = """
+budget = "quick"
+levels = "gemm"
+gemm = { seconds = 0.005, tokens = 4, threads = 1 }
+model.name = "bonsai-1.7b"
+[[claim]]
+baseline = ["tq2_0/ggml:{one}", "tq2_0/ggml:{one}:no-repack", "ptq1_0/ggml:{one}", "ggml:{other}"]
+candidate = "ptq1_0/dot"
+target = 1000
+target_roof_fraction = 0.5
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "give at least one of --peer ggml=DIR --peer ik=DIR"),
+        (["--peer", "ggml"], "expected NAME=DIR"),
+        (["--peer", "gml=."], "did you mean 'ggml'?"),
+        (["--peer", "ik=a", "--peer", "ik=b"], "given twice"),
+        (["--peer", "ggml=nowhere"], "nowhere: no such folder"),
+    ],
+)
+def test_bad_peers(tierbench, options, message):
+    assert message in tierbench("run", "peers", *options, status=2).stderr
+
+
+def test_a_target_against_a_peer_in_another_format(tierbench, lacking, root, tmp_path):
+    if "TIERBENCH_LLAMA_CPP" not in os.environ:
+        lacking("TIERBENCH_LLAMA_CPP is not set")
+    build = Path(os.environ["TIERBENCH_LLAMA_CPP"])
+    (tmp_path / "s.toml").write_text(SCENARIO)
+    shown = tierbench(
+        "run", "s.toml", "--peer", f"one={build}", "--out", "run", cwd=tmp_path
+    ).stdout
+    assert "Targets: 2 missed" in shown
+    assert "add --peer other=DIR" in shown
+    assert " vs " not in shown
+
+    stored = {}
+    for name in ("run", "verdicts"):
+        text = (tmp_path / f"run/{name}.json").read_text()
+        assert str(build) not in text
+        stored[name] = json.loads(text)
+        schema = json.loads((root / f"docs/schema/{name}.schema.json").read_text())
+        Draft202012Validator(schema).validate(stored[name])
+    for target in stored["verdicts"]["targets"]:
+        assert [rival["id"] for rival in target["rivals"]] == [
+            "tq2_0/ggml:one",
+            "ptq1_0/ggml:other",
+        ]
+        cell = stored["verdicts"]["cells"][target["rivals"][0]["cell"]]
+        # Weights per byte tell that each arm read a layer of its own format.
+        assert cell["baseline_result"]["intensity"] == pytest.approx(
+            cell["tokens"] * 256 / 66, 1e-3
+        )
+        assert cell["candidate_result"]["intensity"] > cell["baseline_result"]["intensity"]
+        assert (target["roof"], target["packed_size"]) == ("dram", 1)
+
+    assert "| missed |" in tierbench("show", tmp_path / "run", "--markdown").stdout
+    tierbench("report", tmp_path / "run", "--out", tmp_path / "report")
+    for page in ("index.html", "report.md"):
+        assert "✕ missed" in (tmp_path / "report" / page).read_text()
