@@ -1,5 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
-project(tierbench VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/needs.cmake)
+tierbench_require_compiler()
+
+# The program and the Python package have one version.
+file(STRINGS pyproject.toml version_line REGEX "^version = " LIMIT_COUNT 1)
+string(REGEX MATCH "[0-9.]+" tierbench_version "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
+project(tierbench VERSION ${tierbench_version} LANGUAGES CXX)
 
 option(TIERBENCH_WERROR "Treat warnings as errors" OFF)
 option(TIERBENCH_TESTS "Build the tests" OFF)
@@ -35,6 +43,9 @@ if(CMAKE_UNITY_BUILD)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 
+if(TIERBENCH_HARNESS)
+  tierbench_find_needs()
+endif()
 add_subdirectory(kernels)
 if(TIERBENCH_HARNESS)
   add_subdirectory(harness)

@@ -1,20 +1,61 @@
 #include "cli/python.h"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
-#include <filesystem>
+#include <optional>
+#include <stdexcept>
 
 #include "machine/process.h"
+#include "support/error.h"
 #include "support/files.h"
+#include "variants/compiler.h"
 
 namespace tb::cli {
 namespace {
 
-// TIERBENCH_PYTHON; else the environment that the scripts make in a checkout; else the system's.
-std::string python_program() {
+constexpr double kPythonPatienceSeconds = 3600;
+constexpr const char* kPythonEnvironment = "python-" TB_VERSION;
+
+// Where pyproject.toml is: the checkout, or share/tierbench of an installed tree.
+std::filesystem::path python_project() {
+  return std::filesystem::weakly_canonical(data_dir() / "reports").parent_path();
+}
+
+// Empty for a user who has no cache.
+std::filesystem::path cached_python() {
+  try {
+    return cache_dir() / kPythonEnvironment / "bin/python";
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+// The user's choice; else the Python that pip installed us for, that of the scripts, or our own.
+std::optional<std::string> prepared_python() {
   if (const char* chosen = std::getenv("TIERBENCH_PYTHON")) return chosen;
-  const auto in_checkout =
-      std::filesystem::weakly_canonical(data_dir() / "reports").parent_path() / ".venv/bin/python";
-  return std::filesystem::exists(in_checkout) ? in_checkout.string() : "python3";
+  for (const std::filesystem::path& place :
+       {program_path().parent_path() / "tierbench-python", python_project() / ".venv/bin/python",
+        cached_python()}) {
+    if (!find_program(place).empty()) return place;
+  }
+  return std::nullopt;
+}
+
+std::string system_python() {
+  if (!find_program("python3").empty()) return "python3";
+  throw std::runtime_error(
+      "reports need Python 3.10 or later; install it (Debian's package is python3-venv) and run "
+      "`tierbench setup-reports`, or name one in TIERBENCH_PYTHON");
+}
+
+PythonResult run_python(const std::vector<std::string>& command) {
+  Child python = Child::spawn(command);
+  PythonResult result;
+  while (const auto line = python.read_line(kPythonPatienceSeconds)) result.output += *line + "\n";
+  const Exit exit = python.wait();
+  result.status = exit.kind == Exit::Kind::kReturned && exit.code <= 2 ? exit.code : 1;
+  return result;
 }
 
 }  // namespace
@@ -24,15 +65,38 @@ PythonResult run_reports(const std::vector<std::string>& arguments, const std::s
   constexpr const char* kLauncher =
       "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
       "runpy.run_module(sys.argv.pop(1), run_name='__main__')";
-  constexpr double kPatienceSeconds = 3600;
-  std::vector<std::string> command = {python_program(), "-c", kLauncher, data_dir(), module};
+  const std::optional<std::string> prepared = prepared_python();
+  const std::string python = prepared ? *prepared : system_python();
+  std::vector<std::string> command = {python, "-c", kLauncher, data_dir(), module};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  Child python = Child::spawn(command);
-  PythonResult result;
-  while (const auto line = python.read_line(kPatienceSeconds)) result.output += *line + "\n";
-  const Exit exit = python.wait();
-  result.status = exit.kind == Exit::Kind::kReturned && exit.code <= 2 ? exit.code : 1;
+  PythonResult result = run_python(command);
+  if (result.status == 1 && !prepared) {
+    fmt::print(stderr,
+               "tierbench: if python3 lacks packages or has old ones, run `tierbench "
+               "setup-reports` once\n");
+  }
   return result;
+}
+
+std::filesystem::path set_up_python() {
+  const std::string system = system_python();
+  const std::filesystem::path environment = created_cache_dir() / kPythonEnvironment;
+  const auto step = [&](const std::vector<std::string>& command, const char* failure) {
+    const PythonResult result = run_python(command);
+    if (result.status == 0) return;
+    fmt::print(stderr, "{}", result.output);
+    // Half an environment would be preferred to the system's Python.
+    std::filesystem::remove_all(environment);
+    throw std::runtime_error(failure);
+  };
+  // -I keeps a venv.py or pip.py in the working directory from being run.
+  step({system, "-I", "-m", "venv", "--clear", environment},
+       "python3 cannot make an environment; Debian's package for that is python3-venv");
+  std::filesystem::path python = cached_python();
+  step({python, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check",
+        "--editable", python_project()},
+       "pip could not install the packages that reports need");
+  return python;
 }
 
 }  // namespace tb::cli

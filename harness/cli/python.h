@@ -1,6 +1,7 @@
 // Runs the Python package `reports`, which measuring itself never needs.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -13,5 +14,9 @@ struct PythonResult {
 
 PythonResult run_reports(const std::vector<std::string>& arguments,
                          const std::string& module = "reports");
+
+// Makes an environment in the user's cache with the packages that `reports` needs, and returns its
+// Python. This is the only thing that the program ever downloads.
+std::filesystem::path set_up_python();
 
 }  // namespace tb::cli

@@ -1,8 +1,10 @@
-"""What the tests of `submit` and of the installed tree share."""
+"""What the tests of `submit` and of installing share."""
 
+import os
 from pathlib import Path
 
 import pytest
+from users import NO_SANDBOX, User, has_sandbox, output_of
 
 SCENARIO = """\
 description = "A tiny campaign"
@@ -15,6 +17,14 @@ candidate = "q8_0/best"
 """
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.get_closest_marker("full") and os.environ.get("TIERBENCH_FULL") != "1":
+            item.add_marker(
+                pytest.mark.skip("slow; scripts/test --full or TIERBENCH_FULL=1 runs it")
+            )
+
+
 @pytest.fixture
 def awkward_folder(tmp_path: Path) -> Path:
     """Holds `it's tiny.toml`. A shell or sbatch would read much into either name."""
@@ -22,3 +32,19 @@ def awkward_folder(tmp_path: Path) -> Path:
     folder.mkdir()
     (folder / "it's tiny.toml").write_text(SCENARIO)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tree(program: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """What `cmake --install` gives, moved to a path with a space."""
+    folder = tmp_path_factory.mktemp("installed")
+    output_of("cmake", "--install", program.parent.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="session")
+def new_user(root, lacking, tmp_path_factory):
+    """Makes a user of what is installed under a prefix."""
+    if not has_sandbox():
+        lacking(NO_SANDBOX)
+    return lambda prefix: User(root, prefix, tmp_path_factory.mktemp("home"))

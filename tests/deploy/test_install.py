@@ -11,17 +11,11 @@ import warnings
 from pathlib import Path
 
 import pytest
+from users import AS_NOBODY, NO_SANDBOX, TINY, has_sandbox, output_of
 
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread))\.so\.\d+")
-TINY_AB = ("ab", "q8_0/ref", "q8_0/dot", "--levels=kernel", "--phases=decode", "--budget=quick")
-NOBODY = "65534"
+TINY_AB = ("ab", "q8_0/ref", "q8_0/dot", *TINY)
 INSIDE = Path("/opt/my tools")
-
-
-def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert result.returncode == 0, f"{command}\n{result.stdout}\n{result.stderr}"
-    return result.stdout
 
 
 def libraries_of(*binaries):
@@ -29,25 +23,17 @@ def libraries_of(*binaries):
 
 
 @pytest.fixture(scope="module")
-def tree(program, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    output_of("cmake", "--install", program.parent.parent, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved here")
-
-
-@pytest.fixture(scope="module")
 def on_bare_machine(tree, lacking, tmp_path_factory):
     """Runs the program as an ordinary user, in a root that holds only glibc and the tree."""
     home = tmp_path_factory.mktemp("home")
-    sandbox = ["bwrap", "--unshare-user", "--uid", NOBODY, "--gid", NOBODY, "--cap-drop", "ALL"]
-    if not shutil.which("bwrap") or subprocess.call([*sandbox, "--ro-bind", "/", "/", "true"]):
+    if not has_sandbox():
         if "CI" in os.environ:
-            lacking("bubblewrap is missing, or user namespaces are forbidden")
+            lacking(NO_SANDBOX)
         warnings.warn("bubblewrap does not work here; the tree runs on the host", stacklevel=1)
         command = [tree / "bin/tierbench"]
     else:
         glibc = [p for p in libraries_of(tree / "bin/tierbench") if GLIBC.fullmatch(p.name)]
-        command = [*sandbox, *(word for path in glibc for word in ("--ro-bind", path, path))]
+        command = [*AS_NOBODY, *(word for path in glibc for word in ("--ro-bind", path, path))]
         command += ["--bind", "/proc", "/proc", "--ro-bind", "/sys", "/sys", "--dev", "/dev"]
         command += ["--ro-bind", tree, INSIDE, "--bind", home, "/home", "--chdir", "/home"]
         command += ["--remount-ro", "/", INSIDE / "bin/tierbench"]
@@ -103,7 +89,7 @@ def test_hwloc_looks_for_no_plugins(tree, tmp_path):
 
 
 def test_the_manual_states_the_glibc_that_the_tree_needs(tree, root):
-    manual = (root / "docs/machines.md").read_text()
+    manual = (root / "docs/install.md").read_text()
     built_on, stated = re.search(r"\(glibc ([\d.]+)\),\s+it needs glibc ([\d.]+)", manual).groups()
     if platform.libc_ver()[1] != built_on:
         pytest.skip(f"the manual speaks of a build on glibc {built_on}")
