@@ -9,15 +9,18 @@
 
 #include "arms/ggml_choice.h"
 #include "campaign/costs.h"
+#include "campaign/plan_limits.h"
 #include "campaign/planner.h"
 #include "campaign/rehearsal.h"
 #include "campaign/steps.h"
 #include "findings/dead_ends.h"
 #include "ggml/build.h"
 #include "machine/description.h"
+#include "machine/resource_limits.h"
 #include "machine/warnings.h"
 #include "results/archive.h"
 #include "results/evidence.h"
+#include "results/folder_claim.h"
 #include "results/json_text.h"
 #include "results/run_json.h"
 #include "variants/proof.h"
@@ -125,6 +128,7 @@ std::string totals_line(const Run& run) {
 }  // namespace
 
 Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
+  refuse_oversized_request(request);
   Run run{.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
           .version = TB_VERSION,
           .budget = name_of(request.budget),
@@ -145,8 +149,8 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   // Now, so that an engine that does not compile stops nothing half way.
   for (const WantedClaim& wanted : request.claims) compile_engines(wanted, request);
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
-  run.plan = make_plan(request, timeable, costs,
-                       kUsableMemory * static_cast<double>(host_topology().available_memory));
+  const auto memory = static_cast<double>(available_memory(read_system_file));
+  run.plan = make_plan(request, timeable, costs, kUsableMemory * memory);
   int threads = 1;
   for (const Cell& cell : run.plan.cells) {
     if (!cell.arms.empty()) threads = std::max(threads, cell.workload.threads);
@@ -201,8 +205,8 @@ std::filesystem::path default_folder(const Run& run) {
   constexpr size_t kLongestName = 100;
   std::string time = run.started;
   std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  return std::filesystem::path("results") / folder_name(host_cpu()) /
-         (time + "-" + run.name.substr(0, kLongestName));
+  return create_numbered_folder(std::filesystem::path("results") / folder_name(host_cpu()) /
+                                (time + "-" + run.name.substr(0, kLongestName)));
 }
 
 void check_resumable(const Run& run, const std::filesystem::path& folder) {
@@ -216,15 +220,14 @@ void check_resumable(const Run& run, const std::filesystem::path& folder) {
   // They decide the code that both arms share.
   if (run.machine.value("disabled_tiers", disabled_tiers()) != disabled_tiers())
     throw InputError(folder.string() + ": begun with another TIERBENCH_DISABLE");
+  check_files_unchanged(folder);  // first, since reopening an arm runs its code
   const FilePaths files = load_file_paths(folder);
-  for (const auto& [name, path] : files) {
-    if (!std::filesystem::exists(path))
-      throw InputError(path.string() + ": the run needs this file, and it is gone");
-  }
   for (const Cell& cell : run.plan.cells) {
+    const Format* format = find_format(cell.workload.format);
+    if (format == nullptr)
+      throw InputError(folder.string() + ": unknown format '" + cell.workload.format + "'");
     for (const CellArm& seat : cell.arms) {
-      const ArmInfo now =
-          describe_arm(reopen_arm(seat.id, *find_format(cell.workload.format), files));
+      const ArmInfo now = describe_arm(reopen_arm(seat.id, *format, files));
       const ArmInfo& then = run.arms.at(seat.id);
       const auto build_of = [](const ArmInfo& arm) {
         return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
@@ -235,6 +238,18 @@ void check_resumable(const Run& run, const std::filesystem::path& folder) {
       }
     }
   }
+}
+
+Run reopen_run(const std::filesystem::path& folder) {
+  hold_run_folder(folder);
+  Run run = load_run(folder);
+  if (run.complete) {
+    remove_working_files(folder);
+    return run;
+  }
+  check_resumable(run, folder);
+  mend_samples(folder);
+  return run;
 }
 
 }  // namespace tb

@@ -20,11 +20,14 @@ std::string plan_json(const Run& run);
 // One line of totals, and one for each cell that memory or the time limit rules out.
 std::string plan_outline(const Run& run);
 
-// results/<cpu>/<UTC time>-<name>
+// Creates results/<cpu>/<UTC time>-<name>, with a number after it if that is taken.
 std::filesystem::path default_folder(const Run& run);
 
-// Throws InputError if the run was begun on another machine or with other kernels, or if one of
-// its files is gone.
+// Throws InputError if the run was begun on another machine or with another build, or if one of
+// its files is gone or has changed.
 void check_resumable(const Run& run, const std::filesystem::path& folder);
+
+// Loads a run and holds its folder. One that is unfinished is checked, and made ready to go on.
+Run reopen_run(const std::filesystem::path& folder);
 
 }  // namespace tb

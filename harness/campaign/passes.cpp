@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "campaign/likwid_steps.h"
+#include "campaign/parting_words.h"
 #include "campaign/progress.h"
 #include "campaign/steps.h"
 #include "campaign/worker.h"
@@ -50,9 +51,7 @@ class StageRunner {
     const bool timed_out = exit.kind == Exit::Kind::kTimedOut;
     // With no arm to blame and no limit reached, something is wrong with the run itself.
     if (step.kind == Step::Kind::kRoofs || (seat < 0 && !timed_out)) {
-      throw std::runtime_error(
-          fmt::format("a worker {}; `tierbench run --resume {}` goes on from here", exit.describe(),
-                      folder_.string()));
+      throw std::runtime_error("a worker " + exit.describe());
     }
     const Cell& cell = run_.plan.cells[step.cell];
     const bool hung = exit.kind == Exit::Kind::kSignalled && exit.code == SIGVTALRM;
@@ -72,9 +71,15 @@ class StageRunner {
   Progress& progress_;
 };
 
-}  // namespace
+// A self-check's run goes on under its condition, which `run` would not set up.
+std::string how_to_resume(const Run& run, const std::filesystem::path& folder) {
+  const bool self_check = run.command.starts_with("tierbench self-check");
+  return fmt::format("`tierbench {} --resume {}` goes on from here",
+                     self_check ? "self-check" : "run",
+                     shell_quoted((self_check ? folder.parent_path() : folder).string()));
+}
 
-void run_passes(Run& run, const std::filesystem::path& folder,
+void run_stages(Run& run, const std::filesystem::path& folder,
                 const std::vector<std::string>& worker_command) {
   Progress progress(estimated_seconds(run));
   StageRunner runner(run, folder, progress);
@@ -93,6 +98,19 @@ void run_passes(Run& run, const std::filesystem::path& folder,
   run_likwid_steps(run, folder, progress);
   run.complete = true;
   save_run(run, folder);
+}
+
+}  // namespace
+
+void run_passes(Run& run, const std::filesystem::path& folder,
+                const std::vector<std::string>& worker_command) {
+  const std::string hint = how_to_resume(run, folder);
+  const PartingWords words("\ntierbench: interrupted; " + hint + "\n");
+  try {
+    run_stages(run, folder, worker_command);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}; {}", error.what(), hint));
+  }
 }
 
 }  // namespace tb

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "campaign/toml_limits.h"
 #include "support/text.h"
 
 namespace tb {
@@ -26,6 +27,7 @@ toml::table parse_toml(std::string_view text, const std::filesystem::path& path)
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw InputError(path.string() + ":1: the file is UTF-16, and TOML must be saved as UTF-8");
   }
+  refuse_oversized_toml(text, path);
   try {
     return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
@@ -69,6 +71,12 @@ TomlTable::TomlTable(const toml::node& node, const std::vector<std::string>& kno
       throw InputError(fmt::format("{}: unknown key '{}'; {}", place_of(key.source()), key.str(),
                                    suggestion(key.str(), known)));
     }
+    // Each claim gets a copy of the top level's lists, so the two numbers multiply.
+    const toml::array* list = value.as_array();
+    if (list == nullptr) continue;
+    const size_t most = list->is_array_of_tables() ? kMostTomlTables : kLongestTomlList;
+    if (list->size() > most)
+      refuse(key, value, fmt::format("there are more than the limit of {}", most));
   }
 }
 

@@ -25,7 +25,7 @@ double toml_number(const toml::node& node, double least, double most);
 
 class TomlTable {
  public:
-  // Throws for a key outside `known`, with a suggestion.
+  // Throws for a key outside `known`, with a suggestion, and for a list past the limits.
   TomlTable(const toml::node& node, const std::vector<std::string>& known);
 
   [[nodiscard]] std::string place() const { return place_of(table_->source()); }

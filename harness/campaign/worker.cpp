@@ -123,6 +123,7 @@ class Worker {
     } catch (const std::bad_alloc&) {
       reason = "too little memory";
     } catch (const std::exception& error) {
+      if (is_out_of_space(error)) throw;  // no fault of the cell's: it is tried again on resuming
       reason = without_folders(error.what());
     }
     note_running_seat(-1);
@@ -189,6 +190,7 @@ void work_on_stage(const std::filesystem::path& folder, int stage) {
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   install_crash_handler();
+  check_files_unchanged(folder);  // or the passes of one verdict would time different builds
   Worker(folder, stage).work();
 }
 

@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstdlib>
 #include <map>
 
 #include "cli/commands.h"
 #include "cli/libraries.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace {
@@ -59,7 +62,14 @@ int main(int argc, char** argv) {
   try {
     tb::cli::use_newest_cxx_runtime(argv);
     tb::cli::refuse_hwloc_plugins();
-    return run_program(argc, argv);
+    // Past `ulimit -f` a write then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
+    std::signal(SIGXFSZ, [](int) {});
+    // The reports ask it for the verdicts of an unfinished run.
+    setenv("TIERBENCH_PROGRAM", tb::program_path().c_str(), 1);
+    const int status = run_program(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::runtime_error("cannot write to standard output");
+    return status;
   } catch (const tb::InputError& error) {
     std::fprintf(stderr, "tierbench: %s\n", error.what());
     return kBadInput;

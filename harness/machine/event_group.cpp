@@ -41,13 +41,6 @@ void allow_many_descriptors() {
 
 }  // namespace
 
-EventGroup::Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-EventGroup::Descriptor::Descriptor(Descriptor&& other) noexcept
-    : number_(std::exchange(other.number_, -1)) {}
-
 EventGroup::EventGroup(std::vector<std::string> events, const std::vector<int>& thread_ids)
     : events_(std::move(events)),
       leaders_(thread_ids.size(), -1),

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "support/descriptor.h"
+
 namespace tb {
 
 // Why there is no count for an event whose group ran for less time than it was enabled.
@@ -43,17 +45,6 @@ class EventGroup {
   GroupCounts take();
 
  private:
-  class Descriptor {
-   public:
-    explicit Descriptor(int number) : number_(number) {}
-    ~Descriptor();
-    Descriptor(Descriptor&& other) noexcept;
-    Descriptor& operator=(Descriptor&&) = delete;
-
-   private:
-    int number_;
-  };
-
   std::vector<std::string> events_;
   std::vector<Descriptor> descriptors_;
   std::vector<int> leaders_;     // one for each thread

@@ -1,13 +1,11 @@
 #include "results/archive.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
-#include <fstream>
-#include <memory>
-#include <sstream>
-
+#include "results/compressed.h"
+#include "results/file_hashes.h"
 #include "results/json_text.h"
+#include "results/limits.h"
 #include "results/run_json.h"
 #include "results/validation.h"
 #include "results/verdicts.h"
@@ -23,26 +21,7 @@ constexpr const char* kVerdictsFile = "verdicts.json";
 constexpr const char* kSamplesFile = "samples.jsonl";
 constexpr const char* kCompressedSamplesFile = "samples.jsonl.gz";
 constexpr const char* kPathsFile = "paths.json";
-
-std::string read_compressed(const fs::path& path) {
-  gzFile file = gzopen(path.c_str(), "rb");
-  if (file == nullptr) throw InputError(path.string() + ": cannot be opened");
-  std::string text;
-  std::string piece(size_t{1} << 16, '\0');
-  int got = 0;
-  while ((got = gzread(file, piece.data(), piece.size())) > 0) text.append(piece, 0, got);
-  if (gzclose(file) != Z_OK || got < 0) throw InputError(path.string() + ": damaged or cut short");
-  return text;
-}
-
-void write_compressed(const fs::path& path, const std::string& text) {
-  const fs::path draft = path.string() + ".tmp";
-  gzFile file = gzopen(draft.c_str(), "wb9");
-  const bool written =
-      file != nullptr && gzfwrite(text.data(), 1, text.size(), file) == text.size();
-  if (gzclose(file) != Z_OK || !written) throw_system_error("cannot write " + path.string());
-  fs::rename(draft, path);
-}
+constexpr const char* kHashesFile = "hashes.json";
 
 void erase_if_empty(Json& json, std::initializer_list<const char*> fields) {
   for (const char* field : fields) {
@@ -62,8 +41,13 @@ std::string line_of(const char* kind, const Record& record) {
   return json_line(std::move(json));
 }
 
-void add_record(Run& run, const std::string& line) {
-  const Json json = Json::parse(line);
+Json parse_stored(std::string_view text) {
+  if (const auto excess = json_excess(text, kMostStoredKeys)) throw InputError(excess->cause);
+  return Json::parse(text);
+}
+
+void add_record(Run& run, std::string_view line) {
+  const Json json = parse_stored(line);
   const auto add = [&]<class Record>(std::vector<Record>& records) {
     auto record = json.get<Record>();
     validate(record, run.plan);
@@ -98,19 +82,32 @@ void reading(const std::string& place, Read read) {
   }
 }
 
-std::string whole_lines(std::string text) {
-  text.resize(text.rfind('\n') + 1);
-  return text;
-}
-
 void load_records(Run& run, const fs::path& folder) {
   const bool compressed = fs::exists(folder / kCompressedSamplesFile);
   const fs::path path = folder / (compressed ? kCompressedSamplesFile : kSamplesFile);
   if (!run.complete && !fs::exists(path)) return;
-  std::istringstream lines(compressed ? read_compressed(path) : whole_lines(read_file(path)));
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    reading(fmt::format("{}:{}", path.string(), ++number), [&] { add_record(run, line); });
+  const size_t most = most_records(run.plan);
+  for_each_line(path, compressed, kMostRecordBytes, [&](std::string_view line, size_t number) {
+    reading(fmt::format("{}:{}", path.string(), number), [&] {
+      if (number > most) throw InputError("damaged: there are more records than the plan can give");
+      add_record(run, line);
+    });
+  });
+}
+
+// Empty if there is no such file.
+std::map<std::string, std::string> load_table(const fs::path& path) {
+  std::map<std::string, std::string> table;
+  if (!fs::exists(path)) return table;
+  const std::string text = read_file(path, kMostRunFileBytes);
+  reading(path.string(), [&] { parse_stored(text).get_to(table); });
+  return table;
+}
+
+void remove_all_drafts(const fs::path& folder) {
+  for (const char* name :
+       {kRunFile, kVerdictsFile, kCompressedSamplesFile, kPathsFile, kHashesFile}) {
+    remove_drafts(folder / name);
   }
 }
 
@@ -122,13 +119,18 @@ fs::path run_folder(const fs::path& path) {
 
 bool holds_run(const fs::path& folder) { return fs::exists(folder / kRunFile); }
 
+bool holds_part_of_run(const fs::path& folder) {
+  return holds_run(folder) || fs::exists(folder / kCompressedSamplesFile) ||
+         fs::exists(folder / kSamplesFile);
+}
+
 Run load_run(const fs::path& path) {
   const fs::path folder = run_folder(path);
   if (!holds_run(folder)) throw InputError(path.string() + ": not a run: there is no run.json");
-  const std::string text = read_file(folder / kRunFile);
+  const std::string text = read_file(folder / kRunFile, kMostRunFileBytes);
   Run run;
   reading((folder / kRunFile).string(), [&] {
-    const Json json = Json::parse(text);
+    const Json json = parse_stored(text);
     const int schema = json.at("schema").get<int>();
     if (schema > kSchemaVersion) {
       throw InputError(fmt::format("schema {} is newer than this tierbench, which reads up to {}",
@@ -153,10 +155,9 @@ void save_run(const Run& run, const fs::path& folder) {
   to_json(json, run);
   json["roofs"] = verdicts.roofs;
   replace_file(folder / kRunFile, json_document(std::move(json)));
-  if (run.complete) {
-    fs::remove(samples);
-    fs::remove(folder / kPathsFile);
-  }
+  if (!run.complete) return;
+  fs::remove(samples);
+  remove_working_files(folder);
 }
 
 std::string record_line(Visit visit) {
@@ -184,31 +185,51 @@ std::string record_line(const LikwidRecord& likwid) { return line_of("likwid", l
 
 void append_record(Run& run, const fs::path& folder, const std::string& line) {
   add_record(run, line);
-  std::ofstream stream(folder / kSamplesFile, std::ios::app | std::ios::binary);
-  if (!(stream << line << std::flush))
-    throw_system_error("cannot write " + (folder / kSamplesFile).string());
+  append_to_file(folder / kSamplesFile, line);
 }
 
 void mend_samples(const fs::path& folder) {
   const fs::path samples = folder / kSamplesFile;
-  if (fs::exists(samples)) fs::resize_file(samples, whole_lines(read_file(samples)).size());
+  if (fs::exists(samples)) fs::resize_file(samples, read_file(samples).rfind('\n') + 1);
+  remove_all_drafts(folder);
+}
+
+void remove_working_files(const fs::path& folder) {
+  remove_all_drafts(folder);
+  // Without the hashes, plain samples are a copy that somebody unpacked.
+  if (fs::exists(folder / kHashesFile) && fs::exists(folder / kCompressedSamplesFile))
+    fs::remove(folder / kSamplesFile);
+  std::error_code read_only;
+  fs::remove(folder / kPathsFile, read_only);
+  fs::remove(folder / kHashesFile, read_only);
 }
 
 void save_file_paths(const FilePaths& files, const fs::path& folder) {
+  replace_file(folder / kHashesFile, json_document(hashes_in_use(files)));
   Json json = Json::object();
   for (const auto& [name, path] : files) json[name] = path.string();
   if (!files.empty()) replace_file(folder / kPathsFile, json_document(std::move(json)));
 }
 
 FilePaths load_file_paths(const fs::path& folder) {
-  FilePaths files;
-  if (!fs::exists(folder / kPathsFile)) return files;
-  const std::string text = read_file(folder / kPathsFile);
-  reading((folder / kPathsFile).string(), [&] {
-    const Json json = Json::parse(text);
-    for (const auto& item : json.items()) files[item.key()] = item.value().get<std::string>();
-  });
-  return files;
+  const std::map<std::string, std::string> table = load_table(folder / kPathsFile);
+  return {table.begin(), table.end()};
+}
+
+void check_files_unchanged(const fs::path& folder) {
+  const FilePaths files = load_file_paths(folder);
+  for (const auto& [name, path] : files) {
+    if (!fs::exists(path))
+      throw InputError(path.string() + ": the run needs this file, and it is gone");
+  }
+  std::map<std::string, std::string> now = hashes_in_use(files);
+  for (const auto& [name, hash] : load_table(folder / kHashesFile)) {
+    if (now[name] == hash) continue;
+    throw InputError(
+        files.contains(name)
+            ? files.at(name).string() + ": has changed since the run began"
+            : fmt::format("{}: begun with another build of {}", folder.string(), name));
+  }
 }
 
 std::string without_folders(const std::string& text) {

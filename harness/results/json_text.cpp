@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
+#include <vector>
 
 namespace tb {
 namespace {
@@ -50,6 +51,30 @@ void append_lines(const Json& json, size_t depth, std::string& text) {
 
 double significant(double value, int digits) {
   return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
+}
+
+size_t end_of_json_string(std::string_view text, size_t at) {
+  for (++at; at < text.size() && text[at] != '"'; ++at) {
+    if (text[at] == '\\') ++at;
+  }
+  return std::min(at + 1, text.size());
+}
+
+std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys) {
+  constexpr size_t kDeepest = 32;
+  constexpr std::string_view kMarks = "\"{}[]:";
+  std::vector<size_t> keys = {0};  // of each open value
+  for (size_t at = 0; (at = text.find_first_of(kMarks, at)) != std::string_view::npos;) {
+    const char mark = text[at];
+    if (mark == '{' || mark == '[') keys.push_back(0);
+    if ((mark == '}' || mark == ']') && keys.size() > 1) keys.pop_back();
+    if (keys.size() > kDeepest + 1)
+      return JsonExcess{at, fmt::format("the JSON is nested too deeply: over {} levels", kDeepest)};
+    if (mark == ':' && ++keys.back() > most_keys)
+      return JsonExcess{at, fmt::format("an object has over {} keys", most_keys)};
+    at = mark == '"' ? end_of_json_string(text, at) : at + 1;
+  }
+  return std::nullopt;
 }
 
 std::string json_line(Json json) {

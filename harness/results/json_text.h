@@ -1,7 +1,9 @@
 // JSON as a run stores it: small, and still fit for reading and for diffs.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "support/json.h"
 
@@ -12,6 +14,18 @@ std::string json_line(Json json);
 
 // The same, with a line for each entry of the outer lists and tables.
 std::string json_document(Json json);
+
+// Just past the string that opens at `at`.
+size_t end_of_json_string(std::string_view text, size_t at);
+
+struct JsonExcess {
+  size_t offset = 0;
+  std::string cause;
+};
+
+// Where a text is unfit for the parser, which recurses into nested values and searches an object's
+// keys one by one.
+std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys);
 
 // Rounds to `digits` significant digits.
 double significant(double value, int digits);

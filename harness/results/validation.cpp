@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "results/limits.h"
+
 namespace tb {
 namespace {
 
@@ -29,10 +31,23 @@ void validate_claim(const Claim& claim, const Run& run) {
   }
 }
 
+void validate_size(const Run& run) {
+  size_t cells = 0;
+  for (const Claim& claim : run.plan.claims) cells += claim.comparisons.size();
+  const auto at_most = [](size_t count, size_t limit, const char* what) {
+    if (count > limit)
+      throw InputError("it has more than the limit of " + std::to_string(limit) + " " + what);
+  };
+  at_most(std::max({cells, run.plan.cells.size(), run.plan.controls.size()}), kMostCells, "cells");
+  at_most(run.arms.size(), kMostArms, "arms");
+  at_most(run.plan.passes, kMostPasses, "passes");
+}
+
 }  // namespace
 
 void validate(const Run& run) {
   require(run.machine.is_object() && run.plan.passes > 0, "it has no machine or no plan");
+  validate_size(run);
   for (const Json& state : run.machine.value("counters", Json::object())) {
     require(state.value("available", true) || !state.value("reason", "").empty(),
             "a counter is missing for no reason");
@@ -47,6 +62,14 @@ void validate(const Run& run) {
   for (const auto& [variant, proof] : run.proofs) {
     require(proof.is_object() && proof.contains("status"), "a proof has no status");
   }
+}
+
+size_t most_records(const Plan& plan) {
+  // Each pass has its roofs and visits. A cell may add its quality and its failure, and each of its
+  // arms a failure and likwid's figures.
+  size_t records = (plan.passes + 2) * (plan.cells.size() + 1);
+  for (const Cell& cell : plan.cells) records += 2 * cell.arms.size();
+  return records;
 }
 
 void validate(const Visit& visit, const Plan& plan) {

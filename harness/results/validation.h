@@ -6,6 +6,10 @@
 namespace tb {
 
 void validate(const Run& run);
+
+// More than a run of this plan can ever hold.
+size_t most_records(const Plan& plan);
+
 void validate(const Visit& visit, const Plan& plan);
 void validate(const RoofSamples& roofs, const Plan& plan);
 void validate(const QualityRecord& record, const Plan& plan);

@@ -19,4 +19,10 @@ class InputError : public std::runtime_error {
   throw std::system_error(errno, std::generic_category(), what);
 }
 
+inline bool is_out_of_space(const std::exception& error) {
+  const auto* failure = dynamic_cast<const std::system_error*>(&error);
+  const int cause = failure != nullptr ? failure->code().value() : 0;
+  return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+}
+
 }  // namespace tb

@@ -5,9 +5,9 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <iterator>
+#include <limits>
 
+#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -15,11 +15,43 @@ namespace tb {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+void write_file(const fs::path& path, int flags, std::string_view content,
+                const std::string& what) {
+  Descriptor file(path, O_WRONLY | O_CREAT | flags);
+  if (!file) throw_system_error("cannot write " + what);
+  write_all(file.number(), content, what);
+  if (!file.close()) throw_system_error("cannot write " + what);
+}
+
+}  // namespace
+
 std::string read_file(const fs::path& path) {
-  if (fs::is_directory(path)) throw InputError(path.string() + ": is a folder, not a file");
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  return {std::istreambuf_iterator<char>(stream), {}};
+  return read_file(path, std::numeric_limits<size_t>::max());
+}
+
+std::string read_file(const fs::path& path, size_t most_bytes) {
+  const auto failure = [&] {
+    const char* cause = errno == EISDIR ? "is a folder, not a file" : std::strerror(errno);
+    return InputError(fmt::format("{}: {}", path.string(), cause));
+  };
+  const Descriptor file(path, O_RDONLY);
+  if (!file) throw failure();
+  std::string content;
+  std::string piece(size_t{1} << 16, '\0');
+  while (const ssize_t got = read(file.number(), piece.data(), piece.size())) {
+    if (got < 0 && errno != EINTR) throw failure();
+    if (got > 0) content.append(piece, 0, got);
+    refuse_larger_file(path, content.size(), most_bytes);
+  }
+  return content;
+}
+
+void refuse_larger_file(const fs::path& path, size_t bytes, size_t most_bytes) {
+  if (bytes <= most_bytes) return;
+  throw InputError(fmt::format("{}: the file is larger than the limit of {}", path.string(),
+                               format_bytes(static_cast<double>(most_bytes))));
 }
 
 std::map<std::string, std::string> read_entries(const fs::path& path) {
@@ -34,17 +66,27 @@ std::map<std::string, std::string> read_entries(const fs::path& path) {
 
 void replace_file(const fs::path& path, std::string_view content) {
   const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
-  std::ofstream stream(draft, std::ios::binary);
-  stream << content;
-  stream.close();
-  if (!stream) {
-    const int cause = errno;
+  try {
+    write_file(draft, O_TRUNC, content, path.string());
+    fs::rename(draft, path);
+  } catch (const std::system_error&) {
     std::error_code ignored;
     fs::remove(draft, ignored);
-    errno = cause;
-    throw_system_error("cannot write " + path.string());
+    throw;
   }
-  fs::rename(draft, path);
+}
+
+void remove_drafts(const fs::path& path) {
+  const std::string start = path.filename().string() + ".";
+  std::error_code ignored;
+  for (const fs::path& other : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
+    if (other.filename().string().starts_with(start) && other.extension() == ".tmp")
+      fs::remove(other, ignored);
+  }
+}
+
+void append_to_file(const fs::path& path, std::string_view content) {
+  write_file(path, O_APPEND, content, path.string());
 }
 
 void write_all(int descriptor, std::string_view bytes, const std::string& what) {

@@ -15,11 +15,21 @@ using FilePaths = std::map<std::string, std::filesystem::path>;
 // Throws InputError, naming the file, if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+// The same, but it refuses a file of more than `most_bytes` without reading the rest.
+std::string read_file(const std::filesystem::path& path, size_t most_bytes);
+void refuse_larger_file(const std::filesystem::path& path, size_t bytes, size_t most_bytes);
+
 // A file of lines "<key> <value>". Empty if there is no such file.
 std::map<std::string, std::string> read_entries(const std::filesystem::path& path);
 
 // A reader sees the old content or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view content);
+
+// Removes what `replace_file(path)` left behind in processes that were killed.
+void remove_drafts(const std::filesystem::path& path);
+
+// If it throws, the file may have gained the first part of `content`.
+void append_to_file(const std::filesystem::path& path, std::string_view content);
 
 // Writes all of `bytes`, or throws naming `what`.
 void write_all(int descriptor, std::string_view bytes, const std::string& what);

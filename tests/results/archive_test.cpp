@@ -1,10 +1,13 @@
 #include "results/archive.h"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
-#include <fstream>
+#include <csignal>
+#include <set>
 
 #include "helpers/fixtures.h"
+#include "results/folder_claim.h"
 #include "results/made_up_run.h"
 #include "results/markdown.h"
 #include "results/summary.h"
@@ -12,6 +15,26 @@
 
 namespace tb {
 namespace {
+
+// While it lives, no file can grow beyond `bytes`.
+class FullDisk {
+ public:
+  explicit FullDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~FullDisk() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+  FullDisk(const FullDisk&) = delete;
+  FullDisk& operator=(const FullDisk&) = delete;
+
+ private:
+  sighandler_t handler_;
+  rlimit before_{};
+};
 
 class Archive : public testing::Test {
  protected:
@@ -34,6 +57,13 @@ class Archive : public testing::Test {
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(message)));
   }
 
+  [[nodiscard]] std::set<std::string> file_names() const {
+    std::set<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(folder()))
+      names.insert(entry.path().filename());
+    return names;
+  }
+
   test::TempDir dir_;
   tb::Run run_ = test::MadeUpRun({{Level::kKernel, 1.31}, {Level::kGemm, 1.01}}).run;
 };
@@ -45,12 +75,61 @@ TEST_F(Archive, VerdictsAreTheSameAfterStoringAndCompressing) {
   EXPECT_EQ(to_json(judge(load_run(folder()))), to_json(judge(run_)));
 }
 
-TEST_F(Archive, ALineCutShortCostsNothingElse) {
-  std::ofstream(folder() / "samples.jsonl", std::ios::app) << R"({"kind":"visit","pa)";
-  EXPECT_EQ(load_run(folder()).records.visits.size(), 10U);
-  mend_samples(folder());
-  append_record(run_, folder(), record_line(CellFailure{0, 1, "crashed"}));
-  EXPECT_EQ(load_run(folder()).records.failures.size(), 1U);
+TEST_F(Archive, ARecordCutShortAtAnyByteCostsNothingElse) {
+  const std::filesystem::path samples = folder() / "samples.jsonl";
+  const std::string before = read_file(samples);
+  const std::string line = record_line(run_.records.visits.back());
+  for (size_t kept = 0; kept < line.size(); ++kept) {
+    {
+      const FullDisk disk(before.size() + kept);
+      tb::Run doomed = run_;
+      ASSERT_THROW(append_record(doomed, folder(), line), std::system_error);
+    }
+    ASSERT_EQ(read_file(samples), before + line.substr(0, kept));
+    ASSERT_EQ(load_run(folder()).records.visits.size(), 10U) << kept;
+    mend_samples(folder());
+    ASSERT_EQ(read_file(samples), before);
+  }
+}
+
+TEST_F(Archive, AFullDiskWhileARunIsCompletedLosesNothing) {
+  run_.scenarios[0].text = std::string(8000, '#');  // so that run.json is the last file to fit
+  run_.complete = true;
+  bool compressed_when_it_failed = false;
+  for (rlim_t room = 0; !load_run(folder()).complete; room += 500) {
+    try {
+      const FullDisk disk(room);
+      save_run(run_, folder());
+    } catch (const std::system_error& error) {
+      ASSERT_TRUE(is_out_of_space(error));
+      compressed_when_it_failed = file_names().contains("samples.jsonl.gz");
+    }
+    ASSERT_EQ(load_run(folder()).records.visits.size(), 10U) << room;
+    ASSERT_THAT(file_names(), testing::Each(testing::Not(testing::EndsWith(".tmp"))));
+  }
+  EXPECT_TRUE(compressed_when_it_failed);
+}
+
+TEST_F(Archive, WhatAKillLeavesInACompleteRunIsRemovedLater) {
+  run_.complete = true;
+  save_run(run_, folder());
+  for (const char* name :
+       {"samples.jsonl", "paths.json", "hashes.json", "run.json.77.tmp", "notes.tmp"}) {
+    replace_file(folder() / name, "{}");
+  }
+  remove_working_files(folder());
+  EXPECT_THAT(file_names(),
+              testing::ElementsAre("notes.tmp", "run.json", "samples.jsonl.gz", "verdicts.json"));
+}
+
+TEST_F(Archive, SamplesWithoutTheirRunAreNotOverwritten) {
+  std::filesystem::remove(folder() / "run.json");
+  EXPECT_THROW(create_run_folder(folder()), InputError);
+}
+
+TEST_F(Archive, RunsOfOneSecondGetAFolderEach) {
+  for (const char* name : {"cpu/ab", "cpu/ab-2", "cpu/ab-3"})
+    EXPECT_EQ(create_numbered_folder(folder() / "cpu/ab"), folder() / name);
 }
 
 TEST_F(Archive, ANewerSchemaIsRefusedByNumber) {

@@ -1,0 +1,17 @@
+// How large a run may be. A plan within the first two is stored within the others.
+#pragma once
+
+#include <cstddef>
+
+namespace tb {
+
+// A cell counts once for each claim that it serves, as in verdicts.json.
+inline constexpr size_t kMostCells = 10'000;
+inline constexpr size_t kMostArms = 2'000;
+
+inline constexpr int kMostPasses = 1'000;
+inline constexpr size_t kMostRunFileBytes = 32'000'000;
+inline constexpr size_t kMostRecordBytes = 16'000'000;
+inline constexpr size_t kMostStoredKeys = 5'000;  // an arm has up to two proofs
+
+}  // namespace tb
