@@ -17,6 +17,18 @@ def _own_cache(tmp_path_factory: pytest.TempPathFactory) -> None:
     os.environ.setdefault("TIERBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _fixtures_lock(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """Keeps the campaigns of shared fixtures from waiting for the user's own."""
+    os.environ["TIERBENCH_LOCK_DIR"] = str(tmp_path_factory.mktemp("lock"))
+
+
+@pytest.fixture(autouse=True)
+def _own_lock(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
+    """And those of one test from waiting for another's."""
+    monkeypatch.setenv("TIERBENCH_LOCK_DIR", str(tmp_path_factory.mktemp("lock")))
+
+
 @pytest.fixture(scope="session")
 def root() -> Path:
     """The checkout."""

@@ -15,6 +15,7 @@
 #include "campaign/steps.h"
 #include "findings/dead_ends.h"
 #include "ggml/build.h"
+#include "machine/cpu_lock.h"
 #include "machine/description.h"
 #include "machine/resource_limits.h"
 #include "machine/warnings.h"
@@ -129,6 +130,7 @@ std::string totals_line(const Run& run) {
 
 Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   refuse_oversized_request(request);
+  if (!dry_run) hold_own_cpus();
   Run run{.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
           .version = TB_VERSION,
           .budget = name_of(request.budget),
@@ -149,6 +151,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   // Now, so that an engine that does not compile stops nothing half way.
   for (const WantedClaim& wanted : request.claims) compile_engines(wanted, request);
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
+  // Read anew: a campaign that this one waited for has given its memory back.
   const auto memory = static_cast<double>(available_memory(read_system_file));
   run.plan = make_plan(request, timeable, costs, kUsableMemory * memory);
   int threads = 1;
@@ -249,6 +252,7 @@ Run reopen_run(const std::filesystem::path& folder) {
   }
   check_resumable(run, folder);
   mend_samples(folder);
+  hold_own_cpus();
   return run;
 }
 

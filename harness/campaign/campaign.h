@@ -11,6 +11,7 @@
 namespace tb {
 
 // Proves the arms, unless this is a dry run, and then plans the cells of those that pass.
+// Unless it is a dry run, this and `reopen_run` wait for the CPUs, and hold them from then on.
 Run plan_run(const Request& request, uint32_t seed, bool dry_run);
 
 // The cells, with the time and memory that they will take.
