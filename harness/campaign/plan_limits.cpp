@@ -71,11 +71,16 @@ bool has_own_format(const std::string& arm) {
 }
 
 size_t pairs_of_claim(const ClaimSpec& claim, const Overrides& overrides) {
-  if (has_own_format(claim.baseline)) return claim.candidates.size();
   size_t formats = (overrides.formats.empty() ? claim.formats : overrides.formats).size();
   if (formats == 0) formats = std::ranges::count_if(all_formats(), &Format::has_kernels);
-  const size_t with_own = std::ranges::count_if(claim.candidates, has_own_format);
-  return with_own + (claim.candidates.size() - with_own) * formats;
+  const auto without_format = [](const std::vector<std::string>& arms) {
+    return arms.size() - std::ranges::count_if(arms, has_own_format);
+  };
+  // A pair that names no format stands for one in each. For a target only the candidate names it.
+  const std::vector<std::string> baselines = claim.baselines();
+  const size_t open = without_format(claim.candidates) *
+                      (claim.target ? baselines.size() : without_format(baselines));
+  return baselines.size() * claim.candidates.size() + open * (formats - 1);
 }
 
 }  // namespace
