@@ -24,3 +24,15 @@ foreach(layer formats support machine variants model arms levels measure results
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()
 endforeach()
+
+# The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_executable(test_fuzz ${fuzz_sources})
+target_link_libraries(test_fuzz PRIVATE tierbench_imports test_helpers)
+target_compile_options(test_fuzz PRIVATE -O0)
+add_test(NAME fuzz COMMAND test_fuzz)
+
+option(TIERBENCH_SANITIZERS "Also test the kernels and the thread pool under sanitizers" OFF)
+if(TIERBENCH_SANITIZERS)
+  add_subdirectory(sanitizers)
+endif()

@@ -13,6 +13,9 @@
 namespace tb {
 namespace {
 
+// Twice the longest path.
+constexpr size_t kLongestArm = 8192;
+
 constexpr std::string_view kFilePrefix = "file:";
 constexpr std::string_view kGgmlPrefix = "ggml:";
 // ".c++" comes before ".c", which a '+' may follow.
@@ -25,7 +28,7 @@ size_t end_of_path(std::string_view text) {
     for (const std::string_view extension : kFileExtensions) {
       if (!text.substr(dot).starts_with(extension)) continue;
       const size_t end = dot + extension.size();
-      if (end == text.size() || text.find_first_of("#@+:", end) == end) return end;
+      if (end == text.size() || text.substr(end, 1).find_first_of("#@+:") == 0) return end;
     }
   }
   return 0;
@@ -62,6 +65,33 @@ std::optional<ArmText> parse_ggml_text(std::string_view arm) {
   return text;
 }
 
+ArmText parse_parts(std::string_view arm) {
+  if (std::optional<ArmText> build = parse_ggml_text(trim(arm))) return std::move(*build);
+  ArmText text;
+  std::string_view rest = trim(arm);
+  if (lower_case(rest).starts_with(kFilePrefix)) {
+    rest.remove_prefix(kFilePrefix.size());
+    text.kind = ArmText::Kind::kFile;
+    text.path = rest.substr(0, end_of_path(rest));
+    rest.remove_prefix(text.path.size());
+    if (text.path.empty()) {
+      throw InputError(fmt::format("{}: the file's name must end in one of {}", arm,
+                                   fmt::join(kFileExtensions, " ")));
+    }
+  }
+  text.suffixes = split(take_from(':', rest, arm), ":");
+  text.compiler = take_from('+', rest, arm);
+  text.tier = take_from('@', rest, arm);
+  text.kernel = text.kind == ArmText::Kind::kFile ? take_from('#', rest, arm) : std::string(rest);
+  if (!text.compiler.empty() && !is_compiler_name(text.compiler)) {
+    throw InputError(fmt::format(
+        "{}: '{}' is no compiler's name; the tier goes before the '+', and a path or flags go in "
+        "a scenario's [compilers.NAME]",
+        arm, text.compiler));
+  }
+  return text;
+}
+
 // The last `count` parts, without the root.
 std::filesystem::path last_parts(const std::filesystem::path& path, ptrdiff_t count) {
   const std::filesystem::path relative = path.relative_path();
@@ -89,30 +119,17 @@ std::string ArmText::text() const {
 }
 
 ArmText parse_arm_text(std::string_view arm) {
-  if (std::optional<ArmText> build = parse_ggml_text(trim(arm))) return std::move(*build);
-  ArmText text;
-  std::string_view rest = trim(arm);
-  if (lower_case(rest).starts_with(kFilePrefix)) {
-    rest.remove_prefix(kFilePrefix.size());
-    text.kind = ArmText::Kind::kFile;
-    text.path = rest.substr(0, end_of_path(rest));
-    rest.remove_prefix(text.path.size());
-    if (text.path.empty()) {
-      throw InputError(fmt::format("{}: the file's name must end in one of {}", arm,
-                                   fmt::join(kFileExtensions, " ")));
-    }
+  if (arm.size() > kLongestArm) {
+    throw InputError(fmt::format("{}...: an arm of {} bytes is above the limit of {}",
+                                 arm.substr(0, 40), arm.size(), kLongestArm));
   }
-  text.suffixes = split(take_from(':', rest, arm), ":");
-  text.compiler = take_from('+', rest, arm);
-  text.tier = take_from('@', rest, arm);
-  text.kernel = text.kind == ArmText::Kind::kFile ? take_from('#', rest, arm) : std::string(rest);
-  if (!text.compiler.empty() && !is_compiler_name(text.compiler)) {
-    throw InputError(fmt::format(
-        "{}: '{}' is no compiler's name; the tier goes before the '+', and a path or flags go in "
-        "a scenario's [compilers.NAME]",
-        arm, text.compiler));
+  ArmText parts = parse_parts(arm);
+  // A run stores the text without spaces and empty suffixes, which turns "ggml :x" into a build.
+  const std::string stored = parts.text();
+  if (parse_parts(stored) != parts) {
+    throw InputError(fmt::format("{}: is ambiguous; did you mean '{}'?", arm, stored));
   }
-  return text;
+  return parts;
 }
 
 bool is_compiler_name(std::string_view name) {

@@ -26,6 +26,8 @@ struct ArmText {
   // All of it up to the suffixes.
   [[nodiscard]] std::string variant_text() const;
   [[nodiscard]] std::string text() const;
+
+  bool operator==(const ArmText&) const = default;
 };
 
 // A file's path may hold any character: it ends at the last extension of C, C++ or a module. A

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "imports/input_text.h"
+#include "imports/limits.h"
 #include "imports/numbers.h"
 
 namespace tb {
@@ -114,13 +115,11 @@ void set_from_aggregates(ImportedRow& row, const std::map<std::string, const Jso
   }
 }
 
-ImportedRow benchmark_row(const Benchmark& benchmark, const Json& context) {
+ImportedRow benchmark_row(const Benchmark& benchmark, const std::string& cpu) {
   ImportedRow row;
   row.test = storable(benchmark.name);
   row.threads = std::max<int64_t>(0, benchmark.first->value("threads", int64_t{0}));
-  if (context.contains("cpu") && context["cpu"].is_string()) {
-    row.cpu = storable(context["cpu"].get<std::string>());
-  }
+  row.cpu = cpu;
   if (benchmark.first->contains("label")) {
     row.settings["label"] = storable(benchmark.first->value("label", ""));
   }
@@ -146,9 +145,16 @@ void add_report(const JsonObject& object, Imported& imported) {
     if (context.value("cpu_scaling_enabled", false)) {
       imported.notes.emplace_back("frequency scaling was on");
     }
-    for (const Benchmark& benchmark : benchmarks_in(report.at("benchmarks"), imported.notes)) {
+    const Json named = context.value("cpu", Json());
+    const std::string cpu = named.is_string() ? storable(named.get<std::string>()) : "";
+    const std::vector<Benchmark> benchmarks =
+        benchmarks_in(report.at("benchmarks"), imported.notes);
+    if (imported.rows.size() + benchmarks.size() > import_limits::kRows) {
+      throw InputError(fmt::format("over {} rows; split the file", import_limits::kRows));
+    }
+    for (const Benchmark& benchmark : benchmarks) {
       place = "benchmark " + cited(benchmark.name);
-      imported.rows.push_back(benchmark_row(benchmark, context));
+      imported.rows.push_back(benchmark_row(benchmark, cpu));
     }
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}: {}", place, json_complaint(error)));

@@ -3,16 +3,35 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "imports/google_benchmark.h"
 #include "imports/input_text.h"
+#include "imports/limits.h"
 #include "imports/llama_rows.h"
+#include "support/capped_file.h"
 
 namespace tb {
 namespace {
 
 enum class FileForm : uint8_t { kJson, kMarkdown, kCsv };
 constexpr auto enum_names(FileForm /*unused*/) { return names("JSON", "a Markdown table", "CSV"); }
+
+// Comes before decoding, which copies the text several times. Every encoding has these bytes.
+void limit_file(std::string_view bytes) {
+  if (bytes.size() > import_limits::kFileBytes) {
+    throw InputError(
+        fmt::format("it is above the limit of {} MiB", import_limits::kFileBytes >> 20));
+  }
+  std::array<size_t, 256> counts{};
+  for (const unsigned char byte : bytes) ++counts[byte];
+  size_t separators = std::max(counts['\n'], counts['\r']);
+  for (const unsigned char mark : std::string_view("\t,;|[{")) separators += counts[mark];
+  if (separators > import_limits::kSeparators) {
+    throw InputError(fmt::format("it has {} lines and values, above the limit of {}; split it",
+                                 separators, import_limits::kSeparators));
+  }
+}
 
 bool has_json_key(std::string_view line, std::string_view key) {
   const size_t at = line.find(key);
@@ -23,6 +42,7 @@ std::optional<FileForm> form_of_line(std::string_view line) {
   for (const char* key : {R"("benchmarks")", R"("avg_ts")", R"("avg_ns")", R"("samples_ns")"}) {
     if (has_json_key(line, key)) return FileForm::kJson;
   }
+  if (line.size() > import_limits::kLineBytes) return {};
   if (opens_json(trim(line)) || has_text(line, "\": ")) return {};
   if (is_markdown_header(line)) return FileForm::kMarkdown;
   return is_csv_header(line) ? std::optional(FileForm::kCsv) : std::nullopt;
@@ -75,7 +95,12 @@ void label_cpu(Imported& imported, const std::string& cpu) {
 
 }  // namespace
 
+std::string read_results_file(const std::filesystem::path& path) {
+  return read_capped_file(path, import_limits::kFileBytes, "a file of results");
+}
+
 Imported parse_results(std::string_view bytes) {
+  limit_file(bytes);
   Imported imported = rows_in(decoded_text(bytes));
   if (imported.rows.empty()) throw InputError("it has no rows of results");
   const auto on_gpu = std::ranges::count(imported.rows, true, &ImportedRow::on_gpu);

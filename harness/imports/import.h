@@ -1,4 +1,4 @@
-// From the bytes of another tool's file to rows. Pure functions.
+// From another tool's file to rows.
 #pragma once
 
 #include <string_view>
@@ -6,6 +6,9 @@
 #include "imports/imported_run.h"
 
 namespace tb {
+
+// Its bytes. Throws InputError if there are more than any results take.
+std::string read_results_file(const std::filesystem::path& path);
 
 // Tells the tool and the form by the content. Throws InputError, naming the line and the cause.
 Imported parse_results(std::string_view bytes);

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "imports/json_values.h"
+#include "imports/limits.h"
 #include "results/archive.h"
 #include "results/json_text.h"
+#include "support/capped_file.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 
@@ -22,11 +24,15 @@ std::filesystem::path run_file(const std::filesystem::path& path) {
   return run_folder(path) / "run.json";
 }
 
+std::string read_run_file(const std::filesystem::path& path) {
+  return read_capped_file(run_file(path), import_limits::kStoredBytes, "an imported run");
+}
+
 }  // namespace
 
 bool is_imported_run(const std::filesystem::path& path) {
   try {
-    const std::string text = read_file(run_file(path));
+    const std::string text = read_run_file(path);
     if (text.find("\"imported\"") == std::string::npos) return false;
     return parse_json(text).contains("imported");
   } catch (const InputError&) {
@@ -36,7 +42,7 @@ bool is_imported_run(const std::filesystem::path& path) {
 
 ImportedRun load_imported_run(const std::filesystem::path& path) {
   const std::string file = run_file(path).string();
-  const std::string text = read_file(file);
+  const std::string text = read_run_file(path);
   try {
     const Json json = parse_json(text);
     const int schema = json.at("schema").get<int>();
@@ -58,14 +64,19 @@ void save_imported_run(const ImportedRun& run, const std::filesystem::path& fold
   if (holds_run(folder)) {
     throw InputError(folder.string() + ": already holds a run; name another folder");
   }
+  Json json = {{"schema", kSchemaVersion}};
+  to_json(json, run);
+  const std::string text = json_document(std::move(json));
+  if (text.size() > import_limits::kStoredBytes) {
+    throw InputError(fmt::format("{}: as a run it is above the limit of {} MiB; split it",
+                                 run.imported.file, import_limits::kStoredBytes >> 20));
+  }
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) {
     throw InputError(fmt::format("{}: cannot be created: {}", folder.string(), error.message()));
   }
-  Json json = {{"schema", kSchemaVersion}};
-  to_json(json, run);
-  replace_file(run_file(folder), json_document(std::move(json)));
+  replace_file(run_file(folder), text);
 }
 
 std::string imported_json(const ImportedRun& run) {

@@ -92,12 +92,15 @@ std::string title_of(const ImportedRun& run) {
 }  // namespace
 
 std::string imported_text(const ImportedRun& run) {
+  constexpr size_t kWidestColumn = 512;  // or one long cell would lengthen every line
   const Layout layout = layout_of(run.imported);
   std::string text = title_of(run) + "\n";
   for (const std::string& fact : layout.facts) text += "  " + fact + "\n";
   std::vector<size_t> widths(layout.lines[0].size());
   for (const auto& cells : layout.lines) {
-    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+    for (size_t i = 0; i < cells.size(); ++i) {
+      widths[i] = std::clamp(cells[i].size(), widths[i], kWidestColumn);
+    }
   }
   for (const auto& cells : layout.lines) {
     text += fmt::format("\n{:{}}  {:>{}}  {:>{}}", cells[0], widths[0], cells[1], widths[1],

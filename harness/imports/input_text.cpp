@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "imports/limits.h"
 #include "results/archive.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -103,6 +104,11 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 
 void refuse_line(size_t line, std::string_view cause) {
   throw InputError(fmt::format("line {}: {}", line, cause));
+}
+
+void limit_line(size_t line, size_t bytes) {
+  if (bytes <= import_limits::kLineBytes) return;
+  refuse_line(line, fmt::format("it is above the limit of {} bytes", import_limits::kLineBytes));
 }
 
 std::string cited(std::string_view text) { return "'" + one_short_line(text, 80) + "'"; }

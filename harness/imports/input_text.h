@@ -16,6 +16,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 // Throws InputError: "line N: cause".
 [[noreturn]] void refuse_line(size_t line, std::string_view cause);
 
+// Throws InputError if this line, or row, of a table is too long to be one.
+void limit_line(size_t line, size_t bytes);
+
 // In quotes and cut short, for a message.
 std::string cited(std::string_view text);
 

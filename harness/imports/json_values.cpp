@@ -6,14 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "imports/input_text.h"
+#include "imports/limits.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
-
-// The library recurses into nested values, and searches an object's keys one by one.
-constexpr size_t kDeepestNesting = 32;
-constexpr size_t kMostKeys = 1000;
 
 // Just past the string that opens at `at`.
 size_t end_of_string(std::string_view text, size_t at) {
@@ -26,15 +23,21 @@ size_t end_of_string(std::string_view text, size_t at) {
 size_t line_breaks(std::string_view text) { return std::ranges::count(text, '\n'); }
 
 void refuse_oversized(std::string_view text, size_t first_line) {
+  using import_limits::kKeys, import_limits::kNesting, import_limits::kStoredValues;
   std::vector<size_t> keys = {0};  // of each open value
+  size_t values = 0;
+  const auto refuse = [&](size_t at, std::string_view cause, size_t limit) {
+    refuse_line(first_line + line_breaks(text.substr(0, at)),
+                fmt::format("{}; the limit is {}", cause, limit));
+  };
   for (size_t at = 0; at < text.size(); at = text[at] == '"' ? end_of_string(text, at) : at + 1) {
     if (text[at] == '{' || text[at] == '[') keys.push_back(0);
     if ((text[at] == '}' || text[at] == ']') && keys.size() > 1) keys.pop_back();
     if (text[at] == ':') ++keys.back();
-    if (keys.size() <= kDeepestNesting && keys.back() <= kMostKeys) continue;
-    refuse_line(first_line + line_breaks(text.substr(0, at)),
-                keys.back() > kMostKeys ? fmt::format("an object has over {} keys", kMostKeys)
-                                        : "the JSON is nested too deeply");
+    if (text[at] == ',' || text[at] == '{' || text[at] == '[') ++values;
+    if (keys.size() > kNesting + 1) refuse(at, "the JSON is nested too deeply", kNesting);
+    if (keys.back() > kKeys) refuse(at, "an object has too many keys", kKeys);
+    if (values > kStoredValues) refuse(at, "the JSON has too many values", kStoredValues);
   }
 }
 

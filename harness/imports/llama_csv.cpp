@@ -53,13 +53,14 @@ std::optional<char> header_separator(std::string_view line) {
   for (const char separator : kSeparators) {
     if (line.find(separator) == std::string_view::npos) continue;
     const std::vector<std::string> cells = first_csv_row(line, separator).cells;
+    if (!is_llama_header(cells)) continue;
     // Prose has commas, and may well name a test between two of them.
     const bool prose =
         separator != '\t' && std::ranges::none_of(cells, [](const std::string& cell) {
           const std::string name = column_name(cell);
           return name == "test" || name == "model_type" || name.starts_with("n_");
         });
-    if (!prose && is_llama_header(cells)) return separator;
+    if (!prose) return separator;
   }
   return {};
 }
@@ -85,6 +86,7 @@ LlamaTable read_csv(std::string_view text) {
   char separator = ',';
   for (size_t line = 1; !text.empty();) {
     const std::string_view first_line = text.substr(0, text.find('\n'));
+    limit_line(line, first_line.size());
     const bool own_row = header && header->has_row(first_csv_row(first_line, separator).cells);
     const std::optional<char> own_separator = own_row ? std::nullopt : header_separator(first_line);
     separator = own_separator.value_or(separator);
@@ -100,7 +102,7 @@ LlamaTable read_csv(std::string_view text) {
     } else if (is_remark(row, header->size())) {
       table.notes.push_back(fmt::format("line {} is not a row of results", line));
     } else if (filled > 0) {
-      table.records.push_back(header->record(row.cells, line));
+      table.add(header->record(row.cells, line));
     }
     const std::string_view taken = text.substr(0, in_table ? row.size : first_line.size() + 1);
     line += std::ranges::count(taken, '\n');

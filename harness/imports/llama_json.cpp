@@ -40,7 +40,7 @@ LlamaTable read_llama_json(std::span<const JsonObject> objects) {
   LlamaTable table;
   for (const JsonObject& object : objects) {
     const Json json = parse_json(object.text, object.line);
-    LlamaRecord& record = table.records.emplace_back(LlamaRecord{.line = object.line});
+    LlamaRecord record{.line = object.line};
     for (const auto& item : json.items()) {
       const std::string column = column_name(item.key());
       if (column == "samples_ns" && !item.value().is_null()) {
@@ -50,6 +50,7 @@ LlamaTable read_llama_json(std::span<const JsonObject> objects) {
         record.cells[column] = cell_text(item.value(), is_figure);
       }
     }
+    table.add(std::move(record));
   }
   return table;
 }

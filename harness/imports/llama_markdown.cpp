@@ -85,6 +85,7 @@ class MarkdownReader {
 
  private:
   void read_cells(std::string_view line, size_t number, bool above_rule) {
+    limit_line(number, line.size());
     const std::vector<std::string> cells = markdown_cells(line);
     if (is_filler(cells)) return;
     const bool has_test = std::ranges::any_of(
@@ -99,8 +100,7 @@ class MarkdownReader {
           fmt::format("the table at line {} is left out: it has no test or no t/s", number));
     } else if (header_ && (has_test || line.starts_with('|') ||
                            (number == last_table_line_ + 1 && cells.size() == header_->size()))) {
-      table_.records.push_back(header_->record(cells, number));
-      table_.records.back().heading = heading();
+      table_.add(header_->record(cells, number)).heading = heading();
     } else {
       if (has_test && !in_other_table_) refuse_line(number, "a row with no headings above it");
       return;

@@ -6,13 +6,12 @@
 #include <set>
 
 #include "imports/input_text.h"
+#include "imports/limits.h"
 #include "imports/numbers.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
-
-constexpr size_t kMostColumns = 256;
 
 constexpr std::pair<std::string_view, std::string_view> kColumnAliases[] = {
     {"model", "model_type"},   {"size", "model_size"},    {"params", "model_n_params"},
@@ -31,6 +30,23 @@ std::span<const std::string> without_empty_end(std::span<const std::string> cell
 std::string_view LlamaRecord::cell(const std::string& column) const {
   const auto found = cells.find(column);
   return found == cells.end() ? std::string_view() : found->second;
+}
+
+LlamaRecord& LlamaTable::add(LlamaRecord record) {
+  constexpr size_t kBytesPerCell = 32;  // so that empty ones count too
+  size_t bytes = 0;
+  for (const auto& [name, value] : record.cells)
+    bytes += name.size() + value.size() + kBytesPerCell;
+  rows += record.rate_columns.size();
+  expanded_bytes += record.rate_columns.size() * bytes;
+  if (rows > import_limits::kRows) {
+    refuse_line(record.line, fmt::format("over {} rows; split the file", import_limits::kRows));
+  }
+  if (expanded_bytes > import_limits::kExpandedBytes) {
+    refuse_line(record.line, fmt::format("over {} MiB of rows with their headings; split the file",
+                                         import_limits::kExpandedBytes >> 20));
+  }
+  return records.emplace_back(std::move(record));
 }
 
 std::optional<RateColumn> rate_column(std::string_view column) {
@@ -81,7 +97,9 @@ bool is_llama_header(std::span<const std::string> cells) {
 
 LlamaHeader::LlamaHeader(std::span<const std::string> cells, size_t line) : line_(line) {
   cells = without_empty_end(cells, 0);
-  if (cells.size() > kMostColumns) refuse_line(line, fmt::format("over {} columns", kMostColumns));
+  if (cells.size() > import_limits::kColumns) {
+    refuse_line(line, fmt::format("over {} columns", import_limits::kColumns));
+  }
   std::set<std::string> seen;
   columns_.reserve(cells.size());
   for (const std::string& cell : cells) {

@@ -28,6 +28,11 @@ struct LlamaRecord {
 struct LlamaTable {
   std::vector<LlamaRecord> records;
   std::vector<std::string> notes;  // of what was left out
+  size_t rows = 0;                 // that the records will become
+  size_t expanded_bytes = 0;
+
+  // Throws InputError once the table is above a limit.
+  LlamaRecord& add(LlamaRecord record);
 };
 
 // A column of tokens per second. Tables that compare have several: "t/s (main)", "pp512 t/s".

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstring>
-#include <fstream>
 #include <functional>
 #include <map>
 #include <optional>
@@ -14,6 +12,7 @@
 
 #include "machine/arm_cpu.h"
 #include "machine/x86_cpu.h"
+#include "support/capped_file.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -22,6 +21,8 @@ namespace {
 
 // A dump of a thousand logical CPUs has about 7 MB.
 constexpr size_t kMaxDumpBytes = size_t{32} << 20;
+// The longest, that of the flags, has about 3 kB.
+constexpr size_t kMaxDumpLineBytes = size_t{1} << 16;
 
 struct DumpLine {
   std::string_view text;
@@ -39,6 +40,9 @@ bool next_line(std::string_view& rest, DumpLine& line) {
   const size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
   line.text = trim(rest.substr(0, end));
   ++line.number;
+  if (line.text.size() > kMaxDumpLineBytes) {
+    line.refuse(fmt::format("the line is above the limit of {} bytes", kMaxDumpLineBytes));
+  }
   rest.remove_prefix(end);
   return true;
 }
@@ -144,6 +148,11 @@ std::optional<Cpu> parse_cpuid_dump(std::string_view text, const std::string& so
 
 // One processor's "key : value" lines in /proc/cpuinfo.
 struct CpuinfoEntry {
+  // Only these are kept, so that an entry stays small however many lines it has.
+  static constexpr std::string_view kKeys[] = {
+      "Features",   "CPU implementer", "CPU part",   "flags",
+      "model name", "vendor_id",       "cpu family", "model"};
+
   DumpLine first;
   std::map<std::string_view, DumpLine> values;
 
@@ -207,7 +216,7 @@ std::optional<Cpu> parse_cpuinfo(std::string_view text, const std::string& sourc
       finish_entry();
       entry = {.first = line};
     }
-    if (!entry) continue;
+    if (!entry || std::ranges::count(CpuinfoEntry::kKeys, key) == 0) continue;
     if (key == "flags" && text.empty() && !last_line_is_whole) {
       line.refuse("the dump ends within the flags; is it cut short?");
     }
@@ -230,21 +239,8 @@ Cpu parse_dump(std::string_view text, const std::string& source) {
                    "/proc/cpuinfo (from a line 'processor : 0' on)");
 }
 
-// The file may be a pipe or lie under /proc, so its size shows only in reading it.
 Cpu read_dump(const std::filesystem::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string text;
-  std::array<char, 1 << 16> chunk{};
-  while (stream && text.size() <= kMaxDumpBytes) {
-    stream.read(chunk.data(), chunk.size());
-    text.append(chunk.data(), stream.gcount());
-  }
-  if (text.size() > kMaxDumpBytes) {
-    throw InputError(fmt::format("{}: is larger than a dump may be, {} MiB", path.string(),
-                                 kMaxDumpBytes >> 20));
-  }
-  if (!stream.eof()) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  return parse_dump(text, path.string());
+  return parse_dump(read_capped_file(path, kMaxDumpBytes, "a dump"), path.string());
 }
 
 }  // namespace tb

@@ -19,6 +19,7 @@ constexpr int64_t kMostExperts = 1 << 12;
 constexpr int64_t kLargestWidth = 1 << 18;
 constexpr int64_t kLargestVocabulary = 1 << 22;
 constexpr int64_t kMostTaps = 16;
+constexpr int64_t kLongestContext = 1 << 30;
 
 struct ConfigChecks {
   const std::string& source;
@@ -51,6 +52,9 @@ void check_rope(const ModelConfig& config, const ConfigChecks& check) {
   if (rope.yarn_factor == 0) return;
   check.above("the YaRN factor", rope.yarn_factor, 0);
   check.require(rope.yarn_context > 0, "YaRN needs the original context length");
+  check.require(
+      static_cast<double>(rope.yarn_context) * std::max(rope.yarn_factor, 1.0) <= kLongestContext,
+      fmt::format("YaRN's context is above the limit of {} tokens", kLongestContext));
 }
 
 void check_recurrent(const RecurrentConfig& recurrent, const ConfigChecks& check) {
@@ -73,18 +77,28 @@ void check_architecture(const std::string& architecture, const std::string& sour
                                in_quotes(architecture), list));
 }
 
-void check_config(const ModelConfig& config, const std::string& source) {
+void check_sizes(const ModelConfig& config, const std::string& source) {
   const ConfigChecks check = {source};
   check.range("the layer count", config.layers, kMostLayers);
-  check.range("the attention interval", config.period, kMostLayers);
   check.range("the hidden size", config.hidden, kLargestWidth);
+  check.range("the vocabulary", config.vocabulary, kLargestVocabulary);
+  check.range("the expert count", config.experts, kMostExperts);
+  // Some architectures have no feed-forward layer.
+  if (config.feed_forward != 0) {
+    check.range("the feed-forward width", config.feed_forward, kLargestWidth);
+  }
+}
+
+void check_config(const ModelConfig& config, const std::string& source) {
+  check_sizes(config, source);
+  const ConfigChecks check = {source};
+  check.range("the attention interval", config.period, kMostLayers);
   check.range("the feed-forward width", config.feed_forward, kLargestWidth);
   check.range("the head count", config.heads, kMostHeads);
   check.range("the KV head count", config.kv_heads, config.heads);
   check.multiple("the head count", config.heads, config.kv_heads);
   check.range("the head size", config.head_size, ops::kLargestHead);
-  check.range("the vocabulary", config.vocabulary, kLargestVocabulary);
-  check.range("the expert count", config.experts, config.routed() ? kMostExperts : 1);
+  if (!config.routed()) check.range("the expert count", config.experts, 1);
   check.range("the count of experts used", config.experts_used, config.experts);
   if (config.shared_feed_forward != 0) {
     check.range("the shared expert's width", config.shared_feed_forward, kLargestWidth);

@@ -53,7 +53,10 @@ struct ModelConfig {
 // Throws InputError, starting with `source`, unless the forward pass knows the architecture.
 void check_architecture(const std::string& architecture, const std::string& source);
 
-// The same for numbers that are out of range or disagree with each other.
+// The same for sizes beyond the limits, which hold for a model that another engine runs too.
+void check_sizes(const ModelConfig& config, const std::string& source);
+
+// The same for any numbers that are out of range or disagree with each other.
 void check_config(const ModelConfig& config, const std::string& source);
 
 }  // namespace tb

@@ -34,6 +34,7 @@ Model describe_foreign(const std::filesystem::path& path, std::string reason) {
   config.tied = model.find("output.weight") == nullptr;
   config.experts_used = std::clamp<int64_t>(
       keys.integer(config.architecture + ".expert_used_count", 1), 1, config.experts);
+  check_sizes(config, path.string());
   return model;
 }
 

@@ -71,14 +71,20 @@ std::string part_suffix(int64_t index, int64_t count) {
   return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
 }
 
+void limit_parts(const std::filesystem::path& last, const char* what, size_t sum, uint64_t limit) {
+  if (sum <= limit) return;
+  throw InputError(
+      fmt::format("{}: the parts are above the limit of {} {}", last.string(), limit, what));
+}
+
 }  // namespace
 
 // Members are initialized in the order of the header's fields.
 class GgufFile::Part {
  public:
-  explicit Part(const std::filesystem::path& path)
+  Part(const std::filesystem::path& path, uint64_t header_room)
       : file_(path),
-        cursor_(path.string(), file_.bytes()),
+        cursor_(path.string(), file_.bytes(), header_room),
         entries_(read_preamble(cursor_)),
         metadata_(cursor_, cursor_.count("the key count", gguf_limits::kKeys)),
         alignment_(metadata_.integer("general.alignment", 32)) {
@@ -91,6 +97,7 @@ class GgufFile::Part {
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
   [[nodiscard]] const GgufMetadata& metadata() const { return metadata_; }
   [[nodiscard]] size_t tensor_count() const { return entries_.size(); }
+  [[nodiscard]] uint64_t header_room_left() const { return cursor_.room_left(); }
 
   // Whether some tensor of the ambiguous type has the room of `legacy` and not that of Q2_0.
   [[nodiscard]] bool shows_legacy_layout(const Format& legacy) const {
@@ -144,7 +151,7 @@ class GgufFile::Part {
 };
 
 GgufFile::GgufFile(const std::filesystem::path& path) {
-  parts_.push_back(std::make_unique<Part>(path));
+  parts_.push_back(std::make_unique<Part>(path, gguf_limits::kHeaderBytes));
   if (metadata().integer("split.count", 1) > 1) open_other_parts();
 
   const Format& legacy = *find_format("pq2_0");
@@ -171,17 +178,18 @@ void GgufFile::open_other_parts() {
   stem.resize(stem.size() - first.size());
 
   size_t found = parts_.front()->tensor_count();
+  size_t keys = metadata().size();
   for (int64_t index = 1; index < count; ++index) {
+    const uint64_t room = parts_.back()->header_room_left();
     const Part& part =
-        *parts_.emplace_back(std::make_unique<Part>(stem + part_suffix(index, count)));
+        *parts_.emplace_back(std::make_unique<Part>(stem + part_suffix(index, count), room));
     if (part.metadata().integer("split.no") != index) {
       part.metadata().fail("split.no", fmt::format("should be {} in this part", index));
     }
     found += part.tensor_count();
-    if (found > gguf_limits::kTensors) {
-      throw InputError(fmt::format("{}: the parts are above the limit of {} tensors",
-                                   part.path().string(), gguf_limits::kTensors));
-    }
+    keys += part.metadata().size();
+    limit_parts(part.path(), "tensors", found, gguf_limits::kTensors);
+    limit_parts(part.path(), "keys", keys, gguf_limits::kKeys);
   }
   if (metadata().integer("split.tensors.count") != static_cast<int64_t>(found)) {
     metadata().fail("split.tensors.count",

@@ -16,7 +16,7 @@ std::string_view GgufCursor::take(uint64_t count, std::string_view what) {
     fail(fmt::format("truncated: {} needs {} bytes, but the file ends after {}", what, count,
                      bytes_.size() - offset_));
   }
-  if (offset_ + count > gguf_limits::kHeaderBytes) {
+  if (count > room_left()) {
     fail(fmt::format("the header is longer than the limit of {} bytes", gguf_limits::kHeaderBytes));
   }
   offset_ += count;

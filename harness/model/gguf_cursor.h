@@ -10,10 +10,13 @@ namespace tb {
 
 // Each is far above any published model's, and bounds the time and memory that a refusal takes.
 namespace gguf_limits {
-inline constexpr uint64_t kHeaderBytes = 128 << 20;
-inline constexpr uint64_t kKeys = 1 << 16;
+inline constexpr uint64_t kHeaderBytes = 128 << 20;  // in all parts together
+inline constexpr uint64_t kKeys = 1 << 16;           // likewise
 inline constexpr uint64_t kKeyBytes = 1 << 10;
 inline constexpr uint64_t kArrayElements = 1 << 24;
+// A value that is asked for gets copied. The tokenizer's, the only large ones, are passed over.
+inline constexpr uint64_t kReadElements = 1 << 20;
+inline constexpr uint64_t kReadTextBytes = 1 << 16;
 inline constexpr uint64_t kTensors = 1 << 16;  // in all parts together
 inline constexpr uint64_t kTensorNameBytes = 63;
 inline constexpr uint64_t kDimensions = 4;
@@ -24,10 +27,13 @@ inline constexpr uint64_t kParts = 1 << 10;
 // Every failure is an InputError with the file's name and a byte offset.
 class GgufCursor {
  public:
-  GgufCursor(std::string file, std::string_view bytes) : file_(std::move(file)), bytes_(bytes) {}
+  // `room` is what the earlier parts of a split file have left of the limit on headers.
+  GgufCursor(std::string file, std::string_view bytes, uint64_t room = gguf_limits::kHeaderBytes)
+      : file_(std::move(file)), bytes_(bytes), room_(room) {}
 
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] size_t offset() const { return offset_; }
+  [[nodiscard]] uint64_t room_left() const { return room_ - offset_; }
   [[nodiscard]] std::string_view since(size_t start) const {
     return bytes_.substr(start, offset_ - start);
   }
@@ -53,6 +59,7 @@ class GgufCursor {
  private:
   std::string file_;
   std::string_view bytes_;
+  uint64_t room_;
   size_t offset_ = 0;
   size_t field_ = 0;
 };

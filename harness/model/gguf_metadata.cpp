@@ -59,6 +59,10 @@ const GgufMetadata::Value& GgufMetadata::find(std::string_view key, bool array) 
   const auto found = values_.find(key);
   if (found == values_.end()) fail(key, "is missing");
   if (found->second.array != array) fail(key, array ? "is not an array" : "is not a single value");
+  if (found->second.count > gguf_limits::kReadElements) {
+    fail(key, fmt::format("has {} elements; the limit is {}", found->second.count,
+                          gguf_limits::kReadElements));
+  }
   return found->second;
 }
 
@@ -110,7 +114,12 @@ std::string_view GgufMetadata::text(std::string_view key,
   if (fallback && !has(key)) return *fallback;
   const Value& value = find(key, false);
   if (value.type != Type::kString) fail(key, "is not a string");
-  return GgufCursor(file_, value.bytes).string(key);
+  const std::string_view text = GgufCursor(file_, value.bytes).string(key);
+  if (text.size() > gguf_limits::kReadTextBytes) {
+    fail(key,
+         fmt::format("has {} bytes; the limit is {}", text.size(), gguf_limits::kReadTextBytes));
+  }
+  return text;
 }
 
 std::vector<int64_t> GgufMetadata::integers(std::string_view key) const {

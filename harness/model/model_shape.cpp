@@ -6,12 +6,16 @@
 
 #include "model/architecture.h"
 #include "model/model.h"
+#include "support/capped_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
+
+// It also bounds how deep dotted keys can nest, which the TOML library follows by recursion.
+constexpr size_t kMostShapeBytes = 16 << 10;
 
 std::filesystem::path shapes_dir() { return data_dir() / "scenarios" / "shapes"; }
 
@@ -20,7 +24,7 @@ class ShapeFile {
  public:
   explicit ShapeFile(const std::filesystem::path& path) : path_(path.string()) {
     try {
-      table_ = toml::parse(read_file(path));
+      table_ = toml::parse(read_capped_file(path, kMostShapeBytes, "a shape"));
     } catch (const toml::parse_error& error) {
       fail(error.source(), error.description());
     }
