@@ -113,14 +113,19 @@ Cell Costs::without_slow_rivals(const Plan& plan, int index) const {
 }
 
 double Costs::mean_visit_seconds(const Plan& plan, int index) const {
-  const int group = plan.cells[index].group;
-  const auto sharers =
-      static_cast<double>(group < 0 ? 1 : std::ranges::count(plan.cells, group, &Cell::group));
+  const Cell& planned = plan.cells[index];
+  const auto sharers = std::ranges::count_if(plan.cells, [&](const Cell& cell) {
+    return planned.group >= 0 && cell.group == planned.group && cell.passes == 0;
+  });
+  // Those that are in every pass bear the set-up.
+  double share = 1;
+  if (sharers > 0) share = planned.passes == 0 ? 1 / static_cast<double>(sharers) : 0;
   const auto seconds = [&](const Cell& cell) {
-    return visit_seconds(cell) - set_up_seconds(cell) * (1 - 1 / sharers);
+    return visit_seconds(cell) - set_up_seconds(cell) * (1 - share);
   };
-  const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / plan.passes);
-  return early * seconds(plan.cells[index]) +
+  const int passes = planned.passes > 0 ? planned.passes : plan.passes;
+  const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / passes);
+  return early * seconds(planned) +
          (1 - early) * seconds(without_slow_rivals(plan, index));
 }
 

@@ -76,6 +76,7 @@ class Planner {
   Plan finish() {
     add_controls();
     group_cells(plan_);
+    shorten_sweeps();
     for (int index = 0; index < std::ssize(plan_.cells); ++index) {
       Cell& cell = plan_.cells[index];
       if (cell.arms.empty()) continue;
@@ -197,6 +198,21 @@ class Planner {
     }
     plan_.cells.push_back(cell);
     if (!cell.arms.empty()) std::tie(comparison.baseline, comparison.candidate) = std::pair(0, 1);
+  }
+
+  // A target's sweep has many cells, each with many arms, so those beside its headline get half the
+  // passes.
+  void shorten_sweeps() {
+    const int passes = std::max(plan_.passes / 2, allowance_of(Budget::kQuick).passes);
+    if (passes >= plan_.passes) return;
+    for (Cell& cell : plan_.cells) cell.passes = passes;
+    for (const std::vector<Claim>* claims : {&plan_.claims, &plan_.controls}) {
+      for (const Claim& claim : *claims) {
+        for (const Comparison& each : claim.comparisons) {
+          if (!claim.target || each.headline()) plan_.cells[each.cell].passes = 0;
+        }
+      }
+    }
   }
 
   // One for each scenario, level and phase, in the headline cell with the quickest baseline. For a

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "campaign/cell_groups.h"
 #include "results/evidence.h"
 #include "support/random.h"
 
@@ -28,6 +29,7 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
   std::vector<int> cells(run.plan.cells.size());
   std::iota(cells.begin(), cells.end(), 0);
   Random(derive_seed(run.seed, "order", stage)).shuffle(cells);
+  keep_groups_together(cells, run.plan);
 
   std::vector<Step> steps;
   for (const int cell : cells) {

@@ -12,9 +12,11 @@
 
 #include "arms/make_arm.h"
 #include "campaign/cell_events.h"
+#include "campaign/cell_groups.h"
 #include "campaign/steps.h"
 #include "results/archive.h"
 #include "results/evidence.h"
+#include "results/retirement.h"
 #include "support/files.h"
 #include "support/random.h"
 #include "support/stopwatch.h"
@@ -59,19 +61,18 @@ void install_crash_handler() {
     sigaction(signal, &action, nullptr);
 }
 
-// A cell's arms on a bench of their own. Those that have crashed before stay null.
+// A cell's arms on their bench. Those that have crashed before, or have retired, stay null.
 class Seating {
  public:
-  Seating(const Evidence& evidence, int index, const FilePaths& files, Arena& arena)
-      : cell_(evidence.run().plan.cells[index]),
-        bench_(cpus_for(cell_.workload.threads, cell_.workload.placement), arena) {
-    arena.reset();
+  Seating(const Evidence& evidence, int index, const FilePaths& files, Benches& benches)
+      : cell_(evidence.run().plan.cells[index]), bench_(benches.for_cell(cell_)) {
     const Format& format = *find_format(cell_.workload.format);
     for (const CellArm& seat : cell_.arms) {
-      const bool crashed = evidence.failure(index, static_cast<int>(owned_.size())) != nullptr;
-      owned_.push_back(crashed ? nullptr
-                               : make_arm(reopen_arm(seat.id, format, files), bench_,
-                                          seat.seat == Seat::kControl));
+      const auto at = static_cast<int>(owned_.size());
+      const bool out = evidence.failure(index, at) != nullptr || is_retired(evidence, index, at);
+      owned_.push_back(
+          out ? nullptr
+              : make_arm(reopen_arm(seat.id, format, files), bench_, seat.seat == Seat::kControl));
       arms_.push_back(owned_.back().get());
     }
   }
@@ -82,7 +83,7 @@ class Seating {
 
  private:
   const Cell& cell_;
-  Bench bench_;
+  Bench& bench_;
   std::vector<std::unique_ptr<Arm>> owned_;
   std::vector<Arm*> arms_;
 };
@@ -148,7 +149,7 @@ class Worker {
 
   Visit visit(int index) {
     const Stopwatch stopwatch;
-    Seating seating(evidence_, index, files_, arena_);
+    Seating seating(evidence_, index, files_, benches_);
     const auto trial = make_trial(seating.cell().workload, setting(), seating.bench());
     const uint64_t seed = derive_seed(derive_seed(run_.seed, "pass", stage_), "cell", index);
     Visit result{.pass = stage_, .cell = index};
@@ -157,12 +158,13 @@ class Worker {
     result.arms = sample_paired(*trial, seating.arms(),
                                 {seating.cell().seconds_per_arm, seed, note_running_seat, events});
     if (seating.cell().workload.experts > 1) result.experts_by_tokens = trial->experts_by_tokens();
+    result.dram_gb_s = roof_beside(run_.plan, index, seating.bench());
     result.seconds = stopwatch.seconds();
     return result;
   }
 
   Quality quality(int index) {
-    Seating seating(evidence_, index, files_, arena_);
+    Seating seating(evidence_, index, files_, benches_);
     std::vector<ArmPair> pairs;
     for (const Claim& claim : run_.plan.claims) {
       for (const Comparison& c : claim.comparisons) {
@@ -181,6 +183,7 @@ class Worker {
   FilePaths files_;
   int stage_;
   Arena arena_;
+  Benches benches_{arena_};
 };
 
 }  // namespace

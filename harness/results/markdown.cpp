@@ -88,7 +88,8 @@ std::vector<std::string> proof_items(const Run& run) {
     items.push_back(code_span(id) + ": " + proof_words(proof_of(run, id), arm.exactness));
     const auto matrix = run.proofs.find(arm.matrix_variant);
     if (matrix == run.proofs.end()) continue;
-    items.push_back(code_span(id) + " from gemm up: " + proof_words(matrix->second, arm.exactness));
+    const bool requantizes = !matrix->second.value("reason", "").empty();
+    items.push_back(code_span(id) + " from gemm up: " + proof_words(matrix->second, requantizes ? arm.exactness : Exactness::kReordered));
   }
   return items;
 }

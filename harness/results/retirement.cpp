@@ -11,8 +11,10 @@ namespace {
 bool clearly_slower(const Evidence& evidence, int cell, int seat, int other) {
   if (other == seat || evidence.failure(cell, other) != nullptr) return false;
   const std::vector<double> log_ratios = evidence.log_ratios(cell, seat, other);
-  return log_ratios.size() >= kPassesToRetire &&
-         std::ranges::min(log_ratios) > std::log(kClearlySlower);
+  if (log_ratios.size() < kPassesToRetire) return false;
+  if (std::ranges::min(log_ratios) > std::log(kClearlySlower)) return true;
+  const std::optional<Ratio> ratio = ratio_over_passes(log_ratios);
+  return log_ratios.size() > kPassesToRetire && ratio && ratio->low > 1;
 }
 
 }  // namespace

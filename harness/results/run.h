@@ -90,6 +90,9 @@ struct Cell {
   double estimated_quality_seconds = 0;
   double estimated_bytes = 0;
   int group = -1;  // cells of one group follow each other in a pass, on the same weights
+  int passes = 0;  // if it is visited in the first of the plan's only
+
+  [[nodiscard]] bool is_in_pass(int pass) const { return passes == 0 || pass < passes; }
 };
 
 // Two arms in one cell.

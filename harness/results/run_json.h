@@ -17,7 +17,7 @@ TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates, eve
 TB_JSON_FIELDS(QualitySetting, tokens, text, reference)
 TB_JSON_FIELDS(CellArm, id, seat)
 TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, quality,
-               estimated_seconds, estimated_quality_seconds, estimated_bytes, group)
+               estimated_seconds, estimated_quality_seconds, estimated_bytes, group, passes)
 TB_JSON_FIELDS(Comparison, cell, baseline, candidate, axis, skipped)
 TB_JSON_FIELDS(Target, number, ratio, no_loss, roof_fraction)
 TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons, target)

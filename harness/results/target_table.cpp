@@ -76,6 +76,10 @@ std::vector<TargetBlock> blocks_of(const Verdicts& verdicts) {
 // What the rivals were, and what kept any arm from counting.
 std::set<std::string> target_notes(const Run& run, const Verdicts& verdicts) {
   std::set<std::string> notes;
+  for (const Cell& cell : run.plan.cells) {
+    if (cell.passes > 0)
+      notes.insert(fmt::format("A sweep's cells beyond its first have {} passes", cell.passes));
+  }
   for (const TargetVerdict& target : verdicts.targets) {
     if (!target.reason.empty()) notes.insert(target.reason);
     for (const Rival& rival : target.rivals) {

@@ -134,6 +134,7 @@ class PlannedCell(Record):
     estimated_quality_seconds: float
     estimated_bytes: float
     group: int = -1
+    passes: int = 0
 
 
 class Comparison(Record):

@@ -44,6 +44,8 @@ TEST(Planner, ATargetsCellsAreUncutAndShareTheirWeights) {
   EXPECT_EQ(plan.cells[1].arms.size(), 3U);
   EXPECT_EQ(plan.cells[0].group, 0);
   EXPECT_EQ(plan.cells[1].group, 0);
+  EXPECT_TRUE(plan.cells[0].is_in_pass(9));
+  EXPECT_FALSE(plan.cells[1].is_in_pass(5));
   EXPECT_EQ(plan.controls.at(0).baseline, "q8_0/r4@scalar");
 }
 

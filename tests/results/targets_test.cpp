@@ -93,6 +93,8 @@ TEST(Targets, TheRoofCountsPlainBytesAndIsNeverLowered) {
 TEST(Targets, OnlyAClearlySlowerRivalRetires) {
   tb::Run run = race_of({.ratio = 1.4}, {2, 2.1, 3});
   const auto retired = [&](int seat) { return is_retired(Evidence(run), 0, seat); };
+  EXPECT_TRUE(retired(2));  // 5% behind, in all of five passes
+  run.records.visits[1].arms[2].ns.assign(3, 1900);
   for (int pass = 2; pass < 5; ++pass) run.records.visits[pass].arms[3].ns.clear();
   EXPECT_THAT((std::array{retired(0), retired(1), retired(2), retired(3)}),
               testing::ElementsAre(false, false, false, true));
