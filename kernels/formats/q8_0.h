@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "formats/half.h"
 #include "formats/rounding.h"
@@ -15,6 +16,10 @@ struct Block {
   int8_t codes[kElements];
 };
 static_assert(sizeof(Block) == 34);
+
+inline void unpack(const Block& block, int8_t* codes) {
+  std::memcpy(codes, block.codes, sizeof block.codes);
+}
 
 inline void quantize(const float* values, Block& block) {
   const float scale = largest_magnitude(values, Block::kElements) / 127;

@@ -1,0 +1,97 @@
+// The panel kernels: outer products of a group of rows and a tile of tokens, for any format.
+//
+// Layout: rows in groups of kRows, the last group padded. A Tile holds one block of each row of a
+// group: its scales, then its codes in bit planes, with the rows alternating every four bytes.
+// Overflow: Codes::chain_fits, which is checked when the kernel is compiled.
+// Registers: see panel/register_tile.h.
+#pragma once
+
+#include "panel/group_scales.h"
+#include "panel/multiply.h"
+#include "panel/one_scale.h"
+
+namespace tb::panel {
+
+inline constexpr int kNever = INT32_MAX;
+
+// Weights are unpacked to bytes once for a call with at least kUnpackFrom tokens.
+template <class Scheme, int kUnpackFrom>
+struct Routines {
+  using Block = typename Scheme::Block;
+  using Token = typename Scheme::Token;
+
+  static size_t packed_bytes(int64_t rows, int64_t k) {
+    return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile<Scheme>);
+  }
+
+  static void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
+    pack_tiles<Block, Tile<Scheme>, kRows>(plain, rows, k, packed,
+                                           [](Tile<Scheme>& tile, int row, const Block& block) {
+                                             int8_t codes[Block::kElements];
+                                             Scheme::put(tile.scales, row, block, codes);
+                                             put_codes(tile, row, codes);
+                                           });
+  }
+
+  static size_t prepared_bytes(int64_t tokens, int64_t k) {
+    return tokens * (k / Block::kElements) * sizeof(Token);
+  }
+
+  static void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
+    using Activations = typename Scheme::Activations;
+    prepare_tiles<Activations, Token, kTileTokens>(
+        tokens, k, begin, end, prepared,
+        [](Token& token, const Activations& a) { Scheme::fill(token, a); });
+  }
+
+  static size_t scratch_bytes(int64_t tokens, int64_t k) {
+    if (tokens < kUnpackFrom) return 0;
+    return Product<Scheme>::panel_groups(tokens, k) * (k / Block::kElements) *
+           sizeof(Tile<Scheme, 8>);
+  }
+
+  static void multiply(const tb_product* p) {
+    const Product<Scheme> product(*p);
+    if (p->tokens.count == 1) {
+      product.template stream<1>();
+    } else if (p->tokens.count == 2) {
+      product.template stream<2>();
+    } else {
+      product.by_panels(p->tokens.count >= kUnpackFrom);
+    }
+  }
+};
+
+// Such as "panel16w": the rows of a group, and the initial of the method that fixes their bytes.
+template <class Method>
+inline constexpr char kLayout[] = {
+    'p', 'a', 'n', 'e', 'l', '0' + kRows / 10, '0' + kRows % 10, Method::kInitial, '\0'};
+
+template <class Scheme, int kUnpackFrom>
+constexpr tb_kernel kernel(tb_kernel described) {
+  using Method = typename Scheme::Method;
+  using Code = Routines<Scheme, kUnpackFrom>;
+  static_assert(Scheme::chain_fits(Scheme::kChainRuns));
+  const bool takes_minus_128 =
+      Method::kTakesMinus128 && Scheme::chain_fits(Scheme::kChainRuns, -128);
+  described.weight_format = Scheme::Block::kName;
+  described.activation_format = Scheme::Activations::kName;
+  described.exactness = TB_REORDERED;
+  described.flags =
+      TB_ACCEPTS_WEIGHT_MINUS_128 | (takes_minus_128 ? TB_ACCEPTS_ACTIVATION_MINUS_128 : 0);
+  described.layout = kLayout<Method>;
+  described.packed_bytes = Code::packed_bytes;
+  described.pack = Code::pack;
+  described.prepared_bytes = Code::prepared_bytes;
+  described.prepare = Code::prepare;
+  described.scratch_bytes = kUnpackFrom == kNever ? nullptr : Code::scratch_bytes;
+  described.multiply = Code::multiply;
+  described.row_granule = kRows;
+  described.token_granule = kTileTokens;
+  described.tile_tokens = kUnpackFrom == kNever ? kTileTokens : kUnpackFrom;
+  described.roof = Method::kRoof;
+  described.instructions = Method::kInstructions;
+  return described;
+}
+
+}  // namespace tb::panel

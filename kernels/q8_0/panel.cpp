@@ -1,0 +1,19 @@
+// Tiers: simd
+#include "formats/q8_0.h"
+#include "panel/kernel.h"
+#ifndef UNPACK
+#define UNPACK 15
+#endif
+namespace tb::q8_0::panels {
+
+using Scheme = panel::ByQ8Zero<panel::Codes<Block, 8, -128, 127>>;
+
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::kNever>({
+    .name = "panel",
+    .summary = "outer products over bit planes",
+    .source = __FILE__,
+    .priority = 6,
+});
+TB_REGISTER_KERNEL(kPanel);
+
+}  // namespace tb::q8_0::panels
