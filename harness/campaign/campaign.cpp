@@ -184,7 +184,8 @@ std::string plan_text(const Run& run) {
   for (const Cell& cell : run.plan.cells) {
     if (cell.arms.empty()) continue;
     const double seconds =
-        cell.estimated_seconds * run.plan.passes + cell.estimated_quality_seconds;
+        cell.estimated_seconds * (cell.passes > 0 ? cell.passes : run.plan.passes) +
+        cell.estimated_quality_seconds;
     text += fmt::format("{:7}{:7}{:>2} arms {:>12} {:>8}  {}\n", name_of(cell.workload.level),
                         cell.workload.format, cell.arms.size(), format_duration(seconds),
                         format_bytes(cell.estimated_bytes), label(cell.workload));

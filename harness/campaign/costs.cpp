@@ -125,8 +125,7 @@ double Costs::mean_visit_seconds(const Plan& plan, int index) const {
   };
   const int passes = planned.passes > 0 ? planned.passes : plan.passes;
   const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / passes);
-  return early * seconds(planned) +
-         (1 - early) * seconds(without_slow_rivals(plan, index));
+  return early * seconds(planned) + (1 - early) * seconds(without_slow_rivals(plan, index));
 }
 
 double Costs::set_up_seconds(const Cell& cell) const {

@@ -33,7 +33,7 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
 
   std::vector<Step> steps;
   for (const int cell : cells) {
-    if (!can_go_on(evidence, cell)) continue;
+    if (!can_go_on(evidence, cell) || (timing && !run.plan.cells[cell].is_in_pass(stage))) continue;
     if (timing && std::ranges::count(evidence.visits(cell), stage, &Visit::pass) == 0) {
       steps.push_back({Step::Kind::kVisit, cell});
     } else if (!timing && run.plan.cells[cell].quality.tokens > 0 &&

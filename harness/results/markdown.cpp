@@ -89,7 +89,9 @@ std::vector<std::string> proof_items(const Run& run) {
     const auto matrix = run.proofs.find(arm.matrix_variant);
     if (matrix == run.proofs.end()) continue;
     const bool requantizes = !matrix->second.value("reason", "").empty();
-    items.push_back(code_span(id) + " from gemm up: " + proof_words(matrix->second, requantizes ? arm.exactness : Exactness::kReordered));
+    items.push_back(
+        code_span(id) + " from gemm up: " +
+        proof_words(matrix->second, requantizes ? arm.exactness : Exactness::kReordered));
   }
   return items;
 }

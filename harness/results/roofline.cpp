@@ -40,7 +40,7 @@ const ComputeRoof* compute_roof(const Roofs& roofs, const ArmInfo& arm) {
   const auto fit = [&](const ComputeRoof& roof) {
     const bool same_tier = roof.tier == arm.tier;
     const bool named = roof.sequence == arm.roof;
-    return std::tuple(named || roof.sequence != "lookup", same_tier, named, roof.gmac_s);
+    return std::tuple(named || !roof.sequence.ends_with("lookup"), same_tier, named, roof.gmac_s);
   };
   return roofs.compute.empty() ? nullptr : &*std::ranges::max_element(roofs.compute, {}, fit);
 }

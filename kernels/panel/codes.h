@@ -22,11 +22,19 @@ struct Codes {
            (products * std::max(kLowest * lowest, kHighest * 127) <= INT16_MAX &&
             products * std::min(kHighest * lowest, kLowest * 127) >= INT16_MIN);
   }
+
+  // What unpacking makes of run `run` of a block, counted through all its steps.
+  template <class Scales>
+  TB_INLINE static chains::Bytes unpacked(chains::Bytes codes, const Scales& /*scales*/,
+                                          int /*run*/, int /*vector*/) {
+    return codes;
+  }
 };
 
 // One block of each row of a group. With kBits = 8 it is the unpacked form of a shorter code.
-template <class Scheme, int kBits = Scheme::kBits>
+template <class Scheme, int kCodeBits = Scheme::kBits>
 struct Tile {
+  static constexpr int kBits = kCodeBits;
   typename Scheme::Scales scales;
   Planes<kBits, kRows> steps[Scheme::kSteps];
 };
@@ -49,8 +57,10 @@ TB_INLINE void unpack_tile(const Tile<Scheme>& packed, Tile<Scheme, 8>& unpacked
   for (int s = 0; s < Scheme::kSteps; ++s) {
     unroll<kVectors>([&](auto v) {
       chains::Bytes runs[kStepRuns];
-      unroll<kStepRuns>(
-          [&](auto run) { runs[run] = packed.steps[s].template get<run>(v * kVectorRows); });
+      unroll<kStepRuns>([&](auto run) {
+        runs[run] = Scheme::unpacked(packed.steps[s].template get<run>(v * kVectorRows),
+                                     packed.scales, s * kStepRuns + run, v);
+      });
       unroll<kStepRuns>(
           [&](auto run) { store(&unpacked.steps[s].words[run][v * kVectorRows], runs[run]); });
     });

@@ -14,6 +14,16 @@ namespace tb::panel {
 
 inline constexpr int kNever = INT32_MAX;
 
+// Beside vpdpbusd, decoding runs on ports that would be idle, so unpacking seldom pays.
+constexpr int unpack_from(int tokens, int with_vnni = kNever) {
+#if defined(__aarch64__)
+  static_cast<void>(with_vnni);
+  return tokens;
+#else
+  return kHasByteDot ? with_vnni : tokens;
+#endif
+}
+
 // Weights are unpacked to bytes once for a call with at least kUnpackFrom tokens.
 template <class Scheme, int kUnpackFrom>
 struct Routines {
@@ -51,13 +61,15 @@ struct Routines {
   }
 
   static void multiply(const tb_product* p) {
-    const Product<Scheme> product(*p);
+    Product<Scheme> product(*p);
     if (p->tokens.count == 1) {
       product.template stream<1>();
     } else if (p->tokens.count == 2) {
       product.template stream<2>();
+    } else if (p->tokens.count < kUnpackFrom) {
+      product.template by_panels<false>();
     } else {
-      product.by_panels(p->tokens.count >= kUnpackFrom);
+      product.template by_panels<kUnpackFrom != kNever>();
     }
   }
 };

@@ -7,37 +7,24 @@
 
 namespace tb::panel {
 
-#ifndef STREAMS
-#define STREAMS 4
-#endif
-#ifndef PANEL
-#define PANEL kPanelBytes
-#endif
-// One stream leaves a core's prefetchers a third short of what DRAM can deliver; four do not.
-inline constexpr int kStreams = STREAMS;
-
-// All streams together ask for about what one core reads during one access's latency.
-constexpr int bytes_ahead(int streams) { return streams == 1 ? AHEAD1 : AHEAD * 4 / streams; }
-
 // Multiplies kGroups groups of rows, `stride` groups apart, by kTokens tokens, over the whole of K.
 template <class Scheme, int kGroups, int kTokens, int kBits>
 TB_HOT_LOOP void multiply_tile(const tb_product& p, const Tile<Scheme, kBits>* tiles, int64_t group,
-                               int64_t stride, int64_t token) {
+                               int64_t stride, int64_t token, streams::Trickle& next) {
   using Token = typename Scheme::Token;
-  using In = Operands<Tile<Scheme, kBits>, Token, kGroups, kTokens,
-                      kBits == Scheme::kBits ? bytes_ahead(kGroups) : AHEADU>;
+  using In = Operands<Tile<Scheme, kBits>, Token, kGroups, kTokens>;
   const int64_t blocks = p.k / Scheme::Block::kElements;
-  In in;
+  In in{.tokens = static_cast<const Token*>(p.prepared) + token * blocks, .next = next};
   unroll<kGroups>([&](auto g) { in.tiles[g] = tiles + g * stride * blocks; });
-  in.tokens = static_cast<const Token*>(p.prepared) + token * blocks;
 
   typename In::template PerRegister<Floats> totals = {};
   for (int64_t b = 0; b < blocks; ++b, in.tokens += kTokens) {
-    unroll<kGroups>(
-        [&](auto g) __attribute__((always_inline)) { In::fetch_ahead_of(in.tiles[g]->scales); });
+    unroll<kGroups>([&](auto g)
+                        __attribute__((always_inline)) { in.fetch_ahead_of(in.tiles[g]->scales); });
     Scheme::add_block(totals, in);
     unroll<kGroups>([&](auto g) { ++in.tiles[g]; });
   }
+  next = in.next;
   unroll<kGroups * kTokens>([&](auto i) {
     float results[kRows];
     unroll<kVectors>(
@@ -61,27 +48,34 @@ class Product {
   // A panel's groups stay in L2 while all the tokens pass. Few tokens stay there themselves.
   static int64_t panel_groups(int64_t tokens, int64_t k) {
     const int64_t group_bytes = k / Scheme::Block::kElements * int64_t{sizeof(Unpacked)};
-    return std::max<int64_t>(1, std::min(PANEL / group_bytes, tokens / 16));
+    return std::max<int64_t>(1, std::min(kPanelBytes / group_bytes, tokens / 16));
   }
 
   // With one or two tokens memory sets the pace, and there are registers for several streams.
   template <int kTokens>
-  void stream() const {
-    constexpr int kGroups = kStreams / kTokens;
+  void stream() {
+    constexpr int kGroups = std::max(2, streams::kStreams / kTokens);
     const int64_t each = (end_ - first_) / kGroups;
     for (int64_t group = first_; group < first_ + each; ++group) {
-      multiply_tile<Scheme, kGroups, kTokens>(p_, packed(group), group, each, 0);
+      multiply_tile<Scheme, kGroups, kTokens>(p_, packed(group), group, each, 0, next_);
     }
-    decode(first_ + each * kGroups, end_, 0);
+    first_ += each * kGroups;
+    by_panels<false>();
   }
 
-  void by_panels(bool unpack) const {
+  // The next panel arrives while the tiles of tokens pass over this one.
+  template <bool kUnpack>
+  void by_panels() {
     const int64_t groups = panel_groups(p_.tokens.count, p_.k);
+    const int64_t passes = tiles_of(p_.tokens.count, kTileTokens);
+    const int64_t read = passes * int64_t{kUnpack ? sizeof(Unpacked) : sizeof(Packed)};
+    next_.bytes_per_line = (64 * int64_t{sizeof(Packed)} + read - 1) / read;
     for (int64_t first = first_; first < end_; first += groups) {
       const int64_t end = std::min(end_, first + groups);
-      // The first tile brings the panel from memory, and has work to do while it arrives.
-      decode(first, end, 0);
-      int64_t token = unpack ? multiply_unpacked(first, end) : kTileTokens;
+      next_.at = passes > 1 ? reinterpret_cast<const char*>(packed(end))
+                            : reinterpret_cast<const char*>(packed(first)) + streams::kSingleAhead;
+      int64_t token = 0;
+      if constexpr (kUnpack) token = multiply_unpacked(first, end);
       for (; token < p_.tokens.count; token += kTileTokens) decode(first, end, token);
     }
   }
@@ -92,10 +86,10 @@ class Product {
   }
 
   // One tile of tokens, with the weights decoded in registers.
-  void decode(int64_t first, int64_t end, int64_t token) const {
+  void decode(int64_t first, int64_t end, int64_t token) {
     with_constant_count<kTileTokens>(p_.tokens.count - token, [&](auto tokens) {
       for (int64_t group = first; group < end; ++group) {
-        multiply_tile<Scheme, 1, tokens>(p_, packed(group), group, 0, token);
+        multiply_tile<Scheme, 1, tokens>(p_, packed(group), group, 0, token, next_);
       }
     });
   }
@@ -104,15 +98,15 @@ class Product {
     for (int64_t i = 0; i < count; ++i) unpack_tile(tiles[i], unpacked[i]);
   }
 
-  // Every whole tile after the first. Returns the first token that is left.
-  [[nodiscard]] int64_t multiply_unpacked(int64_t first, int64_t end) const {
+  // Every whole tile of tokens. Returns the first token that is left.
+  [[nodiscard]] int64_t multiply_unpacked(int64_t first, int64_t end) {
     auto* unpacked = static_cast<Unpacked*>(p_.scratch);
     unpack_tiles(packed(first), (end - first) * blocks_, unpacked);
-    int64_t token = kTileTokens;
+    int64_t token = 0;
     for (; token + kTileTokens <= p_.tokens.count; token += kTileTokens) {
       for (int64_t group = first; group < end; ++group) {
         const Unpacked* tiles = unpacked + (group - first) * blocks_;
-        multiply_tile<Scheme, 1, kTileTokens>(p_, tiles, group, 0, token);
+        multiply_tile<Scheme, 1, kTileTokens>(p_, tiles, group, 0, token, next_);
       }
     }
     return token;
@@ -122,6 +116,7 @@ class Product {
   int64_t blocks_;
   int64_t first_;  // groups of rows
   int64_t end_;
+  streams::Trickle next_;
 };
 
 }  // namespace tb::panel

@@ -69,6 +69,22 @@ struct ByQ8Zero : OneScale<Format> {
   }
 };
 
+// Adds a block whose Token has `steps`, one `start` and one `scale`.
+template <class Format, class Totals, class In>
+TB_INLINE void add_as_one_chain(Totals& totals, const In& in, float sign) {
+  using Method = typename Format::Method;
+  Chains<Method, In> chains;
+  chains.begin(in, [](const auto& a) { return &a.start; });
+#pragma GCC unroll 1
+  for (int s = 0; s < Format::kSteps; ++s) {
+    chains.template add<0, kStepRuns>(in, s, [&](const auto& a) -> auto& { return a.steps[s]; });
+  }
+  add_scaled(
+      totals, in, [](const auto& scales) { return scales.scale; },
+      [&](const auto& a) { return sign * a.scale; },
+      [&](int g, int t, int v) { return Method::widen(chains.sums[g][t][v]); });
+}
+
 // By Q8_K activations. One chain takes the whole block.
 template <class Format>
 struct ByQ8K : OneScale<Format> {
@@ -94,16 +110,7 @@ struct ByQ8K : OneScale<Format> {
 
   template <class Totals, class In>
   TB_INLINE static void add_block(Totals& totals, const In& in) {
-    Chains<Method, In> chains;
-    chains.begin(in, [](const Token& a) { return &a.start; });
-#pragma GCC unroll 1
-    for (int s = 0; s < Format::kSteps; ++s) {
-      chains.template add<0, kStepRuns>(in, s, [&](const Token& a) -> auto& { return a.steps[s]; });
-    }
-    add_scaled(
-        totals, in, [](const auto& scales) { return scales.scale; },
-        [](const Token& a) { return a.scale; },
-        [&](int g, int t, int v) { return Method::widen(chains.sums[g][t][v]); });
+    add_as_one_chain<Format>(totals, in, 1);
   }
 };
 

@@ -1,6 +1,7 @@
 // The register tile: groups of rows times a few tokens, with a chain for each register of results.
 #pragma once
 
+#include "common/streams.h"
 #include "panel/bit_planes.h"
 
 namespace tb::panel {
@@ -11,29 +12,23 @@ using chains::kStepElements;
 using chains::kStepRuns;
 using Floats = F32<kRegisterBytes>;
 
-#ifndef KT
-#define KT 5
+// Twelve chains leave four of 16 registers to the weights, the activations and a product. With 32
+// the totals stay in registers too. Arm has more ports to feed, and takes activations by element:
+// twenty chains, four registers of weights and five of activations.
+#if defined(__aarch64__)
+inline constexpr int kTileTokens = 5;
+inline constexpr int kVectors = 4;
+#else
+inline constexpr int kTileTokens = 6;
+inline constexpr int kVectors = 2;
 #endif
-#ifndef AHEAD
-#define AHEAD 512
-#endif
-#ifndef AHEAD1
-#define AHEAD1 2048
-#endif
-#ifndef AHEADU
-#define AHEADU 512
-#endif
-// Of 16 registers, ten hold chains, two a run of weights, one the activations and one a product;
-// decoding has the rest. Of 32, twenty hold chains, four the weights, and on Arm five activations.
-inline constexpr int kTileTokens = KT;
-inline constexpr int kVectors = kRegisters / 8;
 inline constexpr int kVectorRows = kRegisterBytes / 4;
 inline constexpr int kRows = kVectors * kVectorRows;
 
 // The operands of one block: a Tile from each of kGroups groups of rows, and kTokens tokens.
-// Each group is a stream of memory, which is fetched kAhead bytes early unless that is 0.
-template <class Tile, class Token, int kGroupCount, int kTokenCount, int kAhead>
+template <class Tile, class Token, int kGroupCount, int kTokenCount>
 struct Operands {
+  static constexpr int kBits = Tile::kBits;
   static constexpr int kGroups = kGroupCount;
   static constexpr int kTokens = kTokenCount;
 
@@ -42,6 +37,7 @@ struct Operands {
 
   const Tile* tiles[kGroups];
   const Token* tokens;
+  mutable streams::Trickle next;  // of use to a single group
 
   // Calls body(group, token, vector) for each register of results.
   template <class Body>
@@ -50,14 +46,13 @@ struct Operands {
         [&](auto i) { body(i / kVectors / kTokens, i / kVectors % kTokens, i % kVectors); });
   }
 
-  // Every line must be asked for, and in order: with gaps the hardware loses the stream.
   template <class Part>
-  TB_INLINE static void fetch_ahead_of(const Part& part) {
-    if constexpr (kAhead > 0) {
-#pragma GCC unroll 64
-      for (size_t line = 0; line < sizeof part; line += 64) {
-        __builtin_prefetch(reinterpret_cast<const char*>(&part) + kAhead + line);
-      }
+  TB_INLINE void fetch_ahead_of(const Part& part) const {
+    if constexpr (kGroups == 1) {
+      next.while_reading(part);
+      streams::fetch_ahead_of<streams::kFromCache>(part);
+    } else {
+      streams::fetch_ahead_of<streams::ahead_of(kGroups, kBits)>(part);
     }
   }
 };
@@ -89,7 +84,7 @@ struct Chains {
                                 StepOf step) {
     // The planes are spread evenly over the runs.
     constexpr int kPlane = (kRun * kBits + kStepRuns - 1) / kStepRuns;
-    if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits) In::fetch_ahead_of(planes.words[kPlane]);
+    if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits) in.fetch_ahead_of(planes.words[kPlane]);
 
     chains::Bytes weights[kVectors];
     unroll<kVectors>([&](auto v) { weights[v] = planes.template get<kRun>(v * kVectorRows); });
@@ -111,7 +106,8 @@ template <class In, class RowScales, class TokenScale, class Sum>
 TB_INLINE void add_scaled(typename In::template PerRegister<Floats>& totals, const In& in,
                           RowScales row_scales, TokenScale token_scale, Sum sum) {
   In::each_register([&](int g, int t, int v) {
-    const auto rows = load_halves<kRegisterBytes>(row_scales(in.tiles[g]->scales) + v * kVectorRows);
+    const auto rows =
+        load_halves<kRegisterBytes>(row_scales(in.tiles[g]->scales) + v * kVectorRows);
     totals[g][t][v] =
         pinned(fma(rows * token_scale(in.tokens[t]), to_floats(sum(g, t, v)), totals[g][t][v]));
   });

@@ -1,16 +1,16 @@
 // Tiers: simd
+//
+// PQ2_0 by outer products; panel/kernel.h has the layout.
 #include "formats/pq2_0.h"
 #include "panel/kernel.h"
-#ifndef UNPACK
-#define UNPACK 15
-#endif
+
 namespace tb::pq2_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 2, -1, 2>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, UNPACK>({
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(64)>({
     .name = "panel",
-    .summary = "outer products over bit planes",
+    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
     .priority = 6,
 });

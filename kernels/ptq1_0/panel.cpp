@@ -1,16 +1,17 @@
 // Tiers: simd
+//
+// PTQ1_0 by outer products; panel/kernel.h has the layout. Each trit is packed into two bits,
+// so the weights grow by a fifth. `dot` reads them as they are.
 #include "formats/ptq1_0.h"
 #include "panel/kernel.h"
-#ifndef UNPACK
-#define UNPACK 15
-#endif
+
 namespace tb::ptq1_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 2, -1, 1>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, UNPACK>({
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(64)>({
     .name = "panel",
-    .summary = "outer products over bit planes",
+    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
     .priority = 6,
 });

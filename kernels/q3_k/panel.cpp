@@ -1,16 +1,19 @@
 // Tiers: simd
+//
+// Q3_K by outer products; panel/kernel.h has the layout.
 #include "formats/q3_k.h"
+#include "panel/folded_scales.h"
 #include "panel/kernel.h"
-#ifndef UNPACK
-#define UNPACK 15
-#endif
+
 namespace tb::q3_k::panels {
 
-using Scheme = panel::GroupScaled<panel::Codes<Block, 3, -4, 3>>;
+using Codes = panel::Codes<Block, 3, -4, 3>;
+using Scheme =
+    std::conditional_t<simd::kHasByteDot, panel::FoldedScales<Codes>, panel::GroupScaled<Codes>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, UNPACK>({
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 24)>({
     .name = "panel",
-    .summary = "outer products over bit planes",
+    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
     .priority = 6,
 });

@@ -1,16 +1,16 @@
 // Tiers: simd
+//
+// Q6_K by outer products; panel/kernel.h has the layout.
 #include "formats/q6_k.h"
 #include "panel/kernel.h"
-#ifndef UNPACK
-#define UNPACK 15
-#endif
+
 namespace tb::q6_k::panels {
 
 using Scheme = panel::GroupScaled<panel::Codes<Block, 6, -32, 31>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, UNPACK>({
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(32, 64)>({
     .name = "panel",
-    .summary = "outer products over bit planes",
+    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
     .priority = 6,
 });

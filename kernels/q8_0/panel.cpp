@@ -1,18 +1,19 @@
 // Tiers: simd
+//
+// Q8_0 by outer products; panel/kernel.h has the layout.
 #include "formats/q8_0.h"
 #include "panel/kernel.h"
-#ifndef UNPACK
-#define UNPACK 15
-#endif
+
 namespace tb::q8_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 8, -128, 127>>;
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::kNever>({
     .name = "panel",
-    .summary = "outer products over bit planes",
+    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
-    .priority = 6,
+    // r4-outer has smmla, which does twice the work of an sdot.
+    .priority = simd::outer::kRun == 8 ? 2 : 6,
 });
 TB_REGISTER_KERNEL(kPanel);
 

@@ -147,8 +147,8 @@ struct ByWordProducts : Defaults {
   }
   template <int kIndex>
   TB_INLINE static auto run(const Step& step) {
-    return [a = splat_four_bytes<int16_t>(step.factors[kIndex % 2] + 2 * (kIndex / 2))](
-               Ints sums, Bytes w) {
+    return [a = splat_four_bytes<int16_t>(step.factors[kIndex % 2] + 2 * (kIndex / 2))](Ints sums,
+                                                                                        Bytes w) {
       return as<int32_t>(as<uint32_t>(sums) + as<uint32_t>(madd_words(as<int16_t>(w), a)));
     };
   }
@@ -159,8 +159,8 @@ using ForWholeBytes = std::conditional_t<kHasByteDot, ByDots, ByWordProducts>;
 #endif
 
 template <int kBits>
-using MethodFor = std::conditional_t<kBits == 8, ForWholeBytes,
-                                     std::conditional_t<kHasByteDot, ByDots, InWords>>;
+using MethodFor =
+    std::conditional_t<kBits == 8, ForWholeBytes, std::conditional_t<kHasByteDot, ByDots, InWords>>;
 
 // Adds elements as unsigned ones, which wrap around.
 template <class V>

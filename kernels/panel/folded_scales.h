@@ -1,0 +1,47 @@
+// The scheme of Q3_K on tiers with a byte dot product. panel/one_scale.h says what a scheme has.
+//
+// A code times its group's scale lies in -124..128, so its negative is a signed byte. Unpacking
+// multiplies them, and one chain then takes a whole block.
+#pragma once
+
+#include "panel/group_scales.h"
+#include "panel/one_scale.h"
+
+namespace tb::panel {
+
+template <class Format>
+struct FoldedScales : GroupScaled<Format> {
+  using Grouped = GroupScaled<Format>;
+  using Method = typename Format::Method;
+  static constexpr int kBias = Method::bias(128, 0);
+  static constexpr uint32_t kEachByte = 0x01010101;
+
+  struct Token : Grouped::Token {
+    int32_t start;
+  };
+
+  TB_INLINE static void fill(Token& token, const q8_k::Block& a) {
+    Grouped::fill(token, a);
+    token.start = sum(madd_words(load<I16<32>>(a.sums), splat<I16<32>>(-kBias)));
+  }
+
+  // One multiplication serves four bytes: every byte of the result is in range, so none borrows.
+  TB_INLINE static chains::Bytes unpacked(chains::Bytes codes, const SymmetricScales& scales,
+                                          int run, int vector) {
+    const auto negated = Format::kOffset * kEachByte - as<uint32_t>(codes);
+    const auto biased =
+        negated * as<uint32_t>(scales.groups.ints(run / 4, vector)) + 128 * kEachByte;
+    return as<uint8_t>(biased ^ (128 - kBias) * kEachByte);
+  }
+
+  template <class Totals, class In>
+  TB_INLINE static void add_block(Totals& totals, const In& in) {
+    if constexpr (In::kBits == 8) {
+      add_as_one_chain<Format>(totals, in, -1);
+    } else {
+      Grouped::add_block(totals, in);
+    }
+  }
+};
+
+}  // namespace tb::panel
