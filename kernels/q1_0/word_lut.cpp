@@ -31,7 +31,8 @@ constexpr int kSubBlocks = Block::kElements / q8_0::Block::kElements;
 constexpr int kTileTokens = 2;
 // A panel of weights shares a 1 MiB L2 with the tables of two tiles of tokens.
 constexpr int64_t kWeightBytes = 2 * kPanelBytes;
-constexpr streams::Ahead kAhead = streams::ahead_of(2, 1);
+// At shorter distances one token reaches only two thirds of the speed.
+constexpr streams::Ahead kAhead = {.into_l1 = 1024, .into_l2 = 8192};
 
 struct Tile {
   uint16_t signs[2 * kSubBlocks][kRows];
