@@ -7,12 +7,13 @@ namespace tb::panel {
 
 // The codes of a Block have kCodeBits bits, and run from kLowest to kHighest.
 template <class WeightBlock, int kCodeBits, int kLowest, int kHighest>
-struct Codes {
+struct Codes : Unchanged {
   using Block = WeightBlock;
   using Method = chains::MethodFor<kCodeBits>;
   static constexpr int kBits = kCodeBits;
   static constexpr int kOffset = -kLowest;
   static constexpr int kSteps = Block::kElements / kStepElements;
+  static constexpr int kTileTokens = kUsualTokens;
   static_assert(kHighest - kLowest < 1 << kBits);
 
   // Whether a chain of so many runs ends within its elements, for activations from `lowest` to 127.
@@ -21,13 +22,6 @@ struct Codes {
     return !Method::kSplitsRows ||
            (products * std::max(kLowest * lowest, kHighest * 127) <= INT16_MAX &&
             products * std::min(kHighest * lowest, kLowest * 127) >= INT16_MIN);
-  }
-
-  // What unpacking makes of run `run` of a block, counted through all its steps.
-  template <class Scales>
-  TB_INLINE static chains::Bytes unpacked(chains::Bytes codes, const Scales& /*scales*/,
-                                          int /*run*/, int /*vector*/) {
-    return codes;
   }
 };
 
@@ -58,8 +52,8 @@ TB_INLINE void unpack_tile(const Tile<Scheme>& packed, Tile<Scheme, 8>& unpacked
     unroll<kVectors>([&](auto v) {
       chains::Bytes runs[kStepRuns];
       unroll<kStepRuns>([&](auto run) {
-        runs[run] = Scheme::unpacked(packed.steps[s].template get<run>(v * kVectorRows),
-                                     packed.scales, s * kStepRuns + run, v);
+        runs[run] = Scheme::adjust(packed.steps[s].template get<run>(v * kVectorRows),
+                                   packed.scales, s * kStepRuns + run, v);
       });
       unroll<kStepRuns>(
           [&](auto run) { store(&unpacked.steps[s].words[run][v * kVectorRows], runs[run]); });

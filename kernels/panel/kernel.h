@@ -49,7 +49,7 @@ struct Routines {
 
   static void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
     using Activations = typename Scheme::Activations;
-    prepare_tiles<Activations, Token, kTileTokens>(
+    prepare_tiles<Activations, Token, Scheme::kTileTokens>(
         tokens, k, begin, end, prepared,
         [](Token& token, const Activations& a) { Scheme::fill(token, a); });
   }
@@ -99,8 +99,8 @@ constexpr tb_kernel kernel(tb_kernel described) {
   described.scratch_bytes = kUnpackFrom == kNever ? nullptr : Code::scratch_bytes;
   described.multiply = Code::multiply;
   described.row_granule = kRows;
-  described.token_granule = kTileTokens;
-  described.tile_tokens = kUnpackFrom == kNever ? kTileTokens : kUnpackFrom;
+  described.token_granule = Scheme::kTileTokens;
+  described.tile_tokens = kUnpackFrom == kNever ? Scheme::kTileTokens : kUnpackFrom;
   described.roof = Method::kRoof;
   described.instructions = Method::kInstructions;
   return described;

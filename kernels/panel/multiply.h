@@ -36,6 +36,7 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, const Tile<Scheme, kBits>* t
 template <class Scheme>
 class Product {
  public:
+  static constexpr int kTileTokens = Scheme::kTileTokens;
   using Packed = Tile<Scheme>;
   using Unpacked = Tile<Scheme, 8>;
 

@@ -70,10 +70,10 @@ struct ByQ8Zero : OneScale<Format> {
 };
 
 // Adds a block whose Token has `steps`, one `start` and one `scale`.
-template <class Format, class Totals, class In>
+template <class Format, class Adjuster = Unchanged, class Totals, class In>
 TB_INLINE void add_as_one_chain(Totals& totals, const In& in, float sign) {
   using Method = typename Format::Method;
-  Chains<Method, In> chains;
+  Chains<Method, In, Adjuster> chains;
   chains.begin(in, [](const auto& a) { return &a.start; });
 #pragma GCC unroll 1
   for (int s = 0; s < Format::kSteps; ++s) {

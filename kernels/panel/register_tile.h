@@ -16,10 +16,10 @@ using Floats = F32<kRegisterBytes>;
 // the totals stay in registers too. Arm has more ports to feed, and takes activations by element:
 // twenty chains, four registers of weights and five of activations.
 #if defined(__aarch64__)
-inline constexpr int kTileTokens = 5;
+inline constexpr int kUsualTokens = 5;
 inline constexpr int kVectors = 4;
 #else
-inline constexpr int kTileTokens = 6;
+inline constexpr int kUsualTokens = 6;
 inline constexpr int kVectors = 2;
 #endif
 inline constexpr int kVectorRows = kRegisterBytes / 4;
@@ -57,7 +57,17 @@ struct Operands {
   }
 };
 
-template <class Method, class In>
+// Leaves a run of weights as it was decoded.
+struct Unchanged {
+  template <class Scales>
+  TB_INLINE static chains::Bytes adjust(chains::Bytes codes, const Scales& /*scales*/, int /*run*/,
+                                        int /*vector*/) {
+    return codes;
+  }
+};
+
+// Adjuster::adjust sees each run of weights, numbered through the whole block.
+template <class Method, class In, class Adjuster = Unchanged>
 struct Chains {
   typename In::template PerRegister<typename Method::Sums> sums;
 
@@ -74,20 +84,24 @@ struct Chains {
   TB_INLINE void add(const In& in, int s, StepOf step) {
     unroll<kCount * In::kGroups>([&](auto i) __attribute__((always_inline)) {
       constexpr int kGroup = i % In::kGroups;
-      add_run<kFirst + i / In::kGroups>(sums[kGroup], in.tiles[kGroup]->steps[s], in, step);
+      add_run<kFirst + i / In::kGroups>(sums[kGroup], *in.tiles[kGroup], s, in, step);
     });
   }
 
  private:
-  template <int kRun, class Sums, int kBits, class StepOf>
-  TB_INLINE static void add_run(Sums& group, const Planes<kBits, kRows>& planes, const In& in,
-                                StepOf step) {
+  template <int kRun, class Sums, class Tile, class StepOf>
+  TB_INLINE static void add_run(Sums& group, const Tile& tile, int s, const In& in, StepOf step) {
+    constexpr int kBits = Tile::kBits;
+    const auto& planes = tile.steps[s];
     // The planes are spread evenly over the runs.
     constexpr int kPlane = (kRun * kBits + kStepRuns - 1) / kStepRuns;
     if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits) in.fetch_ahead_of(planes.words[kPlane]);
 
     chains::Bytes weights[kVectors];
-    unroll<kVectors>([&](auto v) { weights[v] = planes.template get<kRun>(v * kVectorRows); });
+    unroll<kVectors>([&](auto v) {
+      weights[v] = Adjuster::adjust(planes.template get<kRun>(v * kVectorRows), tile.scales,
+                                    s * kStepRuns + kRun, v);
+    });
     unroll<Method::kPasses>([&](auto pass) __attribute__((always_inline)) {
       constexpr int kPass = pass;
       // Unpinned, they would be loaded again for every token.
