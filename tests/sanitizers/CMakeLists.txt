@@ -61,6 +61,9 @@ foreach(tier scalar ${simd_tier})
 endforeach()
 # GCC rejects an operation between a vector and a scalar whose shift it has instrumented.
 target_compile_options(sanitized_${simd_tier} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=shift>)
+# These check every capture of every unrolled lambda, and the module would take many minutes.
+target_compile_options(sanitized_${simd_tier} PRIVATE
+                       -fno-sanitize=alignment,object-size,pointer-overflow)
 
 tierbench_add_sanitized_module(controls scalar faulty_kernels.cpp)
 set(control ${runner} $<TARGET_FILE:sanitized_controls> sample)
