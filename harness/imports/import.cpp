@@ -9,7 +9,7 @@
 #include "imports/input_text.h"
 #include "imports/limits.h"
 #include "imports/llama_rows.h"
-#include "support/capped_file.h"
+#include "support/files.h"
 
 namespace tb {
 namespace {
@@ -96,7 +96,7 @@ void label_cpu(Imported& imported, const std::string& cpu) {
 }  // namespace
 
 std::string read_results_file(const std::filesystem::path& path) {
-  return read_capped_file(path, import_limits::kFileBytes, "a file of results");
+  return read_file(path, import_limits::kFileBytes);
 }
 
 Imported parse_results(std::string_view bytes) {

@@ -6,7 +6,6 @@
 #include "imports/limits.h"
 #include "results/archive.h"
 #include "results/json_text.h"
-#include "support/capped_file.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 
@@ -25,7 +24,7 @@ std::filesystem::path run_file(const std::filesystem::path& path) {
 }
 
 std::string read_run_file(const std::filesystem::path& path) {
-  return read_capped_file(run_file(path), import_limits::kStoredBytes, "an imported run");
+  return read_file(run_file(path), import_limits::kStoredBytes);
 }
 
 }  // namespace

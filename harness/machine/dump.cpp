@@ -12,8 +12,8 @@
 
 #include "machine/arm_cpu.h"
 #include "machine/x86_cpu.h"
-#include "support/capped_file.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace tb {
@@ -240,7 +240,7 @@ Cpu parse_dump(std::string_view text, const std::string& source) {
 }
 
 Cpu read_dump(const std::filesystem::path& path) {
-  return parse_dump(read_capped_file(path, kMaxDumpBytes, "a dump"), path.string());
+  return parse_dump(read_file(path, kMaxDumpBytes), path.string());
 }
 
 }  // namespace tb

@@ -64,7 +64,9 @@ TensorEntry read_tensor_entry(GgufCursor& cursor) {
     cursor.fail(fmt::format("{} has rows of {} elements, but {} has blocks of {}", what, k,
                             format->name, format->block_elements));
   }
-  return {{name, format, k, rows, count * outer}, cursor.number<uint64_t>(what)};
+  // Read first: if it threw inside the braces, GCC 12 would destroy the name twice.
+  const auto offset = cursor.number<uint64_t>(what);
+  return {{name, format, k, rows, count * outer}, offset};
 }
 
 std::string part_suffix(int64_t index, int64_t count) {

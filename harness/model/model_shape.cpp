@@ -6,7 +6,6 @@
 
 #include "model/architecture.h"
 #include "model/model.h"
-#include "support/capped_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -24,7 +23,7 @@ class ShapeFile {
  public:
   explicit ShapeFile(const std::filesystem::path& path) : path_(path.string()) {
     try {
-      table_ = toml::parse(read_capped_file(path, kMostShapeBytes, "a shape"));
+      table_ = toml::parse(read_file(path, kMostShapeBytes));
     } catch (const toml::parse_error& error) {
       fail(error.source(), error.description());
     }

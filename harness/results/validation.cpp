@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "results/limits.h"
+#include "results/untyped_parts.h"
 
 namespace tb {
 namespace {
@@ -48,6 +49,7 @@ void validate_size(const Run& run) {
 void validate(const Run& run) {
   require(run.machine.is_object() && run.plan.passes > 0, "it has no machine or no plan");
   validate_size(run);
+  validate_untyped_parts(run);
   for (const Json& state : run.machine.value("counters", Json::object())) {
     require(state.value("available", true) || !state.value("reason", "").empty(),
             "a counter is missing for no reason");

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "tiers/vector.h"
+
 namespace tb {
 
 // Half of a 512 KiB L2. The other half is left to the activations and the output.
@@ -42,13 +44,25 @@ void for_each_tile(const tb_product& p, Tile tile) {
   }
 }
 
+// Register by register. GCC 12 would copy 64 bytes with one 512-bit move, also in a 256-bit tier.
+template <class T>
+TB_INLINE void copy_bytes(void* target, const T& source) {
+  constexpr size_t kPiece = std::min<size_t>(sizeof(T), simd::kRegisterBytes);
+  static_assert(sizeof(T) % kPiece == 0);
+#pragma GCC unroll 16
+  for (size_t at = 0; at < sizeof(T); at += kPiece) {
+    std::memcpy(static_cast<char*>(target) + at, reinterpret_cast<const char*>(&source) + at,
+                kPiece);
+  }
+}
+
 // Stores one token's results for the tile that starts at `row`, without those of padding rows.
 template <int kTileRows>
 void store_rows(const tb_product& p, int64_t row, int64_t token,
                 const float (&results)[kTileRows]) {
   float* out = p.out + token * p.out_stride + row;
   if (p.row_end - row >= kTileRows) {
-    std::memcpy(out, results, sizeof results);
+    copy_bytes(out, results);
   } else {
     std::memcpy(out, results, (p.row_end - row) * sizeof(float));
   }

@@ -1,6 +1,7 @@
 // A format's integer codes, as the panel kernels see them.
 #pragma once
 
+#include "common/panels.h"
 #include "panel/register_tile.h"
 
 namespace tb::panel {
@@ -47,7 +48,7 @@ TB_INLINE void put_codes(Tile<Scheme>& tile, int row, const int8_t* codes) {
 
 template <class Scheme>
 TB_INLINE void unpack_tile(const Tile<Scheme>& packed, Tile<Scheme, 8>& unpacked) {
-  unpacked.scales = packed.scales;
+  copy_bytes(&unpacked.scales, packed.scales);
   for (int s = 0; s < Scheme::kSteps; ++s) {
     unroll<kVectors>([&](auto v) {
       chains::Bytes runs[kStepRuns];

@@ -71,8 +71,10 @@ struct GroupScaled : Format {
     float scale;
   };
 
-  TB_INLINE static void put(Scales& scales, int row, const typename Format::Block& block,
-                            int8_t* codes) {
+  // Inlined, it would use registers 16 to 31. Bochs, which runs the AVX-512 tiers on other CPUs,
+  // miscomputes vpinsrb with those.
+  [[gnu::noinline]] static void put(Scales& scales, int row, const typename Format::Block& block,
+                                    int8_t* codes) {
     const Unpacked unpacked = unpack(block);
     scales.groups.put(row, unpacked.scales);
     scales.scale[row] = unpacked.scale;

@@ -38,7 +38,7 @@ TEST(Planner, EveryLevelAndPhaseCarriesOneControl) {
 TEST(Planner, ATargetsCellsAreUncutAndShareTheirWeights) {
   const Plan plan = plan_of("levels = 'gemm'\ngemm.tokens = [256, 2]\ntime_limit = 1e5", 1e9, 64e9,
                             "[[claim]]\nbaseline = ['q8_0/ref@scalar', 'q8_0/dot@scalar']\n"
-                            "candidate = 'q8_0/r4@scalar'\ntarget = 2");
+                            "candidate = 'q8_0/dot@scalar:slower-5'\ntarget = 2");
   ASSERT_EQ(plan.cells.size(), 2U);
   EXPECT_EQ(plan.cells[0].workload.rows, plan.cells[0].workload.whole_rows);
   EXPECT_EQ(plan.cells[1].arms.size(), 3U);
@@ -46,7 +46,7 @@ TEST(Planner, ATargetsCellsAreUncutAndShareTheirWeights) {
   EXPECT_EQ(plan.cells[1].group, 0);
   EXPECT_TRUE(plan.cells[0].is_in_pass(9));
   EXPECT_FALSE(plan.cells[1].is_in_pass(5));
-  EXPECT_EQ(plan.controls.at(0).baseline, "q8_0/r4@scalar");
+  EXPECT_EQ(plan.controls.at(0).baseline, "q8_0/dot@scalar:slower-5");
 }
 
 TEST(Planner, AModelIsWholeIfItFitsAndOtherwiseASliceBeyondTheCaches) {

@@ -78,7 +78,7 @@ def test_a_bad_dump_is_bad_input(tierbench, tmp_path):
     (tmp_path / "damaged").write_text("heading\nCPUID 00000000: 00000010-6874\n")
     with (tmp_path / "huge").open("w") as huge:
         huge.truncate(1 << 30)
-    causes = {"damaged": ":2: expected", "absent": ": No such", "huge": ": is larger", "": ": Is a"}
+    causes = {"damaged": ":2: expected", "absent": ": No such", "huge": ": the file", "": ": is a"}
     for name, cause in causes.items():
         result = tierbench("probe", "--from", tmp_path / name, status=2)
         assert f"{tmp_path / name}{cause}" in result.stderr

@@ -35,6 +35,14 @@ KillWait=2
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 TaskPlugin=task/affinity
+TaskProlog={folder}/prolog
+"""
+
+# The nodes share this machine's CPUs, but must not wait for each other's campaigns.
+PROLOG = """\
+#!/bin/sh
+mkdir -p "$0-$SLURMD_NODENAME"
+echo "export TIERBENCH_LOCK_DIR=$0-$SLURMD_NODENAME"
 """
 
 
@@ -111,6 +119,8 @@ def running_cluster(folder: Path) -> Iterator[Cluster]:
     environment = {"SLURM_CONF": str(folder / "slurm.conf")}
     cluster = Cluster(environment, free_ports(1 + len(NODES)))
     (folder / "slurm.conf").write_text(configuration(folder, cluster.ports))
+    (folder / "prolog").write_text(PROLOG)
+    (folder / "prolog").chmod(0o755)
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
     files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}

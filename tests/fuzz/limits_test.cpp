@@ -48,8 +48,9 @@ TEST(Limits, OfAnImportedFile) {
   expect_limit(
       read_results, [&](size_t n) { return json + std::string(n - 2, ','); },
       import_limits::kSeparators, "1048577 lines and values");
-  EXPECT_THAT([] { read_results_file("/dev/zero"); },
-              testing::ThrowsMessage<InputError>(testing::HasSubstr("/dev/zero: is larger")));
+  EXPECT_THAT(
+      [] { read_results_file("/dev/zero"); },
+      testing::ThrowsMessage<InputError>(testing::HasSubstr("/dev/zero: the file is larger")));
 }
 
 TEST(Limits, OfAnImportedTable) {
@@ -61,7 +62,7 @@ TEST(Limits, OfAnImportedTable) {
       [](size_t n) { return "|test|t/s|\n|pp1|1|\n" + std::string(n - 1, 'a') + "|"; },
       import_limits::kLineBytes, "line 3: it is above the limit");
   expect_limit(
-      read_results, [](size_t n) { return "pp1,tg1\n" + repeated("1,1\n", n); },
+      read_results, [](size_t n) { return "pp1\ttg1\n" + repeated("1\t1\n", n); },
       import_limits::kRows / 2, "line 25002: over 50000 rows");
 }
 

@@ -84,7 +84,7 @@ TEST(ShapeLimits, BoundTheFileAndTheContext) {
   while (key.size() < (16 << 10) - 10) key += "a.";
   expect_refusal([&] { return read_shape(dir.write("s.toml", key + "a = 1")); }, "architecture");
   expect_refusal([&] { return read_shape(dir.write("s.toml", key + key + "a = 1")); },
-                 "s.toml: is larger than a shape may be, 16 KiB");
+                 "s.toml: the file is larger than the limit of 16");
 
   ModelConfig config = small_config("qwen3");
   config.rope.yarn_context = 1 << 20;
