@@ -45,6 +45,15 @@ class ModelTrial final : public Trial {
       return time_region(meter, trial_.set_up_call(*job_, round));
     }
 
+    // Each token of a decode has experts of its own. A hypervisor may have unmapped those that lay
+    // idle while other arms loaded, and then their first use takes several times as long.
+    void rehearse() override {
+      const Workload& w = trial_.workload_;
+      if (w.phase != Phase::kDecode || trial_.model_->config.experts == 1) return;
+      job_->set_position(w.depth);
+      job_->evaluate(trial_.tokens_, Logits::kLast);
+    }
+
     [[nodiscard]] bool divisible() const override { return job_->divisible(); }
 
     double time_part(int round, Part part, Meter& meter) override {

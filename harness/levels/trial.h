@@ -35,6 +35,9 @@ class Contender {
   // The seconds that `calls` calls take. Within a round every arm gets the same input.
   virtual double time(int round, int64_t calls, Meter& meter) = 0;
 
+  // Comes before the warm-up: reads what later rounds will read and the first will not.
+  virtual void rehearse() {}
+
   // Whether `time_part` can take a call in several parts.
   [[nodiscard]] virtual bool divisible() const { return false; }
 

@@ -66,6 +66,7 @@ class Entrant {
 
   // Faults the arm's pages in and finds the calls that fill a sample. Returns a sample's seconds.
   double warm_up(bool repeats_calls) {
+    contender_->rehearse();
     contender_->cool_caches(false);
     double call = contender_->time(0, 1, *meter_);
     // The first call is always slow and any may be preempted, so short ones are measured again.

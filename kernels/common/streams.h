@@ -19,16 +19,17 @@ inline constexpr bool kInTwoStages = false;
 inline constexpr bool kInTwoStages = simd::kRegisters == 32;
 #endif
 
-// How many streams one or two tokens read, of weights with so many bits.
-constexpr int count_for(int tokens, int bits) {
+// How many streams one or two tokens read.
+constexpr int count_for(int tokens) {
   if (tokens > 1) return 2;
-  return kInTwoStages && bits != 5 && bits != 6 ? 3 : 4;
+  return kInTwoStages ? 3 : 4;
 }
 
-// For each of several streams.
-constexpr Ahead ahead_of(int streams) {
+// For each of several streams of weights with so many bits.
+constexpr Ahead ahead_of(int streams, int bits) {
   if (!kInTwoStages) return {.into_l1 = 2048 / streams};
-  return streams == 2 ? Ahead{1024, 2048} : Ahead{256, 1536};
+  const bool far = bits == 5 || bits == 6 || (bits <= 2 && streams == 2);
+  return far ? Ahead{512, 8192} : Ahead{256, 1536};
 }
 
 // For a single stream, which a Trickle brings into L2 at least kSingleAhead bytes early.

@@ -55,7 +55,7 @@ class Product {
   // With one or two tokens memory sets the pace, and there are registers for several streams.
   template <int kTokens>
   void stream() {
-    constexpr int kGroups = streams::count_for(kTokens, Scheme::kBits);
+    constexpr int kGroups = streams::count_for(kTokens);
     const int64_t each = (end_ - first_) / kGroups;
     for (int64_t group = first_; group < first_ + each; ++group) {
       multiply_tile<Scheme, kGroups, kTokens>(p_, packed(group), group, each, 0, next_);

@@ -52,7 +52,7 @@ struct Operands {
       next.while_reading(part);
       streams::fetch_ahead_of<streams::kFromCache>(part);
     } else {
-      streams::fetch_ahead_of<streams::ahead_of(kGroups)>(part);
+      streams::fetch_ahead_of<streams::ahead_of(kGroups, kBits)>(part);
     }
   }
 };
