@@ -135,7 +135,6 @@ class PlannedCell(Record):
     estimated_bytes: float
     group: int = -1
     passes: int = 0
-    passes: int = 0
 
 
 class Comparison(Record):
