@@ -1,6 +1,8 @@
 // The smallest form of each input with which fuzzing has broken a parser.
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "fuzz/target.h"
 #include "support/json.h"
 
