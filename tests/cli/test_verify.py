@@ -80,11 +80,11 @@ def test_disabling_tiers_moves_best_down_as_the_trace_confirms(tierbench):
         "neon": ({"asimd"}, 128),
     }
     listed = json.loads(tierbench("list", "--json").stdout)["variants"]
-    ladder = [v["tier"] for v in listed if v["id"].startswith("q8_0/dot@") and v["usable"]][::-1]
+    ladder = [v["tier"] for v in listed if v["id"].startswith("q4_0/dot@") and v["usable"]][::-1]
     assert ladder[-1] == "scalar"
     for step, tier in enumerate(ladder):
         environment = {"TIERBENCH_DISABLE": ",".join(ladder[:step])}
-        result = tierbench("verify", "q8_0/best", "--json", env=environment)
+        result = tierbench("verify", "q4_0/best", "--json", env=environment)
         (proof,) = json.loads(result.stdout)["variants"]
         assert (proof["id"].split("@")[1], proof["status"]) == (tier, "pass")
         path = proof["trace"]["tile"]
