@@ -6,6 +6,7 @@
 #include <tierbench/kernel.h>
 
 #include "activations/codes.h"
+#include "formats/q8_0_g128.h"
 
 namespace tb::activations::q8_0_blocks {
 
@@ -30,8 +31,8 @@ void quantize_row(const float* values, void* row, int64_t k) {
   }
 }
 
-constexpr tb_quantizer kPer32 = {"q8_0", quantize_row<1>};
-constexpr tb_quantizer kPer128 = {"q8_0_g128", quantize_row<4>};
+constexpr tb_quantizer kPer32 = {q8_0::Block::kName, quantize_row<1>};
+constexpr tb_quantizer kPer128 = {q8_0_g128::Block::kName, quantize_row<4>};
 TB_REGISTER_QUANTIZER(kPer32);
 TB_REGISTER_QUANTIZER(kPer128);
 

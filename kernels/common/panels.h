@@ -72,6 +72,12 @@ constexpr int64_t tiles_of(int64_t rows, int tile_rows) {
   return (rows + tile_rows - 1) / tile_rows;
 }
 
+// The size of what pack_tiles makes of `count` rows, or prepare_tiles of `count` tokens.
+template <class Block, class Tile, int kTileRows = 1>
+size_t tile_bytes(int64_t count, int64_t k) {
+  return tiles_of(count, kTileRows) * (k / Block::kElements) * sizeof(Tile);
+}
+
 // Packs each group of rows as one Tile per block, through put(tile, row of the group, block).
 // The last group is padded with blocks of zeros.
 template <class Block, class Tile, int kTileRows, class Put>

@@ -32,8 +32,6 @@ constexpr tb_kernel row_kernel(tb_kernel kernel) {
   return kernel;
 }
 
-// On the tiers without vector operations the reference is also the classic kernel, so a format's
-// `ref.cpp` registers it under both names. `name` is "ref" or "dot", with any activation suffix.
 template <class Weights, class Activations, RowDot<Weights, Activations> Dot>
 constexpr tb_kernel reference_kernel(const char* name, const char* source, int32_t priority = 0) {
   return row_kernel<Weights, Activations, Dot>({
@@ -45,5 +43,15 @@ constexpr tb_kernel reference_kernel(const char* name, const char* source, int32
       .priority = priority,
   });
 }
+
+// On the tiers without vector operations the reference is also the classic kernel, so a format's
+// `ref.cpp` registers it under both names, with any activation suffix. `priority` is `dot`'s.
+#define TB_REGISTER_REFERENCE(activations, ref, dot, priority)                             \
+  constexpr tb_kernel activations##_ref =                                                  \
+      reference_kernel<Block, activations::Block, reference_dot>(ref, __FILE__);           \
+  constexpr tb_kernel activations##_dot =                                                  \
+      reference_kernel<Block, activations::Block, reference_dot>(dot, __FILE__, priority); \
+  TB_REGISTER_KERNEL(activations##_ref);                                                   \
+  TB_REGISTER_KERNEL(activations##_dot)
 
 }  // namespace tb

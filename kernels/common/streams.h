@@ -12,7 +12,7 @@ struct Ahead {
 };
 
 // One stream leaves a core far short of what DRAM can deliver. The AVX-512 tiers were tuned on
-// Zen 4, which wants each line asked for twice, and the others on Zen 3.
+// Zen 4, which wants each line asked for twice. No archived run backs the others.
 #if defined(__aarch64__)
 inline constexpr bool kInTwoStages = false;
 #else

@@ -15,7 +15,7 @@ struct Format {
   int block_elements = 1;
   int block_bytes = 0;
 
-  // Whole rows. Null where the format is known by its size alone.
+  // Whole rows. Null where the format is known by its size alone; `quantize` also in decode_only.h.
   void (*quantize)(const float* values, void* row, int64_t k) = nullptr;
   void (*dequantize)(const void* row, float* values, int64_t k) = nullptr;
 

@@ -17,6 +17,14 @@ struct Block {
 };
 static_assert(sizeof(Block) == 18);
 
+inline constexpr int kSubBlocks = Block::kElements / q8_0::Block::kElements;
+
+// The activations under one block of weights.
+struct Activations {
+  static constexpr int kElements = Block::kElements;
+  q8_0::Block blocks[kSubBlocks];
+};
+
 inline void unpack(const Block& block, int8_t* codes) {
   for (int byte = 0; byte < Block::kElements / 8; ++byte) {
     for (int bit = 0; bit < 8; ++bit) {

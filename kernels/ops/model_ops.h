@@ -8,7 +8,7 @@ namespace tb::ops {
 inline constexpr int64_t kWidestVector = 16;  // in floats, of any tier
 inline constexpr int64_t kLargestHead = 512;
 inline constexpr int64_t kMostQueries = 48;  // in one call of `attend`
-inline constexpr int64_t kKeyBlock = 32;
+inline constexpr int64_t kKeyBlock = 2 * kWidestVector;
 
 // One KV head's cache, for a whole number of key blocks. Attention's two products then both have
 // their results along the vectors, and need no horizontal sums.

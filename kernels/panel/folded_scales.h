@@ -18,6 +18,7 @@ struct FoldedScales : GroupScaled<Format> {
   // Folding takes a multiplication for each run, and scaling chains one for each token and four
   // runs.
   static constexpr int kFoldFrom = 6;
+  // With 32 registers, the chains of eight tokens take half of them.
   static constexpr int kTileTokens = kRegisters / kVectors >= 16 ? 8 : kUsualTokens;
 
   struct Token : Grouped::Token {

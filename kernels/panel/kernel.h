@@ -30,10 +30,6 @@ struct Routines {
   using Block = typename Scheme::Block;
   using Token = typename Scheme::Token;
 
-  static size_t packed_bytes(int64_t rows, int64_t k) {
-    return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile<Scheme>);
-  }
-
   static void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
     pack_tiles<Block, Tile<Scheme>, kRows>(plain, rows, k, packed,
                                            [](Tile<Scheme>& tile, int row, const Block& block) {
@@ -41,10 +37,6 @@ struct Routines {
                                              Scheme::put(tile.scales, row, block, codes);
                                              put_codes(tile, row, codes);
                                            });
-  }
-
-  static size_t prepared_bytes(int64_t tokens, int64_t k) {
-    return tokens * (k / Block::kElements) * sizeof(Token);
   }
 
   static void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
@@ -79,6 +71,8 @@ template <class Method>
 inline constexpr char kLayout[] = {
     'p', 'a', 'n', 'e', 'l', '0' + kRows / 10, '0' + kRows % 10, Method::kInitial, '\0'};
 
+inline constexpr int32_t kPriority = 6;  // unless the format gives another
+
 template <class Scheme, int kUnpackFrom>
 constexpr tb_kernel kernel(tb_kernel described) {
   using Method = typename Scheme::Method;
@@ -86,15 +80,17 @@ constexpr tb_kernel kernel(tb_kernel described) {
   static_assert(Scheme::chain_fits(Scheme::kChainRuns));
   const bool takes_minus_128 =
       Method::kTakesMinus128 && Scheme::chain_fits(Scheme::kChainRuns, -128);
+  described.summary = "outer products of a group of rows and a tile of tokens";
+  if (described.priority == 0) described.priority = kPriority;
   described.weight_format = Scheme::Block::kName;
   described.activation_format = Scheme::Activations::kName;
   described.exactness = TB_REORDERED;
   described.flags =
       TB_ACCEPTS_WEIGHT_MINUS_128 | (takes_minus_128 ? TB_ACCEPTS_ACTIVATION_MINUS_128 : 0);
   described.layout = kLayout<Method>;
-  described.packed_bytes = Code::packed_bytes;
+  described.packed_bytes = tile_bytes<typename Scheme::Block, Tile<Scheme>, kRows>;
   described.pack = Code::pack;
-  described.prepared_bytes = Code::prepared_bytes;
+  described.prepared_bytes = tile_bytes<typename Scheme::Block, typename Scheme::Token>;
   described.prepare = Code::prepare;
   described.scratch_bytes = kUnpackFrom == kNever ? nullptr : Code::scratch_bytes;
   described.multiply = Code::multiply;

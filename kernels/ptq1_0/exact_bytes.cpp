@@ -50,7 +50,7 @@ constexpr tb_kernel kKernel = row_kernel<Block, q8_0::Block, row_dot>({
     .source = __FILE__,
     .exactness = TB_EXACT,
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128,
-    .roof = kHasByteDot ? "unsigned_dot" : "int16_sums",
+    .roof = kProductsRoof,
     .instructions = kInstructions.data(),
 });
 TB_REGISTER_KERNEL(kKernel);

@@ -58,10 +58,6 @@ TB_INLINE void fill_token(Token& token, const q8_0_g128::Block& a) {
         generate<F32<kWidth>>([](int i) { return 2 / worth_of_bit(i % 8); }) * leading_half(&a));
 }
 
-size_t prepared_bytes(int64_t tokens, int64_t k) {
-  return tokens * (k / Block::kElements) * sizeof(Token);
-}
-
 void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
   prepare_tiles<q8_0_g128::Block, Token, kTileTokens>(
       tokens, k, begin, end, prepared,
@@ -136,7 +132,7 @@ constexpr tb_kernel kKernel = describe({
     .activation_format = q8_0_g128::Block::kName,
     .exactness = TB_REQUANTIZED,
     .flags = kDotReadsSigned && !kExactSignedDot ? 0 : TB_ACCEPTS_ACTIVATION_MINUS_128,
-    .prepared_bytes = prepared_bytes,
+    .prepared_bytes = tile_bytes<Block, Token>,
     .prepare = prepare,
     .multiply = multiply,
     .token_granule = kTileTokens,

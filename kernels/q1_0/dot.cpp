@@ -4,8 +4,8 @@
 // Layout: plain rows.
 // Overflow: none; an int32 element takes four bytes.
 // Registers: two accumulators, five constants and three temporaries.
-#include "common/q8_0_vectors.h"
 #include "common/row_kernel.h"
+#include "common/sub_blocks.h"
 #include "formats/q1_0.h"
 #include "tiers/bit_signs.h"
 
@@ -14,20 +14,11 @@ namespace tb::q1_0::dot {
 using namespace simd;
 
 float row_dot(const Block* w, const q8_0::Block* a, int64_t k) {
-  const auto ones = splat<U8<kWidth>>(1);
-  F32<kWidth> negated{};  // negating where a bit is set is the cheaper way round
-  for (const Block* const end = w + k / Block::kElements; w != end; ++w) {
-    F32<kWidth> block_sums;
-    unroll<Block::kElements / kWidth>([&](auto step) {
-      const auto codes = negate_where_set(codes_of<kWidth>(a), w->signs + step * kWidth / 8);
-      const auto sums = to_floats(dot_unsigned(I32<kWidth>{}, ones, codes));
-      const auto scales = scales_of<kWidth>(a);
-      block_sums = step == 0 ? scales * sums : fma(scales, sums, block_sums);
-      a += kWidth / q8_0::Block::kElements;
-    });
-    negated = fma(splat<F32<kWidth>>(leading_half(w)), block_sums, negated);
-  }
-  return 0 - sum(negated);
+  // Negating where a bit is set is the cheaper way round.
+  return 0 - sum_sub_blocks(w, a, k, [](const Block& block, int first, I8<kWidth> codes) {
+           return dot_unsigned(I32<kWidth>{}, splat<U8<kWidth>>(1),
+                               negate_where_set(codes, block.signs + first / 8));
+         });
 }
 
 constexpr tb_kernel kKernel = row_kernel<Block, q8_0::Block, row_dot>({

@@ -8,7 +8,6 @@
 namespace tb::q1_0::layout_4x8 {
 
 inline constexpr int kRows = 4;
-inline constexpr int kSubBlocks = Block::kElements / q8_0::Block::kElements;
 
 // One block of each row of a group.
 struct Tile {
@@ -19,10 +18,6 @@ static_assert(sizeof(Tile) == kRows * sizeof(Block));
 
 inline const Tile* tiles_from(const tb_product& p, int64_t row) {
   return static_cast<const Tile*>(p.weights) + row / kRows * (p.k / Block::kElements);
-}
-
-inline size_t packed_bytes(int64_t rows, int64_t k) {
-  return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile);
 }
 
 inline void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
@@ -38,7 +33,7 @@ inline void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
 constexpr tb_kernel describe(tb_kernel kernel) {
   kernel.weight_format = Block::kName;
   kernel.layout = "4x8";
-  kernel.packed_bytes = packed_bytes;
+  kernel.packed_bytes = tile_bytes<Block, Tile, kRows>;
   kernel.pack = pack;
   kernel.row_granule = kRows;
   return kernel;

@@ -22,7 +22,6 @@ using namespace simd;
 
 constexpr int kRows = kRegisterBytes;
 constexpr int kQuarterRows = kRows / 4;  // the floats in a register
-constexpr int kSubBlocks = Block::kElements / q8_0::Block::kElements;
 
 // Splitting the weight bytes into nibbles takes a quarter of one token's work; eight share it.
 constexpr int kTileTokens = 8;
@@ -60,10 +59,6 @@ constexpr int byte_of_row(int row) {
   return 16 * (element / 4) + 8 * (quarter / 2) + 2 * (element % 4) + quarter % 2;
 }
 
-size_t packed_bytes(int64_t rows, int64_t k) {
-  return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile);
-}
-
 void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
   pack_tiles<Block, Tile, kRows>(plain, rows, k, packed, [](Tile& tile, int row, Block block) {
     tile.scales[row] = block.scale;
@@ -93,16 +88,6 @@ TB_INLINE I32<32> build_tables(I8<32> codes, int8_t (&entries)[4][2][2][16]) {
   });
   return totals & 1;
 }
-
-size_t prepared_bytes(int64_t tokens, int64_t k) {
-  return tokens * (k / Block::kElements) * sizeof(Tables);
-}
-
-// The activations under one block of weights.
-struct Activations {
-  static constexpr int kElements = Block::kElements;
-  q8_0::Block blocks[kSubBlocks];
-};
 
 void fill_tables(Tables& tables, const Activations& a) {
   F32<32> parities{};
@@ -260,9 +245,9 @@ constexpr tb_kernel kKernel = {
     .layout = kRows == 16   ? "transposed16"
               : kRows == 32 ? "transposed32"
                             : "transposed64",
-    .packed_bytes = packed_bytes,
+    .packed_bytes = tile_bytes<Block, Tile, kRows>,
     .pack = pack,
-    .prepared_bytes = prepared_bytes,
+    .prepared_bytes = tile_bytes<Block, Tables>,
     .prepare = prepare,
     .scratch_bytes = scratch_bytes,
     .multiply = multiply,

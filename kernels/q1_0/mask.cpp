@@ -175,7 +175,7 @@ constexpr tb_kernel kKernel = describe({
     .multiply = multiply,
     .token_granule = kTileTokens,
     .tile_tokens = kTileTokens,
-    .roof = kHasByteDot ? "unsigned_dot" : "int16_sums",
+    .roof = kProductsRoof,
     .instructions = TB_DOT_INSTRUCTIONS,
 });
 TB_REGISTER_KERNEL(kKernel);

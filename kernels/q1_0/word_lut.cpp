@@ -25,9 +25,9 @@ using namespace simd;
 using Words = I16<64>;
 using Floats = F32<64>;
 
+// The tile follows from the registers, above.
 constexpr int kVectors = 2;
 constexpr int kRows = 32 * kVectors;
-constexpr int kSubBlocks = Block::kElements / q8_0::Block::kElements;
 constexpr int kTileTokens = 2;
 // A panel of weights shares a 1 MiB L2 with the tables of two tiles of tokens.
 constexpr int64_t kWeightBytes = 2 * kPanelBytes;
@@ -56,10 +56,6 @@ struct RowFloats {
   Floats quarters[2 * kVectors];
 };
 
-size_t packed_bytes(int64_t rows, int64_t k) {
-  return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile);
-}
-
 void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
   pack_tiles<Block, Tile, kRows>(plain, rows, k, packed, [](Tile& tile, int row, Block block) {
     tile.scales[row] = block.scale;
@@ -86,11 +82,6 @@ TB_INLINE Words table_of_five(I8<64> codes) {
          under_bits<kFirst + 4, 4, 1>(codes);
 }
 
-struct Activations {
-  static constexpr int kElements = Block::kElements;
-  q8_0::Block blocks[kSubBlocks];
-};
-
 void fill_tables(Tables& tables, const Activations& a) {
   for (int sub = 0; sub < kSubBlocks; ++sub) {
     const I8<32> all = codes_of<32>(a.blocks + sub);
@@ -106,10 +97,6 @@ void fill_tables(Tables& tables, const Activations& a) {
     });
     tables.scales[sub] = leading_half(a.blocks + sub) / 65536;  // sums are widened by 2^16
   }
-}
-
-size_t prepared_bytes(int64_t tokens, int64_t k) {
-  return tokens * (k / Block::kElements) * sizeof(Tables);
 }
 
 void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
@@ -208,7 +195,8 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t group, int64_t strid
 template <int kTokens>
 void multiply_panel(const tb_product& p, int64_t first, int64_t end, int64_t token) {
   const int64_t each = (end - first) / 2;
-  const auto* next = static_cast<const char*>(p.prepared) + prepared_bytes(token + kTokens, p.k);
+  const auto* next =
+      static_cast<const char*>(p.prepared) + tile_bytes<Block, Tables>(token + kTokens, p.k);
   const bool has_next = each > 0 && token + kTokens < p.tokens.count;
   const int64_t lines =
       has_next ? tiles_of(kTileTokens * sizeof(Tables) / 64, static_cast<int>(each)) : 0;
@@ -220,7 +208,8 @@ void multiply_panel(const tb_product& p, int64_t first, int64_t end, int64_t tok
 
 void multiply(const tb_product* p) {
   const int64_t end = tiles_of(p->row_end, kRows);
-  const auto pair_bytes = static_cast<int64_t>(packed_bytes(int64_t{2} * kRows, p->k));
+  const auto pair_bytes =
+      static_cast<int64_t>(tile_bytes<Block, Tile, kRows>(int64_t{2} * kRows, p->k));
   const int64_t groups =
       p->tokens.count <= kTileTokens ? end : 2 * std::max<int64_t>(1, kWeightBytes / pair_bytes);
   for (int64_t first = p->row_begin / kRows; first < end; first += groups) {
@@ -242,9 +231,9 @@ constexpr tb_kernel kKernel = {
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128,
     .priority = 6,
     .layout = "words64",
-    .packed_bytes = packed_bytes,
+    .packed_bytes = tile_bytes<Block, Tile, kRows>,
     .pack = pack,
-    .prepared_bytes = prepared_bytes,
+    .prepared_bytes = tile_bytes<Block, Tables>,
     .prepare = prepare,
     .multiply = multiply,
     .row_granule = kRows,

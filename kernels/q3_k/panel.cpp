@@ -13,9 +13,7 @@ using Scheme =
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 24)>({
     .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
-    .priority = 6,
 });
 TB_REGISTER_KERNEL(kPanel);
 

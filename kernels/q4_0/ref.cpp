@@ -4,9 +4,6 @@
 
 namespace tb::q4_0::ref {
 
-constexpr tb_kernel kRef = reference_kernel<Block, q8_0::Block, reference_dot>("ref", __FILE__);
-constexpr tb_kernel kDot = reference_kernel<Block, q8_0::Block, reference_dot>("dot", __FILE__, 1);
-TB_REGISTER_KERNEL(kRef);
-TB_REGISTER_KERNEL(kDot);
+TB_REGISTER_REFERENCE(q8_0, "ref", "dot", 1);
 
 }  // namespace tb::q4_0::ref

@@ -10,9 +10,7 @@ using Scheme = panel::GroupScaled<panel::Codes<Block, 4, 0, 15>>;
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
     .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
-    .priority = 6,
 });
 TB_REGISTER_KERNEL(kPanel);
 

@@ -10,9 +10,7 @@ using Scheme = panel::GroupScaled<panel::Codes<Block, 6, -32, 31>>;
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(32, 64)>({
     .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
-    .priority = 6,
 });
 TB_REGISTER_KERNEL(kPanel);
 

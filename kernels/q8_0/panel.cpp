@@ -10,10 +10,9 @@ using Scheme = panel::ByQ8Zero<panel::Codes<Block, 8, -128, 127>>;
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::kNever>({
     .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
     .source = __FILE__,
     // r4-outer has smmla, which does twice the work of an sdot.
-    .priority = simd::outer::kRun == 8 ? 2 : 6,
+    .priority = simd::outer::kHasMatrixDot ? 2 : panel::kPriority,
 });
 TB_REGISTER_KERNEL(kPanel);
 

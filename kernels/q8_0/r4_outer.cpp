@@ -10,6 +10,7 @@
 // and a temporary. The float totals, touched once per block, may live on the stack.
 #include "common/panels.h"
 #include "common/q8_0_vectors.h"
+#include "common/streams.h"
 #include "tiers/hot_loop.h"
 #include "tiers/outer_product.h"
 
@@ -40,10 +41,6 @@ struct Token {
   float scale;
 };
 
-size_t packed_bytes(int64_t rows, int64_t k) {
-  return tiles_of(rows, kRows) * (k / Block::kElements) * sizeof(Tile);
-}
-
 void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
   pack_tiles<Block, Tile, kRows>(plain, rows, k, packed, [](Tile& tile, int row, Block block) {
     tile.scales[row] = block.scale;
@@ -52,10 +49,6 @@ void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
       std::memcpy(tile.codes[i / kRun][row], block.codes + i, kRun);
     }
   });
-}
-
-size_t prepared_bytes(int64_t tokens, int64_t k) {
-  return tokens * (k / Block::kElements) * sizeof(Token);
 }
 
 void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
@@ -68,10 +61,7 @@ void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prep
 
 template <int kTokens>
 TB_INLINE void add_tile(Floats (&totals)[kTokens][kVectors], const Tile& tile, const Token* a) {
-#pragma GCC unroll 64
-  for (size_t line = 0; line < sizeof(Tile); line += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(&tile) + kPrefetchBytes + line);
-  }
+  streams::fetch_ahead_of<streams::Ahead{.into_l1 = kPrefetchBytes}>(tile);
   I32<kRegisterBytes> sums[kTokens][kVectors];
   outer::block_products(sums, reinterpret_cast<const int8_t*>(&tile.codes), a);
   unroll<kVectors>([&](auto v) {
@@ -123,9 +113,9 @@ constexpr tb_kernel kKernel = {
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128 | (kHasByteDot ? TB_ACCEPTS_WEIGHT_MINUS_128 : 0),
     .priority = 3,
     .layout = kLayout,
-    .packed_bytes = packed_bytes,
+    .packed_bytes = tile_bytes<Block, Tile, kRows>,
     .pack = pack,
-    .prepared_bytes = prepared_bytes,
+    .prepared_bytes = tile_bytes<Block, Token>,
     .prepare = prepare,
     .multiply = multiply,
     .row_granule = kRows,

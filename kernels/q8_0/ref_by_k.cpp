@@ -13,13 +13,8 @@ constexpr tb_kernel by_q8_k(const char* name) {
 
 constexpr tb_kernel kRefQ8k = by_q8_k("ref-q8k");
 constexpr tb_kernel kDotQ8k = by_q8_k("dot-q8k");
-constexpr tb_kernel kRefQ8ks =
-    reference_kernel<Block, q8_ks::Block, reference_dot>("ref-q8ks", __FILE__);
-constexpr tb_kernel kDotQ8ks =
-    reference_kernel<Block, q8_ks::Block, reference_dot>("dot-q8ks", __FILE__);
 TB_REGISTER_KERNEL(kRefQ8k);
 TB_REGISTER_KERNEL(kDotQ8k);
-TB_REGISTER_KERNEL(kRefQ8ks);
-TB_REGISTER_KERNEL(kDotQ8ks);
+TB_REGISTER_REFERENCE(q8_ks, "ref-q8ks", "dot-q8ks", 0);
 
 }  // namespace tb::q8_0::ref_by_k

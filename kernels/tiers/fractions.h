@@ -51,12 +51,12 @@ TB_INLINE I32<sizeof(V)> dot_leading_weights(V fractions, V a) {
     return dot_unsigned(I32<kN>{}, splat<U8<kN>>(1), fractions < kFirstOne ? V{} - a : kept);
   } else {
     const V weights = as<int8_t>(fractions < kFirstOne) - as<int8_t>(fractions > kLastOne);
-#if defined(__aarch64__)
-    return dot_signed(I32<kN>{}, weights, a);
-#else
-    // Below 512 bits apply_signs is vpsignb, which also clears a byte whose sign is zero.
-    return dot_unsigned(I32<kN>{}, splat<U8<kN>>(1), apply_signs(a, weights));
-#endif
+    if constexpr (kDotReadsSigned) {
+      return dot_signed(I32<kN>{}, weights, a);
+    } else {
+      // Below 512 bits apply_signs is vpsignb, which also clears a byte whose sign is zero.
+      return dot_unsigned(I32<kN>{}, splat<U8<kN>>(1), apply_signs(a, weights));
+    }
   }
 }
 

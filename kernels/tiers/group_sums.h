@@ -2,20 +2,12 @@
 // A span is 256 elements, and a chunk is the kWidth of them that a body handles in one step.
 #pragma once
 
-#include "tiers/vector.h"
+#include "tiers/permute.h"
 
 namespace tb::simd {
 
 inline constexpr int kSpan = 256;
 inline constexpr int kChunks = kSpan / kWidth;
-
-// Element i of the result is element index(i) of `a` followed by `b`. `index` captures nothing.
-template <Register V, class Index>
-TB_INLINE V permute(V a, V b, Index /*index*/) {
-  return [&]<int... I>(std::integer_sequence<int, I...>) {
-    return __builtin_shufflevector(a, b, Index{}(I)...);
-  }(std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
-}
 
 // Adds the two halves of `v` until at most N bytes remain.
 template <int N, class V>

@@ -20,7 +20,7 @@ namespace tb::simd::outer {
 template <int kTokens, int kVectors, class Token>
 TB_INLINE void block_products(I32<kRegisterBytes> (&sums)[kTokens][kVectors], const int8_t* weights,
                               const Token* tokens) {
-  if constexpr (kRun == 8) {
+  if constexpr (kHasMatrixDot) {
     matrix_products(sums, weights, tokens);
   } else {
     unroll<32 / kRun>([&](auto run) __attribute__((always_inline)) {

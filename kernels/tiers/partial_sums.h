@@ -9,6 +9,12 @@ namespace tb::simd {
 template <int N>
 using PartialSums = std::conditional_t<kHasByteDot, I32<N>, I16<N>>;
 
+// For the descriptor of a kernel that multiplies with add_products.
+inline constexpr const char* kProductsRoof = kHasByteDot ? "unsigned_dot" : "int16_sums";
+inline constexpr const char* kProductsInstructions =
+    // NOLINTNEXTLINE(bugprone-branch-clone): the two are the same on neon only
+    kHasByteDot ? TB_DOT_INSTRUCTIONS : TB_MADD_BYTES_INSTRUCTIONS;
+
 template <class Sums, class U, class S>
 TB_INLINE Sums add_products(Sums sums, U unsigned_bytes, S signed_bytes) {
   if constexpr (kHasByteDot) {

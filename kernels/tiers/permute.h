@@ -1,9 +1,17 @@
 // Rearrangements that are fixed at compile time, for which the compiler picks the instruction.
 #pragma once
 
-#include "tiers/group_sums.h"
+#include "tiers/vector.h"
 
 namespace tb::simd {
+
+// Element i of the result is element index(i) of `a` followed by `b`. `index` captures nothing.
+template <Register V, class Index>
+TB_INLINE V permute(V a, V b, Index /*index*/) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return __builtin_shufflevector(a, b, Index{}(I)...);
+  }(std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
+}
 
 // Element i of the result is v[source(i)]. `source` must capture nothing.
 template <Register V, class Source>

@@ -36,9 +36,8 @@ constexpr tb_kernel kKernel = row_kernel<Block, q8_k::Block, row_dot>({
     .exactness = TB_REORDERED,
     .flags = TB_ACCEPTS_ACTIVATION_MINUS_128,
     .priority = 1,
-    .roof = kHasByteDot ? "unsigned_dot" : "int16_sums",
-    // NOLINTNEXTLINE(bugprone-branch-clone): the two are the same on neon only
-    .instructions = kHasByteDot ? TB_DOT_INSTRUCTIONS : TB_MADD_BYTES_INSTRUCTIONS,
+    .roof = kProductsRoof,
+    .instructions = kProductsInstructions,
 });
 TB_REGISTER_KERNEL(kKernel);
 

@@ -93,6 +93,12 @@ TB_INLINE F32<16> abs(F32<16> v) { return (F32<16>)vabsq_f32((float32x4_t)v); }
 
 TB_INLINE U8<16> abs(I8<16> v) { return (U8<16>)vabsq_s8((int8x16_t)v); }
 
+// Adds the products of a's two halves with b's: a0 b0, a0 b1, a1 b0, a1 b1. Only on i8mm.
+template <Register V>
+TB_INLINE I32<16> matrix_dot(I32<16> sums, V a, V b) {
+  return (I32<16>)vmmlaq_s32((int32x4_t)sums, (int8x16_t)a, (int8x16_t)b);
+}
+
 TB_INLINE I32<16> round_even(F32<16> v) { return (I32<16>)vcvtnq_s32_f32((float32x4_t)v); }
 
 TB_INLINE F32<16> fma(F32<16> a, F32<16> b, F32<16> c) {

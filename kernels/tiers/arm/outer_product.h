@@ -33,12 +33,6 @@ struct TokenCodes {
   }
 };
 
-// Adds the products of each half of `a` with each half of `b`, as a 2 x 2 matrix by rows of `a`.
-template <Register V>
-TB_INLINE I32<16> dot_matrix(I32<16> sums, V a, V b) {
-  return (I32<16>)vmmlaq_s32((int32x4_t)sums, (int8x16_t)a, (int8x16_t)b);
-}
-
 // Run kIndex, eight codes, of each of two tokens.
 template <int kIndex>
 TB_INLINE I8<16> pair_of_runs(const TokenCodes& first, const TokenCodes& second) {
@@ -66,7 +60,7 @@ TB_INLINE void matrix_products(I32<16> (&sums)[kTokens][kVectors], const int8_t*
       const auto rows = load<I8<16>>(weights + 16 * (kIndex * kRowPairs + r));
       unroll<kTokenPairs>([&](auto t) {
         if constexpr (kIndex == 0) squares[t][r] = I32<16>{};
-        squares[t][r] = pinned(dot_matrix(squares[t][r], pairs[t], rows));
+        squares[t][r] = pinned(matrix_dot(squares[t][r], pairs[t], rows));
       });
     });
   });

@@ -5,6 +5,8 @@
 
 namespace tb::simd::outer {
 
+inline constexpr bool kHasMatrixDot = false;
+
 using Sums = I32<kRegisterBytes>;
 using Bytes = I8<kRegisterBytes>;
 
