@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "arms/arm_text.h"
 #include "arms/compiled_variants.h"
@@ -14,8 +13,6 @@
 
 namespace tb {
 namespace {
-
-constexpr std::string_view kSlower = "slower-";
 
 // False if there is no such suffix.
 bool apply_suffix(std::string_view suffix, bool is_build, ArmChoice& choice) {
@@ -28,10 +25,8 @@ bool apply_suffix(std::string_view suffix, bool is_build, ArmChoice& choice) {
     return true;
   }
   if (!is_build && same_name(suffix, "repacked")) return choice.repacked = true;
-  const char* const end = suffix.data() + suffix.size();
-  return suffix.starts_with(kSlower) &&
-         std::from_chars(suffix.data() + kSlower.size(), end, choice.slower_percent).ptr == end &&
-         choice.slower_percent > 0;
+  choice.slower_percent = planted_slowdown(":" + std::string(suffix));
+  return choice.slower_percent > 0;
 }
 
 ArmChoice with_suffixes(ArmChoice choice, const ArmText& arm) {
@@ -109,7 +104,7 @@ std::string ArmChoice::id() const {
   if (grouping == Grouping::kTokenByToken) text += ":by-token";
   if (!ggml_repacks) text += ":no-repack";
   if (repacked) text += ":repacked";
-  if (slower_percent > 0) text += fmt::format(":{}{}", kSlower, slower_percent);
+  if (slower_percent > 0) text += fmt::format("{}{}", kSlowerSuffix, slower_percent);
   return text;
 }
 

@@ -149,4 +149,10 @@ std::string short_name(const std::filesystem::path& path,
   return last_parts(path, count);
 }
 
+int planted_slowdown(std::string_view id) {
+  const size_t at = id.rfind(kSlowerSuffix);
+  if (at == std::string_view::npos) return 0;
+  return whole_number<int>(id.substr(at + kSlowerSuffix.size())).value_or(0);
+}
+
 }  // namespace tb

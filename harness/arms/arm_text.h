@@ -41,4 +41,9 @@ bool is_compiler_name(std::string_view name);
 std::string short_name(const std::filesystem::path& path,
                        std::span<const std::filesystem::path> others);
 
+inline constexpr std::string_view kSlowerSuffix = ":slower-";
+
+// The N of an id that ends in ":slower-N", else 0. The id is the only stored record of it.
+int planted_slowdown(std::string_view id);
+
 }  // namespace tb

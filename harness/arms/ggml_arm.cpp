@@ -6,7 +6,9 @@
 
 #include "arms/ggml_model.h"
 #include "ggml/products.h"
+#include "ggml/shim/engine_protocol.h"
 #include "machine/affinity.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -97,9 +99,9 @@ class GgmlArm final : public Arm {
   }
 
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
-    // The engine pads its context to this anyway, so one serves both phases.
-    constexpr int64_t kPadding = 256;
-    if (bench_.serves_several_cells) context = (context + kPadding - 1) / kPadding * kPadding;
+    // The engine pads its context anyway, so one serves both phases.
+    if (bench_.serves_several_cells)
+      context = sizes::round_up<int64_t>(context, shim::kContextPadding);
     bench_.pool.park();
     auto engine = bench_.kept(key_ + " " + std::to_string(context), [&] {
       return start_engine(*build_, model, {.context = context, .cpus = cpus_, .repack = repack_},
@@ -150,14 +152,7 @@ class GgmlArm final : public Arm {
     wake();
   }
 
-  // Copy 0 shares the plain weights with the other arms.
-  Tensor own_copy(Tensor tensor) {
-    if (copy_ == 0) return tensor;
-    std::byte* data = bench_.arena.allocate(tensor.bytes());
-    std::copy_n(tensor.data, tensor.bytes(), data);
-    tensor.data = data;
-    return tensor;
-  }
+  Tensor own_copy(const Tensor& tensor) { return bench_.store.plain(tensor, copy_); }
 
   std::shared_ptr<const GgmlBuild> build_;
   const Format* format_;

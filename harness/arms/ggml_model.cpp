@@ -6,6 +6,7 @@
 
 #include "model/gguf.h"
 #include "model/gguf_writer.h"
+#include "model/synthetic.h"
 #include "support/random.h"
 
 namespace tb {
@@ -49,12 +50,8 @@ std::span<const float> GgmlModel::evaluate(std::span<const int32_t> tokens, Logi
 }
 
 void GgmlModel::fill_context(int64_t depth, uint64_t seed) {
-  Random random(seed);
-  std::vector<int32_t> tokens(depth);
-  for (int32_t& token : tokens)
-    token = static_cast<int32_t>(random.below(model_.config.vocabulary));
   set_position(0);
-  if (depth > 0) evaluate(tokens, Logits::kNone);
+  if (depth > 0) evaluate(random_tokens(depth, model_.config.vocabulary, seed), Logits::kNone);
 }
 
 void GgmlModel::set_position(int64_t position) {

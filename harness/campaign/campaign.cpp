@@ -1,10 +1,8 @@
 #include "campaign/campaign.h"
 
-#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <set>
 
 #include "arms/ggml_choice.h"
@@ -75,8 +73,7 @@ void prove_builds(const Request& request, Run& run) {
     if (arm.runnable()) fmt::print(stderr, "Proving {}\n", id);
     for (const Proof& proof : prove_ggml_arm(arm, run.seed)) {
       run.proofs[proof.id] = to_json(proof);
-      if (proof.status == ProofStatus::kPass && !proof.reason.empty())
-        run.arms[id].exactness = Exactness::kRequantized;
+      if (proof.requantized()) run.arms[id].exactness = Exactness::kRequantized;
     }
   }
 }
@@ -85,7 +82,7 @@ void prove_arms(const Request& request, Run& run) {
   const std::vector<Variant> variants = variants_to_prove(request);
   prove_builds(request, run);
   if (variants.empty()) return;
-  fmt::print(stderr, "Proving {} variant{}\n", variants.size(), variants.size() == 1 ? "" : "s");
+  fmt::print(stderr, "Proving {}\n", counted(variants.size(), "variant"));
   const ProofOptions options{.jobs = all_threads(host_topology(), Placement::kSpread)};
   for (const Proof& proof : prove_all(variants, run.seed, options))
     run.proofs[proof.id] = to_json(proof);
@@ -101,9 +98,10 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
       speeds[id] = rehearsal.speed;
       continue;
     }
-    Json& proof = run.proofs[arm.variant.id];
-    proof["status"] = to_string(ProofStatus::kFail);
-    proof["failure"] = to_string(rehearsal.failure);
+    // A build is rehearsed through its graphs, and shares the proof of its vec_dot with other arms.
+    Json& proof = run.proofs[arm.ggml != nullptr ? matrix_proof_id(arm) : arm.variant.id];
+    proof["status"] = name_of(ProofStatus::kFail);
+    proof["failure"] = name_of(rehearsal.failure);
     proof["reason"] = rehearsal.reason;
   }
   return speeds;
@@ -121,9 +119,40 @@ void compile_engines(const WantedClaim& wanted, const Request& request) {
 std::string totals_line(const Run& run) {
   const auto cells =
       std::ranges::count_if(run.plan.cells, [](const Cell& cell) { return !cell.arms.empty(); });
-  return fmt::format("{} cell{} in {} passes: about {} and {} of memory\n", cells,
-                     cells == 1 ? "" : "s", run.plan.passes,
-                     format_duration(estimated_seconds(run)), format_bytes(run.plan.peak_bytes()));
+  return fmt::format("{} in {} passes: about {} and {} of memory\n", counted(cells, "cell"),
+                     run.plan.passes, format_duration(estimated_seconds(run)),
+                     format_bytes(run.plan.peak_bytes()));
+}
+
+void check_resumable(const Run& run, const std::filesystem::path& folder) {
+  const Json host = describe_host();
+  for (const char* key : {"cpu", "features", "cores", "logical_cpus", "caches"}) {
+    if (run.machine.value(key, Json()) != host.at(key)) {
+      throw InputError(
+          fmt::format("{}: begun on another machine: '{}' differs", folder.string(), key));
+    }
+  }
+  // They decide the code that both arms share.
+  if (run.machine.value("disabled_tiers", disabled_tiers()) != disabled_tiers())
+    throw InputError(folder.string() + ": begun with another TIERBENCH_DISABLE");
+  check_files_unchanged(folder);  // first, since reopening an arm runs its code
+  const FilePaths files = load_file_paths(folder);
+  for (const Cell& cell : run.plan.cells) {
+    const Format* format = find_format(cell.workload.format);
+    if (format == nullptr)
+      throw InputError(folder.string() + ": unknown format '" + cell.workload.format + "'");
+    for (const CellArm& seat : cell.arms) {
+      const ArmInfo now = describe_arm(reopen_arm(seat.id, *format, files));
+      const ArmInfo& then = run.arms.at(seat.id);
+      const auto build_of = [](const ArmInfo& arm) {
+        return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
+      };
+      if (run.version != TB_VERSION || build_of(now) != build_of(then)) {
+        throw InputError(
+            fmt::format("{}: begun with another build of {}", folder.string(), seat.id));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -131,7 +160,7 @@ std::string totals_line(const Run& run) {
 Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   refuse_oversized_request(request);
   if (!dry_run) hold_own_cpus();
-  Run run{.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+  Run run{.started = utc_now(),
           .version = TB_VERSION,
           .budget = name_of(request.budget),
           .seed = seed,
@@ -191,9 +220,9 @@ std::string plan_text(const Run& run) {
                         format_bytes(cell.estimated_bytes), label(cell.workload));
   }
   for (const auto& [id, arm] : run.arms) {
-    const std::string reason =
-        arm.unavailable.empty() ? proof_of(run, id).value("reason", "") : arm.unavailable;
-    if (!reason.empty()) text += fmt::format("Will not run {}: {}\n", id, reason);
+    if (!arm.unavailable.empty()) text += fmt::format("Will not run {}: {}\n", id, arm.unavailable);
+    if (const std::string failure = failed_proof(run, id); !failure.empty())
+      text += fmt::format("Will not run: {}\n", failure);
   }
   return text + plan_outline(run);
 }
@@ -206,42 +235,8 @@ std::string plan_json(const Run& run) {
 }
 
 std::filesystem::path default_folder(const Run& run) {
-  constexpr size_t kLongestName = 100;
-  std::string time = run.started;
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  return create_numbered_folder(std::filesystem::path("results") / folder_name(host_cpu()) /
-                                (time + "-" + run.name.substr(0, kLongestName)));
-}
-
-void check_resumable(const Run& run, const std::filesystem::path& folder) {
-  const Json host = describe_host();
-  for (const char* key : {"cpu", "features", "cores", "logical_cpus", "caches"}) {
-    if (run.machine.value(key, Json()) != host.at(key)) {
-      throw InputError(
-          fmt::format("{}: begun on another machine: '{}' differs", folder.string(), key));
-    }
-  }
-  // They decide the code that both arms share.
-  if (run.machine.value("disabled_tiers", disabled_tiers()) != disabled_tiers())
-    throw InputError(folder.string() + ": begun with another TIERBENCH_DISABLE");
-  check_files_unchanged(folder);  // first, since reopening an arm runs its code
-  const FilePaths files = load_file_paths(folder);
-  for (const Cell& cell : run.plan.cells) {
-    const Format* format = find_format(cell.workload.format);
-    if (format == nullptr)
-      throw InputError(folder.string() + ": unknown format '" + cell.workload.format + "'");
-    for (const CellArm& seat : cell.arms) {
-      const ArmInfo now = describe_arm(reopen_arm(seat.id, *format, files));
-      const ArmInfo& then = run.arms.at(seat.id);
-      const auto build_of = [](const ArmInfo& arm) {
-        return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
-      };
-      if (run.version != TB_VERSION || build_of(now) != build_of(then)) {
-        throw InputError(
-            fmt::format("{}: begun with another build of {}", folder.string(), seat.id));
-      }
-    }
-  }
+  return create_dated_folder(std::filesystem::path("results") / folder_name(host_cpu()),
+                             run.started, run.name);
 }
 
 Run reopen_run(const std::filesystem::path& folder) {

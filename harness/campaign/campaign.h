@@ -24,11 +24,9 @@ std::string plan_outline(const Run& run);
 // Creates results/<cpu>/<UTC time>-<name>, with a number after it if that is taken.
 std::filesystem::path default_folder(const Run& run);
 
-// Throws InputError if the run was begun on another machine or with another build, or if one of
-// its files is gone or has changed.
-void check_resumable(const Run& run, const std::filesystem::path& folder);
-
-// Loads a run and holds its folder. One that is unfinished is checked, and made ready to go on.
+// Loads a run and holds its folder. One that is unfinished is made ready to go on: that throws
+// InputError if it was begun on another machine or with another build, or if one of its files is
+// gone or has changed.
 Run reopen_run(const std::filesystem::path& folder);
 
 }  // namespace tb

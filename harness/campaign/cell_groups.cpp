@@ -29,16 +29,21 @@ void group_cells(Plan& plan) {
       if (claim.target && each.timed() && can_share(plan.cells[each.cell])) cells.insert(each.cell);
     }
   }
+  struct Ground {
+    int first_cell;
+    std::map<Workload, std::vector<int>> cells;
+  };
+  std::map<Workload, Ground> grounds;
   for (const int index : cells) {
-    const Workload& workload = plan.cells[index].workload;
-    // Two cells of one workload were set apart because their arms do not fit in memory together.
-    const auto first = std::ranges::find_if(cells, [&](int other) {
-      const Workload& theirs = plan.cells[other].workload;
-      return theirs != workload && ground_of(theirs) == ground_of(workload);
-    });
-    const auto alike =
-        std::ranges::count(cells, workload, [&](int other) { return plan.cells[other].workload; });
-    if (first != cells.end() && alike == 1) plan.cells[index].group = std::min(index, *first);
+    const Workload& w = plan.cells[index].workload;
+    grounds.try_emplace(ground_of(w), Ground{index}).first->second.cells[w].push_back(index);
+  }
+  for (const auto& [key, ground] : grounds) {
+    for (const auto& [workload, alike] : ground.cells) {
+      // Two cells of one workload were set apart because their arms do not fit in memory together.
+      if (ground.cells.size() > 1 && alike.size() == 1)
+        plan.cells[alike.front()].group = ground.first_cell;
+    }
   }
 }
 

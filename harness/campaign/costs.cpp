@@ -93,16 +93,12 @@ double Costs::visit_seconds(const Cell& cell) const {
   return set_up_seconds(cell) + calibration + static_cast<double>(rounds + 1) * round;
 }
 
-Cell Costs::without_slow_rivals(const Plan& plan, int index) const {
-  Cell cell = plan.cells[index];
+Cell Costs::without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const {
   std::map<std::string, double> rivals;
   double quickest = INFINITY;
-  for (const Claim& claim : plan.claims) {
-    for (const Comparison& each : claim.comparisons) {
-      if (!claim.target || each.cell != index || !each.timed()) continue;
-      rivals[claim.baseline] = call_seconds(cell.workload, claim.baseline);
-      quickest = std::min(quickest, rivals[claim.baseline]);
-    }
+  for (const std::string& id : rival_ids) {
+    rivals[id] = call_seconds(cell.workload, id);
+    quickest = std::min(quickest, rivals[id]);
   }
   // Noise keeps a rival that is only just slow enough.
   std::erase_if(cell.arms, [&](const CellArm& arm) {
@@ -112,20 +108,34 @@ Cell Costs::without_slow_rivals(const Plan& plan, int index) const {
   return cell;
 }
 
-double Costs::mean_visit_seconds(const Plan& plan, int index) const {
-  const Cell& planned = plan.cells[index];
-  const auto sharers = std::ranges::count_if(plan.cells, [&](const Cell& cell) {
-    return planned.group >= 0 && cell.group == planned.group && cell.passes == 0;
-  });
-  // Those that are in every pass bear the set-up.
-  double share = 1;
-  if (sharers > 0) share = planned.passes == 0 ? 1 / static_cast<double>(sharers) : 0;
-  const auto seconds = [&](const Cell& cell) {
-    return visit_seconds(cell) - set_up_seconds(cell) * (1 - share);
-  };
-  const int passes = planned.passes > 0 ? planned.passes : plan.passes;
-  const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / passes);
-  return early * seconds(planned) + (1 - early) * seconds(without_slow_rivals(plan, index));
+std::vector<double> Costs::mean_visit_seconds(const Plan& plan) const {
+  std::vector<std::vector<std::string>> rivals(plan.cells.size());
+  for (const Claim& claim : plan.claims) {
+    for (const Comparison& each : claim.comparisons) {
+      if (claim.target && each.timed()) rivals[each.cell].push_back(claim.baseline);
+    }
+  }
+  // The cells of a group that are in every pass bear its set-up.
+  std::map<int, double> bearers;
+  for (const Cell& cell : plan.cells) {
+    if (cell.group >= 0 && cell.passes == 0) ++bearers[cell.group];
+  }
+  std::vector<double> means(plan.cells.size());
+  for (size_t index = 0; index < means.size(); ++index) {
+    const Cell& planned = plan.cells[index];
+    if (planned.arms.empty()) continue;
+    double share = 1;
+    if (bearers.contains(planned.group))
+      share = planned.passes == 0 ? 1 / bearers[planned.group] : 0;
+    const auto seconds = [&](const Cell& cell) {
+      return visit_seconds(cell) - set_up_seconds(cell) * (1 - share);
+    };
+    const int passes = planned.passes > 0 ? planned.passes : plan.passes;
+    const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / passes);
+    means[index] = early * seconds(planned) +
+                   (1 - early) * seconds(without_slow_rivals(planned, rivals[index]));
+  }
+  return means;
 }
 
 double Costs::set_up_seconds(const Cell& cell) const {

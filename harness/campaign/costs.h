@@ -23,9 +23,9 @@ class Costs {
   // One pass over the cell, with its set-up.
   [[nodiscard]] double visit_seconds(const Cell& cell) const;
 
-  // The same in a finished plan, as a mean over the passes: the cells of a group share their
-  // set-up, and the slow rivals of a target retire.
-  [[nodiscard]] double mean_visit_seconds(const Plan& plan, int index) const;
+  // The same for each cell of a finished plan, as a mean over the passes: the cells of a group
+  // share their set-up, and the slow rivals of a target retire.
+  [[nodiscard]] std::vector<double> mean_visit_seconds(const Plan& plan) const;
 
   [[nodiscard]] double quality_seconds(const Cell& cell) const;
 
@@ -34,7 +34,7 @@ class Costs {
   [[nodiscard]] size_t dram_bytes() const { return dram_bytes_; }
 
  private:
-  [[nodiscard]] Cell without_slow_rivals(const Plan& plan, int index) const;
+  [[nodiscard]] Cell without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const;
   [[nodiscard]] double set_up_seconds(const Cell& cell) const;
   [[nodiscard]] double plain_bytes(const Workload& workload) const;
   [[nodiscard]] double weight_bytes(const Cell& cell) const;

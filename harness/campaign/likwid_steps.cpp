@@ -13,7 +13,9 @@
 #include "arms/make_arm.h"
 #include "campaign/steps.h"
 #include "machine/likwid_markers.h"
+#include "machine/memory_file.h"
 #include "results/archive.h"
+#include "support/descriptor.h"
 
 namespace tb {
 namespace {
@@ -21,26 +23,6 @@ namespace {
 // The worker's two lines. The second goes on with its calls, and the seconds that they took.
 constexpr std::string_view kStartedLine = "tierbench started";
 constexpr std::string_view kFinishedLine = "tierbench finished";
-
-// likwid-perfctr joins its program's arguments and splits them again at spaces, so it gets names
-// under /proc for the program and the folder, which have none.
-class PlainFolderName {
- public:
-  explicit PlainFolderName(const std::filesystem::path& folder)
-      : descriptor_(open(folder.c_str(), O_PATH | O_CLOEXEC)) {
-    if (descriptor_ < 0) throw_system_error("cannot open " + folder.string());
-  }
-  ~PlainFolderName() { close(descriptor_); }
-  PlainFolderName(const PlainFolderName&) = delete;
-  PlainFolderName& operator=(const PlainFolderName&) = delete;
-
-  [[nodiscard]] std::string text() const {
-    return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
-  }
-
- private:
-  int descriptor_;
-};
 
 std::vector<std::string> perfctr_command(const Run& run, const std::string& folder,
                                          const Step& step) {
@@ -84,8 +66,11 @@ LikwidRecord count_with_likwid(const Run& run, const std::filesystem::path& fold
   constexpr double kStartAllowance = 30;
   if (find_program("likwid-perfctr").empty())
     return {.reason = "likwid-perfctr is not installed; install likwid"};
-  const PlainFolderName name(folder);
-  return record_from(run_likwid(perfctr_command(run, name.text(), step), {},
+  // likwid-perfctr joins its program's arguments and splits them again at spaces, so it gets names
+  // under /proc for the program and the folder, which have none.
+  const Descriptor held(folder, O_PATH);
+  if (!held) throw_system_error("cannot open " + folder.string());
+  return record_from(run_likwid(perfctr_command(run, descriptor_path(held.number()), step), {},
                                 run.plan.cells[step.cell].time_limit + kStartAllowance),
                      step);
 }

@@ -18,13 +18,11 @@ namespace {
 
 constexpr double kRoofsTimeLimit = 600;
 
-double seconds_allowed(const Run& run, const Step& step) {
+// `spent` has the seconds of each cell's visits so far.
+double seconds_allowed(const Plan& plan, const Step& step, const std::vector<double>& spent) {
   if (step.kind == Step::Kind::kRoofs) return kRoofsTimeLimit;
-  double left = run.plan.cells[step.cell].time_limit;
-  for (const Visit& visit : run.records.visits) {
-    if (step.kind == Step::Kind::kVisit && visit.cell == step.cell) left -= visit.seconds;
-  }
-  return std::max(left, 0.0);
+  const double limit = plan.cells[step.cell].time_limit;
+  return step.kind == Step::Kind::kVisit ? std::max(limit - spent[step.cell], 0.0) : limit;
 }
 
 class StageRunner {
@@ -34,8 +32,11 @@ class StageRunner {
 
   // Follows one worker until it has done all of `steps` or has died at one of them.
   void follow(Child worker, const std::vector<Step>& steps) {
+    std::vector<double> spent(run_.plan.cells.size());
+    for (const Visit& visit : run_.records.visits) spent[visit.cell] += visit.seconds;
     for (const Step& step : steps) {
-      const std::optional<std::string> line = worker.read_line(seconds_allowed(run_, step));
+      const std::optional<std::string> line =
+          worker.read_line(seconds_allowed(run_.plan, step, spent));
       if (!line || line->starts_with(kCrashLine)) {
         record_death(step, worker.wait(), line ? std::stoi(line->substr(kCrashLine.size())) : -1);
         return;
@@ -73,7 +74,7 @@ class StageRunner {
 
 // A self-check's run goes on under its condition, which `run` would not set up.
 std::string how_to_resume(const Run& run, const std::filesystem::path& folder) {
-  const bool self_check = run.command.starts_with("tierbench self-check");
+  const bool self_check = run.is_self_check();
   return fmt::format("`tierbench {} --resume {}` goes on from here",
                      self_check ? "self-check" : "run",
                      shell_quoted((self_check ? folder.parent_path() : folder).string()));

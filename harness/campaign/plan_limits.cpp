@@ -50,8 +50,8 @@ bool is_asked_for(Value value, const std::vector<Value>& listed, const std::vect
 
 size_t cells_of_pair(const ClaimSpec& claim, const Overrides& overrides) {
   size_t cells = 0;
-  for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
-    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+  for (const Level level : all_values<Level>()) {
+    for (const Phase phase : all_values<Phase>()) {
       if (is_asked_for(level, claim.levels, overrides.levels) &&
           is_asked_for(phase, claim.phases, overrides.phases)) {
         cells += cells_of_level(claim, level, phase, overrides);

@@ -77,11 +77,12 @@ class Planner {
     add_controls();
     group_cells(plan_);
     shorten_sweeps();
+    const std::vector<double> seconds = costs_.mean_visit_seconds(plan_);
     for (int index = 0; index < std::ssize(plan_.cells); ++index) {
       Cell& cell = plan_.cells[index];
       if (cell.arms.empty()) continue;
       cell.time_limit *= static_cast<double>(cell.arms.size()) / 2;
-      cell.estimated_seconds = costs_.mean_visit_seconds(plan_, index);
+      cell.estimated_seconds = seconds[index];
       cell.estimated_quality_seconds = costs_.quality_seconds(cell);
       cell.estimated_bytes = costs_.memory_bytes(cell);
     }
@@ -180,10 +181,11 @@ class Planner {
 
   // Seats the cell's two arms in a planned cell of the same workload, or else in a new one.
   void place(const Cell& cell, Comparison& comparison, const Claim& claim) {
-    for (comparison.cell = 0; comparison.cell < std::ssize(plan_.cells); ++comparison.cell) {
-      Cell shared = plan_.cells[comparison.cell];
-      if (shared.scenario != cell.scenario || shared.workload != cell.workload) continue;
+    std::vector<int>& alike = cells_alike_[{cell.scenario, cell.workload}];
+    for (const int index : alike) {
+      comparison.cell = index;
       if (cell.arms.empty()) return;
+      Cell shared = plan_.cells[index];
       comparison.baseline = seat_in(shared, cell.arms[0]);
       comparison.candidate = seat_in(shared, cell.arms[1]);
       shared.seconds_per_arm = std::max(shared.seconds_per_arm, cell.seconds_per_arm);
@@ -196,6 +198,7 @@ class Planner {
       plan_.cells[comparison.cell] = std::move(shared);
       return;
     }
+    comparison.cell = alike.emplace_back(static_cast<int>(plan_.cells.size()));
     plan_.cells.push_back(cell);
     if (!cell.arms.empty()) std::tie(comparison.baseline, comparison.candidate) = std::pair(0, 1);
   }
@@ -250,6 +253,7 @@ class Planner {
   const Costs& costs_;
   double available_bytes_;
   Plan plan_;
+  std::map<std::pair<std::string, Workload>, std::vector<int>> cells_alike_;  // by scenario
 };
 
 }  // namespace

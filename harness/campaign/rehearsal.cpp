@@ -44,7 +44,7 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
 
 Rehearsal rehearse(const ArmChoice& arm) {
   Rehearsal result;
-  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+  for (const Phase phase : all_values<Phase>()) {
     if (!arm.variant.format->has_kernels()) {  // a build's, of which we cannot make weights
       result.speed[phase] = kGuessedMacsPerSecond;
       continue;

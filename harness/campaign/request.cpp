@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "campaign/plan_limits.h"
 #include "campaign/rivals.h"
 #include "campaign/wanted_cells.h"
 #include "ggml/build.h"
@@ -242,7 +243,7 @@ void add_claims(const Scenario& scenario, ClaimSpec spec, const Overrides& overr
       const Format& format = *pair.candidate.variant.format;
       if (!overrides.formats.empty() && std::ranges::count(overrides.formats, format.name) == 0)
         continue;
-      for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+      for (const Phase phase : all_values<Phase>()) {
         if (std::ranges::count(spec.phases, phase) == 0) continue;
         std::vector<WantedCell> cells = at_place(spec.candidate_place, [&] {
           return wanted_cells(spec, format, phase, allowance, request.files);
@@ -308,6 +309,7 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
   }
   request.budget = overrides.budget.value_or(request.budget);
 
+  refuse_oversized_scenarios(scenarios, overrides);
   share_paths(scenarios);
   give_peers(scenarios, overrides);
   for (Scenario& scenario : scenarios) {

@@ -137,7 +137,7 @@ Verdict expected_verdict(const toml::node& node) {
 void read_expectations(const toml::node& node, ClaimSpec& claim) {
   const std::vector<std::string> levels = {"kernel", "gemm", "model"};
   const TomlTable both(node, joined(levels, {"decode", "prefill"}));
-  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+  for (const Phase phase : all_values<Phase>()) {
     const auto read_levels = [&](const TomlTable& table) {
       for (const std::string& level : levels) {
         if (table.find(level) != nullptr)

@@ -54,8 +54,8 @@ struct ClaimSpec {
   std::string baseline;
   std::vector<std::string> candidates;
   std::vector<std::string> formats;  // for arms that name none
-  std::vector<Level> levels = {Level::kKernel, Level::kGemm, Level::kModel};
-  std::vector<Phase> phases = {Phase::kDecode, Phase::kPrefill};
+  std::vector<Level> levels = all_values<Level>();
+  std::vector<Phase> phases = all_values<Phase>();
   std::map<Phase, std::map<std::string, Verdict>> expected;
   KernelAxes kernel;
   GemmAxes gemm;
@@ -82,14 +82,14 @@ struct Scenario {
   ArmContext arms;
 };
 
+// Those that come with tierbench, by name.
+std::vector<std::filesystem::path> shipped_scenarios();
+
 // By name or path. Throws InputError naming the file, the line and the cause.
 Scenario load_scenario(const std::string& name_or_path);
 
 // Paths in the text are relative to the folder of `path`.
 Scenario parse_scenario(std::string_view text, const std::filesystem::path& path);
-
-// The shape's own spelling, if `name` is one.
-std::optional<std::string> find_shape(std::string_view name);
 
 // The shape on which a format is judged unless another is asked for.
 std::string default_shape(const Format& format);

@@ -1,36 +1,39 @@
 // The names that scenarios and the command line share: scenarios, shapes, formats, thread counts.
 #include <fmt/core.h>
 
-#include <charconv>
+#include <algorithm>
 
 #include "campaign/scenario.h"
+#include "campaign/toml_limits.h"
 #include "campaign/toml_table.h"
 #include "support/files.h"
 
 namespace tb {
 
+std::vector<std::filesystem::path> shipped_scenarios() {
+  std::vector<std::filesystem::path> paths;
+  std::error_code no_folder;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(data_dir() / "scenarios", no_folder)) {
+    if (entry.path().extension() == ".toml") paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 Scenario load_scenario(const std::string& name_or_path) {
   namespace fs = std::filesystem;
   const fs::path typed = name_or_path;
   if (fs::is_regular_file(typed) || typed.has_parent_path() || typed.extension() == ".toml") {
-    return parse_scenario(read_file(typed), typed);
+    return parse_scenario(read_file(typed, kMostTomlBytes), typed);
   }
   std::vector<std::string> known;
-  for (const fs::directory_entry& entry : fs::directory_iterator(data_dir() / "scenarios")) {
-    if (entry.path().extension() != ".toml") continue;
-    known.push_back(entry.path().stem());
-    if (same_name(known.back(), name_or_path)) return parse_scenario(read_file(entry), entry);
+  for (const fs::path& path : shipped_scenarios()) {
+    known.push_back(path.stem());
+    if (same_name(known.back(), name_or_path)) return parse_scenario(read_file(path), path);
   }
-  std::ranges::sort(known);
   throw InputError(
       fmt::format("unknown scenario '{}'; {}", name_or_path, suggestion(name_or_path, known)));
-}
-
-std::optional<std::string> find_shape(std::string_view name) {
-  for (const std::string& shape : shape_names()) {
-    if (same_name(shape, name)) return shape;
-  }
-  return std::nullopt;
 }
 
 std::string default_shape(const Format& format) {
@@ -52,10 +55,9 @@ const Format& parse_format(std::string_view name) {
 
 int parse_threads(std::string_view text) {
   if (same_name(text, "all")) return kAllThreads;
-  int threads = 0;
-  if (std::from_chars(text.begin(), text.end(), threads).ptr != text.end() || threads < 1) {
+  const int threads = whole_number<int>(text).value_or(0);
+  if (threads < 1)
     throw InputError(fmt::format("'{}' is neither a number of threads nor 'all'", text));
-  }
   return threads;
 }
 

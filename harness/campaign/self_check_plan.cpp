@@ -125,9 +125,9 @@ SelfCheckPlan plan_self_check(const std::string& name, const std::vector<Level>&
       "description = 'Arms against themselves, and against planted slowdowns'\n"
       "quality.tokens = 8\n";
   std::string not_recompiled;
-  for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
+  for (const Level level : all_values<Level>()) {
     if (!levels.empty() && std::ranges::count(levels, level) == 0) continue;
-    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    for (const Phase phase : all_values<Phase>()) {
       for (const CheckedWorkload& workload : checked_workloads(level, phase, percent)) {
         text += claim_text(workload, level, phase, not_recompiled);
       }

@@ -37,9 +37,7 @@ void become(std::vector<std::string> command, int output) {
   drop_preferences();
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
-  std::vector<char*> argv(command.size() + 1);
-  std::ranges::transform(command, argv.begin(), [](std::string& word) { return word.data(); });
-  execvp(argv[0], argv.data());
+  exec_program(std::move(command));
   _exit(kNotInstalled);
 }
 

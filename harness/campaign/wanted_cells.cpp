@@ -185,7 +185,7 @@ std::string complete_cell(Workload& w, const Format& format, const FilePaths& fi
 std::vector<WantedCell> wanted_cells(const ClaimSpec& claim, const Format& format, Phase phase,
                                      const Allowance& allowance, const FilePaths& files) {
   std::vector<WantedCell> all;
-  for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
+  for (const Level level : all_values<Level>()) {
     if (std::ranges::count(claim.levels, level) == 0) continue;
     Workload base{.level = level, .phase = phase, .format = std::string(format.name)};
     if (level != Level::kKernel && format.has_kernels()) base.model = default_shape(format);

@@ -10,6 +10,7 @@
 #include "ggml/runtime.h"
 #include "imports/imported_run.h"
 #include "results/archive.h"
+#include "results/folder_claim.h"
 #include "results/json_text.h"
 #include "results/requirement.h"
 #include "results/summary.h"
@@ -136,7 +137,7 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   // An empty value, as from an unset variable in a CI script, must not open the gate.
   app.add_option("--require", options.require, "Exit with status 1 unless the run shows this")
       ->type_name("win|no-loss")
-      ->transform(CLI::IsMember({"win", "no-loss"}, CLI::ignore_case).description(""))
+      ->transform(CLI::IsMember(all_names<Requirement>(), CLI::ignore_case).description(""))
       ->excludes("--dry-run");
   app.add_flag("--json", options.json, "Print verdicts.json");
   app.add_flag("--report", options.report, "Also write the report, into the run's folder");
@@ -155,11 +156,7 @@ int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
   }
 
   const fs::path folder = options.out.empty() ? default_folder(run) : fs::path(options.out);
-  refuse_to_overwrite(folder);
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error)
-    throw InputError(fmt::format("{}: cannot be created: {}", folder.string(), error.message()));
+  create_run_folder(folder);
   save_file_paths(request.files, folder);
   save_run(run, folder);
   fmt::print(stderr, "{}", plan_outline(run));
@@ -170,11 +167,7 @@ int resume_campaign(const CampaignOptions& options) {
   const fs::path folder = run_folder(options.resume);
   if (is_imported_run(folder))
     throw InputError(folder.string() + ": is an imported run, which has nothing to resume");
-  Run run = load_run(folder);
-  if (!run.complete) {
-    check_resumable(run, folder);
-    mend_samples(folder);
-  }
+  Run run = reopen_run(folder);
   return finish_campaign(run, folder, options);
 }
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <ctime>
 #include <memory>
 
 #include "cli/commands.h"
 #include "imports/imported_text.h"
-#include "support/files.h"
+#include "results/folder_claim.h"
+#include "support/text.h"
 
 namespace tb::cli {
 namespace {
@@ -19,28 +19,12 @@ struct ImportOptions {
   bool json = false;
 };
 
-// Creating the folder claims it, so imports within one second each get their own.
-std::filesystem::path new_import_folder(const std::string& name) {
-  constexpr size_t kLongestName = 100;
-  const std::filesystem::path parent = "results/imported";
-  const std::time_t now = std::time(nullptr);
-  char time[32];
-  std::strftime(time, sizeof time, "%Y%m%dT%H%M%SZ", std::gmtime(&now));
-  const std::string first = fmt::format("{}-{}", time, name.substr(0, kLongestName));
-  std::error_code error;
-  std::filesystem::create_directories(parent, error);
-  for (int copy = 1; !error; ++copy) {
-    std::filesystem::path folder = parent / (copy == 1 ? first : fmt::format("{}-{}", first, copy));
-    if (std::filesystem::create_directory(folder, error)) return folder;
-  }
-  throw InputError(fmt::format("{}: cannot be written to: {}; name another folder with --out",
-                               parent.string(), error.message()));
-}
-
 int import_file(const ImportOptions& options) {
-  const ImportedRun run = import_results(read_file(options.file), options.file, options.cpu);
+  const ImportedRun run =
+      import_results(read_results_file(options.file), options.file, options.cpu);
   const std::filesystem::path folder =
-      options.out.empty() ? new_import_folder(run.name) : std::filesystem::path(options.out);
+      options.out.empty() ? create_dated_folder("results/imported", utc_now(), run.name)
+                          : std::filesystem::path(options.out);
   save_imported_run(run, folder);
   fmt::print("{}", options.json ? imported_json(run) : imported_text(run));
   fmt::print(options.json ? stderr : stdout, "\nRun: {}\n", folder.string());

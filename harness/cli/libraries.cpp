@@ -30,11 +30,6 @@ struct CxxRuntime {
   long version = 0;     // the highest N of its symbol versions GLIBCXX_3.4.N
 };
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<CxxRuntime> cxx_runtime_in(const fs::path& folder) {
   constexpr std::string_view kVersion = "GLIBCXX_3.4.";
   const fs::path path = folder / kCxxLibrary;
@@ -54,7 +49,7 @@ std::optional<CxxRuntime> cxx_runtime_in(const fs::path& folder) {
 std::vector<std::string> library_folders() {
   utsname system{};
   uname(&system);
-  std::vector<std::string> folders = split(variable("LD_LIBRARY_PATH"), ":");
+  std::vector<std::string> folders = split(environment("LD_LIBRARY_PATH"), ":");
   // LD_PRELOAD cannot name a path with a space.
   std::erase_if(folders,
                 [](const std::string& path) { return path.find(' ') != std::string::npos; });
@@ -77,14 +72,14 @@ std::optional<fs::path> folder_of_newer(CxxRuntime newest) {
 
 // Compilers, Python and batch jobs must inherit the environment as the user had it.
 void restore_preload() {
-  const std::string own = variable(kOwnPreload);
+  const std::string own = environment(kOwnPreload);
   unsetenv(kOwnPreload);
   unsetenv("LD_PRELOAD");
   if (!own.empty()) setenv("LD_PRELOAD", own.c_str(), 1);
 }
 
 void restart_on(const fs::path& folder, char** argv) {
-  const std::string own = variable("LD_PRELOAD");
+  const std::string own = environment("LD_PRELOAD");
   std::string preload = own;
   for (const char* name : {kCxxLibrary, "libgcc_s.so.1"}) {
     if (fs::exists(folder / name)) preload += " " + (folder / name).string();

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
-#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "campaign/scenario.h"
+#include "campaign/toml_table.h"
 #include "cli/commands.h"
-#include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "variants/registry.h"
@@ -19,24 +18,11 @@ struct ListedScenario {
   std::string description;
 };
 
-std::string scenario_description(const std::filesystem::path& path) {
-  try {
-    return toml::parse(read_file(path))["description"].value_or("");
-  } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}:{}:{}: {}", path.string(), error.source().begin.line,
-                                 error.source().begin.column, error.description()));
-  }
-}
-
 std::vector<ListedScenario> listed_scenarios() {
   std::vector<ListedScenario> scenarios;
-  std::error_code no_folder;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(data_dir() / "scenarios", no_folder)) {
-    if (entry.path().extension() != ".toml") continue;
-    scenarios.push_back({entry.path().stem(), scenario_description(entry.path())});
-  }
-  std::ranges::sort(scenarios, {}, &ListedScenario::name);
+  for (const std::filesystem::path& path : shipped_scenarios())
+    scenarios.push_back(
+        {path.stem(), parse_toml(read_file(path), path)["description"].value_or("")});
   return scenarios;
 }
 

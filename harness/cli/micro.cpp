@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "machine/cpu_lock.h"
 #include "variants/registry.h"
 
 namespace tb::cli {
@@ -30,6 +31,7 @@ Action define_micro(CLI::App& app) {
       "A benchmark is named VARIANT/PHASE/REGIME, as in q8_0/dot@avx2/decode/l2.");
   return [options, &app] {
     options->flags = app.remaining();
+    hold_own_cpus();
     return run_micro(all_variants(), *options) ? 0 : 1;
   };
 }

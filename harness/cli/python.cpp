@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "variants/compiler.h"
+#include "variants/library_cache.h"
 
 namespace tb::cli {
 namespace {

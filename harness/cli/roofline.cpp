@@ -7,7 +7,9 @@
 #include <memory>
 #include <set>
 
+#include "campaign/scenario.h"
 #include "cli/commands.h"
+#include "machine/cpu_lock.h"
 #include "measure/cross_check.h"
 #include "results/json_text.h"
 #include "results/run_json.h"
@@ -31,11 +33,10 @@ struct RooflineOptions {
 
 int parse_thread_count(const std::string& typed) {
   const Topology& topology = host_topology();
-  if (typed == "all") return all_threads(topology, Placement::kSpread);
-  const auto most = static_cast<int>(placement_order(topology, Placement::kSpread).size());
-  for (int threads = 1; threads <= most; ++threads) {
-    if (typed == std::to_string(threads)) return threads;
-  }
+  const int threads = parse_threads(typed);
+  if (threads == kAllThreads) return all_threads(topology, Placement::kSpread);
+  const auto most = std::ssize(placement_order(topology, Placement::kSpread));
+  if (threads <= most) return threads;
   throw InputError(
       fmt::format("--threads: '{}' is neither 'all' nor a count from 1 to {}", typed, most));
 }
@@ -96,6 +97,7 @@ void print_cross_check(const CrossCheck& check) {
 
 int roofline(const RooflineOptions& options) {
   const std::vector<Team> teams = teams_to_measure(options.threads);
+  hold_own_cpus();
   const size_t dram_bytes = measure_dram_bytes();
   Arena arena;
   std::vector<RoofSamples> passes(options.passes);

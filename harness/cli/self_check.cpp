@@ -11,6 +11,7 @@
 #include "machine/busy_process.h"
 #include "results/archive.h"
 #include "results/error_report.h"
+#include "results/folder_claim.h"
 #include "results/json_text.h"
 
 namespace tb::cli {
@@ -24,7 +25,7 @@ using ConditionRuns = std::map<Condition, Run>;
 
 struct SelfCheckOptions {
   std::vector<std::string> levels;
-  std::vector<std::string> conditions = {"quiet", "busy"};
+  std::vector<std::string> conditions = all_names<Condition>();
   std::string budget = "standard";
   int size = 100;
   std::string out;
@@ -68,7 +69,7 @@ ConditionRuns plan_conditions(const SelfCheckOptions& options, FilePaths& files)
 }
 
 std::vector<Condition> conditions_stored_in(const std::filesystem::path& folder) {
-  std::vector<Condition> conditions = {Condition::kQuiet, Condition::kBusy};
+  std::vector<Condition> conditions = all_values<Condition>();
   std::erase_if(conditions, [&](Condition each) { return !holds_run(folder / name_of(each)); });
   return conditions;
 }
@@ -77,11 +78,7 @@ void store_conditions(const ConditionRuns& runs, const FilePaths& files,
                       const std::filesystem::path& folder) {
   for (const auto& [condition, run] : runs) {
     const std::filesystem::path own = folder / name_of(condition);
-    std::error_code error;
-    std::filesystem::create_directories(own, error);
-    if (error) {
-      throw InputError(fmt::format("{}: cannot be created: {}", own.string(), error.message()));
-    }
+    create_run_folder(own);
     save_file_paths(files, own);
     save_run(run, own);
   }
@@ -90,11 +87,7 @@ void store_conditions(const ConditionRuns& runs, const FilePaths& files,
 ConditionRuns reopen_conditions(const std::filesystem::path& folder) {
   ConditionRuns runs;
   for (const Condition condition : conditions_stored_in(folder)) {
-    const std::filesystem::path own = folder / name_of(condition);
-    const Run& run = runs[condition] = load_run(own);
-    if (run.complete) continue;
-    check_resumable(run, own);
-    mend_samples(own);
+    runs[condition] = reopen_run(folder / name_of(condition));
   }
   if (runs.empty()) throw InputError(folder.string() + ": holds no self-check");
   return runs;

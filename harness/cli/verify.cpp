@@ -93,7 +93,7 @@ std::string trace_in_words(const Trace& trace) {
 }
 
 void print_verify_line(ProofStatus status, std::string_view subject, std::string_view detail) {
-  const std::string_view word = status == ProofStatus::kFail ? "FAIL" : to_string(status);
+  const std::string word = status == ProofStatus::kFail ? "FAIL" : name_of(status);
   fmt::print("{:<8}{:<33} {}\n", word, subject, detail);
   std::fflush(stdout);
 }
@@ -107,7 +107,7 @@ void print_proof(const Proof& proof) {
   print_verify_line(proof.status, proof.id,
                     fmt::format("{:>4} of {} differ, worst {:.0e}; {}{}", parity.differing,
                                 parity.results, parity.worst_error, trace_in_words(proof.trace),
-                                proof.reason.empty() ? "" : "; requantized"));
+                                proof.requantized() ? "; requantized" : ""));
 }
 
 template <class Results>
@@ -147,7 +147,7 @@ void print_verification(const Verification& result, uint64_t seed) {
     const bool caught = control.status == ProofStatus::kPass;
     print_verify_line(
         control.status, "control " + control.name,
-        caught ? fmt::format("caught: {}", to_string(control.expected)) : control.reason);
+        caught ? fmt::format("caught: {}", name_of(control.expected)) : control.reason);
   }
   if (result.vectors) print_vector_notes(*result.vectors);
   fmt::print("\n");
@@ -189,8 +189,8 @@ Json verification_json(const Verification& result, uint64_t seed) {
   }
   for (const ControlResult& control : result.controls) {
     json["controls"].push_back({{"name", control.name},
-                                {"status", to_string(control.status)},
-                                {"expected", to_string(control.expected)},
+                                {"status", name_of(control.status)},
+                                {"expected", name_of(control.expected)},
                                 {"reason", control.reason}});
   }
   if (result.vectors) json["vectors"] = vectors_json(*result.vectors);

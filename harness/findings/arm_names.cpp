@@ -1,11 +1,10 @@
 #include "findings/arm_names.h"
 
+#include "arms/arm_text.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
-
-constexpr std::string_view kSlowed = ":slower-";
 
 // Erases from `opener` to the next colon.
 std::string without_part(std::string id, std::string_view opener, size_t from = 0) {
@@ -25,11 +24,9 @@ std::string without_compiler(std::string id) {
   return without_part(std::move(id), "+", tier);
 }
 
-bool is_slowed(std::string_view id) { return id.find(kSlowed) != std::string_view::npos; }
-
 bool is_same_arm(const std::string& first, const std::string& second) {
-  return without_part(without_repacking(first), kSlowed) ==
-         without_part(without_repacking(second), kSlowed);
+  return without_part(without_repacking(first), kSlowerSuffix) ==
+         without_part(without_repacking(second), kSlowerSuffix);
 }
 
 bool names_kernel(std::string_view typed, std::string_view id) {

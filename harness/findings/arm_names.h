@@ -12,8 +12,6 @@ std::string without_repacking(std::string id);
 // Without "+clang-19".
 std::string without_compiler(std::string id);
 
-bool is_slowed(std::string_view id);
-
 // Whether one is the other, or a repacked or slowed copy of it. Such a pair tests the harness.
 bool is_same_arm(const std::string& first, const std::string& second);
 

@@ -95,10 +95,13 @@ std::optional<double> least_chained_ratio(const Contest& contest, size_t arm, si
 Field compared_at(const Contest& contest, const Field& field, Level level) {
   Field compared;
   for (const size_t arm : field) {
-    const Field linked =
+    if (compared.contains(arm)) continue;
+    // Pairings go both ways, so one search serves all that it links.
+    Field linked =
         reached_from(contest, arm, [&](const Pairing& each) { return each.level() >= level; });
-    const auto another = [&](size_t rival) { return rival != arm && field.contains(rival); };
-    if (std::ranges::any_of(linked, another)) compared.insert(arm);
+    linked.insert(arm);
+    std::erase_if(linked, [&](size_t each) { return !field.contains(each); });
+    if (linked.size() > 1) compared.merge(linked);
   }
   return compared;
 }

@@ -105,9 +105,12 @@ std::vector<std::string> known_dead_ends(const Run& planned) {
   try {
     const std::string folder = machine_of(planned).folder;
     const auto may_repeat = [&](std::string_view text) {
+      std::map<std::string, bool> known;
       const auto has = [&](const std::string& id) {
         const std::string& hash = planned.arms.at(id).source_hash;
-        return !hash.empty() && text.find(hash) != std::string_view::npos;
+        if (!known.contains(hash))
+          known[hash] = !hash.empty() && text.find(hash) != std::string_view::npos;
+        return known[hash];
       };
       return text.find(folder) != std::string_view::npos &&
              std::ranges::any_of(planned.plan.claims, [&](const Claim& claim) {

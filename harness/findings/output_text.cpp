@@ -10,10 +10,6 @@ namespace {
 
 std::string indented(std::string_view text) { return fmt::format("{:12}{}\n", "", text); }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string run_text(const StoredRun& stored) {
   return stored.folder.string() + (stored.run.complete ? "" : " (unfinished)");
 }

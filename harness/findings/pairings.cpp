@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "arms/arm_text.h"
 #include "findings/arm_names.h"
 #include "results/evidence.h"
 #include "results/rules.h"
@@ -30,24 +31,10 @@ std::set<ArmSource> wrong_sources(std::span<const StoredRun> runs) {
     }
     for (const CellVerdict& cell : stored.verdicts.cells) {
       if (cell.verdict != Verdict::kWrong) continue;
-      // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
-      const bool baseline = cell.reason.starts_with(cell.baseline + " ");
-      wrong.insert(source_of(run, baseline ? cell.baseline : cell.candidate));
+      wrong.insert(source_of(run, cell.blames_baseline() ? cell.baseline : cell.candidate));
     }
   }
   return wrong;
-}
-
-// The error of the noisy A/A controls that apply to the cell; 0 if there is none.
-double control_error(const StoredRun& stored, const Cell& cell) {
-  double error = 0;
-  for (const CellVerdict& control : stored.verdicts.controls) {
-    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
-        control.workload.level == cell.workload.level) {
-      error = std::max(error, control.error.value_or(0));
-    }
-  }
-  return error;
 }
 
 // For each headline cell, the seats that some claim has as its baseline.
@@ -71,7 +58,7 @@ size_t enter(Contest& contest, const std::string& seat_id, const ArmInfo& info) 
   });
   if (known != entrants.end()) return known - entrants.begin();
   const bool ggml = !info.build.empty() || id.find("ggml:") != std::string::npos;
-  entrants.push_back({id, &info, !ggml && !info.by_token && !is_slowed(id)});
+  entrants.push_back({id, &info, !ggml && !info.by_token && planted_slowdown(id) == 0});
   contest.pairings.emplace_back();
   return entrants.size() - 1;
 }
@@ -94,7 +81,7 @@ void pair_arms(Contest& contest, const StoredRun& stored, const Evidence& eviden
                const std::map<int, size_t>& entrants_by_seat) {
   const Cell& cell = stored.run.plan.cells[index];
   const double minimum_effect = stored.run.scenario(cell.scenario).minimum_effect;
-  const double error = control_error(stored, cell);
+  const double error = noise_of(cell.scenario, cell.workload.level, stored.verdicts.controls);
   for (const auto& [seat, arm] : entrants_by_seat) {
     for (const auto& [rival_seat, rival] : entrants_by_seat) {
       if (rival_seat >= seat || is_same_arm(cell.arms[seat].id, cell.arms[rival_seat].id)) continue;

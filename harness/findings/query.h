@@ -16,7 +16,7 @@ struct Query {
   std::vector<std::string> kernels;
   std::vector<std::string> tiers;
   std::vector<std::string> cpus;
-  std::vector<std::string> verdicts;  // of cells, or `negative`, `survives` or `open`
+  std::vector<std::string> verdicts;  // of cells, or claims' outcomes
 
   [[nodiscard]] bool accepts(const MachineName& machine) const;
   [[nodiscard]] bool accepts(const std::string& format, Phase phase) const;

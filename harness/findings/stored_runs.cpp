@@ -7,6 +7,7 @@
 
 #include "imports/imported_run.h"
 #include "results/archive.h"
+#include "results/limits.h"
 #include "support/files.h"
 #include "variants/tiers.h"
 
@@ -14,12 +15,6 @@ namespace tb {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A folder that has lost its run.json is a damaged run, and is to be named.
-bool looks_like_run(const fs::path& folder) {
-  return holds_run(folder) || fs::exists(folder / "samples.jsonl.gz") ||
-         fs::exists(folder / "samples.jsonl");
-}
 
 class RunFinder {
  public:
@@ -29,7 +24,7 @@ class RunFinder {
     std::set<fs::path> children;
     try {
       if (!seen_.insert(fs::canonical(folder)).second) return;  // links may form loops
-      if (looks_like_run(folder)) {
+      if (holds_part_of_run(folder)) {
         found_.push_back(folder);
         return;
       }
@@ -50,10 +45,6 @@ class RunFinder {
   std::set<fs::path> seen_;
   std::vector<fs::path> found_;
 };
-
-bool is_self_check(const Run& run) {
-  return run.name == "self-check" || run.command.starts_with("tierbench self-check");
-}
 
 // Ordered by time. The seed is drawn anew for each run.
 using RunIdentity = std::tuple<std::string, uint32_t, std::string, MachineName>;
@@ -128,9 +119,11 @@ Archive load_archive(std::span<const fs::path> folders,
   std::map<RunIdentity, StoredRun> runs;
   for (const fs::path& folder : finder.found()) {
     try {
-      if ((wanted && !wanted(read_file(folder / "run.json"))) || is_imported_run(folder)) continue;
+      if ((wanted && !wanted(read_file(folder / kRunFile, kMostRunFileBytes))) ||
+          is_imported_run(folder))
+        continue;
       Run run = load_run(folder);
-      if (!is_self_check(run)) keep_fullest(runs, StoredRun(folder, std::move(run)));
+      if (!run.is_self_check()) keep_fullest(runs, StoredRun(folder, std::move(run)));
     } catch (const InputError& error) {
       archive.skipped.emplace_back(error.what());
     } catch (const std::exception& error) {

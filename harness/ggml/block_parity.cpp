@@ -22,12 +22,10 @@ constexpr double kBlockTolerance = 0.06;
 // Synthetic matrices, and their values.
 class KnownMatrices {
  public:
-  KnownMatrices(Tensor shape, uint64_t seed, Arena& arena)
-      : tensor_(std::move(shape)), values_(tensor_.elements()) {
-    std::byte* data = arena.allocate(tensor_.bytes());
-    fill_synthetic(*tensor_.format, tensor_.k, tensor_.rows * tensor_.count, seed, data);
-    tensor_.data = data;
-    tensor_.format->dequantize(data, values_.data(), tensor_.elements());
+  KnownMatrices(const Tensor& shape, uint64_t seed, Arena& arena)
+      : tensor_(synthetic_tensor(*shape.format, shape.k, shape.rows, shape.count, seed, arena)),
+        values_(tensor_.elements()) {
+    tensor_.format->dequantize(tensor_.data, values_.data(), tensor_.elements());
   }
 
   [[nodiscard]] const Tensor& tensor() const { return tensor_; }

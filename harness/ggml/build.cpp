@@ -12,6 +12,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/compiler.h"
+#include "variants/library_cache.h"
 
 namespace tb {
 namespace {

@@ -8,6 +8,7 @@
 #include "ggml/block_parity.h"
 #include "ggml/float_parity.h"
 #include "ggml/products.h"
+#include "support/text.h"
 
 namespace tb {
 namespace {
@@ -73,7 +74,7 @@ class BuildCheck {
       routed.tokens = std::min(shape.tokens, routed.tokens);
       const std::string both =
           dense.path.fingerprint + trace_graph(routed, 2, repack).path.fingerprint;
-      dense.path.fingerprint = fmt::format("{:016x}", derive_seed(0, both));
+      dense.path.fingerprint = hash_of(both);
       return dense;
     });
   }

@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "ggml/foreign_threads.h"
+#include "ggml/shim/engine_protocol.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -25,9 +27,11 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
       shared_(sizeof(float) * setting_.context * (setting_.vocabulary + 1)) {
   std::vector<std::string> command(shim::kEngineArguments);
   command[0] = engine_program(build);
-  if (pipe2(requests_.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
+  for (const int end : ends) requests_.emplace_back(end);
   command[shim::kModelFile] = setting_.model;
-  command[shim::kRequestPipe] = descriptor_path(requests_[0]);
+  command[shim::kRequestPipe] = descriptor_path(requests_[0].number());
   command[shim::kSharedMemory] = shared_.path();
   command[shim::kContextTokens] = std::to_string(setting_.context);
   command[shim::kVocabulary] = std::to_string(setting_.vocabulary);
@@ -41,7 +45,7 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
 EngineProcess::~EngineProcess() {
   // It ends with its pipe, and cleans up after itself if it is given a moment.
   constexpr double kMoment = 2;
-  for (const int end : requests_) close(end);
+  requests_.clear();
   resume();
   try {
     child_->read_line(kMoment);
@@ -58,7 +62,8 @@ std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const
   const shim::EngineRequest request{static_cast<int32_t>(position),
                                     static_cast<int32_t>(tokens.size()),
                                     static_cast<int32_t>(logit_rows)};
-  write_all(requests_[1], {reinterpret_cast<const char*>(&request), sizeof request}, "a request");
+  write_all(requests_[1].number(), {reinterpret_cast<const char*>(&request), sizeof request},
+            "a request");
   await_answer();
   // The first evaluation is a warm-up, and may start further threads: those of a BLAS.
   if (!tokens.empty() && !std::exchange(pinned_, true)) pin_threads(thread_ids(), setting_.cpus);

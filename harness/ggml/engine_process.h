@@ -1,7 +1,6 @@
 // A build's own engine, in a process of its own as llama-bench would run it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -10,9 +9,9 @@
 #include <vector>
 
 #include "ggml/build.h"
-#include "ggml/shim/engine_protocol.h"
 #include "machine/memory_file.h"
 #include "machine/process.h"
+#include "support/descriptor.h"
 
 namespace tb {
 
@@ -52,7 +51,7 @@ class EngineProcess {
 
   EngineSetting setting_;
   MemoryFile shared_;
-  std::array<int, 2> requests_{-1, -1};
+  std::vector<Descriptor> requests_;  // a pipe's two ends
   std::optional<Child> child_;
   std::string path_;
   bool stopped_ = false;

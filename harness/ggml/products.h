@@ -40,8 +40,6 @@ class GraphProduct {
   // The result has a row for each of the routing's ids.
   std::span<const float> run(const float* input, const Routing& routing);
 
-  [[nodiscard]] const char* path() const { return weights_->path(); }
-
  private:
   ArenaMemory memory_;
   std::unique_ptr<shim::Weights> weights_;

@@ -8,6 +8,7 @@
 #include "imports/input_text.h"
 #include "imports/limits.h"
 #include "imports/numbers.h"
+#include "results/json_text.h"
 
 namespace tb {
 namespace {

@@ -5,6 +5,7 @@
 #include "imports/json_values.h"
 #include "imports/limits.h"
 #include "results/archive.h"
+#include "results/folder_claim.h"
 #include "results/json_text.h"
 #include "support/files.h"
 #include "support/json_fields.h"
@@ -20,7 +21,7 @@ TB_JSON_FIELDS(ImportedRun, name, version, imported)
 namespace {
 
 std::filesystem::path run_file(const std::filesystem::path& path) {
-  return run_folder(path) / "run.json";
+  return run_folder(path) / kRunFile;
 }
 
 std::string read_run_file(const std::filesystem::path& path) {
@@ -42,27 +43,17 @@ bool is_imported_run(const std::filesystem::path& path) {
 ImportedRun load_imported_run(const std::filesystem::path& path) {
   const std::string file = run_file(path).string();
   const std::string text = read_run_file(path);
-  try {
+  ImportedRun run;
+  reading(file, [&] {
     const Json json = parse_json(text);
-    const int schema = json.at("schema").get<int>();
-    if (schema > kSchemaVersion) {
-      throw InputError(fmt::format("schema {} is newer than this tierbench, which reads up to {}",
-                                   schema, kSchemaVersion));
-    }
-    auto run = json.get<ImportedRun>();
+    check_schema(json);
+    json.get_to(run);
     if (run.imported.rows.empty()) throw InputError("damaged: it has no rows");
-    return run;
-  } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{}: damaged: {}", file, json_complaint(error)));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file, error.what()));
-  }
+  });
+  return run;
 }
 
 void save_imported_run(const ImportedRun& run, const std::filesystem::path& folder) {
-  if (holds_run(folder)) {
-    throw InputError(folder.string() + ": already holds a run; name another folder");
-  }
   Json json = {{"schema", kSchemaVersion}};
   to_json(json, run);
   const std::string text = json_document(std::move(json));
@@ -70,11 +61,7 @@ void save_imported_run(const ImportedRun& run, const std::filesystem::path& fold
     throw InputError(fmt::format("{}: as a run it is above the limit of {} MiB; split it",
                                  run.imported.file, import_limits::kStoredBytes >> 20));
   }
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) {
-    throw InputError(fmt::format("{}: cannot be created: {}", folder.string(), error.message()));
-  }
+  create_run_folder(folder);
   replace_file(run_file(folder), text);
 }
 

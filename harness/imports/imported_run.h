@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "levels/workload.h"
-#include "support/json.h"
 
 namespace tb {
 

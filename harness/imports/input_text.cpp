@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "imports/limits.h"
-#include "results/archive.h"
 #include "support/error.h"
 #include "support/text.h"
 

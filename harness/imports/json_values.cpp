@@ -7,39 +7,13 @@
 
 #include "imports/input_text.h"
 #include "imports/limits.h"
+#include "results/json_text.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
 
-// Just past the string that opens at `at`.
-size_t end_of_string(std::string_view text, size_t at) {
-  for (++at; at < text.size() && text[at] != '"'; ++at) {
-    if (text[at] == '\\') ++at;
-  }
-  return std::min(at + 1, text.size());
-}
-
 size_t line_breaks(std::string_view text) { return std::ranges::count(text, '\n'); }
-
-void refuse_oversized(std::string_view text, size_t first_line) {
-  using import_limits::kKeys, import_limits::kNesting, import_limits::kStoredValues;
-  std::vector<size_t> keys = {0};  // of each open value
-  size_t values = 0;
-  const auto refuse = [&](size_t at, std::string_view cause, size_t limit) {
-    refuse_line(first_line + line_breaks(text.substr(0, at)),
-                fmt::format("{}; the limit is {}", cause, limit));
-  };
-  for (size_t at = 0; at < text.size(); at = text[at] == '"' ? end_of_string(text, at) : at + 1) {
-    if (text[at] == '{' || text[at] == '[') keys.push_back(0);
-    if ((text[at] == '}' || text[at] == ']') && keys.size() > 1) keys.pop_back();
-    if (text[at] == ':') ++keys.back();
-    if (text[at] == ',' || text[at] == '{' || text[at] == '[') ++values;
-    if (keys.size() > kNesting + 1) refuse(at, "the JSON is nested too deeply", kNesting);
-    if (keys.back() > kKeys) refuse(at, "an object has too many keys", kKeys);
-    if (values > kStoredValues) refuse(at, "the JSON has too many values", kStoredValues);
-  }
-}
 
 class JsonScanner {
  public:
@@ -108,7 +82,7 @@ class JsonScanner {
       if (rest_.empty()) refuse_line(object.line, "the object that opens here is cut short");
       if (rest_[0] == '{') ++depth;
       if (rest_[0] == '}') --depth;
-      const size_t size = rest_[0] == '"' ? end_of_string(rest_, 0) : 1;
+      const size_t size = rest_[0] == '"' ? end_of_json_string(rest_, 0) : 1;
       object.text += skip_non_finite() ? "null" : take(size);
     } while (depth > 0);
   }
@@ -130,7 +104,8 @@ bool opens_json(std::string_view line) {
 std::vector<JsonObject> json_objects(std::string_view text) { return JsonScanner(text).objects(); }
 
 Json parse_json(std::string_view text, size_t first_line) {
-  refuse_oversized(text, first_line);
+  if (const auto excess = json_excess(text, import_limits::kKeys, import_limits::kStoredValues))
+    refuse_line(first_line + line_breaks(text.substr(0, excess->offset)), excess->cause);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
@@ -140,11 +115,6 @@ Json parse_json(std::string_view text, size_t first_line) {
   } catch (const Json::exception& error) {
     refuse_line(first_line, storable(json_complaint(error)));
   }
-}
-
-std::string json_complaint(const std::exception& error) {
-  const std::string_view message = error.what();
-  return std::string(message.substr(message.find(' ') + 1));
 }
 
 }  // namespace tb

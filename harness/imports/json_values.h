@@ -1,7 +1,6 @@
 // JSON as benchmark programs leave it: one value or several, perhaps among the lines of a log.
 #pragma once
 
-#include <exception>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +23,5 @@ std::vector<JsonObject> json_objects(std::string_view text);
 
 // Throws InputError for bad syntax, and for nesting or objects too large to be results.
 Json parse_json(std::string_view text, size_t first_line = 1);
-
-// The library's message, without its error number.
-std::string json_complaint(const std::exception& error);
 
 }  // namespace tb

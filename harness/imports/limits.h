@@ -14,8 +14,7 @@ inline constexpr size_t kRows = 50'000;
 // A table names its columns once, but each of its rows stores their names.
 inline constexpr size_t kExpandedBytes = 32 << 20;
 
-// The JSON library recurses into nested values, and searches an object's keys one by one.
-inline constexpr size_t kNesting = 32;
+// The JSON library searches an object's keys one by one.
 inline constexpr size_t kKeys = 1000;
 
 // Of the run.json that an import becomes.

@@ -73,7 +73,7 @@ class MicroSuite {
   MicroSuite& operator=(const MicroSuite&) = delete;
 
   void add(const Variant& variant) {
-    for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+    for (const Phase phase : all_values<Phase>()) {
       for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram})
         add(variant, phase, regime);
     }

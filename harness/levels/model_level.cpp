@@ -5,6 +5,7 @@
 #include "levels/routings.h"
 #include "levels/trial.h"
 #include "model/divided_call.h"
+#include "model/synthetic.h"
 #include "support/random.h"
 
 namespace tb {

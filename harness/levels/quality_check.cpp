@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <sstream>
 
 #include "levels/routings.h"
+#include "model/synthetic.h"
 #include "support/files.h"
 #include "variants/registry.h"
 
@@ -104,9 +104,8 @@ std::vector<int32_t> read_token_ids(const std::filesystem::path& path, int64_t v
   for (std::string line; std::getline(lines, line);) {
     ++number;
     for (const std::string& word : split(line, " \t,;[]")) {
-      int32_t id = -1;
-      const char* const end = word.data() + word.size();
-      if (std::from_chars(word.data(), end, id).ptr != end || id < 0 || id >= vocabulary) {
+      const int32_t id = whole_number<int32_t>(word).value_or(-1);
+      if (id < 0 || id >= vocabulary) {
         throw InputError(fmt::format("{}:{}: '{}' is not a token id from 0 to {}", path.string(),
                                      number, word.substr(0, 40), vocabulary - 1));
       }

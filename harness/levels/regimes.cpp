@@ -32,15 +32,6 @@ int64_t kernel_rows(const Format& format, int64_t k, Regime regime, const Caches
   return static_cast<int64_t>(regime > Regime::kL2 ? kWholeTiles : std::bit_floor(fitting));
 }
 
-Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,
-                        Arena& arena) {
-  Tensor tensor{.format = &format, .k = k, .rows = rows, .count = count};
-  std::byte* data = arena.allocate(tensor.bytes());
-  fill_synthetic(format, k, rows * count, seed, data);
-  tensor.data = data;
-  return tensor;
-}
-
 void read_through(std::span<const std::byte> bytes) {
   static const auto read = best_module().read_memory;
   constexpr size_t kPage = 4096;

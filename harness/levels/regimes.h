@@ -23,10 +23,6 @@ size_t least_dram_bytes(const Caches& caches);
 // The rows of a `kernel` cell. 0 if not even one fits the regime.
 int64_t kernel_rows(const Format& format, int64_t k, Regime regime, const Caches& caches);
 
-// `count` matrices of synthetic weights in the arena.
-Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,
-                        Arena& arena);
-
 // Reads the whole pages of `bytes` on the calling thread.
 void read_through(std::span<const std::byte> bytes);
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "model/synthetic.h"
 #include "support/random.h"
 #include "variants/registry.h"
 
@@ -37,13 +38,6 @@ std::vector<Routing> replayed_routings(const Workload& workload, const TrialSett
 }
 
 }  // namespace
-
-std::vector<int32_t> random_tokens(int64_t count, int64_t vocabulary, uint64_t seed) {
-  Random random(derive_seed(seed, "tokens"));
-  std::vector<int32_t> tokens(count);
-  for (int32_t& token : tokens) token = static_cast<int32_t>(random.below(vocabulary));
-  return tokens;
-}
 
 std::vector<Routing> make_routings(const Workload& workload, const TrialSetting& setting,
                                    Bench& bench) {

@@ -13,8 +13,6 @@ namespace tb {
 std::vector<Routing> make_routings(const Workload& workload, const TrialSetting& setting,
                                    Bench& bench);
 
-std::vector<int32_t> random_tokens(int64_t count, int64_t vocabulary, uint64_t seed);
-
 // Deals out the experts of a ring of layers so that none returns before all have had their turn.
 // Two arms can then run the same routing, and neither finds its weights warmed by the other.
 class ExpertDealer {

@@ -5,10 +5,6 @@
 namespace tb {
 namespace {
 
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string threads_label(const Workload& w) {
   const std::string threads = counted(w.threads, "thread");
   return w.placement == Placement::kSpread ? threads : threads + " on " + name_of(w.placement);

@@ -58,7 +58,7 @@ struct Workload {
   std::string rest_format;
 
   [[nodiscard]] int64_t tokens_per_call() const { return phase == Phase::kDecode ? 1 : tokens; }
-  bool operator==(const Workload&) const = default;
+  auto operator<=>(const Workload&) const = default;
 };
 
 // "K 4096 x 64 rows, 32 tokens, l2" or "llama-3.2-1b (slice: 2 of 16 layers), pp64, 2 threads".

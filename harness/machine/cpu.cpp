@@ -12,7 +12,7 @@
 #include <cstdlib>
 
 #include "machine/arm_cpu.h"
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "machine/topology.h"
 #include "machine/x86_cpu.h"
 #include "support/text.h"

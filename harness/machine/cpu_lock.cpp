@@ -11,8 +11,9 @@
 #include <cstring>
 
 #include "machine/affinity.h"
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace tb {
@@ -20,8 +21,8 @@ namespace {
 
 // Not under TMPDIR, which differs from user to user.
 std::filesystem::path cpu_lock_path() {
-  const char* chosen = std::getenv("TIERBENCH_LOCK_DIR");
-  const std::filesystem::path folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string chosen = environment("TIERBENCH_LOCK_DIR");
+  const std::filesystem::path folder = chosen.empty() ? "/tmp" : chosen;
   std::error_code opening_will_tell;
   std::filesystem::create_directories(folder, opening_will_tell);
   return folder / "tierbench-cpus.lock";

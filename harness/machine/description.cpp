@@ -9,7 +9,7 @@
 #include "machine/counters.h"
 #include "machine/energy.h"
 #include "machine/events.h"
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "machine/thread_pool.h"
 #include "machine/topology.h"
 #include "support/text.h"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "machine/affinity.h"
+#include "machine/resource_limits.h"
 #include "support/text.h"
 
 namespace tb {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 
 namespace tb {
 

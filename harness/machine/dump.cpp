@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <functional>
 #include <map>
 #include <optional>
@@ -47,12 +46,6 @@ bool next_line(std::string_view& rest, DumpLine& line) {
   return true;
 }
 
-std::optional<uint32_t> whole_number(std::string_view digits, int base) {
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
-}
-
 // Folds the logical CPUs of a dump into one Cpu.
 class CpuMerger {
  public:
@@ -79,7 +72,8 @@ void add_leaf(const DumpLine& line, CpuidLeaves& leaves) {
   const std::vector<std::string> words = split(line.text, " \t:-[]");
   const auto hex = [&](size_t index, size_t digits) {
     const bool complete = index < words.size() && words[index].size() == digits;
-    const std::optional<uint32_t> value = complete ? whole_number(words[index], 16) : std::nullopt;
+    const std::optional<uint32_t> value =
+        complete ? whole_number<uint32_t>(words[index], 16) : std::nullopt;
     if (!value) line.refuse("expected 'CPUID leaf: eax-ebx-ecx-edx', each of 8 hexadecimal digits");
     return *value;
   };
@@ -165,8 +159,8 @@ struct CpuinfoEntry {
 
   [[nodiscard]] unsigned number(std::string_view key) const {
     const std::string_view text = at(key).text;
-    const auto value =
-        text.starts_with("0x") ? whole_number(text.substr(2), 16) : whole_number(text, 10);
+    const auto value = text.starts_with("0x") ? whole_number<uint32_t>(text.substr(2), 16)
+                                              : whole_number<uint32_t>(text, 10);
     if (!value) at(key).refuse(fmt::format("'{}' is not a number", key));
     return *value;
   }

@@ -1,18 +1,14 @@
 #include "machine/energy.h"
 
 #include <algorithm>
-#include <charconv>
 
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 
 namespace tb {
 namespace {
 
 std::optional<uint64_t> microjoules_in(const std::filesystem::path& file) {
-  const std::string text = read_system_file(file);
-  uint64_t value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) return {};
-  return value;
+  return leading_number(read_system_file(file));
 }
 
 }  // namespace

@@ -66,10 +66,7 @@ LikwidOutput run_likwid(const std::vector<std::string>& arguments, const std::ve
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     if (!cpus.empty() && !set_affinity(cpus)) throw_system_error("cannot choose its CPUs");
-    std::vector<std::string> copies = arguments;
-    std::vector<char*> argv(copies.size() + 1);
-    std::ranges::transform(copies, argv.begin(), [](std::string& text) { return text.data(); });
-    execvp(argv[0], argv.data());
+    exec_program(arguments);
     throw_system_error("cannot run it");
   });
   LikwidOutput output;

@@ -11,15 +11,15 @@
 
 #include "support/error.h"
 #include "support/random.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 
-size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }
-
-size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+using sizes::page_bytes;
+using sizes::round_up;
 
 size_t alignment_for(size_t bytes) {
   return bytes >= kHugePageBytes ? kHugePageBytes : page_bytes();

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <span>
 
+#include "support/descriptor.h"
+
 namespace tb {
 
 // The name under which a child process can open one of our descriptors.
@@ -19,10 +21,10 @@ class MemoryFile {
   MemoryFile& operator=(const MemoryFile&) = delete;
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
-  [[nodiscard]] std::filesystem::path path() const { return descriptor_path(descriptor_); }
+  [[nodiscard]] std::filesystem::path path() const { return descriptor_path(descriptor_.number()); }
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
   std::span<std::byte> bytes_;
 };
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "machine/events.h"
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "support/text.h"
 
 namespace tb {

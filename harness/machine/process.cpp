@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "machine/affinity.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/stopwatch.h"
 
@@ -114,28 +115,32 @@ Child::~Child() {
   close(output_);
 }
 
+void exec_program(std::vector<std::string> words) {
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  execvp(argv[0], argv.data());
+}
+
 Child Child::spawn(const std::vector<std::string>& arguments, Errors errors) {
   const std::string failure = "cannot run " + arguments.at(0);
-  std::vector<std::string> copies = arguments;
-  std::vector<char*> argv(copies.size() + 1);
-  std::ranges::transform(copies, argv.begin(), [](std::string& text) { return text.data(); });
 
   // A successful exec closes this pipe; a failed one sends its errno through it.
   std::array<int, 2> report{};
   if (pipe2(report.data(), O_CLOEXEC) != 0) throw_system_error(failure);
+  const Descriptor reader(report[0]);
+  Descriptor writer(report[1]);
   const Forked forked = fork_with_pipe([&](int output) {
     dup2(output, STDOUT_FILENO);
     if (errors == Errors::kRead) dup2(output, STDERR_FILENO);
-    execvp(argv[0], argv.data());
+    exec_program(arguments);
     const int cause = errno;
-    if (write(report[1], &cause, sizeof cause) < 0) throw_system_error(failure);
+    if (write(writer.number(), &cause, sizeof cause) < 0) throw_system_error(failure);
   });
   Child child(forked.pid, forked.output);
-  close(report[1]);
+  writer.close();
   int cause = 0;
-  while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR) {
+  while (read(reader.number(), &cause, sizeof cause) < 0 && errno == EINTR) {
   }
-  close(report[0]);
   if (cause != 0) throw std::system_error(cause, std::generic_category(), failure);
   return child;
 }

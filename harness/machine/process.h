@@ -58,4 +58,7 @@ class Child {
   std::optional<Exit> exit_;
 };
 
+// Replaces this process. Returns only if that fails, with errno set.
+void exec_program(std::vector<std::string> words);
+
 }  // namespace tb

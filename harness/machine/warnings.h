@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "machine/topology.h"
 
 namespace tb {

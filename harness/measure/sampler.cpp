@@ -32,10 +32,10 @@ std::map<std::string, double> profile_ns(const Profile& profile, double calls) {
     if (seconds > 0) ns[key] += seconds * 1e9 / calls;
   };
   for (size_t i = 0; i < kOperationCount; ++i) {
-    add(std::string(to_string(static_cast<Operation>(i))), profile.operations[i]);
+    add(name_of(static_cast<Operation>(i)), profile.operations[i]);
   }
   for (const ProductTime& product : profile.products) {
-    const std::string what = fmt::format("/{}/{}", product.format->name, to_string(product.role));
+    const std::string what = fmt::format("/{}/{}", product.format->name, name_of(product.role));
     if (product.plain_code) {
       add("plain" + what, product.total());
     } else {

@@ -5,9 +5,9 @@
 
 #include "model/rope.h"
 #include "model/shared_code.h"
-#include "model/sizes.h"
 #include "model/synthetic.h"
 #include "support/random.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
 
 constexpr size_t kWrittenAlignment = 32;
 
-size_t padded_size(size_t bytes) {
-  return (bytes + kWrittenAlignment - 1) / kWrittenAlignment * kWrittenAlignment;
-}
+size_t padded_size(size_t bytes) { return sizes::round_up(bytes, kWrittenAlignment); }
 
 template <class Number>
 void append_number(std::string& bytes, Number number) {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "support/descriptor.h"
 #include "support/error.h"
 
 namespace tb {
@@ -19,12 +20,9 @@ MappedFile::MappedFile(std::filesystem::path path) : path_(std::move(path)) {
   if (error) refuse(error);
   if (size_ == 0) return;
 
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) refuse({errno, std::generic_category()});
-  data_ = mmap(nullptr, size_, PROT_READ, MAP_SHARED, descriptor, 0);
-  error.assign(errno, std::generic_category());
-  close(descriptor);
-  if (data_ == MAP_FAILED) refuse(error);
+  const Descriptor file(path_, O_RDONLY);
+  if (file) data_ = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.number(), 0);
+  if (!file || data_ == MAP_FAILED) refuse({errno, std::generic_category()});
 }
 
 MappedFile::~MappedFile() {

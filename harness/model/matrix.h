@@ -17,7 +17,7 @@ struct Matrix {
   const Format* format = nullptr;
   int64_t k = 0;
   int64_t rows = 0;
-  int64_t count = 0;                // experts; 0 for a matrix that is absent
+  int64_t count = 0;                // experts
   const std::byte* data = nullptr;  // in the kernel's layout
   size_t stride = 0;                // from one expert to the next
 

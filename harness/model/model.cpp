@@ -9,6 +9,7 @@
 #include "model/synthetic.h"
 #include "support/error.h"
 #include "support/random.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -81,23 +82,12 @@ const Tensor* Model::find(std::string_view tensor) const {
   return found == tensors.end() ? nullptr : &*found;
 }
 
-Model describe_model(std::string_view file_or_shape, const FormatMix& formats) {
-  const std::filesystem::path path = file_or_shape;
-  if (path.extension() == ".toml") {
-    return describe_config(path.stem().string(), read_shape(path), formats);
-  }
-  std::error_code ignored;
-  const bool is_file = path.has_parent_path() || path.extension() == ".gguf" ||
-                       std::filesystem::is_regular_file(path, ignored);
-  return is_file ? describe_file(path) : describe_shape(file_or_shape, formats);
-}
-
 Model slice(Model model, int64_t layers) {
   if (layers < 1) throw InputError(fmt::format("a slice cannot have {} layers", layers));
   ModelConfig& config = model.config;
   if (layers >= config.layers || !model.foreign.empty()) return model;
-  layers = std::min((layers + config.period - 1) / config.period * config.period, config.layers);
-  config.vocabulary = (config.vocabulary * layers + config.layers - 1) / config.layers;
+  layers = std::min(sizes::round_up(layers, config.period), config.layers);
+  config.vocabulary = sizes::divide_up(config.vocabulary * layers, config.layers);
   config.layers = layers;
 
   // The tensors without a layer come first, so a slice's are a prefix of the whole model's.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,9 @@ struct FormatMix {
 
 std::vector<std::string> shape_names();
 
+// The shape's own spelling, if `name` is one.
+std::optional<std::string> find_shape(std::string_view name);
+
 // By a name as typed. Throws InputError, with a suggestion, for an unknown shape.
 ModelConfig shape_config(std::string_view shape);
 
@@ -62,9 +66,6 @@ Model describe_file(const std::filesystem::path& path);
 
 // The same, but a file that only another engine can run is described as `foreign`.
 Model describe_any_file(const std::filesystem::path& path);
-
-// A shape's name, a shape's TOML file, or a GGUF file, which ignores `formats`.
-Model describe_model(std::string_view file_or_shape, const FormatMix& formats);
 
 // The first `layers`, rounded up to whole periods, with the vocabulary cut in proportion. A foreign
 // model stays whole.

@@ -59,11 +59,8 @@ class ShapeFile {
 };
 
 std::string exact_shape_name(std::string_view typed) {
-  const std::vector<std::string> names = shape_names();
-  for (const std::string& name : names) {
-    if (same_name(name, typed)) return name;
-  }
-  throw InputError(fmt::format("unknown shape '{}'; {}", typed, suggestion(typed, names)));
+  if (const auto name = find_shape(typed)) return *name;
+  throw InputError(fmt::format("unknown shape '{}'; {}", typed, suggestion(typed, shape_names())));
 }
 
 // Each layer goes to the share that is furthest behind its due, so a slice keeps the mix.
@@ -166,6 +163,13 @@ Model describe_config(std::string name, const ModelConfig& config, const FormatM
 
 Model describe_shape(std::string_view shape, const FormatMix& formats) {
   return describe_config(exact_shape_name(shape), shape_config(shape), formats);
+}
+
+std::optional<std::string> find_shape(std::string_view name) {
+  for (const std::string& shape : shape_names()) {
+    if (same_name(shape, name)) return shape;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tb

@@ -4,18 +4,6 @@
 
 namespace tb {
 
-std::string_view to_string(Operation operation) {
-  constexpr std::array<std::string_view, kOperationCount> kNames = {
-      "embed",    "norm",   "rope",       "attention", "recurrence",
-      "rotation", "router", "activation", "scatter"};
-  return kNames[static_cast<size_t>(operation)];
-}
-
-std::string_view to_string(Role role) {
-  constexpr std::array<std::string_view, 3> kNames = {"projection", "feed_forward", "head"};
-  return kNames[static_cast<size_t>(role)];
-}
-
 void Profile::add(const ProductTime& time) {
   for (ProductTime& entry : products) {
     if (entry.format == time.format && entry.role == time.role &&

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "formats/catalogue.h"
+#include "support/enum_names.h"
 
 namespace tb {
 
@@ -23,13 +23,15 @@ enum class Operation : uint8_t {
   kActivation,
   kScatter,
 };
-inline constexpr size_t kOperationCount = static_cast<size_t>(Operation::kScatter) + 1;
+constexpr auto enum_names(Operation /*unused*/) {
+  return names("embed", "norm", "rope", "attention", "recurrence", "rotation", "router",
+               "activation", "scatter");
+}
+inline constexpr size_t kOperationCount = enum_names(Operation{}).size();
 
 // What a matrix is for. kFeedForward is the expert block, dense or routed.
 enum class Role : uint8_t { kProjection, kFeedForward, kHead };
-
-std::string_view to_string(Operation operation);
-std::string_view to_string(Role role);
+constexpr auto enum_names(Role /*unused*/) { return names("projection", "feed_forward", "head"); }
 
 // Seconds in the products of one weight format in one role.
 struct ProductTime {

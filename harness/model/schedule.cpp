@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/sizes.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {

@@ -12,7 +12,7 @@
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
 #include "model/multiply.h"
-#include "model/sizes.h"
+#include "support/sizes.h"
 
 namespace tb {
 

@@ -66,4 +66,20 @@ void fill_gaussian(std::span<float> values, uint64_t seed) {
                  kRunElements * sizeof(float), seed, std::as_writable_bytes(values));
 }
 
+Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,
+                        Arena& arena) {
+  Tensor tensor{.format = &format, .k = k, .rows = rows, .count = count};
+  std::byte* data = arena.allocate(tensor.bytes());
+  fill_synthetic(format, k, rows * count, seed, data);
+  tensor.data = data;
+  return tensor;
+}
+
+std::vector<int32_t> random_tokens(int64_t count, int64_t vocabulary, uint64_t seed) {
+  Random random(derive_seed(seed, "tokens"));
+  std::vector<int32_t> tokens(count);
+  for (int32_t& token : tokens) token = static_cast<int32_t>(random.below(vocabulary));
+  return tokens;
+}
+
 }  // namespace tb

@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "formats/catalogue.h"
+#include "machine/memory.h"
+#include "model/tensor.h"
 
 namespace tb {
 
@@ -12,6 +15,12 @@ namespace tb {
 // product keeps the size of its input. Throws InputError if the format has no quantizer.
 void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
                     void* destination);
+
+// `count` such matrices in the arena.
+Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,
+                        Arena& arena);
+
+std::vector<int32_t> random_tokens(int64_t count, int64_t vocabulary, uint64_t seed);
 
 // Values of variance 1: activations, keys and values.
 void fill_gaussian(std::span<float> values, uint64_t seed);

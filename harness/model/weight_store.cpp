@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "model/sizes.h"
+#include "support/sizes.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -22,7 +22,10 @@ Matrix WeightStore::bind(const Tensor& tensor, const Variant& variant, int copy)
   matrix.activations = variant.activations;
   matrix.quantizer = &best_quantizer(*variant.activations);
   matrix.stride = expert_stride(tensor, kernel);
-  if (kernel.pack == nullptr && copy == 0) return matrix;
+  if (kernel.pack == nullptr) {
+    matrix.data = plain(tensor, copy).data;
+    return matrix;
+  }
 
   const std::byte*& data = packed_[{tensor.data, tensor.bytes(), variant.layout, copy}];
   if (data == nullptr) data = pack(tensor, kernel, matrix.stride);
@@ -30,12 +33,20 @@ Matrix WeightStore::bind(const Tensor& tensor, const Variant& variant, int copy)
   return matrix;
 }
 
+Tensor WeightStore::plain(Tensor tensor, int copy) {
+  if (copy == 0) return tensor;
+  const std::byte*& data = packed_[{tensor.data, tensor.bytes(), "plain", copy}];
+  if (data == nullptr) {
+    std::byte* fresh = arena_.allocate(tensor.bytes());
+    std::memcpy(fresh, tensor.data, tensor.bytes());
+    data = fresh;
+  }
+  tensor.data = data;
+  return tensor;
+}
+
 const std::byte* WeightStore::pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride) {
   std::byte* data = arena_.allocate(stride * tensor.count);
-  if (kernel.pack == nullptr) {
-    std::memcpy(data, tensor.data, tensor.bytes());
-    return data;
-  }
   for (int64_t expert = 0; expert < tensor.count; ++expert) {
     kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
   }

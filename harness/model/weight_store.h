@@ -21,6 +21,9 @@ class WeightStore {
   // tensor itself. `variant` must be able to run here.
   Matrix bind(const Tensor& tensor, const Variant& variant, int copy = 0);
 
+  // The same for code that reads plain rows by itself.
+  Tensor plain(Tensor tensor, int copy);
+
   // A value for `copy` that nobody else has. These are negative.
   int unshared_copy() { return --last_unshared_copy_; }
 

@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRunFile = "run.json";
 constexpr const char* kVerdictsFile = "verdicts.json";
 constexpr const char* kSamplesFile = "samples.jsonl";
 constexpr const char* kCompressedSamplesFile = "samples.jsonl.gz";
@@ -69,19 +68,6 @@ void add_record(Run& run, std::string_view line) {
   }
 }
 
-// Turns any complaint about what `read` finds into one that names the place.
-template <class Read>
-void reading(const std::string& place, Read read) {
-  try {
-    read();
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(fmt::format("{}: damaged: {}", place, message.substr(message.find(' ') + 1)));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place, error.what()));
-  }
-}
-
 void load_records(Run& run, const fs::path& folder) {
   const bool compressed = fs::exists(folder / kCompressedSamplesFile);
   const fs::path path = folder / (compressed ? kCompressedSamplesFile : kSamplesFile);
@@ -113,6 +99,13 @@ void remove_all_drafts(const fs::path& folder) {
 
 }  // namespace
 
+void check_schema(const Json& json) {
+  const int schema = json.at("schema").get<int>();
+  if (schema <= kSchemaVersion) return;
+  throw InputError(fmt::format("schema {} is newer than this tierbench, which reads up to {}",
+                               schema, kSchemaVersion));
+}
+
 fs::path run_folder(const fs::path& path) {
   return fs::is_regular_file(path) ? path.parent_path() : path;
 }
@@ -131,11 +124,7 @@ Run load_run(const fs::path& path) {
   Run run;
   reading((folder / kRunFile).string(), [&] {
     const Json json = parse_stored(text);
-    const int schema = json.at("schema").get<int>();
-    if (schema > kSchemaVersion) {
-      throw InputError(fmt::format("schema {} is newer than this tierbench, which reads up to {}",
-                                   schema, kSchemaVersion));
-    }
+    check_schema(json);
     json.get_to(run);
     validate(run);
   });
@@ -230,23 +219,6 @@ void check_files_unchanged(const fs::path& folder) {
             ? files.at(name).string() + ": has changed since the run began"
             : fmt::format("{}: begun with another build of {}", folder.string(), name));
   }
-}
-
-std::string without_folders(const std::string& text) {
-  constexpr std::string_view kOpeners = " \t\n\"'=[(";
-  std::string result;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char before = at == 0 ? ' ' : text[at - 1];
-    if (text[at] == '/' && kOpeners.find(before) != std::string_view::npos) {
-      // Only a quoted path may hold spaces.
-      const bool quoted = before == '"' || before == '\'';
-      const size_t end = text.find_first_of(quoted ? std::string{before, '\n'} : " \t\r\n", at);
-      const size_t last_slash = text.rfind('/', end);
-      if (last_slash > at) at = last_slash + 1;
-    }
-    if (at < text.size()) result += text[at];
-  }
-  return result;
 }
 
 }  // namespace tb

@@ -9,6 +9,11 @@
 
 namespace tb {
 
+inline constexpr const char* kRunFile = "run.json";
+
+// Throws InputError if a later tierbench wrote this run.json.
+void check_schema(const Json& json);
+
 // Accepts the folder or a file in it. Throws InputError, naming the file, for a damaged run or
 // a newer schema. A last line that an interruption cut short is ignored.
 Run load_run(const std::filesystem::path& path);
@@ -46,8 +51,5 @@ FilePaths load_file_paths(const std::filesystem::path& folder);
 
 // Throws InputError if one of those files is gone, or if it or the program has changed.
 void check_files_unchanged(const std::filesystem::path& folder);
-
-// Leaves only the file's name of each absolute path in `text`.
-std::string without_folders(const std::string& text);
 
 }  // namespace tb

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "arms/arm_text.h"
 #include "results/evidence.h"
 
 namespace tb {
@@ -29,7 +30,7 @@ std::optional<double> counted_ghz(std::span<const ArmSamples* const> samples) {
 void add_traced_instructions(ArmResult& result, const Run& run, const std::string& arm,
                              const Workload& workload) {
   Derived& derived = result.derived;
-  const bool other_code = result.path || arm.find(":slower-") != std::string::npos;
+  const bool other_code = result.path || planted_slowdown(arm) > 0;
   if (derived.instructions_from || workload.level != Level::kKernel || other_code) return;
   const int tile_tokens = run.arms.at(arm).tile_tokens;
   if (workload.tokens > 1 && workload.tokens < tile_tokens) return;  // neither path was traced

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include "arms/arm_text.h"
 
 namespace tb {
 namespace {
-
-// 0 if nothing is planted in the candidate.
-int planted_percent(const CellVerdict& cell) {
-  const std::string prefix = cell.baseline + ":slower-";
-  return cell.candidate.starts_with(prefix) ? std::stoi(cell.candidate.substr(prefix.size())) : 0;
-}
 
 const char* kind_of_pair(const CellVerdict& cell) {
   if (cell.candidate == cell.baseline) return "same";
@@ -32,7 +27,7 @@ ErrorRow tally_row(const Verdicts& verdicts, std::optional<Level> level,
       continue;
     }
     if (std::ranges::count(workloads, w) == 0) workloads.push_back(w);
-    if (const int percent = planted_percent(cell); percent > 0) {
+    if (const int percent = planted_slowdown(cell.candidate); percent > 0) {
       row.planted[percent].found.add(cell.verdict == Verdict::kLoss);
       row.planted[percent].log_sizes -= std::log(*cell.ratio);
     } else {
@@ -49,7 +44,7 @@ double PlantedRate::mean_size() const { return std::expm1(log_sizes / found.tota
 
 ErrorRates tally_errors(const Verdicts& verdicts) {
   ErrorRates rates;
-  for (const Level level : {Level::kKernel, Level::kGemm, Level::kModel}) {
+  for (const Level level : all_values<Level>()) {
     rates.rows.push_back(tally_row(verdicts, level, Phase::kDecode));
     rates.rows.push_back(tally_row(verdicts, level, Phase::kPrefill));
     rates.rows.push_back(tally_row(verdicts, level, std::nullopt));
@@ -60,7 +55,7 @@ ErrorRates tally_errors(const Verdicts& verdicts) {
   for (const CellVerdict& cell : verdicts.cells) {
     if (!cell.ratio) {
       ++rates.unmeasured;
-    } else if (planted_percent(cell) == 0) {
+    } else if (planted_slowdown(cell.candidate) == 0) {
       count_equal_arms(cell, rates.by_pair[kind_of_pair(cell)]);
     }
   }

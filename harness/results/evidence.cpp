@@ -1,7 +1,5 @@
 #include "results/evidence.h"
 
-#include <algorithm>
-
 namespace tb {
 namespace {
 
@@ -13,8 +11,19 @@ const Json& stored_proof(const Run& run, const std::string& key) {
 
 }  // namespace
 
-Evidence::Evidence(const Run& run) : run_(run), visits_(run.plan.cells.size()) {
+Evidence::Evidence(const Run& run)
+    : run_(run), visits_(run.plan.cells.size()), uses_(run.plan.cells.size()) {
   for (const Visit& visit : run.records.visits) visits_[visit.cell].push_back(&visit);
+  for (const CellFailure& each : run.records.failures)
+    failures_.emplace(std::pair(each.cell, each.arm), &each);
+  for (const QualityRecord& each : run.records.quality) quality_.emplace(each.cell, &each);
+  for (const std::vector<Claim>* claims : {&run.plan.claims, &run.plan.controls}) {
+    for (const Claim& claim : *claims) {
+      for (const Comparison& each : claim.comparisons) {
+        if (each.timed()) uses_[each.cell].push_back({&claim, &each});
+      }
+    }
+  }
 }
 
 std::vector<double> Evidence::log_ratios(int cell, int baseline, int candidate) const {
@@ -36,15 +45,13 @@ std::vector<const ArmSamples*> Evidence::samples(int cell, int arm) const {
 }
 
 const CellFailure* Evidence::failure(int cell, int arm) const {
-  for (const CellFailure& each : run_.records.failures) {
-    if (each.cell == cell && each.arm == arm) return &each;
-  }
-  return nullptr;
+  const auto found = failures_.find({cell, arm});
+  return found == failures_.end() ? nullptr : found->second;
 }
 
 const QualityRecord* Evidence::quality(int cell) const {
-  const auto found = std::ranges::find(run_.records.quality, cell, &QualityRecord::cell);
-  return found == run_.records.quality.end() ? nullptr : &*found;
+  const auto found = quality_.find(cell);
+  return found == quality_.end() ? nullptr : found->second;
 }
 
 const Json& proof_of(const Run& run, const std::string& arm) {
@@ -53,6 +60,14 @@ const Json& proof_of(const Run& run, const std::string& arm) {
 
 const Json& matrix_proof_of(const Run& run, const std::string& arm) {
   return stored_proof(run, run.arms.at(arm).matrix_variant);
+}
+
+bool requantizes(const Run& run, const std::string& id, Level level) {
+  const ArmInfo& arm = run.arms.at(id);
+  if (arm.exactness != Exactness::kRequantized) return false;
+  if (arm.build.empty()) return true;
+  const Json& proof = level == Level::kKernel ? proof_of(run, id) : matrix_proof_of(run, id);
+  return proof.value("status", "") == "pass" && !proof.value("reason", "").empty();
 }
 
 std::string failed_proof(const Run& run, const std::string& arm) {

@@ -1,7 +1,7 @@
 // A run's records, looked up by cell.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,10 +12,18 @@ namespace tb {
 
 class Evidence {
  public:
+  struct Use {
+    const Claim* claim;
+    const Comparison* comparison;
+  };
+
   explicit Evidence(const Run& run);
 
   [[nodiscard]] const Run& run() const { return run_; }
   [[nodiscard]] const std::vector<const Visit*>& visits(int cell) const { return visits_[cell]; }
+
+  // The claims and controls that are timed in the cell.
+  [[nodiscard]] const std::vector<Use>& uses(int cell) const { return uses_[cell]; }
 
   // One for each pass in which both arms were timed.
   [[nodiscard]] std::vector<double> log_ratios(int cell, int baseline, int candidate) const;
@@ -29,6 +37,9 @@ class Evidence {
  private:
   const Run& run_;
   std::vector<std::vector<const Visit*>> visits_;
+  std::vector<std::vector<Use>> uses_;
+  std::map<std::pair<int, int>, const CellFailure*> failures_;
+  std::map<int, const QualityRecord*> quality_;
 };
 
 // The arm's proof; an empty object if it has none.
@@ -36,6 +47,9 @@ const Json& proof_of(const Run& run, const std::string& arm);
 
 // That of a ggml build's graphs. Empty for any other arm.
 const Json& matrix_proof_of(const Run& run, const std::string& arm);
+
+// A build may requantize in its graphs and not in its vec_dot, or the reverse.
+bool requantizes(const Run& run, const std::string& id, Level level);
 
 // "ARM failed its proof: ..." or, if it did not, nothing.
 std::string failed_proof(const Run& run, const std::string& arm);

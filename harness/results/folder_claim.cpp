@@ -54,14 +54,17 @@ void create_run_folder(const fs::path& folder) {
   remove_working_files(folder);  // of a start that was cut short
 }
 
-fs::path create_numbered_folder(const fs::path& wanted) {
+fs::path create_dated_folder(const fs::path& parent, std::string time, const std::string& name) {
+  constexpr size_t kLongestName = 100;
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  const fs::path wanted = parent / (time + "-" + name.substr(0, kLongestName));
   std::error_code error;
-  fs::create_directories(wanted.parent_path(), error);
+  fs::create_directories(parent, error);
   for (int copy = 1; !error; ++copy) {
     fs::path folder = wanted.string() + (copy == 1 ? "" : fmt::format("-{}", copy));
     if (fs::create_directory(folder, error)) return folder;
   }
-  refuse_creation(wanted.parent_path(), error);
+  refuse_creation(parent, error);
 }
 
 }  // namespace tb

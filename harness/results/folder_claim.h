@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace tb {
 
@@ -11,7 +12,9 @@ void hold_run_folder(const std::filesystem::path& folder);
 // Creates and holds the folder of a new run. Throws InputError if it has a run, or a part of one.
 void create_run_folder(const std::filesystem::path& folder);
 
-// Creates `wanted`, or else the first of `wanted`-2, -3, ... that does not exist yet.
-std::filesystem::path create_numbered_folder(const std::filesystem::path& wanted);
+// Creates `parent`/<time>-<name>, with -2, -3, ... after it if that exists. `time` is as from
+// utc_now.
+std::filesystem::path create_dated_folder(const std::filesystem::path& parent, std::string time,
+                                          const std::string& name);
 
 }  // namespace tb

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/error.h"
+
 namespace tb {
 namespace {
 
@@ -60,21 +62,42 @@ size_t end_of_json_string(std::string_view text, size_t at) {
   return std::min(at + 1, text.size());
 }
 
-std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys) {
-  constexpr size_t kDeepest = 32;
-  constexpr std::string_view kMarks = "\"{}[]:";
+std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys, size_t most_values) {
+  constexpr std::string_view kMarks = "\"{}[]:,";
   std::vector<size_t> keys = {0};  // of each open value
+  size_t values = 0;
   for (size_t at = 0; (at = text.find_first_of(kMarks, at)) != std::string_view::npos;) {
+    const auto excess = [&](std::string_view cause, size_t limit) {
+      return JsonExcess{at, fmt::format("{}; the limit is {}", cause, limit)};
+    };
     const char mark = text[at];
-    if (mark == '{' || mark == '[') keys.push_back(0);
+    const bool opens = mark == '{' || mark == '[';
+    if (opens) keys.push_back(0);
     if ((mark == '}' || mark == ']') && keys.size() > 1) keys.pop_back();
-    if (keys.size() > kDeepest + 1)
-      return JsonExcess{at, fmt::format("the JSON is nested too deeply: over {} levels", kDeepest)};
+    if (keys.size() > kDeepestJson + 1)
+      return excess("the JSON is nested too deeply", kDeepestJson);
     if (mark == ':' && ++keys.back() > most_keys)
-      return JsonExcess{at, fmt::format("an object has over {} keys", most_keys)};
+      return excess("an object has too many keys", most_keys);
+    if ((opens || mark == ',') && ++values > most_values)
+      return excess("the JSON has too many values", most_values);
     at = mark == '"' ? end_of_json_string(text, at) : at + 1;
   }
   return std::nullopt;
+}
+
+std::string json_complaint(const std::exception& error) {
+  const std::string_view message = error.what();
+  return std::string(message.substr(message.find(' ') + 1));
+}
+
+void reading(const std::string& place, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{}: damaged: {}", place, json_complaint(error)));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
 }
 
 std::string json_line(Json json) {

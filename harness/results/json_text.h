@@ -1,6 +1,9 @@
 // JSON as a run stores it: small, and still fit for reading and for diffs.
 #pragma once
 
+#include <cstdint>
+#include <exception>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +21,8 @@ std::string json_document(Json json);
 // Just past the string that opens at `at`.
 size_t end_of_json_string(std::string_view text, size_t at);
 
+inline constexpr size_t kDeepestJson = 32;
+
 struct JsonExcess {
   size_t offset = 0;
   std::string cause;
@@ -25,7 +30,14 @@ struct JsonExcess {
 
 // Where a text is unfit for the parser, which recurses into nested values and searches an object's
 // keys one by one.
-std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys);
+std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys,
+                                      size_t most_values = SIZE_MAX);
+
+// The library's message, without its code.
+std::string json_complaint(const std::exception& error);
+
+// Turns any complaint about what `read` finds into an InputError that names the place.
+void reading(const std::string& place, const std::function<void()>& read);
 
 // Rounds to `digits` significant digits.
 double significant(double value, int digits);

@@ -85,13 +85,16 @@ std::string proof_words(const Json& proof, Exactness exactness) {
 std::vector<std::string> proof_items(const Run& run) {
   std::vector<std::string> items;
   for (const auto& [id, arm] : run.arms) {
-    items.push_back(code_span(id) + ": " + proof_words(proof_of(run, id), arm.exactness));
-    const auto matrix = run.proofs.find(arm.matrix_variant);
-    if (matrix == run.proofs.end()) continue;
-    const bool requantizes = !matrix->second.value("reason", "").empty();
-    items.push_back(
-        code_span(id) + " from gemm up: " +
-        proof_words(matrix->second, requantizes ? arm.exactness : Exactness::kReordered));
+    const auto exactness_at = [&, &name = id, usual = arm.exactness](Level level) {
+      if (requantizes(run, name, level)) return Exactness::kRequantized;
+      return std::min(usual, Exactness::kReordered);
+    };
+    items.push_back(code_span(id) + ": " +
+                    proof_words(proof_of(run, id), exactness_at(Level::kKernel)));
+    if (run.proofs.contains(arm.matrix_variant)) {
+      items.push_back(code_span(id) + " from gemm up: " +
+                      proof_words(matrix_proof_of(run, id), exactness_at(Level::kGemm)));
+    }
   }
   return items;
 }
@@ -193,8 +196,8 @@ std::string heading(const Run& run) {
 std::string reproduction(const Run& run) {
   std::string fence = "```";
   while (run.command.find(fence) != std::string::npos) fence += '`';
-  return fmt::format("Reproduce with\n\n{0}sh\n{1} --seed {2}\n{0}\n", fence, run.command,
-                     run.seed);
+  const std::string seed = run.is_self_check() ? "" : fmt::format(" --seed {}", run.seed);
+  return fmt::format("Reproduce with\n\n{0}sh\n{1}{2}\n{0}\n", fence, run.command, seed);
 }
 
 }  // namespace

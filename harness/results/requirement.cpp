@@ -36,8 +36,7 @@ struct Standing {
 
 Standing standing_of(int claim, const Run& run, const Verdicts& verdicts) {
   Standing standing;
-  for (const CellVerdict& cell : verdicts.cells) {
-    if (cell.claim != claim) continue;
+  for (const CellVerdict& cell : verdicts.cells_of(claim)) {
     if (standing.fault.empty()) standing.fault = fault_of_cell(cell);
     // Headline cells come shallowest first.
     if (cell.headline() && !cell.has_flag("same_code")) standing.deepest = &cell;

@@ -20,16 +20,10 @@ bool clearly_slower(const Evidence& evidence, int cell, int seat, int other) {
 }  // namespace
 
 bool is_retired(const Evidence& evidence, int cell, int seat) {
-  const Plan& plan = evidence.run().plan;
   std::map<int, std::set<int>> rivals;  // by target
-  for (const std::vector<Claim>* claims : {&plan.claims, &plan.controls}) {
-    for (const Claim& claim : *claims) {
-      for (const Comparison& each : claim.comparisons) {
-        if (each.cell != cell || !each.timed()) continue;
-        if (each.candidate == seat || (each.baseline == seat && !claim.target)) return false;
-        if (claim.target) rivals[claim.target->number].insert(each.baseline);
-      }
-    }
+  for (const auto& [claim, each] : evidence.uses(cell)) {
+    if (each->candidate == seat || (each->baseline == seat && !claim->target)) return false;
+    if (claim->target) rivals[claim->target->number].insert(each->baseline);
   }
   std::erase_if(rivals, [&](const auto& target) { return !target.second.contains(seat); });
   return !rivals.empty() && std::ranges::all_of(rivals, [&](const auto& target) {

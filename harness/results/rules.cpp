@@ -15,11 +15,11 @@ Verdict verdict_for(const Ratio& ratio, double minimum_effect) {
   return Verdict::kInconclusive;
 }
 
-double noise_of(const CellVerdict& cell, std::span<const CellVerdict> controls) {
+double noise_of(const std::string& scenario, Level level, std::span<const CellVerdict> controls) {
   double error = 0;
   for (const CellVerdict& control : controls) {
-    if (control.has_flag("noisy") && control.scenario == cell.scenario &&
-        control.workload.level == cell.workload.level) {
+    if (control.has_flag("noisy") && control.scenario == scenario &&
+        control.workload.level == level) {
       error = std::max(error, control.error.value_or(0));
     }
   }

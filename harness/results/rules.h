@@ -13,8 +13,8 @@ namespace tb {
 // `win`, `loss`, `tie` or `inconclusive`.
 Verdict verdict_for(const Ratio& ratio, double minimum_effect);
 
-// The largest error of the controls at the cell's level that showed a win or a loss, or 0.
-double noise_of(const CellVerdict& cell, std::span<const CellVerdict> controls);
+// The largest error of the controls of a scenario's level that showed a win or a loss, or 0.
+double noise_of(const std::string& scenario, Level level, std::span<const CellVerdict> controls);
 
 // At a level whose control showed a win or a loss, with `error` as that control's error.
 Verdict verdict_under_noise(Verdict verdict, double ratio, double error);

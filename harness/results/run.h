@@ -209,6 +209,8 @@ struct Run {
   Records records;
 
   [[nodiscard]] const ScenarioInfo& scenario(const std::string& wanted) const;
+
+  [[nodiscard]] bool is_self_check() const { return command.starts_with("tierbench self-check"); }
 };
 
 }  // namespace tb

@@ -10,7 +10,6 @@
 namespace tb {
 namespace {
 
-constexpr Level kLevels[] = {Level::kKernel, Level::kGemm, Level::kModel};
 constexpr int kNameColumn = 54;
 constexpr int kLevelColumn = 20;
 
@@ -23,15 +22,15 @@ std::string note(std::string_view text) { return fmt::format("{:12}{}\n", "", te
 
 std::vector<const CellVerdict*> headline_cells(const Verdicts& verdicts, int claim) {
   std::vector<const CellVerdict*> cells;
-  for (const CellVerdict& cell : verdicts.cells) {
-    if (cell.claim == claim && cell.headline()) cells.push_back(&cell);
+  for (const CellVerdict& cell : verdicts.cells_of(claim)) {
+    if (cell.headline()) cells.push_back(&cell);
   }
   return cells;
 }
 
 std::string level_columns(std::span<const CellVerdict* const> cells) {
   std::string text;
-  for (const Level level : kLevels) {
+  for (const Level level : all_values<Level>()) {
     const auto cell =
         std::ranges::find(cells, level, [](const CellVerdict* c) { return c->workload.level; });
     text += fmt::format("{:{}}", cell == cells.end() ? "-" : verdict_text(**cell), kLevelColumn);
@@ -107,7 +106,7 @@ std::string pair_text(const Verdicts& verdicts, int first, int end) {
 
 std::string controls_text(const Verdicts& verdicts, const std::string& scenario) {
   std::string text;
-  for (const Phase phase : {Phase::kDecode, Phase::kPrefill}) {
+  for (const Phase phase : all_values<Phase>()) {
     std::vector<const CellVerdict*> cells;
     std::string noisy;
     for (const CellVerdict& cell : verdicts.controls) {

@@ -63,12 +63,13 @@ struct TargetBlock {
 // One for each workload, whatever its format, in the scenario's order.
 std::vector<TargetBlock> blocks_of(const Verdicts& verdicts) {
   std::vector<TargetBlock> blocks;
+  std::map<std::string, size_t> places;
   for (const TargetVerdict& target : verdicts.targets) {
     const CellVerdict& cell = verdicts.cell_of(target);
     const std::string workload = name_of(cell.workload.level) + " " + label(cell.workload);
-    auto block = std::ranges::find(blocks, workload, &TargetBlock::workload);
-    if (block == blocks.end()) block = blocks.insert(block, {workload});
-    block->rows.push_back(row_of(target, cell));
+    const auto [place, is_new] = places.try_emplace(workload, blocks.size());
+    if (is_new) blocks.push_back({workload});
+    blocks[place->second].rows.push_back(row_of(target, cell));
   }
   return blocks;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tuple>
 
 #include "results/retirement.h"
@@ -14,15 +15,6 @@ namespace {
 Attainment attainment_of(const std::array<double, 2>& interval, double goal) {
   if (interval[0] >= goal) return Attainment::kMet;
   return interval[1] < goal ? Attainment::kMissed : Attainment::kOpen;
-}
-
-// A build may requantize in its graphs and not in its vec_dot, or the reverse.
-bool requantizes(const Run& run, const std::string& id, Level level) {
-  const ArmInfo& arm = run.arms.at(id);
-  if (arm.exactness != Exactness::kRequantized) return false;
-  if (arm.build.empty()) return true;
-  const Json& proof = level == Level::kKernel ? proof_of(run, id) : matrix_proof_of(run, id);
-  return !proof.value("reason", "").empty();
 }
 
 class TargetJudge {
@@ -51,25 +43,20 @@ class TargetJudge {
   void enter(const Target& target, const Comparison& comparison) {
     const auto index = static_cast<int>(comparisons_.size());
     const CellVerdict& cell = verdicts_.cells[index];
-    auto found = std::ranges::find_if(targets_, [&](const TargetVerdict& each) {
-      const CellVerdict& other = verdicts_.cell_of(each);
-      return each.target.number == target.number && other.candidate == cell.candidate &&
-             other.workload == cell.workload;
-    });
-    if (found == targets_.end()) found = targets_.insert(found, {.target = target});
+    const auto [place, is_new] =
+        places_.try_emplace({target.number, cell.candidate, cell.workload}, targets_.size());
+    if (is_new) targets_.push_back({.target = target});
     const bool retired = cell.ratio &&
                          cell.passes < std::ssize(evidence_.visits(comparison.cell)) &&
                          is_retired(evidence_, comparison.cell, comparison.baseline);
-    found->rivals.push_back(
+    targets_[place->second].rivals.push_back(
         {cell.baseline, index, requantizes(run_, cell.baseline, cell.workload.level), retired});
   }
 
-  // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
   [[nodiscard]] std::string fault_of_candidate(const TargetVerdict& target) const {
     for (const Rival& rival : target.rivals) {
       const CellVerdict& cell = verdicts_.cells[rival.cell];
-      if (cell.verdict == Verdict::kWrong && !cell.reason.starts_with(cell.baseline + " "))
-        return cell.reason;
+      if (cell.verdict == Verdict::kWrong && !cell.blames_baseline()) return cell.reason;
     }
     return {};
   }
@@ -106,7 +93,7 @@ class TargetJudge {
   // At a noisy level the interval is widened by the control's error.
   [[nodiscard]] Attainment against_rival(const Target& target, const CellVerdict& cell) const {
     if (!cell.interval) return Attainment::kMet;
-    const double widening = 1 + noise_of(cell, verdicts_.controls);
+    const double widening = 1 + noise_of(cell.scenario, cell.workload.level, verdicts_.controls);
     const std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
     if (target.ratio) return attainment_of(interval, *target.ratio);
     if (!target.no_loss) return Attainment::kMet;
@@ -142,6 +129,7 @@ class TargetJudge {
   const Verdicts& verdicts_;
   std::vector<const Comparison*> comparisons_;  // in the order of Verdicts::cells
   std::vector<TargetVerdict> targets_;
+  std::map<std::tuple<int, std::string, Workload>, size_t> places_;  // in targets_
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "arms/arm_text.h"
 #include "results/evidence.h"
 #include "variants/instruction.h"
 
@@ -17,8 +18,6 @@ constexpr auto kStepsUp = std::to_array<std::string_view>(
     {"ssse3", "avx2", "avx_vnni", "avx512_vnni", "asimddp", "i8mm"});
 
 bool is_build(const ArmInfo& arm) { return !arm.build.empty(); }
-
-bool is_slowed(const std::string& arm) { return arm.find(":slower-") != std::string::npos; }
 
 // Null if it was not traced.
 Json traced(const Json& proof, const char* path, const char* field) {
@@ -79,7 +78,7 @@ std::string unreached_patch(const Run& run, const Claim& claim) {
 
 std::string requantizing(const Run& run, const std::string& arm) {
   if (run.arms.at(arm).exactness != Exactness::kRequantized) return {};
-  const bool in_graphs = !matrix_proof_of(run, arm).value("reason", "").empty();
+  const bool in_graphs = requantizes(run, arm, Level::kGemm);
   return fmt::format("{} is requantized: {} rounds the weights again", arm,
                      in_graphs ? "its MUL_MAT" : "at kernel, but not above, it");
 }
@@ -105,7 +104,7 @@ bool executes_same_code(const Run& run, const CellVerdict& cell) {
   const ArmInfo& baseline = run.arms.at(cell.baseline);
   const ArmInfo& candidate = run.arms.at(cell.candidate);
   if (cell.baseline == cell.candidate) return true;
-  if (is_slowed(cell.baseline) || is_slowed(cell.candidate)) return false;
+  if (planted_slowdown(cell.baseline) > 0 || planted_slowdown(cell.candidate) > 0) return false;
   if (is_build(baseline) && is_build(candidate)) return builds_run_same_code(run, cell);
   const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
   if (groups && baseline.by_token != candidate.by_token) return false;

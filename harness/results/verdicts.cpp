@@ -25,7 +25,7 @@ CellVerdict judge_control(const Evidence& evidence, const Roofs& roofs, const Cl
 }
 
 void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
-  const double error = noise_of(cell, controls);
+  const double error = noise_of(cell.scenario, cell.workload.level, controls);
   if (error == 0 || !cell.ratio) return;
   cell.flags.emplace_back("noisy");
   const Verdict verdict = verdict_under_noise(cell.verdict, *cell.ratio, error);
@@ -36,13 +36,12 @@ void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
 }
 
 // The token count of a `gemm` sweep from which every measured cell is a win.
-std::optional<int64_t> first_winning_tokens(const ClaimVerdict& claim,
-                                            std::span<const CellVerdict> cells) {
+std::optional<int64_t> first_winning_tokens(std::span<const CellVerdict* const> cells) {
   std::map<int64_t, bool> wins;
   bool swept = false;
-  for (const CellVerdict& cell : cells) {
-    if (cell.scenario == claim.scenario && cell.baseline == claim.baseline &&
-        cell.candidate == claim.candidate && cell.workload.level == Level::kGemm && cell.ratio &&
+  for (const CellVerdict* each : cells) {
+    const CellVerdict& cell = *each;
+    if (cell.workload.level == Level::kGemm && cell.ratio &&
         (cell.headline() || cell.axis == "tokens")) {
       wins[cell.workload.tokens] = cell.verdict == Verdict::kWin;
       swept = swept || !cell.headline();
@@ -117,9 +116,13 @@ Verdicts judge(const Run& run) {
     const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
     verdicts.claims.push_back(judge_claim(evidence, claim, cells, verdicts.roofs));
   }
+  std::map<std::array<std::string, 3>, std::vector<const CellVerdict*>> by_pair;
+  for (const CellVerdict& cell : verdicts.cells)
+    by_pair[{cell.scenario, cell.baseline, cell.candidate}].push_back(&cell);
   for (ClaimVerdict& claim : verdicts.claims) {
     if (claim.phase == Phase::kPrefill)
-      claim.wins_from_tokens = first_winning_tokens(claim, verdicts.cells);
+      claim.wins_from_tokens =
+          first_winning_tokens(by_pair[{claim.scenario, claim.baseline, claim.candidate}]);
   }
   verdicts.targets = judge_targets(evidence, verdicts);
   add_counter_results(verdicts, run);

@@ -1,9 +1,11 @@
 // The content of verdicts.json: a pure function of a run's stored records.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -89,6 +91,8 @@ struct CellVerdict {
 
   // Whether it went as the scenario expected. Nothing without an expectation or a decision.
   [[nodiscard]] std::optional<bool> confirmed() const;
+  // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
+  [[nodiscard]] bool blames_baseline() const { return reason.starts_with(baseline + " "); }
 };
 
 enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode };
@@ -167,7 +171,7 @@ struct LikwidResult {
 struct Verdicts {
   bool complete = false;
   Roofs roofs;
-  std::vector<CellVerdict> cells;
+  std::vector<CellVerdict> cells;  // in the order of their claims
   std::vector<CellVerdict> controls;
   std::vector<ClaimVerdict> claims;
   std::vector<Uncounted> uncounted;
@@ -177,6 +181,9 @@ struct Verdicts {
   // The candidate against its fastest rival.
   [[nodiscard]] const CellVerdict& cell_of(const TargetVerdict& target) const {
     return cells[target.rivals.front().cell];
+  }
+  [[nodiscard]] std::span<const CellVerdict> cells_of(int claim) const {
+    return std::ranges::equal_range(cells, claim, {}, &CellVerdict::claim);
   }
 };
 

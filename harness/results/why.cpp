@@ -223,13 +223,13 @@ std::optional<double> predict_model_ratio(const CellVerdict& model,
 
   const ArmResult& baseline = *model.baseline_result;
   const auto share_in = [&](Role role) {
-    return profile_share(baseline, fmt::format("/{}/{}", w.format, to_string(role)));
+    return profile_share(baseline, fmt::format("/{}/{}", w.format, name_of(role)));
   };
   // `gemm` times the whole expert block, so its ratio covers the block's other steps too.
   double share = share_in(Role::kFeedForward);
   if (share > 0) {
     for (const Operation step : {Operation::kActivation, Operation::kScatter}) {
-      share += profile_share(baseline, to_string(step));
+      share += profile_share(baseline, name_of(step));
     }
   }
   if (!only_experts) share += share_in(Role::kProjection);

@@ -25,6 +25,19 @@ std::string name_of(E value) {
   return std::string(enum_names(value).at(static_cast<size_t>(value)));
 }
 
+template <NamedEnum E>
+std::vector<std::string> all_names() {
+  const auto known = enum_names(E{});
+  return {known.begin(), known.end()};
+}
+
+template <NamedEnum E>
+std::vector<E> all_values() {
+  std::vector<E> values(enum_names(E{}).size());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<E>(i);
+  return values;
+}
+
 // Throws InputError with a suggestion. `what` names the kind of thing, as in "level".
 template <NamedEnum E>
 E parse_enum(std::string_view typed, std::string_view what) {
@@ -33,7 +46,7 @@ E parse_enum(std::string_view typed, std::string_view what) {
     if (same_name(typed, known[i])) return static_cast<E>(i);
   }
   throw InputError("unknown " + std::string(what) + " '" + std::string(typed) + "'; " +
-                   suggestion(typed, std::vector<std::string>(known.begin(), known.end())));
+                   suggestion(typed, all_names<E>()));
 }
 
 }  // namespace tb

@@ -97,6 +97,11 @@ void write_all(int descriptor, std::string_view bytes, const std::string& what) 
   }
 }
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }
 
 std::vector<std::string> program_folders() {

@@ -34,6 +34,9 @@ void append_to_file(const std::filesystem::path& path, std::string_view content)
 // Writes all of `bytes`, or throws naming `what`.
 void write_all(int descriptor, std::string_view bytes, const std::string& what);
 
+// Empty if the variable is not set.
+std::string environment(const char* name);
+
 std::filesystem::path program_path();
 
 // The executable that a name means, as a shell would find it; empty if there is none.

@@ -1,10 +1,12 @@
 #include "support/text.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 
 #include "support/random.h"
@@ -102,6 +104,31 @@ std::string shell_quoted(std::string_view word) {
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   return "'" + replaced(std::string(word), "'", R"('\'')") + "'";
+}
+
+std::string without_folders(const std::string& text) {
+  constexpr std::string_view kOpeners = " \t\n\"'=[(";
+  std::string result;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char before = at == 0 ? ' ' : text[at - 1];
+    if (text[at] == '/' && kOpeners.find(before) != std::string_view::npos) {
+      // Only a quoted path may hold spaces.
+      const bool quoted = before == '"' || before == '\'';
+      const size_t end = text.find_first_of(quoted ? std::string{before, '\n'} : " \t\r\n", at);
+      const size_t last_slash = text.rfind('/', end);
+      if (last_slash > at) at = last_slash + 1;
+    }
+    if (at < text.size()) result += text[at];
+  }
+  return result;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
 }
 
 std::string format_bytes(double bytes) {

@@ -1,6 +1,9 @@
 // Names as people type them, and quantities as people read them.
 #pragma once
 
+#include <charconv>
+#include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +34,24 @@ std::string hash_of(std::string_view content);
 
 // The word as a POSIX shell must be given it.
 std::string shell_quoted(std::string_view word);
+
+// Nothing unless all of `digits` is one number that fits in T.
+template <class T>
+std::optional<T> whole_number(std::string_view digits, int base = 10) {
+  T value{};
+  const char* const end = digits.data() + digits.size();
+  const auto [last, error] = std::from_chars(digits.data(), end, value, base);
+  return error == std::errc() && last == end ? std::optional(value) : std::nullopt;
+}
+
+// Leaves only the file's name of each absolute path in `text`.
+std::string without_folders(const std::string& text);
+
+// "1 cell", "2 cells".
+std::string counted(size_t count, std::string_view noun);
+
+// As in "2026-01-31T23:59:59Z".
+std::string utc_now();
 
 std::string format_bytes(double bytes);
 

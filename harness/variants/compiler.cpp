@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <map>
 
 #include "support/error.h"
@@ -12,11 +11,6 @@
 
 namespace tb {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // "clang-19" gives "clang++-19", and "gcc" gives "g++".
 std::string cxx_driver(std::string_view name) {
@@ -70,28 +64,6 @@ std::vector<std::string> installed_compilers() {
       names.push_back(fmt::format("{}-{}", family, number));
   }
   return names;
-}
-
-std::filesystem::path cache_dir() {
-  using std::filesystem::absolute;
-  if (const std::string own = environment("TIERBENCH_CACHE"); !own.empty()) return absolute(own);
-  if (const std::string caches = environment("XDG_CACHE_HOME"); !caches.empty())
-    return absolute(caches) / "tierbench";
-  if (const std::string home = environment("HOME"); !home.empty())
-    return absolute(home) / ".cache/tierbench";
-  throw InputError("HOME is not set; name a folder for compiled kernels in TIERBENCH_CACHE");
-}
-
-std::filesystem::path created_cache_dir() {
-  std::filesystem::path folder = cache_dir();
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) {
-    throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE", folder.string(),
-                                 error.message()));
-  }
-  return folder;
 }
 
 }  // namespace tb

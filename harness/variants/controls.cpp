@@ -24,12 +24,10 @@ constexpr auto kControls = std::to_array<Control>({
 });
 
 std::vector<Variant> control_variants() {
-  const Tier& tier = *find_tier(host_cpu().architecture == "x86_64" ? "ssse3" : "neon");
   const std::filesystem::path path = module_dir() / "controls.so";
   if (!std::filesystem::exists(path)) throw std::runtime_error(path.string() + " was not built");
-  const std::string missing = missing_for(tier, host_cpu());
-  const Module module =
-      missing.empty() ? open_module(path, tier) : describe_module(path, tier, missing);
+  const Tier& tier = tier_of_module(path);
+  const Module module = load_module(path, tier, missing_for(tier, host_cpu()));
   std::vector<Variant> variants;
   for (const Control& control : kControls) {
     const auto found = std::ranges::find(module.variants, control.name, &Variant::name);

@@ -1,11 +1,10 @@
 // The ways a proof can fail.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <string_view>
 
 #include "machine/process.h"
+#include "support/enum_names.h"
 
 namespace tb {
 
@@ -21,13 +20,9 @@ enum class Failure : uint8_t {
   kCrash,
   kHang,
 };
-
-inline constexpr auto kFailureNames = std::to_array<std::string_view>(
-    {"none", "wrong_value", "wrong_exact_sum", "stray_write", "overstated_exactness",
-     "wrong_quantizer", "missing_instruction", "foreign_instruction", "crash", "hang"});
-
-inline std::string_view to_string(Failure failure) {
-  return kFailureNames.at(static_cast<size_t>(failure));
+constexpr auto enum_names(Failure /*unused*/) {
+  return names("none", "wrong_value", "wrong_exact_sum", "stray_write", "overstated_exactness",
+               "wrong_quantizer", "missing_instruction", "foreign_instruction", "crash", "hang");
 }
 
 // Of a child that ended before it had answered.

@@ -6,9 +6,9 @@
 #include <map>
 #include <tuple>
 
-#include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "variants/library_cache.h"
 #include "variants/module.h"
 
 namespace tb {
@@ -53,8 +53,6 @@ std::string flags_for_the_record(std::vector<std::string> flags) {
   return fmt::format("{}", fmt::join(flags, " "));
 }
 
-fs::path manifest_beside(fs::path module) { return module.replace_extension("manifest"); }
-
 void write_manifest(const fs::path& module, const std::vector<std::string>& flags,
                     const std::string& hash) {
   replace_file(manifest_beside(module),
@@ -62,9 +60,7 @@ void write_manifest(const fs::path& module, const std::vector<std::string>& flag
 }
 
 std::vector<Variant> load_guest(const fs::path& path, const Tier& tier) {
-  const std::string unusable = unusable_reason(tier);
-  Module module =
-      unusable.empty() ? open_module(path, tier) : describe_module(path, tier, unusable);
+  Module module = load_module(path, tier, unusable_reason(tier));
   const std::string hash = read_entries(manifest_beside(path))["hash"];
   for (Variant& variant : module.variants) variant.source_hash = hash;
   return module.variants;

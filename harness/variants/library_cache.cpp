@@ -1,16 +1,18 @@
 // Running compilers. For each recipe the cache lists the files that its last build read; a library
 // is named after the recipe and the content of those files.
+#include "variants/library_cache.h"
+
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "machine/process.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/scratch_folder.h"
 #include "support/text.h"
-#include "variants/compiler.h"
 
 namespace tb {
 namespace {
@@ -86,29 +88,8 @@ Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const
   return command;
 }
 
-// A folder of one build's own, on the cache's file system.
-class Workshop {
- public:
-  Workshop() {
-    std::string name = created_cache_dir() / "building-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw_system_error("cannot create " + name);
-    folder_ = name;
-  }
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-
-  std::string operator/(const std::string& name) const { return folder_ / name; }
-
- private:
-  fs::path folder_;
-};
-
 // Leaves "library" in the workshop, and returns the files that were read.
-Words compile_and_link(const LibraryRecipe& recipe, const Workshop& workshop) {
+Words compile_and_link(const LibraryRecipe& recipe, const ScratchFolder& workshop) {
   Words inputs;
   Words link = {recipe.compiler.program, recipe.program ? "-pie" : "-shared", "-o",
                 workshop / "library"};
@@ -143,6 +124,28 @@ bool any_written_since(const Words& files, fs::file_time_type start) {
 
 }  // namespace
 
+std::filesystem::path cache_dir() {
+  using std::filesystem::absolute;
+  if (const std::string own = environment("TIERBENCH_CACHE"); !own.empty()) return absolute(own);
+  if (const std::string caches = environment("XDG_CACHE_HOME"); !caches.empty())
+    return absolute(caches) / "tierbench";
+  if (const std::string home = environment("HOME"); !home.empty())
+    return absolute(home) / ".cache/tierbench";
+  throw InputError("HOME is not set; name a folder for compiled kernels in TIERBENCH_CACHE");
+}
+
+std::filesystem::path created_cache_dir() {
+  std::filesystem::path folder = cache_dir();
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE", folder.string(),
+                                 error.message()));
+  }
+  return folder;
+}
+
 fs::path build_library(const LibraryRecipe& recipe) {
   const std::string key = recipe_hash(recipe);
   const fs::path listing = cache_dir() / (key + ".inputs");
@@ -155,7 +158,7 @@ fs::path build_library(const LibraryRecipe& recipe) {
     if (fs::exists(library)) return library;
   }
 
-  const Workshop workshop;
+  const ScratchFolder workshop(created_cache_dir() / "building-");  // on the cache's file system
   fmt::print(stderr, "Compiling {}\n", recipe.name);
   const auto start = fs::file_time_type::clock::now();
   const Words inputs = compile_and_link(recipe, workshop);

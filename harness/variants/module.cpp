@@ -12,7 +12,6 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/descriptor.h"
-#include "variants/registry.h"
 
 namespace tb {
 namespace {
@@ -48,8 +47,7 @@ Module open_file(const std::string& file, const std::filesystem::path& path, con
   if (tier.name != built_for) {
     throw InputError(fmt::format("{}: built for {}, not {}", path.string(), built_for, tier.name));
   }
-  // The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
-  auto manifest = read_entries(std::filesystem::path(path).replace_extension("manifest"));
+  auto manifest = read_entries(manifest_beside(path));
   for (size_t i = 0; i < module.contents->kernel_count; ++i) {
     const tb_kernel& kernel = *module.contents->kernels[i];
     const char* source = or_else(kernel.source, "an unnamed file");
@@ -168,6 +166,15 @@ Module describe_module(const std::filesystem::path& path, const Tier& tier,
     variant.module_path = path;
   }
   return module;
+}
+
+Module load_module(const std::filesystem::path& path, const Tier& tier,
+                   const std::string& unavailable) {
+  return unavailable.empty() ? open_module(path, tier) : describe_module(path, tier, unavailable);
+}
+
+std::filesystem::path manifest_beside(std::filesystem::path module) {
+  return module.replace_extension("manifest");
 }
 
 const Tier& tier_of_module(const std::filesystem::path& path) {

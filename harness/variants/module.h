@@ -37,6 +37,13 @@ Module open_module_copy(const std::filesystem::path& path, const Tier& tier);
 Module describe_module(const std::filesystem::path& path, const Tier& tier,
                        const std::string& unavailable);
 
+// Opens it if `unavailable` is empty, and else describes it.
+Module load_module(const std::filesystem::path& path, const Tier& tier,
+                   const std::string& unavailable);
+
+// The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
+std::filesystem::path manifest_beside(std::filesystem::path module);
+
 // The tier that a module says it was built for, asked in the same way.
 const Tier& tier_of_module(const std::filesystem::path& path);
 

@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
 
 constexpr size_t kMarginBytes = 256;
-
-size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
 
@@ -42,8 +41,8 @@ bool GuardedBuffer::margins_intact() const { return is_poison(before_) && is_poi
 
 void GuardedBuffer::map(size_t size) {
   unmap();
-  const size_t page = page_bytes();
-  const size_t inner = (size + page - 1) / page * page;
+  const size_t page = sizes::page_bytes();
+  const size_t inner = sizes::round_up(size, page);
   void* mapping = mmap(nullptr, inner + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   pages_ = {static_cast<std::byte*>(mapping) + page, inner};
@@ -51,7 +50,8 @@ void GuardedBuffer::map(size_t size) {
 }
 
 void GuardedBuffer::unmap() {
-  if (!pages_.empty()) munmap(pages_.data() - page_bytes(), pages_.size() + 2 * page_bytes());
+  if (!pages_.empty())
+    munmap(pages_.data() - sizes::page_bytes(), pages_.size() + 2 * sizes::page_bytes());
   pages_ = {};
 }
 

@@ -15,15 +15,20 @@
 namespace tb {
 
 enum class ProofStatus : uint8_t { kPass, kFail, kNotRun };
+constexpr auto enum_names(ProofStatus /*unused*/) { return names("pass", "fail", "not_run"); }
 
 struct Proof {
   std::string id;
   ProofStatus status = ProofStatus::kNotRun;
   bool emulated = false;
-  std::string reason;  // of a failure, with the seed that replays it; or why it was not run
+  // Of a failure, with the seed that replays it; why it was not run; or how a build that passed
+  // requantizes.
+  std::string reason;
   Failure failure = Failure::kNone;
   Parity parity;  // its counts; a failure is told above
   Trace trace;    // likewise
+
+  [[nodiscard]] bool requantized() const { return status == ProofStatus::kPass && !reason.empty(); }
 };
 
 struct ProofOptions {
@@ -46,13 +51,7 @@ Proof prove_with(Proof blank, const Checks& checks, uint64_t seed);
 // Parity for each quantizer of a module, with ids such as "q8_k@avx2".
 std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed);
 
-// "pass", "fail" or "not_run".
-std::string_view to_string(ProofStatus status);
-
-// Keys: id, status, how, reason, parity{cases, results, differing, worst_error}, and trace, which
-// is {traced: false, reason} or {traced: true, one_token: PATH, tile: PATH}. A PATH has
-// instructions_per_32_weights, highest_isa and fingerprint. Equal fingerprints mean that the
-// same instructions executed.
+// docs/run-format.md has the keys.
 Json to_json(const Proof& proof);
 
 Proof proof_from_json(const Json& json);

@@ -1,57 +1,31 @@
-#include <algorithm>
-#include <nlohmann/json.hpp>
-
+#include "support/json_fields.h"
 #include "variants/proof.h"
 
 namespace tb {
+
+TB_JSON_FIELDS(TracedPath, k, instructions_per_32_weights, highest_isa, vector_bits, fingerprint)
+
 namespace {
-
-constexpr auto kStatusNames = std::to_array<std::string_view>({"pass", "fail", "not_run"});
-
-template <class Enum, class Names>
-Enum enum_named(const Names& names, const Json& name) {
-  const auto found = std::ranges::find(names, name.get<std::string>());
-  if (found == names.end()) throw std::runtime_error("a proof holds the unknown " + name.dump());
-  return static_cast<Enum>(found - names.begin());
-}
-
-Json path_json(const TracedPath& path) {
-  return {{"k", path.k},
-          {"instructions_per_32_weights", path.instructions_per_32_weights},
-          {"highest_isa", path.highest_isa},
-          {"vector_bits", path.vector_bits},
-          {"fingerprint", path.fingerprint}};
-}
-
-TracedPath path_from_json(const Json& json) {
-  return {json.at("k"), json.at("instructions_per_32_weights"), json.at("highest_isa"),
-          json.at("vector_bits"), json.at("fingerprint")};
-}
 
 Json trace_json(const Trace& trace) {
   if (!trace.traced) return {{"traced", false}, {"reason", trace.reason}};
-  return {
-      {"traced", true}, {"one_token", path_json(trace.one_token)}, {"tile", path_json(trace.tile)}};
+  return {{"traced", true}, {"one_token", trace.one_token}, {"tile", trace.tile}};
 }
 
 Trace trace_from_json(const Json& json) {
   if (!json.at("traced").get<bool>()) return {.reason = json.at("reason")};
   return {.traced = true,
-          .one_token = path_from_json(json.at("one_token")),
-          .tile = path_from_json(json.at("tile"))};
+          .one_token = json.at("one_token").get<TracedPath>(),
+          .tile = json.at("tile").get<TracedPath>()};
 }
 
 }  // namespace
 
-std::string_view to_string(ProofStatus status) {
-  return kStatusNames.at(static_cast<size_t>(status));
-}
-
 Json to_json(const Proof& proof) {
   return {{"id", proof.id},
-          {"status", to_string(proof.status)},
+          {"status", proof.status},
           {"how", proof.emulated ? "emulated" : "native"},
-          {"failure", to_string(proof.failure)},
+          {"failure", proof.failure},
           {"reason", proof.reason},
           {"parity",
            {{"cases", proof.parity.cases},
@@ -64,10 +38,10 @@ Json to_json(const Proof& proof) {
 Proof proof_from_json(const Json& json) {
   const Json& parity = json.at("parity");
   return {.id = json.at("id"),
-          .status = enum_named<ProofStatus>(kStatusNames, json.at("status")),
+          .status = json.at("status").get<ProofStatus>(),
           .emulated = json.at("how") == "emulated",
           .reason = json.at("reason"),
-          .failure = enum_named<Failure>(kFailureNames, json.at("failure")),
+          .failure = json.at("failure").get<Failure>(),
           .parity = {.cases = parity.at("cases"),
                      .results = parity.at("results"),
                      .differing = parity.at("differing"),

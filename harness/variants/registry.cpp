@@ -62,8 +62,7 @@ const Module& built_module(const Tier& tier) {
   return load_once(tier.architecture + tier.name, [&] {
     const std::filesystem::path path = module_file(tier);
     if (!is_host_tier(tier) || !std::filesystem::exists(path)) return Module{};
-    const std::string reason = unusable_reason(tier);
-    return reason.empty() ? open_module(path, tier) : describe_module(path, tier, reason);
+    return load_module(path, tier, unusable_reason(tier));
   });
 }
 

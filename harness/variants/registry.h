@@ -21,9 +21,6 @@ const Variant& best_variant(const Format& format);
 // Throws InputError with a suggestion for an unknown format.
 const Format* format_of_arm(std::string_view arm);
 
-// The tier that `arm` calls `name`. Throws InputError with a suggestion.
-const Tier& tier_named(std::string_view name, std::string_view arm);
-
 // Resolves "q8_0/r4@avx2", "q8_0/r4", "r4", "best" or "best@avx2" for `format`. The result may be
 // unable to run here, a tier of the other architecture included. Throws InputError with a
 // suggestion if there is no such kernel, tier or variant.

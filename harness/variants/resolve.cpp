@@ -139,13 +139,6 @@ const Format* format_of_arm(std::string_view arm) {
   refuse_unknown(arm, "format", arm.substr(0, slash), known);
 }
 
-const Tier& tier_named(std::string_view name, std::string_view arm) {
-  if (const Tier* tier = find_tier(name)) return *tier;
-  std::vector<std::string> known;
-  for (const Tier& tier : all_tiers()) add_once(known, tier.name);
-  refuse_unknown(arm, "tier", name, known);
-}
-
 const Variant& best_variant(const Format& format) {
   if (const Variant* best = pick_highest({.format = &format, .kernel = "best"}, true)) return *best;
   throw std::runtime_error(

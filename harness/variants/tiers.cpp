@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
@@ -38,9 +37,8 @@ std::vector<std::string> tiers_that_can_be_disabled() {
 }
 
 bool disabled_by_user(const Tier& tier) {
-  const char* setting = std::getenv("TIERBENCH_DISABLE");
   bool disabled = false;
-  for (const std::string& typed : split(setting != nullptr ? setting : "", ", ")) {
+  for (const std::string& typed : split(environment("TIERBENCH_DISABLE"), ", ")) {
     const Tier* named = find_tier(typed);
     if (named == nullptr) {
       throw InputError(fmt::format("TIERBENCH_DISABLE: unknown tier '{}'; {}", typed,
@@ -75,6 +73,15 @@ const Tier* find_tier(std::string_view name) {
     if (found == nullptr || tier.architecture == host_cpu().architecture) found = &tier;
   }
   return found;
+}
+
+const Tier& tier_named(std::string_view name, std::string_view arm) {
+  if (const Tier* tier = find_tier(name)) return *tier;
+  std::vector<std::string> known;
+  for (const Tier& tier : all_tiers()) {
+    if (std::ranges::count(known, tier.name) == 0) known.push_back(tier.name);
+  }
+  throw InputError(fmt::format("{}: unknown tier '{}'; {}", arm, name, suggestion(name, known)));
 }
 
 std::string missing_for(const Tier& tier, const Cpu& cpu) {

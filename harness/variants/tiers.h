@@ -23,6 +23,9 @@ const std::vector<Tier>& all_tiers();
 // By a name as typed ("AVX-512-VNNI"). The host's architecture wins a shared name. Null if unknown.
 const Tier* find_tier(std::string_view name);
 
+// The tier that `arm` calls `name`. Throws InputError with a suggestion.
+const Tier& tier_named(std::string_view name, std::string_view arm);
+
 // Why `cpu` cannot run the tier ("this CPU lacks avx512f"); empty if it can.
 std::string missing_for(const Tier& tier, const Cpu& cpu);
 

@@ -13,7 +13,7 @@
 
 namespace tb {
 
-// Cheap to copy. Modules stay loaded for the life of the process, so `kernel` stays valid.
+// Modules stay loaded for the life of the process, so `kernel` stays valid.
 struct Variant {
   std::string id;    // "q8_0/r4@avx2"
   std::string name;  // "r4"

@@ -1,6 +1,7 @@
 // The kinds "layout" and "activation_layout": interleaved rows, against the kernels that make them.
 #include <fmt/core.h>
 
+#include "support/sizes.h"
 #include "support/text.h"
 #include "variants/registry.h"
 #include "vectors/products.h"
@@ -62,14 +63,17 @@ void check_arrangement(const Case& item, const std::string& step, const Operands
 void check_layout(const Case& item) {
   const Node& fields = item.fields;
   const Format& weights = required_format(item.file["base_format"]);
-  const Format& activations = required_format(item.file["activation_format"]);
+  const Format* activations = item.file["activation_format"].format();
+  if (activations == nullptr || activations->scale_group == 0)
+    item.file["activation_format"].refuse("not an activation format");
   const int64_t k = fields["n"].row_length(weights);
   const int64_t rows = fields["rows"].count();
   const KnownProducts known{
       .weights = &weights,
-      .activations = &activations,
+      .activations = activations,
       .operands = {k, rows_in(fields["w_bytes"], weights, k, rows),
-                   rows_in(fields["a_bytes"], activations, fields["n"].row_length(activations), 1)},
+                   rows_in(fields["a_bytes"], *activations, fields["n"].row_length(*activations),
+                           1)},
       .dots = known_dots(fields, rows),
   };
   check_products(item, known);
@@ -94,7 +98,7 @@ void check_activation_layout(const Case& item) {
   });
   // Zeros lengthen the rows to what any weight format can hold. The layout goes block by block, so
   // its first bytes stay the same.
-  const int64_t padded = (k + 255) / 256 * 256;
+  const int64_t padded = sizes::round_up<int64_t>(k, 256);
   Operands operands{
       padded, {{Row(format.row_bytes(padded))}, {0}}, rows_in(fields["a_bytes"], format, k, rows)};
   for (Row& token : operands.tokens.distinct) token.resize(format.row_bytes(padded));

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -15,9 +14,9 @@ namespace {
 
 template <class T>
 bool parse_hex(std::string_view digits, T& value) {
-  const auto [end, error] =
-      std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
-  return error == std::errc{} && end == digits.data() + digits.size();
+  const std::optional<T> number = whole_number<T>(digits, 16);
+  if (number) value = *number;
+  return number.has_value();
 }
 
 }  // namespace

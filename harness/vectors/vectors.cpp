@@ -9,6 +9,7 @@
 #include "machine/process.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/scratch_folder.h"
 #include "support/text.h"
 #include "vectors/checks.h"
 
@@ -33,26 +34,6 @@ void send_line(int output, Line kind, std::string text = {}) {
   std::ranges::replace(text, '\n', ' ');
   write_all(output, static_cast<char>(kind) + text + "\n", "the result of a vector");
 }
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "tierbench-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw_system_error("cannot create " + name);
-    path_ = name;
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 auto checker_for(const Node& kind) {
   const std::map<std::string, void (*)(const Case&)> checkers = {

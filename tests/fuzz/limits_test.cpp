@@ -7,6 +7,7 @@
 
 #include "fuzz/target.h"
 #include "imports/import.h"
+#include "results/json_text.h"
 #include "support/error.h"
 
 namespace tb::fuzz {
@@ -83,7 +84,7 @@ TEST(Limits, OfImportedJson) {
   expect_limit(
       read_results,
       [&](size_t n) { return object(",\"a\":" + repeated("[", n - 1) + repeated("]", n - 1)); },
-      import_limits::kNesting, "nested too deeply");
+      kDeepestJson, "nested too deeply");
   expect_limit(
       read_results, [&](size_t n) { return object(repeated(",\"a\":0", n - 2)); },
       import_limits::kKeys, "too many keys");

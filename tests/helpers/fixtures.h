@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "support/scratch_folder.h"
+
 namespace tb::test {
 
 std::filesystem::path source_dir();
@@ -15,19 +17,8 @@ std::filesystem::path shared_dir();
 
 bool in_ci();
 
-// A fresh folder, removed with everything in it.
-class TempDir {
- public:
-  TempDir();
-  ~TempDir();
-  TempDir(const TempDir&) = delete;
-  TempDir& operator=(const TempDir&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+struct TempDir : ScratchFolder {
   [[nodiscard]] std::filesystem::path write(std::string_view name, std::string_view content) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 }  // namespace tb::test

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <functional>
 
 #include "helpers/fixtures.h"
 #include "machine/affinity.h"
+#include "machine/event_group.h"
 #include "machine/memory.h"
 #include "machine/pmu.h"
 #include "machine/thread_pool.h"
@@ -21,49 +23,50 @@ void fault_pages(int count) {
   for (int page = 0; page < count; ++page) *Buffer(1).data() = std::byte{1};
 }
 
+// What the events count while `work` runs.
+std::vector<uint64_t> counts_of(EventGroup& group, const std::function<void()>& work) {
+  group.enable();
+  work();
+  group.disable();
+  return group.take().values;
+}
+
 // One name is in the table of generic events, and the other goes through libpfm.
-TEST(Counters, SumsOverThreadsBetweenStartAndStopOnly) {
+TEST(Counters, SumOverThreadsWhileEnabledOnly) {
   ThreadPool pool({original_affinity().front(), original_affinity().back()});
-  Counters counters({"page-faults", "perf::PERF_COUNT_SW_PAGE_FAULTS"}, pool.thread_ids());
-  if (counters.unavailable().contains("page-faults"))
-    GTEST_SKIP() << counters.unavailable().at("page-faults");
+  if (const std::string why = why_uncountable("page-faults", pool.thread_ids()); !why.empty())
+    GTEST_SKIP() << why;
+  EventGroup group({"page-faults", "perf::PERF_COUNT_SW_PAGE_FAULTS"}, pool.thread_ids());
+  const auto expected = testing::AllOf(testing::Ge(600), testing::Lt(900));
   for (int round = 0; round < 2; ++round) {
     pool.run([](int) { fault_pages(1000); });
-    counters.start();
-    pool.run([](int) { fault_pages(300); });
-    const std::map<std::string, double> counts = counters.stop();
-    ASSERT_EQ(counts.size(), 2);
-    for (const auto& [event, count] : counts)
-      EXPECT_THAT(count, testing::AllOf(testing::Ge(600), testing::Lt(900))) << event;
+    EXPECT_THAT(counts_of(group, [&] { pool.run([](int) { fault_pages(300); }); }),
+                testing::ElementsAre(expected, expected));
   }
 }
 
 TEST(Counters, ContextSwitchesDoNotReadZero) {
-  Counters counters({"context-switches"}, {gettid()});
-  if (!counters.unavailable().empty()) GTEST_SKIP() << counters.unavailable().begin()->second;
-  counters.start();
-  for (int nap = 0; nap < 5; ++nap) usleep(1000);
-  EXPECT_GE(counters.stop().at("context-switches"), 1);
+  if (const std::string why = why_uncountable("context-switches", {gettid()}); !why.empty())
+    GTEST_SKIP() << why;
+  EventGroup group({"context-switches"}, {gettid()});
+  EXPECT_GE(counts_of(group, [] { usleep(5000); }).at(0), 1);
 }
 
 TEST(Counters, InstructionsAreCountedOrAbsentWithAReason) {
   const ThreadPool pinned({original_affinity().front()});
-  Counters counters({"instructions"}, pinned.thread_ids());
-  counters.start();
-  for (int step = 0; step < 100000; ++step) asm volatile("nop");
-  const std::map<std::string, double> counts = counters.stop();
-  if (counts.empty()) {
-    EXPECT_THAT(counters.unavailable().at("instructions"), HasSubstr("; "));
-  } else {
-    EXPECT_NEAR(counts.at("instructions"), 1e6, 9e5);
+  if (const std::string why = why_uncountable("instructions", pinned.thread_ids()); !why.empty()) {
+    EXPECT_THAT(why, HasSubstr("; "));
+    return;
   }
+  EventGroup group({"instructions"}, pinned.thread_ids());
+  const auto spin = [] {
+    for (int step = 0; step < 100000; ++step) asm volatile("nop");
+  };
+  EXPECT_NEAR(static_cast<double>(counts_of(group, spin).at(0)), 1e6, 9e5);
 }
 
-TEST(Counters, AnUnknownEventIsLeftOut) {
-  Counters counters({"NO_SUCH_EVENT"}, {gettid()});
-  counters.start();
-  EXPECT_TRUE(counters.stop().empty());
-  EXPECT_THAT(counters.unavailable().at("NO_SUCH_EVENT"), HasSubstr("check the name"));
+TEST(Counters, AnUnknownEventHasAReason) {
+  EXPECT_THAT(why_uncountable("NO_SUCH_EVENT", {gettid()}), HasSubstr("check the name"));
 }
 
 TEST(Pmu, FailuresComeWithTheirRemedy) {

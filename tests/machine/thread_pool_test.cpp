@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "machine/affinity.h"
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 
 namespace tb {
 namespace {

@@ -24,10 +24,10 @@ TEST(Shapes, HaveThePublishedParameterCounts) {
 
 TEST(Shapes, AreFoundAsTypedOrRefusedByName) {
   const FormatMix mix = {find_format("q4_k")};
-  EXPECT_EQ(describe_model("Llama-3.2-1B", mix).name, "llama-3.2-1b");
-  expect_refusal([&] { describe_model("bonsai-9b", mix); }, "did you mean 'bonsai-8b'");
-  expect_refusal([&] { describe_model("absent.gguf", mix); }, "absent.gguf: cannot read");
-  expect_refusal([&] { describe_model("smollm2-135m", mix); },
+  EXPECT_EQ(describe_shape("Llama-3.2-1B", mix).name, "llama-3.2-1b");
+  expect_refusal([&] { describe_shape("bonsai-9b", mix); }, "did you mean 'bonsai-8b'");
+  expect_refusal([&] { describe_file("absent.gguf"); }, "absent.gguf: cannot read");
+  expect_refusal([&] { describe_shape("smollm2-135m", mix); },
                  "'token_embd.weight' has rows of 576 elements, but q4_k has blocks of 256");
 }
 
@@ -35,7 +35,7 @@ TEST(Shapes, NameTheLineOfAMistake) {
   const TempDir dir;
   const auto refused = [&](const std::string& text, const std::string& message) {
     const std::string path = dir.write("mine.toml", "architecture = 'llama'\n" + text);
-    expect_refusal([&] { describe_model(path, {find_format("q8_0")}); }, message);
+    expect_refusal([&] { read_shape(path); }, message);
   };
   refused("layer = 2", "mine.toml:2: unknown key 'layer'; did you mean 'layers'");
   refused("layers = 'two'", "mine.toml:2: 'layers' has the wrong type");

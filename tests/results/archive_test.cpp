@@ -128,8 +128,8 @@ TEST_F(Archive, SamplesWithoutTheirRunAreNotOverwritten) {
 }
 
 TEST_F(Archive, RunsOfOneSecondGetAFolderEach) {
-  for (const char* name : {"cpu/ab", "cpu/ab-2", "cpu/ab-3"})
-    EXPECT_EQ(create_numbered_folder(folder() / "cpu/ab"), folder() / name);
+  for (const char* name : {"cpu/12-ab", "cpu/12-ab-2", "cpu/12-ab-3"})
+    EXPECT_EQ(create_dated_folder(folder() / "cpu", "1:2", "ab"), folder() / name);
 }
 
 TEST_F(Archive, ANewerSchemaIsRefusedByNumber) {

@@ -148,9 +148,7 @@ class Engine {
 
   void open_context(llama_model* model, int threads) {
     llama_context_params parameters = llama_context_default_params();
-    // Attention reads the cache in whole multiples of this.
-    constexpr int32_t kCachePadding = 256;
-    parameters.n_ctx = (capacity_ + kCachePadding - 1) / kCachePadding * kCachePadding;
+    parameters.n_ctx = (capacity_ + kContextPadding - 1) / kContextPadding * kContextPadding;
     parameters.n_batch = parameters.n_ctx;
     parameters.n_threads = parameters.n_threads_batch = threads;
     context_ = llama_init_from_model(model, parameters);
@@ -188,5 +186,7 @@ int serve_requests(std::span<char*> arguments) {
 }  // namespace tb::shim
 
 int main(int count, char** arguments) {
+  // A stopped member would get the campaign's whole group a SIGHUP when its shell ends.
+  setpgid(0, 0);
   return tb::shim::serve_requests({arguments, static_cast<size_t>(count)});
 }

@@ -9,6 +9,9 @@
 
 namespace tb::shim {
 
+// Attention reads the cache in whole multiples of this.
+inline constexpr int32_t kContextPadding = 256;
+
 // The program's arguments.
 enum EngineArgument : uint8_t {
   kModelFile = 1,
