@@ -13,6 +13,7 @@ from reports.stored.common import LEVELS, SCHEMA_VERSION, Level, Record
 from reports.stored.imported import ImportedFile
 from reports.stored.run import RunFile, Scenario
 from reports.stored.verdicts import Cell, ClaimVerdict, VerdictsFile
+from reports.unfinished import current_verdicts
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -84,9 +85,10 @@ def open_run(given: Path) -> Run | ImportedFile:
         return _validate(path, text, ImportedFile)
     info = _validate(path, text, RunFile)
     path = folder / "verdicts.json"
-    if not info.complete and not path.exists():
+    current = None if info.complete else current_verdicts(folder)
+    if not (info.complete or current or path.exists()):
         raise InputError(f"{path}: missing; finish the run with `tierbench run --resume {folder}`")
-    verdicts = _validate(path, _read(path), VerdictsFile)
+    verdicts = _validate(path, current or _read(path), VerdictsFile)
     return Run(info, verdicts, _join(info, verdicts, path))
 
 

@@ -233,4 +233,4 @@ def remarks(claim: Claim) -> list[str]:
         found.append(f"Wins at gemm from {counted(verdict.wins_from_tokens, 'token')}")
     if verdict.dominated_by:
         found.append(f"Dominated by {verdict.dominated_by}")
-    return found + verdict.notes
+    return found + [note for note in verdict.notes if note not in (verdict.why or "")]

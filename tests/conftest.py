@@ -1,12 +1,15 @@
 """Fixtures for every Python test: the built program, and the samples beside the checkout."""
 
+import json
 import os
 import subprocess
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
 import pytest
+from jsonschema import Draft202012Validator
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -54,6 +57,25 @@ def shared(lacking: Callable[[str], NoReturn]) -> Path:
     if not folder.is_dir():
         lacking(f"{folder} is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def llama_cpp(lacking: Callable[[str], NoReturn]) -> Path:
+    if not os.environ.get("TIERBENCH_LLAMA_CPP"):
+        lacking("TIERBENCH_LLAMA_CPP does not name an install prefix of llama.cpp")
+    return Path(os.environ["TIERBENCH_LLAMA_CPP"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def validate() -> Callable[[str, object], None]:
+    """Checks content against the schema of a `run`, its `verdicts` or a `sample`."""
+
+    @cache
+    def validator(name: str) -> Draft202012Validator:
+        schema = ROOT / f"docs/schema/{name}.schema.json"
+        return Draft202012Validator(json.loads(schema.read_text()))
+
+    return lambda name, content: validator(name).validate(content)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from reports.comparison.gather import Source
 from reports.comparison.typed import Pair, resolved_pair, typed_pairs
 from reports.load import Claim, grouped
 from reports.stored.common import LEVELS, Level, Phase
+from reports.stored.verdicts import Cell
 
 DECIDED = ("win", "loss", "tie", "wrong")
 
@@ -30,6 +31,14 @@ class Entry:
         for cell in self.claim.headlines.values():
             if cell.verdict != "not_run":
                 yield from cell_facets(cell)
+
+
+Line = tuple[Entry, Cell]
+
+
+def lines_at(entries: Sequence[Entry], level: Level) -> list[Line]:
+    cells = ((entry, entry.claim.headlines.get(level)) for entry in entries)
+    return [(entry, cell) for entry, cell in cells if cell and cell.verdict != "not_run"]
 
 
 def flipped_levels(entries: Sequence[Entry]) -> list[Level]:
@@ -127,7 +136,7 @@ def _entries(setups: dict[Source, Setup], sources: Sequence[Source]) -> list[Ent
         for claim in run.claims:
             compiler = columns.named_compiler(run, claim) or usual
             column = found.setdefault((setup, compiler), Column(setup, compiler))
-            if source not in column.sources:
+            if column.sources[-1:] != [source]:
                 column.sources.append(source)
             pair = typed[claim.number].without_shared_compiler()
             entries.append(Entry(source, column, claim, pair))
@@ -140,10 +149,16 @@ def _rows(entries: list[Entry]) -> list[Row]:
     for (typed, _), group in grouped(entries, lambda e: (e.typed, e.claim.verdict.phase)).items():
         resolved = {resolved_pair(entry.claim).without_shared_compiler() for entry in group}
         pairs |= dict.fromkeys(group, resolved.pop() if len(resolved) == 1 else typed)
-    rows = grouped(entries, lambda entry: (pairs[entry], entry.claim.verdict.phase))
+    # A scenario may put one pair to several workloads. Each such claim has a row of its own.
+    repeats = grouped(
+        entries,
+        lambda e: (e.source, e.column, e.claim.scenario.name, pairs[e], e.claim.verdict.phase),
+    )
+    turn = {entry: at for group in repeats.values() for at, entry in enumerate(group)}
+    rows = grouped(entries, lambda entry: (pairs[entry], entry.claim.verdict.phase, turn[entry]))
     scenarios = grouped(rows, lambda key: rows[key][0].claim.scenario.name)
     keys = [key for group in scenarios.values() for key in group]
-    return [Row(number, *key, rows[key]) for number, key in enumerate(keys, 1)]
+    return [Row(number, key[0], key[1], rows[key]) for number, key in enumerate(keys, 1)]
 
 
 def line_up(sources: Sequence[Source]) -> Matrix:

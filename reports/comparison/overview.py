@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reports import words
 from reports.comparison.columns import Column
 from reports.comparison.gather import Gathered
-from reports.comparison.matrix import Entry, Matrix, Row, flipped_levels
+from reports.comparison.matrix import Entry, Matrix, Row, flipped_levels, lines_at
 from reports.load import grouped
 from reports.stored.common import Level
 from reports.stored.verdicts import Cell
@@ -70,8 +70,7 @@ def _side(verdict: str, found: list[tuple[Column, Cell]]) -> Side:
 
 
 def _sides(row: Row, level: Level) -> list[Side]:
-    cells = [(entry.column, entry.claim.headlines.get(level)) for entry in row.measured]
-    judged = [(column, cell) for column, cell in cells if cell and cell.verdict != "not_run"]
+    judged = [(entry.column, cell) for entry, cell in lines_at(row.measured, level)]
     groups = grouped(judged, lambda pair: str(pair[1].verdict))
     return [_side(verdict, groups[verdict]) for verdict in words.SIGNS if verdict in groups]
 

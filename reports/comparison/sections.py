@@ -6,9 +6,10 @@ from reports.comparison import side_by_side
 from reports.comparison.columns import Column
 from reports.comparison.differences import Difference
 from reports.comparison.gather import Gathered
-from reports.comparison.matrix import Matrix, Row
-from reports.comparison.regression import Regression, regression_section
-from reports.comparison.side_by_side import MOST_LINES, by_ratio, lines_at, selected
+from reports.comparison.matrix import Matrix, Row, lines_at
+from reports.comparison.regression import Regression
+from reports.comparison.side_by_side import MOST_LINES, by_ratio, selected
+from reports.comparison.then_and_now import regression_section
 from reports.document import Section, Table, long_fold
 from reports.load import grouped
 from reports.sections.imported import beside_ours

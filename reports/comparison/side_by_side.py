@@ -9,7 +9,7 @@ from reports.charts.bars import pairs_svg, ratios_svg
 from reports.charts.overlay import MOST_MACHINES, Overlaid, overlay_svg
 from reports.charts.roofline import plottable
 from reports.comparison.differences import kinds
-from reports.comparison.matrix import Entry, Matrix, Row
+from reports.comparison.matrix import Line, Matrix, Row, lines_at
 from reports.document import Chart, Section
 from reports.load import grouped
 from reports.stored.common import LEVELS, REGIMES, Level
@@ -21,7 +21,6 @@ MOST_ROOFLINES = 8
 MOST_LINES = 12
 
 Item = TypeVar("Item")
-Line = tuple[Entry, Cell]
 
 
 def _spread(items: Sequence[Item], most: int) -> list[Item]:
@@ -29,11 +28,6 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
     if len(items) <= most:
         return list(items)
     return [items[round(at * (len(items) - 1) / (most - 1))] for at in range(most)]
-
-
-def lines_at(entries: Sequence[Entry], level: Level) -> list[Line]:
-    cells = ((entry, entry.claim.headlines.get(level)) for entry in entries)
-    return [(entry, cell) for entry, cell in cells if cell and cell.verdict != "not_run"]
 
 
 def by_ratio(lines: list[Line], most: int) -> list[Line]:

@@ -96,20 +96,26 @@ def resolved_pair(claim: Claim) -> Pair:
 
 @dataclass(frozen=True)
 class _Typed:
-    pair: Pair
+    baselines: tuple[ArmName, ...]
+    candidate: ArmName
     formats: tuple[str, ...] = ()  # empty for any
     phases: tuple[str, ...] = ()
 
-    def may_mean(self, claim: Claim, formats_overridden: bool) -> bool:
+    def baseline_of(self, claim: Claim, formats_overridden: bool) -> ArmName | None:
+        """None unless the claim may have come from this."""
         resolved, verdict = resolved_pair(claim), claim.verdict
-        names_format = self.pair.baseline.format or self.pair.candidate.format
-        any_format = formats_overridden or names_format or not self.formats
-        return (
-            self.pair.baseline.may_mean(resolved.baseline)
-            and self.pair.candidate.may_mean(resolved.candidate)
-            and bool(any_format or _folded(verdict.format) in self.formats)
-            and (not self.phases or verdict.phase in self.phases)
+        if not self.candidate.may_mean(resolved.candidate):
+            return None
+        if self.phases and verdict.phase not in self.phases:
+            return None
+        any_format = formats_overridden or self.candidate.format or not self.formats
+        in_play = any_format or _folded(verdict.format) in self.formats
+        fitting = (
+            baseline
+            for baseline in self.baselines
+            if baseline.may_mean(resolved.baseline) and (in_play or baseline.format)
         )
+        return min(fitting, key=lambda baseline: baseline.is_best, default=None)
 
 
 def _texts(value: Any) -> list[str]:
@@ -129,9 +135,9 @@ def _typed_in_scenario(text: str) -> list[_Typed]:
     for claim in claims if isinstance(claims, list) else []:
         keys = scenario | claim if isinstance(claim, dict) else {}
         formats, phases = (tuple(map(_folded, _texts(keys.get(k)))) for k in ("formats", "phases"))
+        baselines = tuple(map(arm_name, _texts(keys.get("baseline"))))
         found += [
-            _Typed(Pair(arm_name(baseline), arm_name(candidate)), formats, phases)
-            for baseline in _texts(keys.get("baseline"))
+            _Typed(baselines, arm_name(candidate), formats, phases)
             for candidate in _texts(keys.get("candidate"))
         ]
     return found
@@ -145,11 +151,11 @@ def _typed_in_command(command: str) -> list[_Typed]:
     if typed[:2] != ["tierbench", "ab"]:
         return []
     arms = [arm_name(arm) for arm in takewhile(lambda word: not word.startswith("--"), typed[2:])]
-    return [_Typed(Pair(arms[0], candidate)) for candidate in arms[1:]]
+    return [_Typed((arms[0],), candidate) for candidate in arms[1:]]
 
 
 def _as_typed(claims: list[Claim], typed: list[_Typed], overridden: bool) -> Iterator[Pair]:
-    """Each typed pair gave consecutive claims, no two of one format, phase and compiler."""
+    """Each typed candidate gave consecutive claims, no two alike in all of `slot`."""
     at = 0
     used: set[tuple[int, tuple[str, ...]]] = set()
     for claim in claims:
@@ -157,12 +163,14 @@ def _as_typed(claims: list[Claim], typed: list[_Typed], overridden: bool) -> Ite
         slot: tuple[str, ...] = (claim.verdict.format, claim.verdict.phase)
         slot += (pair.baseline.compiler, pair.candidate.compiler)
         for index in range(at, len(typed)):
-            if (index, slot) not in used and typed[index].may_mean(claim, overridden):
-                at, written = index, typed[index].pair
-                used.add((index, slot))
+            written = typed[index]
+            place = (index, slot + (claim.verdict.baseline,) * (len(written.baselines) > 1))
+            baseline = None if place in used else written.baseline_of(claim, overridden)
+            if baseline:
+                at = index
+                used.add(place)
                 pair = Pair(
-                    written.baseline.spelled_as(pair.baseline),
-                    written.candidate.spelled_as(pair.candidate),
+                    baseline.spelled_as(pair.baseline), written.candidate.spelled_as(pair.candidate)
                 )
                 break
         yield pair

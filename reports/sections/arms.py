@@ -24,22 +24,24 @@ def _proofs(run: Run, arm: Arm) -> str:
     return "\n".join(found) or words.ABSENT
 
 
-def _paths(run: Run, name: str) -> str:
-    taken = [
-        (result.path, f"{cell.level} {cell.phase}")
+def _paths(run: Run) -> dict[str, str]:
+    """By arm."""
+    taken = dict.fromkeys(
+        (arm, result.path, f"{cell.level} {cell.phase}")
         for cell in run.verdicts.cells
         for arm, result in cell.results
-        if arm == name and result.path
-    ]
-    paths = grouped(dict.fromkeys(taken), lambda pair: pair[0])
-    lines = (f"{path}: {', '.join(where for _, where in group)}" for path, group in paths.items())
-    return "\n".join(lines) or words.ABSENT
+        if result.path
+    )
+    lines: dict[str, list[str]] = {}
+    for (arm, path), group in grouped(taken, lambda each: each[:2]).items():
+        lines.setdefault(arm, []).append(f"{path}: {', '.join(each[2] for each in group)}")
+    return {arm: "\n".join(own) for arm, own in lines.items()}
 
 
 def arms(run: Run) -> Section:
-    everyone = run.info.arms
+    everyone, paths = run.info.arms, _paths(run)
     builds = [
-        [*_row(name, arm), _proofs(run, arm), _paths(run, name)]
+        [*_row(name, arm), _proofs(run, arm), paths.get(name, words.ABSENT)]
         for name, arm in everyone.items()
         if arm.build
     ]

@@ -73,16 +73,11 @@ def quality(run: Run) -> Section:
     )
 
 
-def _verdict(cell: Cell) -> str:
-    notes = [*map(words.spaced, cell.flags), cell.reason]
-    return "; ".join(filter(None, [words.measured(cell), *notes]))
-
-
 def _control_verdict(cell: Cell) -> str:
     """A win is bad news here, so it does not get a win's sign."""
     if cell.verdict in ("win", "loss"):
         return f"✕ noisy: {cell.verdict} {words.ratio(cell.ratio)} {words.interval(cell)}"
-    return _verdict(cell)
+    return words.qualified(cell)
 
 
 def controls(run: Run) -> Section:
@@ -155,7 +150,7 @@ def cells(run: Run) -> Section:
         [
             words.title(run.claims[cell.claim]),
             f"{cell.level}: {words.workload(cell)}",
-            _verdict(cell),
+            words.qualified(cell),
             words.speeds(cell),
             str(cell.passes),
         ]

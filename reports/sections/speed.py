@@ -16,9 +16,11 @@ MOST_STACKED = 4  # arrows at one intensity
 
 
 def _legible(cells: list[Cell]) -> bool:
+    if len(cells) > MOST_ARROWS:
+        return False
     places = [cell.results[1][1].intensity for cell in cells]
     stacked = max(sum(x / 1.5 < other < x * 1.5 for other in places) for x in places)
-    return len(cells) <= MOST_ARROWS and stacked <= MOST_STACKED
+    return stacked <= MOST_STACKED
 
 
 def _batches(cells: list[Cell]) -> list[list[Cell]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+KERNEL_ONLY = ("--levels", "kernel", "--phases", "decode", "--budget", "quick")
 SMALL = """\
 budget = "quick"
 levels = "kernel"
@@ -18,11 +20,14 @@ claim = [{ baseline = "q8_0/ref@scalar", candidate = "q8_0/dot" }]
 
 
 @contextlib.contextmanager
-def started(*command: object, cwd: Path | None = None) -> Iterator[subprocess.Popen[str]]:
+def started(
+    *command: object, cwd: Path | None = None, env: dict[str, str] | None = None
+) -> Iterator[subprocess.Popen[str]]:
     """In a session of its own, as under a terminal; all of that is killed at the end."""
     with subprocess.Popen(
         [str(word) for word in command],
         cwd=cwd,
+        env={**os.environ, **(env or {})},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -61,6 +66,10 @@ def records(run: Path) -> list[str]:
     with contextlib.suppress(FileNotFoundError):
         return gzip.decompress((run / "samples.jsonl.gz").read_bytes()).decode().splitlines()
     return []
+
+
+def records_of(run: Path, kind: str) -> list[dict]:
+    return [record for record in map(json.loads, records(run)) if record["kind"] == kind]
 
 
 def await_records(process: subprocess.Popen[str], run: Path, count: int) -> None:

@@ -3,12 +3,11 @@
 import gzip
 import json
 import os
-import signal
 import socket
 import subprocess
-import time
 
 import pytest
+from running import KERNEL_ONLY, await_records, started
 
 SCENARIO = """\
 description = "A tiny campaign"
@@ -26,7 +25,6 @@ candidate = "q8_0/best"
 baseline = "q8_0/dot@neon"
 candidate = "q8_0/dot@avx2"
 """
-KERNEL_ONLY = ("--levels", "kernel", "--phases", "decode", "--budget", "quick")
 
 
 @pytest.fixture(scope="module")
@@ -121,11 +119,8 @@ def test_a_dry_run_estimates_and_writes_nothing(tierbench, tmp_path):
 def test_a_killed_run_is_readable_and_resumes(tierbench, program, tmp_path):
     samples = tmp_path / "samples.jsonl"
     arguments = ["ab", "q8_0/ref", "q8_0/dot", *KERNEL_ONLY, "--out", tmp_path]
-    with subprocess.Popen([program, *arguments], stderr=subprocess.DEVNULL) as process:
-        while not (samples.exists() and '"visit"' in samples.read_text()):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(signal.SIGKILL)
+    with started(program, *arguments) as process:
+        await_records(process, tmp_path, 2)
     kept = samples.read_text().splitlines()[:2]
     assert "UNFINISHED" in tierbench("show", tmp_path).stdout
 

@@ -1,13 +1,12 @@
 """Counters and likwid groups in a tiny campaign."""
 
-import gzip
 import json
 import os
 import shutil
 import sys
 
 import pytest
-from jsonschema import Draft202012Validator
+from running import records_of
 
 SCENARIO = """\
 description = "Counters"
@@ -64,14 +63,9 @@ def resumed(tierbench, command, tmp_path_factory):
     return home / "a run"
 
 
-def records(folder, kind):
-    lines = gzip.decompress((folder / "samples.jsonl.gz").read_bytes()).splitlines()
-    return [record for record in map(json.loads, lines) if record["kind"] == kind]
-
-
 def test_likwid_counts_each_arm_once_across_an_interruption(resumed):
     assert (resumed.parent / "calls").read_text().splitlines() == ["0 0", "0 1", "0 1"]
-    counted = records(resumed, "likwid")
+    counted = records_of(resumed, "likwid")
     assert [record["arm"] for record in counted] == [0, 1]
     for record in counted:
         assert record["calls"] > 0
@@ -80,25 +74,21 @@ def test_likwid_counts_each_arm_once_across_an_interruption(resumed):
 
 
 def test_a_scenarios_events_are_counted_or_explained_once(resumed):
-    (reasons,) = [line["uncounted"] for line in records(resumed, "roofs") if "uncounted" in line]
+    (reasons,) = [line["uncounted"] for line in records_of(resumed, "roofs") if "uncounted" in line]
     assert "check the name" in reasons["NO_SUCH_EVENT"]
     if "task-clock" in reasons:
         pytest.skip(reasons["task-clock"])
-    for arm in (arm for visit in records(resumed, "visit") for arm in visit["arms"]):
+    for arm in (arm for visit in records_of(resumed, "visit") for arm in visit["arms"]):
         enabled, running = arm["counter_times"]["task-clock"]
         assert 0 < running <= enabled
         assert arm["counters"]["task-clock"] > 0
 
 
-def test_the_new_records_follow_the_schemas(resumed, root):
-    def check(name, content):
-        schema = json.loads((root / f"docs/schema/{name}.schema.json").read_text())
-        Draft202012Validator(schema).validate(content)
-
+def test_the_new_records_follow_the_schemas(resumed, validate):
     for name in ("run", "verdicts"):
-        check(name, json.loads((resumed / f"{name}.json").read_text()))
+        validate(name, json.loads((resumed / f"{name}.json").read_text()))
     for kind in ("roofs", "visit", "likwid"):
-        check("sample", records(resumed, kind)[0])
+        validate("sample", records_of(resumed, kind)[0])
 
 
 def test_the_verdicts_and_the_report_show_it_all(tierbench, resumed, tmp_path):
@@ -116,7 +106,7 @@ def test_the_verdicts_and_the_report_show_it_all(tierbench, resumed, tmp_path):
 
 def test_the_real_likwid_counts_or_the_run_says_why_not(tierbench, command, tmp_path):
     result = tierbench(*command, "--out", tmp_path / "run")
-    first = records(tmp_path / "run", "likwid")[0]
+    first = records_of(tmp_path / "run", "likwid")[0]
     assert bool(first["events"]) != bool(first["reason"])
     assert first["reason"] in result.stderr
     assert ("not installed" in first["reason"]) == (shutil.which("likwid-perfctr") is None)

@@ -1,6 +1,7 @@
 """Two commands that measure never do so on one CPU at once."""
 
 import os
+import shutil
 import signal
 
 import pytest
@@ -10,6 +11,8 @@ MEASURING = [
     ["run", "small.toml", "--out", "second"],
     ["ab", "q8_0/ref", "q8_0/dot", "--levels", "kernel"],
     ["self-check", "--levels", "gemm", "--size", "1", "--conditions", "quiet"],
+    ["roofline"],
+    ["micro"],
 ]
 
 
@@ -45,6 +48,14 @@ def test_what_measures_waits_and_the_rest_does_not(tierbench, program, pinned, h
         assert not records(tmp_path / "second")
         holder.kill()
         await_records(process, tmp_path / "second", 1)
+
+
+def test_a_live_run_cannot_be_resumed_and_a_resumed_one_waits(tierbench, pinned, holder, tmp_path):
+    refused = tierbench("run", "--resume", tmp_path / "first", status=2)
+    assert "another tierbench is writing a run there" in refused.stderr
+    copy = shutil.copytree(tmp_path / "first", tmp_path / "copy")
+    with started(*pinned, "run", "--resume", copy) as process:
+        assert waiting_line(process).startswith(f"Waiting for process {holder.pid} ")
 
 
 @pytest.mark.usefixtures("holder")

@@ -1,13 +1,14 @@
 """ggml builds as arms, against a real packaged llama.cpp."""
 
+import contextlib
 import json
-import os
 import shutil
 from pathlib import Path
 
 import gguf
 import numpy as np
 import pytest
+from running import descendants, started, until
 
 TINY = """
 budget = "quick"
@@ -18,13 +19,6 @@ model = {{ seconds = 0.02, name = "{model}", pp = 8, tg = 4 }}
 baseline = "{baseline}"
 candidate = "{candidate}"
 """
-
-
-@pytest.fixture(scope="module")
-def llama_cpp(lacking):
-    if "TIERBENCH_LLAMA_CPP" not in os.environ:
-        lacking("TIERBENCH_LLAMA_CPP is not set")
-    return Path(os.environ["TIERBENCH_LLAMA_CPP"])
 
 
 def copy_build(build, folder, libraries=("libggml", "libllama")):
@@ -175,3 +169,28 @@ def test_a_folder_that_is_no_build(tierbench, tmp_path, files, cause):
         (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "tree" / name).touch()
     assert cause in tierbench("ab", "q8_0/dot", "ggml:tree", cwd=tmp_path, status=2).stderr
+
+
+def test_a_parked_engine_is_in_no_group_that_a_closing_shell_would_hang_up(
+    program, llama_cpp, tmp_path
+):
+    model = write_model(tmp_path / "m.gguf", "llama")
+    arms = {"baseline": f"ggml:{llama_cpp}", "candidate": "q8_0/dot"}
+    (tmp_path / "tiny.toml").write_text(TINY.format(model=model, **arms))
+    groups = []
+
+    def an_engine_is_parked():
+        assert process.poll() is None, process.communicate()[1]
+        for pid in descendants(process):
+            with contextlib.suppress(OSError):
+                state, _, group = (
+                    Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:3]
+                )
+                groups.extend([int(group)] if state == "T" else [])
+        return groups
+
+    with started(program, "run", "tiny.toml", "--levels", "model", cwd=tmp_path) as process:
+        until(an_engine_is_parked)
+        process.kill()
+        until(lambda: not descendants(process))
+    assert process.pid not in groups

@@ -1,6 +1,7 @@
 """However a campaign ends, what it had finished is kept, and nothing blocks the next one."""
 
 import contextlib
+import csv
 import json
 import os
 import random
@@ -11,7 +12,7 @@ import subprocess
 import time
 
 import pytest
-from running import SMALL, await_records, descendants, records, started, until
+from running import SMALL, await_records, descendants, records, records_of, started, until
 
 
 def ctrl_c(process, _run):
@@ -46,10 +47,6 @@ def fill_the_disk(process, run):
     return 1, "File too large"
 
 
-def visits(run):
-    return [record for record in map(json.loads, records(run)) if record["kind"] == "visit"]
-
-
 def passes_shown(tierbench, run):
     return sum(c["passes"] for c in json.loads(tierbench("show", run, "--json").stdout)["cells"])
 
@@ -72,11 +69,11 @@ def test_a_run_survives_one_interruption_after_another(tierbench, program, tmp_p
             said = process.stderr.read()
         assert complaint is None or (complaint in said and "tierbench run --resume '" in said)
         assert records(run)[: len(kept)] == kept
-        assert passes_shown(tierbench, run) == len(visits(run))
+        assert passes_shown(tierbench, run) == len(records_of(run, "visit"))
         arguments = ["--resume", run]
 
     tierbench("run", *arguments)
-    done = sorted((visit["pass"], visit["cell"]) for visit in visits(run))
+    done = sorted((visit["pass"], visit["cell"]) for visit in records_of(run, "visit"))
     assert done == [(each, cell) for each in range(10) for cell in range(10)]
     assert sorted(os.listdir(run)) == ["run.json", "samples.jsonl.gz", "verdicts.json"]
 
@@ -94,6 +91,21 @@ def killed(program, tmp_path_factory):
 @pytest.fixture
 def run(killed, tmp_path):
     return shutil.copytree(killed, tmp_path / "run")
+
+
+def test_a_report_has_the_cells_of_the_pass_in_hand(tierbench, run, tmp_path):
+    tierbench("report", run, "--out", tmp_path / "report")
+    with (tmp_path / "report/cells.csv").open() as file:
+        drawn = sum(int(row["passes"]) for row in csv.DictReader(file))
+    assert drawn == len(records_of(run, "visit")) > 0
+
+
+def test_samples_that_have_lost_their_run_file_are_not_overwritten(tierbench, run, killed):
+    (run / "run.json").unlink()
+    before = records(run)
+    refused = tierbench("run", killed.parent / "small.toml", "--out", run, status=2)
+    assert "already holds a run" in refused.stderr
+    assert records(run) == before
 
 
 def test_another_machine_is_refused(tierbench, run):

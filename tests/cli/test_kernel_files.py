@@ -6,11 +6,9 @@ import re
 import shlex
 import shutil
 import subprocess
-import time
 
 import pytest
-
-TINY = ("--levels", "kernel", "--phases", "decode", "--budget", "quick")
+from running import KERNEL_ONLY, await_records, started
 
 # Self-contained C, as a user would bring it: its own blocks, and no include of ours.
 DOT = """\
@@ -108,7 +106,7 @@ def test_the_guide_works_as_typed(root, program, cache, tmp_path):
     guide = (root / "docs/judge-your-kernel.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))
     result = subprocess.run(
-        ["sh", "-ec", script.replace("--budget quick", shlex.join(TINY))],
+        ["sh", "-ec", script.replace("--budget quick", shlex.join(KERNEL_ONLY))],
         cwd=tmp_path,
         env={**os.environ, **cache, "PATH": f"{program.parent}:{os.environ['PATH']}"},
         capture_output=True,
@@ -122,7 +120,7 @@ def test_the_guide_works_as_typed(root, program, cache, tmp_path):
 
 def test_a_kernel_that_hangs_only_when_timed_is_wrong_and_the_rest_go_on(here, tmp_path):
     write(tmp_path / "late.c", HANG_WHEN_TIMED)
-    result = here("ab", "dot", "file:late.c", "r4", *TINY, "--json", "--out", "run")
+    result = here("ab", "dot", "file:late.c", "r4", *KERNEL_ONLY, "--json", "--out", "run")
     late, other = json.loads(result.stdout)["cells"]
     assert late["verdict"] == "wrong"
     assert late["reason"].endswith(" hung")
@@ -131,8 +129,8 @@ def test_a_kernel_that_hangs_only_when_timed_is_wrong_and_the_rest_go_on(here, t
 
 def test_an_edited_header_is_compiled_again_and_nothing_else_is(here, tmp_path):
     arm = f"file:{write(tmp_path / 'déjà @ v+1 #2/k.c++')}"
-    assert "Compiling" in here("ab", "dot", arm, *TINY, "--dry-run").stderr
-    assert "Compiling" not in here("ab", "dot", arm, *TINY, "--dry-run").stderr
+    assert "Compiling" in here("ab", "dot", arm, *KERNEL_ONLY, "--dry-run").stderr
+    assert "Compiling" not in here("ab", "dot", arm, *KERNEL_ONLY, "--dry-run").stderr
     write(tmp_path / "déjà @ v+1 #2/k.c++", offset='(puts("hello"), 1)')
     (proof,) = proofs(here("verify", arm, "--json", status=1)).values()
     assert re.search(r"rows = \d+, K = \d+", proof["reason"])
@@ -147,7 +145,7 @@ def test_faulty_kernels_are_wrong_and_the_others_carry_on(here, tmp_path):
         f"file:{good}@scalar",
         *(f"file:{name}@scalar" for name in ("off/k.c", "load.c", "late.c")),
     ]
-    result = here("ab", *arms, "dot+default", *TINY, "--out", "run", "--json")
+    result = here("ab", *arms, "dot+default", *KERNEL_ONLY, "--out", "run", "--json")
     off, load, late, fine = json.loads(result.stdout)["cells"]
     assert [cell["verdict"] for cell in (off, load, late)] == ["wrong"] * 3
     assert "SIGABRT while its module was loaded" in load["reason"]
@@ -165,12 +163,9 @@ def test_faulty_kernels_are_wrong_and_the_others_carry_on(here, tmp_path):
 
 def test_a_resumed_run_keeps_the_module_that_it_began_with(here, program, cache, tmp_path):
     source = write(tmp_path / "k.c")
-    command = [program, "ab", "file:k.c", "file:k.c:by-token", *TINY, "--out", "run"]
-    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, **cache}) as process:
-        while not (tmp_path / "run/samples.jsonl").exists():
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.kill()
+    command = [program, "ab", "file:k.c", "file:k.c:by-token", *KERNEL_ONLY, "--out", "run"]
+    with started(*command, cwd=tmp_path, env=cache) as process:
+        await_records(process, tmp_path / "run", 1)
     source.write_text("no longer C")
     verdicts = json.loads(here("ab", "--resume", "run", "--json").stdout)
     assert [cell["passes"] for cell in verdicts["cells"] + verdicts["controls"]] == [5, 5]
@@ -178,7 +173,9 @@ def test_a_resumed_run_keeps_the_module_that_it_began_with(here, program, cache,
 
 def test_several_kernels_are_all_candidates_but_a_baseline_is_one(here, tmp_path):
     write(tmp_path / "k.c", LINE + SECOND_KERNEL)
-    plan = json.loads(here("ab", "file:k.c#dot", "file:k.c", *TINY, "--dry-run", "--json").stdout)
+    plan = json.loads(
+        here("ab", "file:k.c#dot", "file:k.c", *KERNEL_ONLY, "--dry-run", "--json").stdout
+    )
     assert [claim["candidate"].split("@")[0] for claim in plan["claims"]] == [
         "file:k.c#q8_0/again",
         "file:k.c#q8_0/dot",
@@ -229,7 +226,7 @@ def test_a_scenario_has_its_own_compilers_and_excuses_missing_ones(here, tmp_pat
         candidate = ["file:k.c+small", "dot+unfit", "dot+clang-0"]
         """
     )
-    result = here("run", "study/s.toml", *TINY, "--out", "run", "--json")
+    result = here("run", "study/s.toml", *KERNEL_ONLY, "--out", "run", "--json")
     small, unfit, missing = json.loads(result.stdout)["cells"]
     assert [cell["verdict"] for cell in (unfit, missing)] == ["not_run"] * 2
     assert "-mno-such-thing" in unfit["reason"]

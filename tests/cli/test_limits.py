@@ -36,6 +36,7 @@ def refusal(program, tmp_path):
     return refuse
 
 
+ARMS = listed(256, '"q8_0/dot:slower-{}"')
 SCENARIOS = {
     "size": ("#" * 256_001, "big.toml: the file is larger than the limit of 256 kB"),
     "dotted key": ("\n" + "a." * 100_000 + "a = 1", "big.toml:2: nested more deeply"),
@@ -44,6 +45,11 @@ SCENARIOS = {
     "lists": ("a = " + "[" * 17 + "]" * 17, "the limit of 16 levels"),
     "axis": (f"kernel.tokens = {listed(257)}\n" + CLAIM, "tokens: there are more than the limit"),
     "claims": (CLAIM * 1001, "claim: there are more than the limit of 1000"),
+    "cells": (
+        f"kernel.tokens = {listed(256)}\n[[claim]]\n"
+        + "".join(f"{side} = {ARMS}\n" for side in ("baseline", "candidate")),
+        "more than the limit of 10000 cells",
+    ),
 }
 
 
@@ -52,6 +58,11 @@ def test_a_scenario_past_a_limit(refusal, tmp_path, case):
     text, expected = SCENARIOS[case]
     (tmp_path / "big.toml").write_text(text)
     assert expected in refusal("run", "big.toml")
+
+
+@pytest.mark.parametrize("command", ["run", "import"])
+def test_an_endless_file_is_not_read_to_its_end(refusal, command):
+    assert "limit of" in refusal(command, "/dev/zero")
 
 
 def test_dots_and_brackets_in_text_are_no_nesting(tierbench, tmp_path):
@@ -68,7 +79,7 @@ def run(root, tmp_path):
 
 VALUES = {
     "nesting": ("[" * 100_000 + "]" * 100_000, "nested too deeply"),
-    "keys": ("{" + listed(5001, '"{}":0')[1:-1] + "}", "over 5000 keys"),
+    "keys": ("{" + listed(5001, '"{}":0')[1:-1] + "}", "too many keys; the limit is 5000"),
 }
 
 

@@ -55,7 +55,8 @@ def test_a_failing_likwid_bench_costs_only_the_cross_check(tierbench, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (("roofline", "--threads", "0"), "neither 'all' nor a count"),
+        (("roofline", "--threads", "0"), "neither a number of threads"),
+        (("roofline", "--threads", "9999"), "neither 'all' nor a count"),
         (("micro", "--benchmark_fliter=x"), "--benchmark_fliter"),
         (("micro", "--benchmark_format=xml"), "bad value"),
         (("micro", "--benchmark_filter=no-such-kernel"), "no benchmark"),

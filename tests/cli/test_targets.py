@@ -1,11 +1,8 @@
 """Targets against peers that the command line gives."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
-from jsonschema import Draft202012Validator
 
 SCENARIO = """
 budget = "quick"
@@ -34,13 +31,10 @@ def test_bad_peers(tierbench, options, message):
     assert message in tierbench("run", "peers", *options, status=2).stderr
 
 
-def test_a_target_against_a_peer_in_another_format(tierbench, lacking, root, tmp_path):
-    if "TIERBENCH_LLAMA_CPP" not in os.environ:
-        lacking("TIERBENCH_LLAMA_CPP is not set")
-    build = Path(os.environ["TIERBENCH_LLAMA_CPP"])
+def test_a_target_against_a_peer_in_another_format(tierbench, llama_cpp, validate, tmp_path):
     (tmp_path / "s.toml").write_text(SCENARIO)
     shown = tierbench(
-        "run", "s.toml", "--peer", f"one={build}", "--out", "run", cwd=tmp_path
+        "run", "s.toml", "--peer", f"one={llama_cpp}", "--out", "run", cwd=tmp_path
     ).stdout
     assert "Targets: 2 missed" in shown
     assert "add --peer other=DIR" in shown
@@ -49,10 +43,9 @@ def test_a_target_against_a_peer_in_another_format(tierbench, lacking, root, tmp
     stored = {}
     for name in ("run", "verdicts"):
         text = (tmp_path / f"run/{name}.json").read_text()
-        assert str(build) not in text
+        assert str(llama_cpp) not in text
         stored[name] = json.loads(text)
-        schema = json.loads((root / f"docs/schema/{name}.schema.json").read_text())
-        Draft202012Validator(schema).validate(stored[name])
+        validate(name, stored[name])
     for target in stored["verdicts"]["targets"]:
         assert [rival["id"] for rival in target["rivals"]] == [
             "tq2_0/ggml:one",

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "machine/topology.h"
 #include "support/stopwatch.h"
 

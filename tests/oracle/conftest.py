@@ -21,16 +21,13 @@ def our_logits(tierbench, tmp_path: Path) -> Callable[..., np.ndarray]:
 
 
 @pytest.fixture(scope="session")
-def llama_logits(lacking, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., np.ndarray]:
-    if not os.environ.get("TIERBENCH_LLAMA_CPP"):
-        lacking("TIERBENCH_LLAMA_CPP does not name an install prefix of llama.cpp")
-    prefix = Path(os.environ["TIERBENCH_LLAMA_CPP"]).resolve()
+def llama_logits(llama_cpp, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., np.ndarray]:
     driver = tmp_path_factory.mktemp("llama") / "llama_logits"
     source = Path(__file__).with_name("llama_logits.cpp")
     # The prefix may bring a newer C++ library than the compiler's, which only the loader sees.
-    link = [prefix / "lib/libllama.so", f"-Wl,-rpath,{prefix}/lib,--allow-shlib-undefined"]
+    link = [llama_cpp / "lib/libllama.so", f"-Wl,-rpath,{llama_cpp}/lib,--allow-shlib-undefined"]
     compiler = os.environ.get("CXX", "c++")
-    subprocess.run([compiler, source, f"-I{prefix}/include", *link, "-o", driver], check=True)
+    subprocess.run([compiler, source, f"-I{llama_cpp}/include", *link, "-o", driver], check=True)
 
     def run(model: Path, tokens: Sequence[int]) -> np.ndarray:
         out = driver.with_suffix(".f32")

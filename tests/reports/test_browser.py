@@ -61,8 +61,6 @@ def test_no_label_is_covered_or_cut_off(
 
 def test_the_largest_archived_run_is_well_laid_out(look: Look, root: Path, tmp_path: Path) -> None:
     archived = list(root.glob("results/**/verdicts.json"))
-    if not archived:
-        pytest.skip("results/ holds no run")
     largest = max(archived, key=lambda path: path.stat().st_size)
     assert_well_laid_out(look, draw(largest.parent, tmp_path / "report"))
 

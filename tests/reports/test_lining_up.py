@@ -51,6 +51,7 @@ def test_real_runs_tell_what_was_typed() -> None:
     )
     assert str(typed_pairs(load_run(runs["model-level"]))[3].baseline) == "q8_0/best"
     assert str(typed_pairs(load_run(runs["ab"]))[1].baseline) == "q8_0/dot"
+    assert str(typed_pairs(load_run(runs["peers"]))[4].candidate) == "q1_0/bitfactor"
 
 
 def test_claims_typed_alike_share_a_row_and_say_how_they_differ(tmp_path: Path) -> None:
@@ -80,6 +81,12 @@ def test_a_kernel_file_lines_up_across_tiers(tmp_path: Path) -> None:
         write_on(tmp_path / tier, tier, told, "", command="tierbench ab best 'file:my kernel.cpp'")
     (row,) = matrix_of(tmp_path).rows
     assert row.title == "#1 q8_0/file:my kernel.cpp vs q8_0/best, decode"
+
+
+def test_a_pair_that_a_scenario_repeats_has_a_row_for_each_claim(tmp_path: Path) -> None:
+    write_on(tmp_path / "a", "A", one_claim(2) + one_claim(2))
+    write_on(tmp_path / "b", "B", one_claim(2) + one_claim(0.5))
+    assert [row.state for row in matrix_of(tmp_path).rows] == ["agrees", "flips"]
 
 
 def test_the_same_arms_share_a_row_however_they_were_typed(tmp_path: Path) -> None:
