@@ -35,21 +35,26 @@ void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
   cell.verdict = verdict;
 }
 
-// The token count of a `gemm` sweep from which every measured cell is a win.
-std::optional<int64_t> first_winning_tokens(std::span<const CellVerdict* const> cells) {
-  std::map<int64_t, bool> wins;
-  bool swept = false;
-  for (const CellVerdict* each : cells) {
-    const CellVerdict& cell = *each;
-    if (cell.workload.level == Level::kGemm && cell.ratio &&
-        (cell.headline() || cell.axis == "tokens")) {
-      wins[cell.workload.tokens] = cell.verdict == Verdict::kWin;
-      swept = swept || !cell.headline();
-    }
+// Gives each prefill claim the token count from which its pair wins every measured `gemm` cell.
+void add_first_winning_tokens(Verdicts& verdicts) {
+  struct Sweep {
+    std::map<int64_t, bool> wins;
+    bool swept = false;
+  };
+  std::map<std::array<std::string, 3>, Sweep> sweeps;
+  for (const CellVerdict& cell : verdicts.cells) {
+    if (cell.workload.level != Level::kGemm || !cell.ratio) continue;
+    if (!cell.headline() && cell.axis != "tokens") continue;
+    Sweep& sweep = sweeps[{cell.scenario, cell.baseline, cell.candidate}];
+    sweep.wins[cell.workload.tokens] = cell.verdict == Verdict::kWin;
+    sweep.swept = sweep.swept || !cell.headline();
   }
-  std::optional<int64_t> first;
-  for (auto at = wins.rbegin(); swept && at != wins.rend() && at->second; ++at) first = at->first;
-  return first;
+  for (ClaimVerdict& claim : verdicts.claims) {
+    const auto& [wins, swept] = sweeps[{claim.scenario, claim.baseline, claim.candidate}];
+    if (claim.phase != Phase::kPrefill || !swept) continue;
+    for (auto at = wins.rbegin(); at != wins.rend() && at->second; ++at)
+      claim.wins_from_tokens = at->first;
+  }
 }
 
 ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span<CellVerdict> cells,
@@ -116,14 +121,7 @@ Verdicts judge(const Run& run) {
     const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
     verdicts.claims.push_back(judge_claim(evidence, claim, cells, verdicts.roofs));
   }
-  std::map<std::array<std::string, 3>, std::vector<const CellVerdict*>> by_pair;
-  for (const CellVerdict& cell : verdicts.cells)
-    by_pair[{cell.scenario, cell.baseline, cell.candidate}].push_back(&cell);
-  for (ClaimVerdict& claim : verdicts.claims) {
-    if (claim.phase == Phase::kPrefill)
-      claim.wins_from_tokens =
-          first_winning_tokens(by_pair[{claim.scenario, claim.baseline, claim.candidate}]);
-  }
+  add_first_winning_tokens(verdicts);
   verdicts.targets = judge_targets(evidence, verdicts);
   add_counter_results(verdicts, run);
   return verdicts;

@@ -30,6 +30,11 @@ def test_findings_agree_with_the_stored_verdicts(tierbench: Tierbench, archive: 
         )
 
 
+def test_every_outcome_can_be_asked_for(tierbench: Tierbench, archive: Path) -> None:
+    found = json.loads(tierbench("findings", "--verdict", "same_code", archive, "--json").stdout)
+    assert found["findings"] == []
+
+
 def test_a_finding_says_where_it_is_from(tierbench: Tierbench, archive: Path) -> None:
     text = tierbench("findings", archive, "--kernel", "LUT", "--cpu", "zen3").stdout
     for part in ("AMD EPYC (Zen 3)", "5.67x win", "why: ", str(archive / "quick"), "2 findings"):

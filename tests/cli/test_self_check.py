@@ -23,6 +23,7 @@ def test_each_condition_is_an_ordinary_run_and_can_be_printed_again(tierbench, t
 
     assert json.loads(tierbench("self-check", "--resume", tmp_path, "--json").stdout) == result
     assert "Planted 10%" in tierbench("self-check", "--resume", tmp_path).stdout
+    assert "--seed" not in tierbench("show", tmp_path / "quiet", "--markdown").stdout
     assert "already holds" in tierbench("self-check", "--out", tmp_path, status=2).stderr
 
 

@@ -133,6 +133,13 @@ TEST(Sweep, ReportsTheTokensFromWhichEveryCellWins) {
   EXPECT_EQ(MadeUpRun({{kGemm, 1.4}}).claim().wins_from_tokens, std::nullopt);
 }
 
+TEST(Dominance, IsNeverByAnArmThatCrashedLater) {
+  MadeUpRun made({{kKernel, 0.7}});
+  ASSERT_EQ(made.claim().dominated_by, "baseline");
+  made.run.records.failures.push_back({0, 0, "crashed"});
+  EXPECT_EQ(made.claim().dominated_by, "");
+}
+
 TEST(Dominance, NeedsSpeedExactnessAndCoverage) {
   const auto dominator = [](double ratio, Exactness exactness, std::vector<std::string> features) {
     MadeUpRun made({{kKernel, ratio}});

@@ -75,7 +75,7 @@ tierbench_add_sanitizer_test(control_overflow COMMAND ${control} q8_0/overflow
 find_package(Threads REQUIRED)
 set(machine ${PROJECT_SOURCE_DIR}/harness/machine)
 add_executable(sanitized_pool race_test.cpp ../machine/thread_pool_test.cpp ${machine}/affinity.cpp
-                              ${machine}/resource_limits.cpp ${machine}/thread_pool.cpp)
+                              ${machine}/system_files.cpp ${machine}/thread_pool.cpp)
 target_link_libraries(sanitized_pool PRIVATE test_helpers Threads::Threads)
 target_compile_options(sanitized_pool PRIVATE -fsanitize=thread -O0 -g1)
 target_link_options(sanitized_pool PRIVATE -fsanitize=thread)
