@@ -59,16 +59,6 @@ int ComputeRoof::chains() const {
   return chain_gmac_s > 0 ? static_cast<int>(std::ceil(0.95 * gmac_s / chain_gmac_s)) : 0;
 }
 
-std::vector<int> cpus_for(int threads, Placement placement) {
-  std::vector<int> cpus = placement_order(host_topology(), placement);
-  if (threads > std::ssize(cpus)) {
-    throw std::runtime_error("a cell needs " + std::to_string(threads) +
-                             " CPUs and this process has " + std::to_string(cpus.size()));
-  }
-  cpus.resize(threads);
-  return cpus;
-}
-
 std::vector<ComputeRoof> measure_compute() {
   const ThreadPool pinned(cpus_for(1, Placement::kSpread));
   std::vector<ComputeRoof> roofs;

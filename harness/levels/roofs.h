@@ -48,9 +48,6 @@ struct Roofs {
   std::vector<ClockRate> clocks;
 };
 
-// The CPUs that a workload's threads take.
-std::vector<int> cpus_for(int threads, Placement placement);
-
 // Doubles the ring until reading it gets no slower: a ring not far beyond the caches reads too
 // fast.
 size_t measure_dram_bytes();

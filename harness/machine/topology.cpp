@@ -7,6 +7,8 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -132,6 +134,16 @@ Topology read_topology(hwloc_topology* machine, const std::vector<int>& allowed)
 const Topology& host_topology() {
   static const Topology topology = read_host_topology();
   return topology;
+}
+
+std::vector<int> cpus_for(int threads, Placement placement) {
+  std::vector<int> cpus = placement_order(host_topology(), placement);
+  if (threads > std::ssize(cpus)) {
+    throw std::runtime_error("a cell needs " + std::to_string(threads) +
+                             " CPUs and this process has " + std::to_string(cpus.size()));
+  }
+  cpus.resize(threads);
+  return cpus;
 }
 
 }  // namespace tb

@@ -49,6 +49,9 @@ enum class Placement : uint8_t {
 // placement: siblings without SMT, or slow cores with one class.
 std::vector<int> placement_order(const Topology& topology, Placement placement);
 
+// The CPUs that a workload's threads take on this machine.
+std::vector<int> cpus_for(int threads, Placement placement);
+
 // What "all threads" means: one per physical core, or with kSiblings per logical CPU, within quota.
 int all_threads(const Topology& topology, Placement placement);
 

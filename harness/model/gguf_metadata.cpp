@@ -8,23 +8,6 @@
 
 namespace tb {
 
-// NOLINTNEXTLINE(performance-enum-size): its size in the file
-enum class GgufMetadata::Type : uint32_t {
-  kU8,
-  kI8,
-  kU16,
-  kI16,
-  kU32,
-  kI32,
-  kF32,
-  kBool,
-  kString,
-  kArray,
-  kU64,
-  kI64,
-  kF64,
-};
-
 GgufMetadata::GgufMetadata(GgufCursor& cursor, uint64_t count) : file_(cursor.file()) {
   for (uint64_t i = 0; i < count; ++i) {
     const std::string_view key = cursor.string("a key", gguf_limits::kKeyBytes);

@@ -12,6 +12,23 @@
 
 namespace tb {
 
+// NOLINTNEXTLINE(performance-enum-size): its size in the file
+enum class GgufValueType : uint32_t {
+  kU8,
+  kI8,
+  kU16,
+  kI16,
+  kU32,
+  kI32,
+  kF32,
+  kBool,
+  kString,
+  kArray,
+  kU64,
+  kI64,
+  kF64,
+};
+
 // Values stay in the file's bytes until asked for. A getter throws InputError if the value has
 // another type, or if the key is absent and there is no fallback.
 class GgufMetadata {
@@ -34,7 +51,7 @@ class GgufMetadata {
   [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
 
  private:
-  enum class Type : uint32_t;
+  using Type = GgufValueType;
 
   struct Value {
     Type type{};  // an array's is that of its elements

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+
+#include "model/gguf_metadata.h"
 #include "support/sizes.h"
 
 namespace tb {
@@ -28,23 +30,23 @@ class KeyList {
   explicit KeyList(std::string architecture) : architecture_(std::move(architecture)) {}
 
   void integer(std::string_view key, int64_t value) {
-    begin(key, kUint32);
+    begin(key, GgufValueType::kU32);
     append_number(bytes_, static_cast<uint32_t>(value));
   }
 
   void real(std::string_view key, double value) {
-    begin(key, kFloat32);
+    begin(key, GgufValueType::kF32);
     append_number(bytes_, static_cast<float>(value));
   }
 
   void text(std::string_view key, std::string_view value) {
-    begin(key, kString);
+    begin(key, GgufValueType::kString);
     append_text(bytes_, value);
   }
 
   void integers(std::string_view key, std::span<const int32_t> values) {
-    begin(key, kArray);
-    append_number<uint32_t>(bytes_, kInt32);
+    begin(key, GgufValueType::kArray);
+    append_number(bytes_, GgufValueType::kI32);
     append_number<uint64_t>(bytes_, values.size());
     for (const int32_t value : values) append_number(bytes_, value);
   }
@@ -53,11 +55,9 @@ class KeyList {
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
  private:
-  enum ValueType : uint8_t { kUint32 = 4, kInt32 = 5, kFloat32 = 6, kString = 8, kArray = 9 };
-
-  void begin(std::string_view key, ValueType type) {
+  void begin(std::string_view key, GgufValueType type) {
     append_text(bytes_, (key.starts_with('.') ? architecture_ : "") + std::string(key));
-    append_number<uint32_t>(bytes_, type);
+    append_number(bytes_, type);
     ++count_;
   }
 

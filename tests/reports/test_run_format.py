@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,7 @@ from reports.stored.schemas import schemas
 
 ROOT = Path(__file__).resolve().parents[2]
 ARCHIVED = sorted(path.parent for path in ROOT.glob("results/**/run.json"))
+Validate = Callable[[str, object], None]
 MANUAL = (ROOT / "docs/run-format.md").read_text(encoding="utf-8")
 
 
@@ -25,15 +26,13 @@ def stored_schema(name: str) -> dict[str, object]:
     return schema
 
 
-def check_run(folder: Path) -> None:
+def check_run(validate: Validate, folder: Path) -> None:
     for name in ("run", "verdicts"):
-        content = json.loads((folder / f"{name}.json").read_bytes())
-        Draft202012Validator(stored_schema(f"{name}.schema.json")).validate(content)
+        validate(name, json.loads((folder / f"{name}.json").read_bytes()))
     (samples,) = folder.glob("samples.jsonl*")
     data = samples.read_bytes()
-    validator = Draft202012Validator(stored_schema("sample.schema.json"))
     for line in (gzip.decompress(data) if samples.suffix == ".gz" else data).splitlines():
-        validator.validate(json.loads(line))
+        validate("sample", json.loads(line))
     load_run(folder)
 
 
@@ -45,20 +44,22 @@ def field_names(schema: object) -> Iterator[str]:
 
 
 @pytest.mark.parametrize("folder", ARCHIVED, ids=lambda folder: folder.name)
-def test_an_archived_run_follows_the_schemas(folder: Path) -> None:
-    check_run(folder)
+def test_an_archived_run_follows_the_schemas(validate: Validate, folder: Path) -> None:
+    check_run(validate, folder)
 
 
-def test_the_invented_runs_follow_the_schemas(varied_run: Path, tmp_path: Path) -> None:
-    check_run(varied_run)
-    check_run(write_run(tmp_path, SMALL))
+def test_the_invented_runs_follow_the_schemas(
+    validate: Validate, varied_run: Path, tmp_path: Path
+) -> None:
+    check_run(validate, varied_run)
+    check_run(validate, write_run(tmp_path, SMALL))
 
 
-def test_the_schemas_refuse_an_unknown_field(tmp_path: Path) -> None:
+def test_the_schemas_refuse_an_unknown_field(validate: Validate, tmp_path: Path) -> None:
     run = write_run(tmp_path, SMALL)
     edit(run / "verdicts.json", lambda verdicts: verdicts["cells"][0]["workload"].update(extra=1))
     with pytest.raises(ValidationError, match="'extra' was unexpected"):
-        check_run(run)
+        check_run(validate, run)
 
 
 def test_the_stored_schemas_are_current() -> None:
