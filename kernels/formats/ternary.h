@@ -39,13 +39,14 @@ void quantize_two_bit(const float* values, Block& block) {
 }
 
 // A run of base-3 bytes. Each is a fraction of 256 whose digits, most significant first, belong
-// to elements `Bytes` apart.
+// to elements `Bytes` apart. The bytes are the outer loop, which both compilers vectorize.
 template <int Bytes, int Digits>
 void unpack_run(const uint8_t (&run)[Bytes], int8_t* codes) {
-  for (int digit = 0, power = 1; digit < Digits; ++digit, power *= 3) {
-    for (int i = 0; i < Bytes; ++i) {
-      const auto fraction = static_cast<uint8_t>(run[i] * power);
+  for (int i = 0; i < Bytes; ++i) {
+    uint8_t fraction = run[i];
+    for (int digit = 0; digit < Digits; ++digit) {
       codes[digit * Bytes + i] = static_cast<int8_t>((3 * fraction >> 8) - 1);
+      fraction = static_cast<uint8_t>(3 * fraction);
     }
   }
 }
