@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from running import await_records, started
-from test_kernel_files import DOT, LINE, TINY
+from running import KERNEL_ONLY, await_records, started
+from test_kernel_files import DOT, LINE
 
 # What a shell, Python or a template would act on.
 BAIT = "$(touch ran) `touch ran`;touch ran;{{ 6007 * 7 }} é"
@@ -24,7 +24,7 @@ def begun(program, tmp_path_factory):
     (cwd / BAIT).mkdir()
     (cwd / BAIT / "offset.h").write_text("#define OFFSET 0\n")
     (cwd / BAIT / "noyau é.c").write_text(DOT + MARK_WHEN_LOADED + LINE)
-    arguments = ["ab", "q8_0/ref", f"file:{BAIT}/noyau é.c", *TINY, "--out", f"{BAIT}/run"]
+    arguments = ["ab", "q8_0/ref", f"file:{BAIT}/noyau é.c", *KERNEL_ONLY, "--out", f"{BAIT}/run"]
     with started(program, *arguments, cwd=cwd) as process:
         await_records(process, cwd / BAIT / "run", 2)
     return cwd
