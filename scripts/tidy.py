@@ -105,7 +105,7 @@ def tidy(unit: Unit, work: Path) -> bool:
     (place / "compile_commands.json").write_text(json.dumps([entry]))
 
     result = subprocess.run(
-        ["clang-tidy-19", "--quiet", "-p", place, unity],
+        ["clang-tidy-22", "--quiet", "-p", place, unity],
         capture_output=True,
         text=True,
         check=False,

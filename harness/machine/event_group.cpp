@@ -82,7 +82,7 @@ GroupCounts EventGroup::take() {
     const ssize_t got = read(leader, words.data(), bytes);
     if (got < 0) throw_system_error("cannot read a counter");
     // A thread that has ended may have left its group, which then never ran whole.
-    if (static_cast<size_t>(got) != bytes) return {std::vector<uint64_t>(events_.size()), 1, 0};
+    if (std::cmp_not_equal(got, bytes)) return {std::vector<uint64_t>(events_.size()), 1, 0};
     std::ranges::transform(sums, words, sums.begin(), std::plus());
   }
   std::ranges::transform(sums, taken_, words.begin(), std::minus());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "model/mapped_file.h"
 #include "support/error.h"
@@ -168,7 +169,7 @@ GgufFile::~GgufFile() = default;
 
 void GgufFile::open_other_parts() {
   const int64_t count = metadata().integer("split.count");
-  if (static_cast<uint64_t>(count) > gguf_limits::kParts) {
+  if (count < 0 || std::cmp_greater(count, gguf_limits::kParts)) {
     metadata().fail("split.count", fmt::format("is above the limit of {}", gguf_limits::kParts));
   }
   std::string stem = path().string();

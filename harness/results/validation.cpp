@@ -1,6 +1,7 @@
 #include "results/validation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "results/limits.h"
 #include "results/untyped_parts.h"
@@ -12,7 +13,7 @@ void require(bool holds, const char* otherwise) {
   if (!holds) throw InputError(std::string("damaged: ") + otherwise);
 }
 
-bool within(int index, size_t size) { return index >= 0 && static_cast<size_t>(index) < size; }
+bool within(int index, size_t size) { return index >= 0 && std::cmp_less(index, size); }
 
 const Cell& planned_cell(const Plan& plan, int cell) {
   require(within(cell, plan.cells.size()), "it names a cell that the plan lacks");

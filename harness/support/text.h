@@ -39,8 +39,9 @@ std::string shell_quoted(std::string_view word);
 template <class T>
 std::optional<T> whole_number(std::string_view digits, int base = 10) {
   T value{};
-  const char* const end = digits.data() + digits.size();
-  const auto [last, error] = std::from_chars(digits.data(), end, value, base);
+  const char* const first = digits.data();
+  const char* const end = first + digits.size();
+  const auto [last, error] = std::from_chars(first, end, value, base);
   return error == std::errc() && last == end ? std::optional(value) : std::nullopt;
 }
 

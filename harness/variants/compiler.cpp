@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace tb {
 namespace {
@@ -28,8 +29,9 @@ std::map<int, std::string> numbered_drivers(const std::string& driver) {
     for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
       const std::string name = entry.path().filename();
       if (!name.starts_with(driver + "-")) continue;
-      const int number = std::atoi(name.c_str() + driver.size() + 1);
-      if (name == fmt::format("{}-{}", driver, number)) found.emplace(number, name);
+      if (const auto number = whole_number<int>(name.substr(driver.size() + 1))) {
+        found.emplace(*number, name);
+      }
     }
   }
   return found;

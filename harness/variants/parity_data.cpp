@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "formats/half.h"
 #include "formats/rounding.h"
@@ -66,7 +67,7 @@ template <class Make>
 RowList row_list(int64_t count, int64_t most_distinct, Random& random, const Make& make_row) {
   RowList list;
   const auto distinct = static_cast<uint32_t>(std::min(count, most_distinct));
-  for (uint32_t i = 0; i < count; ++i) {
+  for (uint32_t i = 0; std::cmp_less(i, count); ++i) {
     if (i < distinct) list.distinct.push_back(make_row());
     list.order.push_back(i < distinct ? i : static_cast<uint32_t>(random.below(distinct)));
   }

@@ -98,7 +98,7 @@ void check_activation_layout(const Case& item) {
   });
   // Zeros lengthen the rows to what any weight format can hold. The layout goes block by block, so
   // its first bytes stay the same.
-  const int64_t padded = sizes::round_up<int64_t>(k, 256);
+  const auto padded = sizes::round_up<int64_t>(k, 256);
   Operands operands{
       padded, {{Row(format.row_bytes(padded))}, {0}}, rows_in(fields["a_bytes"], format, k, rows)};
   for (Row& token : operands.tokens.distinct) token.resize(format.row_bytes(padded));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace tb::vectors {
 namespace {
@@ -76,7 +77,7 @@ RowList rows_in(const Node& node, const Format& format, int64_t k, int64_t count
   const size_t row_bytes = format.row_bytes(k);
   const Row all = node.bytes(count * row_bytes);
   RowList rows;
-  for (uint32_t r = 0; r < count; ++r) {
+  for (uint32_t r = 0; std::cmp_less(r, count); ++r) {
     rows.distinct.emplace_back(all.data() + r * row_bytes, all.data() + (r + 1) * row_bytes);
     rows.order.push_back(r);
   }

@@ -33,6 +33,8 @@ class FaultyKernel {
                    .tile_tokens = 1} {
     current = this;
   }
+  FaultyKernel(const FaultyKernel&) = delete;
+  FaultyKernel& operator=(const FaultyKernel&) = delete;
 
   void multiply_rightly(const tb_product& p) const {
     for (int64_t t = 0; t < p.tokens.count; ++t) {

@@ -98,8 +98,8 @@ bool has_blas() { return ggml_backend_reg_by_name("BLAS") != nullptr; }
 class Engine {
  public:
   explicit Engine(std::span<char*> arguments)
-      : capacity_(std::atoi(arguments[kContextTokens])),
-        vocabulary_(std::atoi(arguments[kVocabulary])),
+      : capacity_(std::stoi(arguments[kContextTokens])),
+        vocabulary_(std::stoi(arguments[kVocabulary])),
         batch_(llama_batch_init(capacity_, 0, 1)) {
     void* shared =
         mmap(nullptr, sizeof(float) * capacity_ * (vocabulary_ + 1), PROT_READ | PROT_WRITE,
@@ -108,8 +108,8 @@ class Engine {
     tokens_ = static_cast<int32_t*>(shared);
     logits_ = static_cast<float*>(shared) + capacity_;
     start_backends(arguments[kCpuLibrary]);
-    open_context(load_model(arguments[kModelFile], std::atoi(arguments[kRepack]) != 0),
-                 std::atoi(arguments[kThreads]));
+    open_context(load_model(arguments[kModelFile], std::stoi(arguments[kRepack]) != 0),
+                 std::stoi(arguments[kThreads]));
   }
 
   void serve(const EngineRequest& request) {
