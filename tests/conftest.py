@@ -14,6 +14,14 @@ from jsonschema import Draft202012Validator
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.get_closest_marker("full") and os.environ.get("TIERBENCH_FULL") != "1":
+            item.add_marker(
+                pytest.mark.skip("slow; scripts/test --full or TIERBENCH_FULL=1 runs it")
+            )
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory: pytest.TempPathFactory) -> None:
     """Keeps what the tests compile out of the user's cache."""

@@ -27,6 +27,7 @@ def test_each_condition_is_an_ordinary_run_and_can_be_printed_again(tierbench, t
     assert "already holds" in tierbench("self-check", "--out", tmp_path, status=2).stderr
 
 
+@pytest.mark.full
 def test_the_default_size_has_enough_cells_at_every_level(tierbench):
     result = tierbench("self-check", "--conditions", "quiet", "--dry-run", "--json")
     plan = json.loads(result.stdout)["quiet"]

@@ -1,6 +1,5 @@
 """What the tests of `submit` and of installing share."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -15,14 +14,6 @@ kernel = { k = [256], tokens = [4], seconds = 0.005 }
 baseline = "q8_0/ref@scalar"
 candidate = "q8_0/best"
 """
-
-
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    for item in items:
-        if item.get_closest_marker("full") and os.environ.get("TIERBENCH_FULL") != "1":
-            item.add_marker(
-                pytest.mark.skip("slow; scripts/test --full or TIERBENCH_FULL=1 runs it")
-            )
 
 
 @pytest.fixture
