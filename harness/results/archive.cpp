@@ -40,8 +40,9 @@ std::string line_of(const char* kind, const Record& record) {
   return json_line(std::move(json));
 }
 
-Json parse_stored(std::string_view text) {
-  if (const auto excess = json_excess(text, kMostStoredKeys)) throw InputError(excess->cause);
+Json parse_stored(std::string_view text, size_t most_values = SIZE_MAX) {
+  if (const auto excess = json_excess(text, kMostStoredKeys, most_values))
+    throw InputError(excess->cause);
   return Json::parse(text);
 }
 
@@ -123,7 +124,7 @@ Run load_run(const fs::path& path) {
   const std::string text = read_file(folder / kRunFile, kMostRunFileBytes);
   Run run;
   reading((folder / kRunFile).string(), [&] {
-    const Json json = parse_stored(text);
+    const Json json = parse_stored(text, kMostRunFileValues);
     check_schema(json);
     json.get_to(run);
     validate(run);

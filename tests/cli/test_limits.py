@@ -102,6 +102,17 @@ def test_a_huge_run_file(refusal, run):
     assert "run.json: the file is larger than the limit of 32 MB" in refusal("show", "run")
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(10_002, "the limit of 10000 cells"), (48_000, "too many values; the limit is 1060000")],
+)
+def test_a_stored_plan_of_too_many_cells(refusal, run, cells, expected):
+    stored = json.loads((run / "run.json").read_text())
+    stored["plan"]["cells"] = stored["plan"]["cells"][:1] * cells
+    (run / "run.json").write_text(json.dumps(stored, separators=(",", ":")))
+    assert expected in refusal("show", "run")
+
+
 def test_a_plan_of_endless_passes(refusal, run):
     stored = json.loads((run / "run.json").read_text())
     stored["plan"]["passes"] = 2**31 - 1

@@ -4,6 +4,7 @@ Run it as `python tests/growth/measure.py`, on a quiet machine. It is a benchmar
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,11 +13,12 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPEATS = 3
+NAMES_A_LIMIT = re.compile(r"limit|outside 1 to|over \d")
 
 # The function of inputs.py, what its size counts, the usual size, and one past a limit.
 CASES = [
     ("scenario", "cells", 300, 10_020),
-    ("stored_run", "cells", 300, 10_002),
+    ("stored_run", "cells", 300, 18_500),  # the most that is still parsed, and so the slowest
     ("report", "cells", 30, None),
     ("model", "layers", 40, 1025),
     ("model_header", "tokens", None, 1 << 24),
@@ -40,7 +42,7 @@ def cost(command, status):
     _, ended, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(ended)
-    if process.returncode != status or (status and "limit" not in said):
+    if process.returncode != status or (status and not NAMES_A_LIMIT.search(said)):
         sys.exit(f"{command} ended with {process.returncode}: {said}")
     return seconds, usage.ru_maxrss * 1024 / 1e6
 
