@@ -18,7 +18,7 @@ NAMES_A_LIMIT = re.compile(r"limit|outside 1 to|over \d")
 # The function of inputs.py, what its size counts, the usual size, and one past a limit.
 CASES = [
     ("scenario", "cells", 300, 10_020),
-    ("stored_run", "cells", 300, 18_500),  # the most that is still parsed, and so the slowest
+    ("stored_run", "cells", 300, 18_500),  # nearly the most that is still parsed
     ("report", "cells", 30, None),
     ("model", "layers", 40, 1025),
     ("model_header", "tokens", None, 1 << 24),
