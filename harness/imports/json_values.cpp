@@ -8,6 +8,7 @@
 #include "imports/input_text.h"
 #include "imports/limits.h"
 #include "results/json_text.h"
+#include "support/json_tree.h"
 #include "support/text.h"
 
 namespace tb {
@@ -107,7 +108,7 @@ Json parse_json(std::string_view text, size_t first_line) {
   if (const auto excess = json_excess(text, import_limits::kKeys, import_limits::kStoredValues))
     refuse_line(first_line + line_breaks(text.substr(0, excess->offset)), excess->cause);
   try {
-    return Json::parse(text);
+    return json_tree(text);
   } catch (const Json::parse_error& error) {
     const std::string complaint = json_complaint(error);
     refuse_line(first_line + line_breaks(text.substr(0, error.byte - 1)),

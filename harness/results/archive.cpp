@@ -10,6 +10,7 @@
 #include "results/validation.h"
 #include "results/verdicts.h"
 #include "support/files.h"
+#include "support/json_tree.h"
 
 namespace tb {
 namespace {
@@ -43,7 +44,7 @@ std::string line_of(const char* kind, const Record& record) {
 Json parse_stored(std::string_view text, size_t most_values = SIZE_MAX) {
   if (const auto excess = json_excess(text, kMostStoredKeys, most_values))
     throw InputError(excess->cause);
-  return Json::parse(text);
+  return json_tree(text);
 }
 
 void add_record(Run& run, std::string_view line) {
@@ -126,6 +127,7 @@ Run load_run(const fs::path& path) {
   reading((folder / kRunFile).string(), [&] {
     const Json json = parse_stored(text, kMostRunFileValues);
     check_schema(json);
+    validate_size(json);
     json.get_to(run);
     validate(run);
   });

@@ -63,10 +63,9 @@ size_t end_of_json_string(std::string_view text, size_t at) {
 }
 
 std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys, size_t most_values) {
-  constexpr std::string_view kMarks = "\"{}[]:,";
   std::vector<size_t> keys = {0};  // of each open value
   size_t values = 0;
-  for (size_t at = 0; (at = text.find_first_of(kMarks, at)) != std::string_view::npos;) {
+  for (size_t at = 0; at < text.size();) {
     const auto excess = [&](std::string_view cause, size_t limit) {
       return JsonExcess{at, fmt::format("{}; the limit is {}", cause, limit)};
     };

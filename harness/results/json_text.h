@@ -28,7 +28,7 @@ struct JsonExcess {
   std::string cause;
 };
 
-// Where a text is unfit for the parser, which recurses into nested values and searches an object's
+// Where a text is unfit for the library, which recurses into nested values and searches an object's
 // keys one by one.
 std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys,
                                       size_t most_values = SIZE_MAX);

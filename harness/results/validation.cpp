@@ -1,6 +1,7 @@
 #include "results/validation.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "results/limits.h"
@@ -33,23 +34,32 @@ void validate_claim(const Claim& claim, const Run& run) {
   }
 }
 
-void validate_size(const Run& run) {
-  size_t cells = 0;
-  for (const Claim& claim : run.plan.claims) cells += claim.comparisons.size();
-  const auto at_most = [](size_t count, size_t limit, const char* what) {
-    if (count > limit)
-      throw InputError("it has more than the limit of " + std::to_string(limit) + " " + what);
-  };
-  at_most(std::max({cells, run.plan.cells.size(), run.plan.controls.size()}), kMostCells, "cells");
-  at_most(run.arms.size(), kMostArms, "arms");
-  at_most(run.plan.passes, kMostPasses, "passes");
+void at_most(size_t count, size_t limit, const char* what) {
+  if (count > limit)
+    throw InputError("it has more than the limit of " + std::to_string(limit) + " " + what);
+}
+
+// Null, and so empty, if it is absent.
+const Json& part_of(const Json& json, const char* key) {
+  static const Json absent;
+  return json.contains(key) ? json.at(key) : absent;
 }
 
 }  // namespace
 
+void validate_size(const Json& run) {
+  const Json& plan = part_of(run, "plan");
+  size_t cells = 0;
+  for (const Json& claim : part_of(plan, "claims")) cells += part_of(claim, "comparisons").size();
+  at_most(std::max({cells, part_of(plan, "cells").size(), part_of(plan, "controls").size()}),
+          kMostCells, "cells");
+  at_most(part_of(run, "arms").size(), kMostArms, "arms");
+  if (plan.contains("passes"))
+    at_most(std::max(plan.at("passes").get<int>(), 0), kMostPasses, "passes");
+}
+
 void validate(const Run& run) {
   require(run.machine.is_object() && run.plan.passes > 0, "it has no machine or no plan");
-  validate_size(run);
   validate_untyped_parts(run);
   for (const Json& state : run.machine.value("counters", Json::object())) {
     require(state.value("available", true) || !state.value("reason", "").empty(),

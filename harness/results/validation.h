@@ -5,6 +5,9 @@
 
 namespace tb {
 
+// Of run.json as parsed, so that a run past a limit is never built.
+void validate_size(const Json& run);
+
 void validate(const Run& run);
 
 // More than a run of this plan can ever hold.

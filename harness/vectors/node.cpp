@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/json_tree.h"
 #include "support/text.h"
 
 namespace tb::vectors {
@@ -26,7 +27,7 @@ Node::Node(std::shared_ptr<const Json> value, std::string file, std::string plac
 
 Node Node::read(const std::filesystem::path& path) {
   try {
-    return {std::make_shared<const Json>(Json::parse(read_file(path))), path, ""};
+    return {std::make_shared<const Json>(json_tree(read_file(path))), path, ""};
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     // Without the library's own prefix, and without the text read, which may be a whole buffer.

@@ -51,6 +51,26 @@ def stored_run(path, cells):
     return ["show", path]
 
 
+def tangled_run(path, objects, passes=None):
+    """A run whose machine has a field of objects with the most keys, as deep as they may lie."""
+    command = stored_run(path, 1)
+    widest = {f"key {number:020}": 0 for number in range(4999)}
+    depth = min(objects, 28)
+    tangle = [widest] * (objects - depth)
+    for _ in range(depth):
+        tangle = {"within": tangle} | widest
+    run = json.loads((path / "run.json").read_text())
+    run["machine"]["tangle"] = tangle
+    run["plan"]["passes"] = passes or run["plan"]["passes"]
+    (path / "run.json").write_text(json.dumps(run, separators=(",", ":")))
+    return command
+
+
+def tangled_endless_run(path, objects):
+    """Past a limit that shows only once all of it is parsed."""
+    return tangled_run(path, objects, passes=1001)
+
+
 def report(path, cells):
     command = [PROGRAM, *stored_run(path, cells), "--json"]
     (path / "verdicts.json").write_bytes(subprocess.check_output(command))

@@ -19,6 +19,8 @@ NAMES_A_LIMIT = re.compile(r"limit|outside 1 to|over \d")
 CASES = [
     ("scenario", "cells", 300, 10_020),
     ("stored_run", "cells", 300, 18_500),  # nearly the most that is still parsed
+    ("tangled_run", "objects", 20, None),
+    ("tangled_endless_run", "objects", None, 200),  # nearly the largest file that is read
     ("report", "cells", 30, None),
     ("model", "layers", 40, 1025),
     ("model_header", "tokens", None, 1 << 24),
