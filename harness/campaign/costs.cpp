@@ -76,21 +76,26 @@ double Costs::call_seconds(const Workload& w, const std::string& arm) const {
 double Costs::visit_seconds(const Cell& cell) const {
   const Workload& w = cell.workload;
   double round = 0;
-  double calibration = 0;
+  double warm_up = 0;
+  const bool token_by_token = w.level == Level::kModel && w.phase == Phase::kDecode;
+  const bool routed =
+      token_by_token && describe_model(w, request_.files, w.layers).config.experts > 1;
+  Workload rehearsal = w;  // a routed decode first takes all its tokens as one batch
+  rehearsal.phase = Phase::kPrefill;
   for (const CellArm& arm : cell.arms) {
     const double call = call_seconds(w, arm.id);
     // The kernel level warms up with one more call, and a small model is evicted first.
     if (w.level == Level::kKernel) round += call;
     if (w.level == Level::kModel) round += streaming_seconds(static_cast<double>(dram_bytes_), w);
     round += std::max(call, kSampleSeconds);
-    if (w.level == Level::kGemm) calibration += calibration_calls(call) * call;
+    if (w.level == Level::kGemm) warm_up += calibration_calls(call) * call;
+    if (routed) warm_up += call_seconds(rehearsal, arm.id);
   }
-  const bool token_by_token = w.level == Level::kModel && w.phase == Phase::kDecode;
   const int64_t rounds =
       token_by_token
           ? w.tokens
           : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
-  return set_up_seconds(cell) + calibration + static_cast<double>(rounds + 1) * round;
+  return set_up_seconds(cell) + warm_up + static_cast<double>(rounds + 1) * round;
 }
 
 Cell Costs::without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const {

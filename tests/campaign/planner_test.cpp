@@ -87,6 +87,30 @@ TEST(Planner, ClaimsOfOneWorkloadShareACellAndAnArmCanFaceItself) {
   EXPECT_FALSE(plan.claims[2].comparisons[0].timed() && plan.claims[3].comparisons[0].timed());
 }
 
+TEST(Costs, OnlyARoutedDecodePaysForARehearsalAsOneBatch) {
+  const auto cost_of_a_slow_batch = [](const std::string& model) {
+    const std::string arm = "q8_0/dot@scalar";
+    const Request request = resolve_request(
+        {parse_scenario("[[claim]]\nbaseline = '" + arm + "'\ncandidate = '" + arm + "'",
+                        "s.toml")},
+        {});
+    Cell cell;
+    cell.workload.level = Level::kModel;
+    cell.workload.format = "q8_0";
+    cell.workload.tokens = 16;
+    cell.workload.model = model;
+    cell.workload.layers = 2;
+    cell.arms = {{arm, Seat::kOwn}};
+    const auto seconds = [&](double prefill) {
+      const ArmSpeed speed = {{Phase::kDecode, 10e9}, {Phase::kPrefill, prefill}};
+      return Costs(request, {{arm, speed}}, kPlannedRing).visit_seconds(cell);
+    };
+    return seconds(1e9) - seconds(10e9);
+  };
+  EXPECT_EQ(cost_of_a_slow_batch("llama-3.2-1b"), 0);
+  EXPECT_GT(cost_of_a_slow_batch("qwen3-30b-a3b"), 1);
+}
+
 TEST(Progress, TheTimeLeftFollowsThePaceSoFar) {
   EXPECT_DOUBLE_EQ(seconds_left(100, 0, 0), 100);
   EXPECT_NEAR(seconds_left(100, 50, 100), 100, 2);
