@@ -72,9 +72,10 @@ auto simplicity(const Contest& contest, size_t arm) {
                     entrant.id, arm);
 }
 
-// The product of the intervals' lower bounds along the shortest chain of pairings from `arm` to
-// `rival`, at the deepest levels that link them. Nothing if none do.
-std::optional<double> least_chained_ratio(const Contest& contest, size_t arm, size_t rival) {
+// For each rival that a chain of pairings links to `arm`, the product of the intervals' lower
+// bounds along the shortest one, at the deepest levels that link them.
+std::map<size_t, double> least_chained_ratios(const Contest& contest, size_t arm) {
+  std::map<size_t, double> deepest;
   for (const Level level : kDeepestFirst) {
     std::map<size_t, double> bounds = {{arm, 1}};
     std::vector<size_t> order = {arm};
@@ -87,9 +88,9 @@ std::optional<double> least_chained_ratio(const Contest& contest, size_t arm, si
         }
       }
     }
-    if (bounds.contains(rival)) return bounds[rival];
+    deepest.merge(bounds);
   }
-  return {};
+  return deepest;
 }
 
 Field compared_at(const Contest& contest, const Field& field, Level level) {
@@ -134,9 +135,15 @@ size_t best_of(const Contest& contest, Field field, Level level, const Reach& be
       field, [&](size_t arm, size_t rival) { return met_here(arm, rival) && simpler(arm, rival); });
   // Those that remain never met at this level.
   const double least_win = 1 + ScenarioInfo{}.minimum_effect;
+  std::map<size_t, Field> chained_wins;
+  for (const size_t arm : field) {
+    for (const auto& [rival, ratio] : least_chained_ratios(contest, arm)) {
+      if (ratio >= least_win) chained_wins[arm].insert(rival);
+    }
+  }
   field = unsurpassed(field, [&](size_t arm, size_t rival) {
     const Pairing* shallower = pairing_of(contest, arm, rival);
-    if (shallower == nullptr) return least_chained_ratio(contest, arm, rival) >= least_win;
+    if (shallower == nullptr) return chained_wins[arm].contains(rival);
     return shallower->verdict == Verdict::kWin ||
            (shallower->verdict != Verdict::kLoss && simpler(arm, rival));
   });
