@@ -77,6 +77,7 @@ def test_a_python_without_the_packages_leads_to_the_set_up(installed, report, tm
     bare_environment(tmp_path)
     message = installed(*report, status=1).stderr
     assert "tierbench setup-reports" in message
+    assert "scripts/" not in message
     assert "Traceback" not in message
 
 
