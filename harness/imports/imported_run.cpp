@@ -33,8 +33,8 @@ std::string read_run_file(const std::filesystem::path& path) {
 bool is_imported_run(const std::filesystem::path& path) {
   try {
     const std::string text = read_run_file(path);
-    if (text.find("\"imported\"") == std::string::npos) return false;
-    return parse_json(text).contains("imported");
+    // The search is far quicker than the scan, and settles most runs.
+    return text.find("imported") != std::string::npos && has_outer_key(text, "imported");
   } catch (const InputError&) {
     return false;
   }
@@ -47,6 +47,8 @@ ImportedRun load_imported_run(const std::filesystem::path& path) {
   reading(file, [&] {
     const Json json = parse_json(text);
     check_schema(json);
+    if (json.at("imported").at("rows").size() > import_limits::kRows)
+      throw InputError(fmt::format("it has more than the limit of {} rows", import_limits::kRows));
     json.get_to(run);
     if (run.imported.rows.empty()) throw InputError("damaged: it has no rows");
   });

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "results/compressed.h"
 #include "results/file_hashes.h"
 #include "results/json_text.h"
@@ -41,8 +43,8 @@ std::string line_of(const char* kind, const Record& record) {
   return json_line(std::move(json));
 }
 
-Json parse_stored(std::string_view text, size_t most_values = SIZE_MAX) {
-  if (const auto excess = json_excess(text, kMostStoredKeys, most_values))
+Json parse_stored(std::string_view text) {
+  if (const auto excess = json_excess(text, kMostStoredKeys, kMostStoredValues))
     throw InputError(excess->cause);
   return json_tree(text);
 }
@@ -122,10 +124,10 @@ bool holds_part_of_run(const fs::path& folder) {
 Run load_run(const fs::path& path) {
   const fs::path folder = run_folder(path);
   if (!holds_run(folder)) throw InputError(path.string() + ": not a run: there is no run.json");
-  const std::string text = read_file(folder / kRunFile, kMostRunFileBytes);
+  std::string text = read_file(folder / kRunFile, kMostRunFileBytes);
   Run run;
   reading((folder / kRunFile).string(), [&] {
-    const Json json = parse_stored(text, kMostRunFileValues);
+    const Json json = parse_stored(std::exchange(text, {}));  // frees the text once it is parsed
     check_schema(json);
     validate_size(json);
     json.get_to(run);

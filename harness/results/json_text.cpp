@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
@@ -60,6 +61,22 @@ size_t end_of_json_string(std::string_view text, size_t at) {
     if (text[at] == '\\') ++at;
   }
   return std::min(at + 1, text.size());
+}
+
+bool has_outer_key(std::string_view text, std::string_view key) {
+  const std::string quoted = fmt::format("\"{}\"", key);
+  std::string_view last_string;
+  int64_t depth = 0;
+  for (size_t at = 0; at < text.size();) {
+    const char mark = text[at];
+    const size_t end = mark == '"' ? end_of_json_string(text, at) : at + 1;
+    if (mark == '"') last_string = text.substr(at, end - at);
+    if (mark == '{') ++depth;
+    if (mark == '}') --depth;
+    if (mark == ':' && depth == 1 && last_string == quoted) return true;
+    at = end;
+  }
+  return false;
 }
 
 std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys, size_t most_values) {

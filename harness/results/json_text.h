@@ -1,7 +1,6 @@
 // JSON as a run stores it: small, and still fit for reading and for diffs.
 #pragma once
 
-#include <cstdint>
 #include <exception>
 #include <functional>
 #include <optional>
@@ -21,6 +20,9 @@ std::string json_document(Json json);
 // Just past the string that opens at `at`.
 size_t end_of_json_string(std::string_view text, size_t at);
 
+// Whether the outermost object has the key, spelt without escapes. Nothing is parsed.
+bool has_outer_key(std::string_view text, std::string_view key);
+
 inline constexpr size_t kDeepestJson = 32;
 
 struct JsonExcess {
@@ -30,8 +32,7 @@ struct JsonExcess {
 
 // Where a text is unfit for the library, which recurses into nested values and searches an object's
 // keys one by one.
-std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys,
-                                      size_t most_values = SIZE_MAX);
+std::optional<JsonExcess> json_excess(std::string_view text, size_t most_keys, size_t most_values);
 
 // The library's message, without its code.
 std::string json_complaint(const std::exception& error);

@@ -11,8 +11,9 @@ inline constexpr size_t kMostArms = 2'000;
 
 inline constexpr int kMostPasses = 1'000;
 inline constexpr size_t kMostRunFileBytes = 32'000'000;
-// Counted before parsing, which would take seconds to find that a file has too many cells.
-inline constexpr size_t kMostRunFileValues = 90 * kMostCells + 80 * kMostArms;
+// In a file, or in a line of the samples. Counted before parsing, as each takes far more memory
+// than its text.
+inline constexpr size_t kMostStoredValues = 90 * kMostCells + 80 * kMostArms;
 inline constexpr size_t kMostRecordBytes = 16'000'000;
 inline constexpr size_t kMostStoredKeys = 5'000;  // an arm has up to two proofs
 

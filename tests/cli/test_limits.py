@@ -80,6 +80,7 @@ def run(root, tmp_path):
 VALUES = {
     "nesting": ("[" * 100_000 + "]" * 100_000, "nested too deeply"),
     "keys": ("{" + listed(5001, '"{}":0')[1:-1] + "}", "too many keys; the limit is 5000"),
+    "values": ("[" + "{}," * 5_000_000 + "{}]", "too many values; the limit is 1060000"),
 }
 
 
@@ -118,6 +119,20 @@ def test_a_plan_of_endless_passes(refusal, run):
     stored["plan"]["passes"] = 2**31 - 1
     (run / "run.json").write_text(json.dumps(stored))
     assert "the limit of 1000 passes" in refusal("show", "run")
+
+
+def test_an_imported_run_of_too_many_rows(refusal, run):
+    (run / "run.json").write_text(json.dumps({"schema": 1, "imported": {"rows": [{}] * 500_000}}))
+    assert "the limit of 50000 rows" in refusal("show", "run")
+
+
+def test_a_run_that_only_mentions_importing_is_measured_and_held_to_those_limits(refusal, run):
+    stored = json.loads((run / "run.json").read_text())
+    stored["name"] = "imported"
+    stored["command"] = '}"imported":'
+    stored["machine"]["imported"] = [{}] * 2_000_000
+    (run / "run.json").write_text(json.dumps(stored))
+    assert "too many values; the limit is 1060000" in refusal("show", "run")
 
 
 def test_samples_that_unpack_to_gigabytes(refusal, run):
