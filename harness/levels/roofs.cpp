@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -56,7 +57,9 @@ bool spans_core_classes(const std::vector<int>& cpus) {
 }  // namespace
 
 int ComputeRoof::chains() const {
-  return chain_gmac_s > 0 ? static_cast<int>(std::ceil(0.95 * gmac_s / chain_gmac_s)) : 0;
+  const double needed = chain_gmac_s > 0 ? std::ceil(0.95 * gmac_s / chain_gmac_s) : 0;
+  // A stored run may hold any two speeds.
+  return needed >= 1 && needed <= std::numeric_limits<int>::max() ? static_cast<int>(needed) : 0;
 }
 
 std::vector<ComputeRoof> measure_compute() {

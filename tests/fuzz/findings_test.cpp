@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/target.h"
+#include "levels/roofs.h"
 #include "support/json.h"
 
 namespace tb::fuzz {
@@ -23,6 +24,15 @@ TEST(Findings, AProofWhoseStatusIsANumber) {
   ASSERT_TRUE(accepts(kRunTarget, run.dump() + seed.substr(first_line)));
   run.at("proofs").front()["status"] = 1;
   EXPECT_FALSE(accepts(kRunTarget, run.dump() + seed.substr(first_line)));
+}
+
+TEST(Findings, ARoofThatNeedsMoreChainsThanCanBeCounted) {
+  ComputeRoof roof;
+  roof.chain_gmac_s = 1e-300;
+  for (const double gmac_s : {1.0, 1e300, -1e300}) {
+    roof.gmac_s = gmac_s;
+    EXPECT_EQ(roof.chains(), 0) << gmac_s;
+  }
 }
 
 }  // namespace
