@@ -135,7 +135,7 @@ size_t best_of(const Contest& contest, Field field, Level level, const Reach& be
       field, [&](size_t arm, size_t rival) { return met_here(arm, rival) && simpler(arm, rival); });
   // Those that remain never met at this level.
   const double least_win = 1 + ScenarioInfo{}.minimum_effect;
-  std::map<size_t, Field> chained_wins;
+  Reach chained_wins;
   for (const size_t arm : field) {
     for (const auto& [rival, ratio] : least_chained_ratios(contest, arm)) {
       if (ratio >= least_win) chained_wins[arm].insert(rival);

@@ -47,7 +47,7 @@ ImportedRun load_imported_run(const std::filesystem::path& path) {
   reading(file, [&] {
     const Json json = parse_json(text);
     check_schema(json);
-    if (json.at("imported").at("rows").size() > import_limits::kRows)
+    if (part_of(json.at("imported"), "rows").size() > import_limits::kRows)
       throw InputError(fmt::format("it has more than the limit of {} rows", import_limits::kRows));
     json.get_to(run);
     if (run.imported.rows.empty()) throw InputError("damaged: it has no rows");

@@ -56,6 +56,11 @@ double significant(double value, int digits) {
   return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
 
+const Json& part_of(const Json& json, const std::string& key) {
+  static const Json absent;
+  return json.contains(key) ? json.at(key) : absent;
+}
+
 size_t end_of_json_string(std::string_view text, size_t at) {
   for (++at; at < text.size() && text[at] != '"'; ++at) {
     if (text[at] == '\\') ++at;

@@ -17,6 +17,9 @@ std::string json_line(Json json);
 // The same, with a line for each entry of the outer lists and tables.
 std::string json_document(Json json);
 
+// Null, and so empty, if it is absent.
+const Json& part_of(const Json& json, const std::string& key);
+
 // Just past the string that opens at `at`.
 size_t end_of_json_string(std::string_view text, size_t at);
 

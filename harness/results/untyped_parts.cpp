@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "results/json_text.h"
+
 namespace tb {
 namespace {
 
@@ -24,8 +26,7 @@ class UntypedObject {
   }
 
   [[nodiscard]] UntypedObject child(const std::string& key) const {
-    static const Json absent;
-    return {json_.contains(key) ? json_.at(key) : absent, place_ + "." + key};
+    return {part_of(json_, key), place_ + "." + key};
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "results/json_text.h"
 #include "results/limits.h"
 #include "results/untyped_parts.h"
 
@@ -37,12 +38,6 @@ void validate_claim(const Claim& claim, const Run& run) {
 void at_most(size_t count, size_t limit, const char* what) {
   if (count > limit)
     throw InputError("it has more than the limit of " + std::to_string(limit) + " " + what);
-}
-
-// Null, and so empty, if it is absent.
-const Json& part_of(const Json& json, const char* key) {
-  static const Json absent;
-  return json.contains(key) ? json.at(key) : absent;
 }
 
 }  // namespace
