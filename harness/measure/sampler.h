@@ -31,7 +31,10 @@ struct ArmSamples {
   std::map<std::string, std::array<double, 2>> counter_times;  // as in Readings
   // The rounds that each of "migration", "throttling", "preemption" and "page_faults" hit.
   std::map<std::string, std::vector<int>> disturbed;
-  std::string path;  // as in Job
+  std::string path;     // as in Job
+  double check_ms = 0;  // what its output check took; 0 if this pass made none
+  // Products that the check had to leave out, as in "iq2_xs products, for want of a decoder".
+  std::vector<std::string> unchecked;
 };
 
 struct Sampling {

@@ -164,7 +164,7 @@ struct QualityRecord {
   std::string reason;  // why there is none
 };
 
-// An arm crashed, or (with arm -1) the whole cell could not go on.
+// An arm crashed or failed its output check, or (with arm -1) the whole cell could not go on.
 struct CellFailure {
   int cell = 0;
   int arm = -1;

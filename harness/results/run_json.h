@@ -26,7 +26,8 @@ TB_JSON_FIELDS(Run, name, started, command, version, budget, seed, complete, mac
                likwid_group, scenarios, arms, proofs, plan)
 
 TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
-TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile, counter_times, disturbed, path)
+TB_JSON_FIELDS(ArmSamples, ns, work, load_ms, counters, profile, counter_times, disturbed, path,
+               check_ms, unchecked)
 TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens, dram_gb_s)
 TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)
 TB_JSON_FIELDS(ClockRate, threads, placement, ghz)

@@ -22,6 +22,8 @@ class ArmSamples(Record):
     counter_times: dict[str, tuple[float, float]] = Field(default_factory=dict)
     disturbed: dict[str, list[int]] = Field(default_factory=dict)
     path: str = ""
+    check_ms: float = 0
+    unchecked: list[str] = Field(default_factory=list)
 
 
 class VisitLine(Record):
