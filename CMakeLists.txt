@@ -17,7 +17,7 @@ option(TIERBENCH_HARNESS "Build the program, and not only the modules" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-# Modules set their own level; the harness gains nothing from more.
+# Modules and the output checks set their own level; the rest gains nothing from more.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -14,6 +14,7 @@ tierbench_add_layer(support fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::
 tierbench_add_layer(machine Threads::Threads PkgConfig::hwloc ${PFM_LIBRARY})
 tierbench_add_layer(variants ${CMAKE_DL_LIBS} ${ZYDIS_LIBRARY})
 tierbench_add_layer(model)
+tierbench_add_layer(checks)
 tierbench_add_layer(vectors)
 tierbench_add_layer(ggml)
 tierbench_add_layer(arms)
@@ -23,6 +24,9 @@ tierbench_add_layer(results ZLIB::ZLIB)
 tierbench_add_layer(imports)
 tierbench_add_layer(findings)
 tierbench_add_layer(campaign)
+
+# GCC vectorizes the output checks' loops only from this level on.
+target_compile_options(tierbench_checks PRIVATE -O3)
 
 # The program carries the table of tiers that its modules were built from.
 set(tier_table_file ${PROJECT_SOURCE_DIR}/kernels/tiers/tiers.json)

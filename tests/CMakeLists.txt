@@ -14,8 +14,8 @@ target_link_libraries(test_helpers PUBLIC tierbench_support GTest::gmock GTest::
 target_compile_definitions(test_helpers PRIVATE TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program per folder of the harness, linked against that layer and those below it.
-foreach(layer formats support machine variants model arms levels measure results imports findings
-              campaign)
+foreach(layer formats support machine variants model checks arms levels measure results imports
+              findings campaign)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_executable(test_${layer} ${sources})
@@ -24,6 +24,10 @@ foreach(layer formats support machine variants model arms levels measure results
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()
 endforeach()
+
+# test_mutants.py has the program compile these. The target gives the lint their flags.
+add_library(mutants OBJECT EXCLUDE_FROM_ALL mutants/mutants.cpp)
+target_link_libraries(mutants PRIVATE tierbench_formats)
 
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -8,9 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "machine/float_control.h"
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
 #include "model/engine.h"
+#include "model/margins.h"
 #include "model/model.h"
 #include "model/profile.h"
 #include "model/routing.h"
@@ -56,6 +58,20 @@ class KernelJob : public Job {
   // Multiplies by one of the tensor's matrices.
   virtual void run(int64_t matrix) = 0;
 
+  // Quantizes and prepares these tokens of the input anew.
+  virtual void stage(int64_t begin, int64_t end) = 0;
+
+  // All that `stage` writes. Each piece has a margin after it.
+  [[nodiscard]] virtual std::vector<Bytes> staged() const = 0;
+
+  // Poisons what `run` writes.
+  virtual void poison_output() = 0;
+
+  // Both throw ArmFault: for a write outside the job's buffers, and for a wrong result of the last
+  // run, which was by `matrix` and on the input as it is now.
+  virtual void check_margins() const = 0;
+  virtual void check(int64_t matrix, uint64_t seed) = 0;
+
   // All the matrices, as the arm reads them.
   [[nodiscard]] virtual std::span<const std::byte> weights() const = 0;
 };
@@ -69,6 +85,11 @@ class ExpertJob : public Job {
   // Adds the block's result to `out`. All that the kernel needs per call happens inside.
   virtual void run(size_t layer, const Routing& routing, const float* input, float* out) = 0;
 
+  // Throws ArmFault unless the last run, which had these arguments and began with zeros in `out`,
+  // was right.
+  virtual void check(size_t layer, const Routing& routing, const float* input, const float* out,
+                     uint64_t seed) = 0;
+
   // The bytes of one expert's three matrices, as the arm reads them.
   [[nodiscard]] virtual size_t expert_bytes() const = 0;
 
@@ -80,6 +101,11 @@ class ModelJob : public Job {
  public:
   // Appends the tokens. The logits stay valid until the next call.
   virtual std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) = 0;
+
+  // Evaluates the tokens and checks each matrix product. `timed` is what a timed call gave for them
+  // at this position. Throws ArmFault, and returns the kinds of product that it could not check.
+  virtual std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
+                                         std::span<const float> timed, uint64_t seed) = 0;
 
   // Fills the KV cache up to `depth` without evaluating anything.
   virtual void fill_context(int64_t depth, uint64_t seed) = 0;
@@ -97,7 +123,8 @@ class Arm {
  public:
   virtual ~Arm() = default;
 
-  // `input` is a row of weights.k floats for each token.
+  // `input` is a row of weights.k floats for each token. It outlives the job, and is read by
+  // `stage`.
   virtual std::unique_ptr<KernelJob> load_kernel(const Tensor& weights,
                                                  std::span<const float> input) = 0;
   virtual std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) = 0;
@@ -109,7 +136,10 @@ class Arm {
   // The kernel ids of the threads that do its work. Loading may start them.
   [[nodiscard]] virtual std::vector<int> thread_ids() const = 0;
 
-  // Returns once those threads are asleep.
+  // The floating-point control state of each thread that other arms use too. The arm is awake.
+  virtual std::vector<FloatControl> float_controls() { return {FloatControl::current()}; }
+
+  // Returns once its threads are asleep.
   virtual void park() = 0;
 
   // Returns once they are ready for work again, so that no sample pays for waking them.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arms/ggml_model.h"
+#include "checks/estimate.h"
 #include "ggml/products.h"
 #include "ggml/shim/engine_protocol.h"
 #include "machine/affinity.h"
@@ -16,24 +17,43 @@ namespace {
 class GgmlKernel final : public KernelJob {
  public:
   GgmlKernel(const shim::Library& library, const Tensor& weights, std::span<const float> input,
-             Arena& arena)
-      : weights_(weights.data, weights.bytes()), product_(library, weights, input, arena) {}
+             Bench& bench)
+      : weights_(weights),
+        input_(input),
+        pool_(bench.pool),
+        product_(library, weights, input, bench.arena) {}
 
   void run(int64_t matrix) override { product_.run(matrix); }
+  void stage(int64_t begin, int64_t end) override { product_.quantize(begin, end); }
+  [[nodiscard]] std::vector<Bytes> staged() const override { return {product_.activations()}; }
+  void poison_output() override { poison(std::as_writable_bytes(product_.out())); }
+  void check_margins() const override { product_.margins().check(); }
 
-  [[nodiscard]] std::span<const std::byte> weights() const override { return weights_; }
+  void check(int64_t matrix, uint64_t /*seed*/) override {
+    const auto inputs = rows_of(input_.data(), std::ssize(input_) / weights_.k, weights_.k);
+    const std::vector matrices(inputs.size(), static_cast<int32_t>(matrix));
+    check_against(estimate_product(weights_, inputs, matrices, pool_), product_.out().data());
+  }
+
+  [[nodiscard]] std::span<const std::byte> weights() const override {
+    return {weights_.data, weights_.bytes()};
+  }
 
  private:
-  std::span<const std::byte> weights_;
+  Tensor weights_;
+  std::span<const float> input_;
+  ThreadPool& pool_;
   DotProduct product_;
 };
 
 class GgmlExperts final : public ExpertJob {
  public:
-  GgmlExperts(std::shared_ptr<GraphBlocks> blocks, size_t expert_bytes,
-              std::function<void()> before_work)
+  GgmlExperts(std::shared_ptr<GraphBlocks> blocks, std::span<const ExpertTensors> layers, Arm& arm,
+              ThreadPool& pool, std::function<void()> before_work)
       : blocks_(std::move(blocks)),
-        expert_bytes_(expert_bytes),
+        layers_(layers.begin(), layers.end()),
+        arm_(arm),
+        pool_(pool),
         before_work_(std::move(before_work)) {}
 
   void run(size_t layer, const Routing& routing, const float* input, float* out) override {
@@ -41,15 +61,41 @@ class GgmlExperts final : public ExpertJob {
     blocks_->run(layer, routing, input, out);
   }
 
-  [[nodiscard]] size_t expert_bytes() const override { return expert_bytes_; }
+  // A build may fuse gate, up and the activation, so the block is checked in two halves. It runs
+  // again for the values between them, since arms of one build may share a graph.
+  void check(size_t layer, const Routing& routing, const float* input, const float* out,
+             uint64_t /*seed*/) override {
+    const auto& [gate, up, down] = layers_[layer];
+    std::vector<float> repeated(routing.tokens() * gate.k);
+    run(layer, routing, input, repeated.data());
+    arm_.park();
+    blocks_->margins().check();
+
+    std::vector<const float*> inputs(routing.ids.size());
+    for (int64_t slot = 0; slot < std::ssize(inputs); ++slot)
+      inputs[slot] = input + slot / routing.used * gate.k;
+    check_against(gated(estimate_product(gate, inputs, routing.ids, pool_),
+                        estimate_product(up, inputs, routing.ids, pool_)),
+                  blocks_->gated());
+    inputs = rows_of(blocks_->gated(), std::ssize(inputs), down.k);
+    check_against(summed_over_experts(estimate_product(down, inputs, routing.ids, pool_), routing),
+                  out);
+    pool_.park();
+  }
+
+  [[nodiscard]] size_t expert_bytes() const override {
+    const ExpertTensors& layer = layers_.front();
+    return layer.gate.matrix_bytes() + layer.up.matrix_bytes() + layer.down.matrix_bytes();
+  }
 
   Profile* profile() override { return nullptr; }
-
   [[nodiscard]] std::string path() const override { return blocks_->path(); }
 
  private:
   std::shared_ptr<GraphBlocks> blocks_;
-  size_t expert_bytes_;
+  std::vector<ExpertTensors> layers_;
+  Arm& arm_;
+  ThreadPool& pool_;
   std::function<void()> before_work_;
 };
 
@@ -78,7 +124,7 @@ class GgmlArm final : public Arm {
   std::unique_ptr<KernelJob> load_kernel(const Tensor& weights,
                                          std::span<const float> input) override {
     return std::make_unique<GgmlKernel>(*ggml_runtime(build_->module, copy_).library,
-                                        own_copy(weights), input, bench_.arena);
+                                        own_copy(weights), input, bench_);
   }
 
   std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) override {
@@ -90,12 +136,9 @@ class GgmlArm final : public Arm {
         loaded->add_layer(own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down));
       return loaded;
     });
-    const ExpertTensors& layer = layers.front();
-    return std::make_unique<GgmlExperts>(
-        std::move(blocks),
-        layer.gate.matrix_bytes() + layer.up.matrix_bytes() + layer.down.matrix_bytes(), [this] {
-          if (runtime_->team.held()) wake();
-        });
+    return std::make_unique<GgmlExperts>(std::move(blocks), layers, *this, bench_.pool, [this] {
+      if (runtime_->team.held()) wake();
+    });
   }
 
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
@@ -107,8 +150,9 @@ class GgmlArm final : public Arm {
       return start_engine(*build_, model, {.context = context, .cpus = cpus_, .repack = repack_},
                           copy_);
     });
-    auto job =
-        std::make_unique<GgmlModel>(model, std::move(engine), [this] { bench_.pool.park(); });
+    auto job = std::make_unique<GgmlModel>(
+        model, std::move(engine), bench_.pool,
+        [this]() -> shim::Library& { return *ggml_runtime(build_->module, copy_).library; });
     engine_ = job->engine();
     return job;
   }

@@ -1,11 +1,14 @@
 #include "arms/ggml_model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "model/gguf.h"
 #include "model/gguf_writer.h"
+#include "model/quality.h"
 #include "model/synthetic.h"
 #include "support/random.h"
 
@@ -39,14 +42,57 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
   return {started, &started->engine.emplace(build, std::move(setting))};
 }
 
-std::span<const float> GgmlModel::evaluate(std::span<const int32_t> tokens, Logits logits) {
-  before_work_();
+std::span<const float> GgmlModel::evaluate(std::span<const int32_t> tokens, Logits logits,
+                                           const ProductInspector& inspect) {
+  pool_.park();
   last_tokens_ = std::ssize(tokens);
   const int64_t last_row = logits == Logits::kLast ? 1 : 0;
-  const std::span<const float> rows =
-      engine_->evaluate(position_, tokens, logits == Logits::kAll ? last_tokens_ : last_row);
+  const std::span<const float> rows = engine_->evaluate(
+      position_, tokens, logits == Logits::kAll ? last_tokens_ : last_row, inspect);
   position_ += last_tokens_;
   return rows;
+}
+
+// Nothing unless the product is of a tensor as the file has it, in a format that has a decoder.
+std::optional<Estimate> GgmlModel::estimate(const std::string& name, const EngineProduct& product) {
+  const bool tied_head = model_.config.tied && name == "output.weight";
+  const Tensor* found = model_.find(tied_head ? "token_embd.weight" : name);
+  if (found == nullptr || found->k != product.k || found->rows != product.rows) return {};
+  const auto exists = [&](int32_t matrix) { return matrix >= 0 && matrix < found->count; };
+  if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return {};
+
+  Format format = *found->format;
+  if (format.dequantize == nullptr &&
+      library_().has_type(format.gguf_type, format.block_elements, format.block_bytes))
+    format.dequantize = library_().decoder(format.gguf_type);
+  if (format.dequantize == nullptr) return {};
+  Tensor weights = *found;
+  weights.format = &format;
+  return estimate_product(weights, rows_of(product.inputs, std::ssize(product.matrices), product.k),
+                          product.matrices, pool_);
+}
+
+std::vector<std::string> GgmlModel::check(std::span<const int32_t> tokens, Logits logits,
+                                          std::span<const float> timed, uint64_t /*seed*/) {
+  std::set<std::string> unchecked;
+  bool saw_any = false;
+  const auto inspect = [&](const EngineProduct& product) {
+    saw_any = true;
+    std::optional<Estimate> expected = estimate(product.weights, product);
+    if (expected && !product.gate.empty()) {
+      std::optional<Estimate> gate = estimate(product.gate, product);
+      expected = gate ? std::optional(gated(std::move(*gate), *expected)) : std::nullopt;
+    }
+    pool_.park();
+    if (expected) return check_against(*expected, product.results);
+    const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
+    unchecked.insert("the products of " +
+                     name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));
+  };
+  if (all_finite(evaluate(tokens, logits, inspect)) && !all_finite(timed))
+    throw ArmFault("gives logits that are not finite");
+  if (!saw_any) throw std::runtime_error("the build's engine shows none of its products to check");
+  return {unchecked.begin(), unchecked.end()};
 }
 
 void GgmlModel::fill_context(int64_t depth, uint64_t seed) {

@@ -3,9 +3,12 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "arms/arm.h"
+#include "checks/estimate.h"
 #include "ggml/engine_process.h"
+#include "ggml/shim/interface.h"
 
 namespace tb {
 
@@ -15,12 +18,20 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
 
 class GgmlModel final : public ModelJob {
  public:
-  // `before_work` frees the cores.
-  GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine,
-            std::function<void()> before_work)
-      : model_(model), before_work_(std::move(before_work)), engine_(std::move(engine)) {}
+  // `pool` is parked while the engine works. `library` loads the build into this process, and is
+  // called only for a format that we cannot decode.
+  GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, ThreadPool& pool,
+            std::function<shim::Library&()> library)
+      : model_(model), pool_(pool), library_(std::move(library)), engine_(std::move(engine)) {}
 
-  std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override;
+  std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
+    return evaluate(tokens, logits, {});
+  }
+
+  // Stopping at each product keeps the engine from fusing it with others, so the logits may differ
+  // from the timed ones. Those need only be finite if these are.
+  std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
+                                 std::span<const float> timed, uint64_t seed) override;
 
   // The engine offers no shortcut, so this evaluates `depth` tokens.
   void fill_context(int64_t depth, uint64_t seed) override;
@@ -34,8 +45,13 @@ class GgmlModel final : public ModelJob {
   [[nodiscard]] std::weak_ptr<EngineProcess> engine() const { return engine_; }
 
  private:
+  std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits,
+                                  const ProductInspector& inspect);
+  std::optional<Estimate> estimate(const std::string& name, const EngineProduct& product);
+
   const Model& model_;
-  std::function<void()> before_work_;
+  ThreadPool& pool_;
+  std::function<shim::Library&()> library_;
   std::shared_ptr<EngineProcess> engine_;
   int64_t position_ = 0;
   int64_t last_tokens_ = 1;

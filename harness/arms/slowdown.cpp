@@ -46,6 +46,11 @@ class SlowedKernel final : public SlowedJob<KernelJob> {
   void run(int64_t matrix) override {
     slowdown.run([&] { job->run(matrix); });
   }
+  void stage(int64_t begin, int64_t end) override { job->stage(begin, end); }
+  [[nodiscard]] std::vector<Bytes> staged() const override { return job->staged(); }
+  void poison_output() override { job->poison_output(); }
+  void check_margins() const override { job->check_margins(); }
+  void check(int64_t matrix, uint64_t seed) override { job->check(matrix, seed); }
   [[nodiscard]] std::span<const std::byte> weights() const override { return job->weights(); }
 };
 
@@ -55,6 +60,10 @@ class SlowedExperts final : public SlowedJob<ExpertJob> {
 
   void run(size_t layer, const Routing& routing, const float* input, float* out) override {
     slowdown.run([&] { job->run(layer, routing, input, out); });
+  }
+  void check(size_t layer, const Routing& routing, const float* input, const float* out,
+             uint64_t seed) override {
+    job->check(layer, routing, input, out, seed);
   }
   [[nodiscard]] size_t expert_bytes() const override { return job->expert_bytes(); }
   Profile* profile() override { return job->profile(); }
@@ -68,6 +77,10 @@ class SlowedModel final : public SlowedJob<ModelJob> {
     std::span<const float> result;
     slowdown.run([&] { result = job->evaluate(tokens, logits); });
     return result;
+  }
+  std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
+                                 std::span<const float> timed, uint64_t seed) override {
+    return job->check(tokens, logits, timed, seed);
   }
   void fill_context(int64_t depth, uint64_t seed) override { job->fill_context(depth, seed); }
   void set_position(int64_t position) override { job->set_position(position); }
@@ -91,6 +104,7 @@ class SlowedArm final : public Arm {
   }
   [[nodiscard]] const Format* format() const override { return arm_->format(); }
   [[nodiscard]] std::vector<int> thread_ids() const override { return arm_->thread_ids(); }
+  std::vector<FloatControl> float_controls() override { return arm_->float_controls(); }
   void park() override { arm_->park(); }
   void wake() override { arm_->wake(); }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "checks/projection.h"
+#include "checks/repeat.h"
+#include "support/sizes.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -10,38 +13,72 @@ namespace {
 
 class VariantKernel final : public KernelJob {
  public:
-  VariantKernel(const Matrix& matrix, std::span<const float> input, Arena& arena)
-      : matrix_(matrix) {
-    const tb_kernel& kernel = *matrix.kernel;
+  VariantKernel(const Matrix& matrix, Tensor weights, std::span<const float> input, Bench& bench)
+      : matrix_(matrix),
+        kernel_(*matrix.kernel),
+        weights_(std::move(weights)),
+        input_(input),
+        pool_(bench.pool) {
     const int64_t k = matrix.k;
     const int64_t tokens = std::ssize(input) / k;
+    const auto allocate = [&](size_t bytes, const char* name) {
+      const Bytes buffer = margins_.allocate(bench.arena, bytes, name);
+      poison(buffer);
+      return buffer;
+    };
     const size_t row_bytes = matrix.activations->row_bytes(k);
-    std::byte* quantized = arena.allocate(tokens * row_bytes);
-    for (int64_t t = 0; t < tokens; ++t) {
-      matrix.quantizer->quantize(&input[t * k], quantized + t * row_bytes, k);
-      rows_.push_back(quantized + t * row_bytes);
-    }
+    quantized_ = allocate(tokens * row_bytes, "quantized activations");
+    for (int64_t t = 0; t < tokens; ++t) rows_.push_back(&quantized_[t * row_bytes]);
+    out_ = allocate(tokens * matrix.rows * sizeof(float), "output");
+    if (kernel_.prepare != nullptr)
+      prepared_ = allocate(kernel_.prepared_bytes(tokens, k), "prepared activations");
+    if (kernel_.scratch_bytes != nullptr)
+      scratch_ = allocate(kernel_.scratch_bytes(tokens, k), "scratch");
     product_ = {
         .rows = matrix.rows,
         .k = k,
         .row_end = matrix.rows,
         .tokens = {tokens, rows_.data()},
-        .out = reinterpret_cast<float*>(arena.allocate(tokens * matrix.rows * sizeof(float))),
+        .prepared = prepared_.data(),
+        .out = reinterpret_cast<float*>(out_.data()),
         .out_stride = matrix.rows,
+        .scratch = scratch_.data(),
     };
-    if (kernel.prepare != nullptr) {
-      void* prepared = arena.allocate(kernel.prepared_bytes(tokens, k));
-      kernel.prepare(product_.tokens, k, 0, tokens, prepared);
-      product_.prepared = prepared;
-    }
-    if (kernel.scratch_bytes != nullptr) {
-      product_.scratch = arena.allocate(kernel.scratch_bytes(tokens, k));
-    }
   }
 
   void run(int64_t matrix) override {
     product_.weights = matrix_.expert(matrix);
-    matrix_.kernel->multiply(&product_);
+    kernel_.multiply(&product_);
+  }
+
+  void stage(int64_t begin, int64_t end) override {
+    const int64_t k = matrix_.k;
+    for (int64_t t = begin; t < end; ++t)
+      matrix_.quantizer->quantize(&input_[t * k],
+                                  &quantized_[t * matrix_.activations->row_bytes(k)], k);
+    if (kernel_.prepare == nullptr) return;
+    const int64_t granule = kernel_.token_granule;
+    kernel_.prepare(product_.tokens, k, begin / granule * granule,
+                    std::min(sizes::round_up(end, granule), product_.tokens.count),
+                    prepared_.data());
+  }
+
+  [[nodiscard]] std::vector<Bytes> staged() const override {
+    return kernel_.prepare != nullptr ? std::vector{quantized_, prepared_}
+                                      : std::vector{quantized_};
+  }
+
+  void poison_output() override {
+    poison(out_);
+    if (!scratch_.empty()) poison(scratch_);
+  }
+
+  void check_margins() const override { margins_.check(); }
+
+  void check(int64_t matrix, uint64_t seed) override {
+    check_by_projection({one_matrix(weights_, matrix),
+                         rows_of(input_.data(), product_.tokens.count, matrix_.k), product_.out},
+                        kernel_, seed, pool_);
   }
 
   [[nodiscard]] std::span<const std::byte> weights() const override {
@@ -50,6 +87,12 @@ class VariantKernel final : public KernelJob {
 
  private:
   Matrix matrix_;
+  const tb_kernel& kernel_;
+  Tensor weights_;
+  std::span<const float> input_;
+  ThreadPool& pool_;
+  Margins margins_;
+  Bytes quantized_, prepared_, scratch_, out_;
   std::vector<const void*> rows_;
   tb_product product_{};
 };
@@ -61,6 +104,15 @@ class VariantExperts final : public ExpertJob {
 
   void run(size_t layer, const Routing& routing, const float* input, float* out) override {
     block_.run(layers_[layer], routing, input, out, grouping_);
+  }
+
+  void check(size_t layer, const Routing& routing, const float* input, const float* out,
+             uint64_t seed) override {
+    const Matrix& gate = layers_[layer].gate;
+    std::vector<float> repeated(routing.tokens() * gate.k);
+    check_each_product(multiplier_, *gate.kernel, seed,
+                       [&] { run(layer, routing, input, repeated.data()); });
+    require_same_output({out, repeated.size()}, repeated);
   }
 
   [[nodiscard]] size_t expert_bytes() const override {
@@ -81,11 +133,25 @@ class VariantExperts final : public ExpertJob {
 
 class VariantModel final : public ModelJob {
  public:
-  VariantModel(const Model& model, Bench& bench, const EngineOptions& options)
-      : model_(model), choose_(options.choose), engine_(model, bench.pool, bench.store, options) {}
+  VariantModel(const Model& model, const tb_kernel& own, Bench& bench, const EngineOptions& options)
+      : model_(model),
+        own_(own),
+        choose_(options.choose),
+        engine_(model, bench.pool, bench.store, options) {}
 
   std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
     return engine_.evaluate(tokens, logits);
+  }
+
+  std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
+                                 std::span<const float> timed, uint64_t seed) override {
+    // A recurrent state goes back to the start only.
+    const bool repeatable = !model_.config.hybrid() || engine_.position() == 0;
+    std::span<const float> repeated;
+    check_each_product(engine_.multiplier(), own_, seed,
+                       [&] { repeated = evaluate(tokens, logits); });
+    if (repeatable) require_same_output(timed, repeated);
+    return {};
   }
 
   void fill_context(int64_t depth, uint64_t seed) override { engine_.fill_context(depth, seed); }
@@ -122,6 +188,7 @@ class VariantModel final : public ModelJob {
   }
 
   const Model& model_;
+  const tb_kernel& own_;
   VariantChoice choose_;
   Engine engine_;
 };
@@ -135,7 +202,7 @@ class VariantArm final : public Arm {
 
   std::unique_ptr<KernelJob> load_kernel(const Tensor& weights,
                                          std::span<const float> input) override {
-    return std::make_unique<VariantKernel>(bind(weights), input, bench_.arena);
+    return std::make_unique<VariantKernel>(bind(weights), weights, input, bench_);
   }
 
   std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) override {
@@ -153,11 +220,17 @@ class VariantArm final : public Arm {
     // Read where it is mapped, a file's plain layout would have small pages and its rivals huge
     // ones.
     const int copy = model.synthetic() || choice_.repacked ? copy_ : copy_ + 1;
-    return std::make_unique<VariantModel>(model, bench_,
+    return std::make_unique<VariantModel>(model, *choice_.variant.kernel, bench_,
                                           EngineOptions{choose, copy, context, choice_.grouping});
   }
 
   [[nodiscard]] std::vector<int> thread_ids() const override { return bench_.pool.thread_ids(); }
+
+  std::vector<FloatControl> float_controls() override {
+    std::vector<FloatControl> states(bench_.pool.size());
+    bench_.pool.run([&](int thread) { states[thread] = FloatControl::current(); });
+    return states;
+  }
 
   void park() override { bench_.pool.park(); }
 

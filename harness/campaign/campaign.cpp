@@ -13,9 +13,9 @@
 #include "campaign/steps.h"
 #include "findings/dead_ends.h"
 #include "ggml/build.h"
+#include "machine/address_space.h"
 #include "machine/cpu_lock.h"
 #include "machine/description.h"
-#include "machine/resource_limits.h"
 #include "machine/warnings.h"
 #include "results/archive.h"
 #include "results/evidence.h"
@@ -181,7 +181,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   for (const WantedClaim& wanted : request.claims) compile_engines(wanted, request);
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
   // Read anew: a campaign that this one waited for has given its memory back.
-  const auto memory = static_cast<double>(available_memory(read_system_file));
+  const auto memory = static_cast<double>(usable_memory());
   run.plan = make_plan(request, timeable, costs, kUsableMemory * memory);
   int threads = 1;
   for (const Cell& cell : run.plan.cells) {

@@ -19,6 +19,7 @@ constexpr double kBestMacsPerSecond = 40e9;   // the formats that the arms leave
 constexpr double kBytesPerSecond = 12e9;
 constexpr double kSetUpBytesPerSecond = 2e9;
 constexpr double kRepackBytesPerSecond = 0.6e9;  // in a build
+constexpr double kDecodedWeightsPerSecond = 2e9;
 constexpr double kEngineStartSeconds = 0.3;
 
 double streaming_seconds(double bytes, const Workload& w) {
@@ -138,9 +139,35 @@ std::vector<double> Costs::mean_visit_seconds(const Plan& plan) const {
     const int passes = planned.passes > 0 ? planned.passes : plan.passes;
     const double early = std::min(1.0, static_cast<double>(kPassesToRetire) / passes);
     means[index] = early * seconds(planned) +
-                   (1 - early) * seconds(without_slow_rivals(planned, rivals[index]));
+                   (1 - early) * seconds(without_slow_rivals(planned, rivals[index])) +
+                   check_seconds(planned) / passes;
   }
   return means;
+}
+
+// One output check of every arm: a call, the decoding of its weights, and for a build its products
+// in floats. Further checks take only a small share of the time.
+double Costs::check_seconds(const Cell& cell) const {
+  const Workload& w = cell.workload;
+  const auto matrices = static_cast<double>(w.k * w.rows * (w.level == Level::kGemm ? 3 : 1));
+  const int64_t slots = w.tokens * w.experts_used;
+  double weights = matrices * static_cast<double>(std::min(w.experts, slots));
+  double macs = matrices * static_cast<double>(slots);
+  if (w.level == Level::kModel) {
+    weights = macs = 0;
+    const Model model = describe_model(w, request_.files, w.layers);
+    for (const MatrixUse& use : matrix_uses(model))
+      weights += static_cast<double>(
+          std::min(use.tensor->elements(), use.macs_per_token() * w.tokens_per_call()));
+    for (const auto& [format, each] : macs_by_format(model, w)) macs += each;
+  }
+  double seconds = 0;
+  for (const CellArm& arm : cell.arms) {
+    seconds += call_seconds(w, arm.id) + weights / (kDecodedWeightsPerSecond * w.threads);
+    if (request_.arms.at(arm.id).ggml != nullptr)
+      seconds += macs / (kFloatMacsPerSecond * w.threads);
+  }
+  return seconds;
 }
 
 double Costs::set_up_seconds(const Cell& cell) const {

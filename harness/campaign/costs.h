@@ -36,6 +36,7 @@ class Costs {
  private:
   [[nodiscard]] Cell without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const;
   [[nodiscard]] double set_up_seconds(const Cell& cell) const;
+  [[nodiscard]] double check_seconds(const Cell& cell) const;
   [[nodiscard]] double plain_bytes(const Workload& workload) const;
   [[nodiscard]] double weight_bytes(const Cell& cell) const;
 

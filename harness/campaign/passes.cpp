@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "campaign/likwid_steps.h"
 #include "campaign/parting_words.h"
 #include "campaign/progress.h"
+#include "campaign/running_seat.h"
 #include "campaign/steps.h"
-#include "campaign/worker.h"
 #include "machine/process.h"
 #include "results/archive.h"
 
@@ -25,46 +26,69 @@ double seconds_allowed(const Plan& plan, const Step& step, const std::vector<dou
   return step.kind == Step::Kind::kVisit ? std::max(limit - spent[step.cell], 0.0) : limit;
 }
 
+// What the code that a worker was running can have done to it. Other signals come from outside.
+bool is_own_doing(const Exit& exit) {
+  constexpr std::array kFaults = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                  SIGABRT, SIGTRAP, SIGSYS, SIGVTALRM};
+  return exit.kind == Exit::Kind::kReturned ||
+         (exit.kind == Exit::Kind::kSignalled && std::ranges::count(kFaults, exit.code) > 0);
+}
+
 class StageRunner {
  public:
   StageRunner(Run& run, const std::filesystem::path& folder, Progress& progress)
       : run_(run), folder_(folder), progress_(progress) {}
 
-  // Follows one worker until it has done all of `steps` or has died at one of them.
-  void follow(Child worker, const std::vector<Step>& steps) {
+  // Follows one worker until it has done all of `steps`, or a failure has changed what is pending.
+  void follow(std::vector<std::string> command, const std::vector<Step>& steps) {
+    const RunningSeat seat;
+    command.push_back(seat.path());
+    Child worker = Child::spawn(command);
     std::vector<double> spent(run_.plan.cells.size());
     for (const Visit& visit : run_.records.visits) spent[visit.cell] += visit.seconds;
+    const size_t failures = run_.records.failures.size();
     for (const Step& step : steps) {
       const std::optional<std::string> line =
           worker.read_line(seconds_allowed(run_.plan, step, spent));
-      if (!line || line->starts_with(kCrashLine)) {
-        record_death(step, worker.wait(), line ? std::stoi(line->substr(kCrashLine.size())) : -1);
+      if (worker.was_suspended()) {
+        progress_.say("The run was suspended, so the step in hand is measured again");
         return;
       }
-      append_record(run_, folder_, *line + "\n");
+      if (line) {
+        append_record(run_, folder_, *line + "\n");
+      } else {
+        const Exit exit = worker.wait();
+        append_record(run_, folder_, record_of_death(step, exit, seat.last()));
+      }
+      if (run_.records.failures.size() > failures) return report(run_.records.failures.back());
+      if (!line) return;
       progress_.advance(estimated_seconds(run_.plan, step));
     }
     worker.wait();
   }
 
  private:
-  void record_death(const Step& step, const Exit& exit, int seat) {
+  [[nodiscard]] std::string record_of_death(const Step& step, const Exit& exit, int seat) const {
     const bool timed_out = exit.kind == Exit::Kind::kTimedOut;
     // With no arm to blame and no limit reached, something is wrong with the run itself.
-    if (step.kind == Step::Kind::kRoofs || (seat < 0 && !timed_out)) {
+    if (step.kind == Step::Kind::kRoofs || (!timed_out && (seat < 0 || !is_own_doing(exit)))) {
       throw std::runtime_error("a worker " + exit.describe());
     }
-    const Cell& cell = run_.plan.cells[step.cell];
-    const bool hung = exit.kind == Exit::Kind::kSignalled && exit.code == SIGVTALRM;
-    const std::string death = hung ? "hung" : exit.describe();
+    if (!timed_out) {
+      const bool hung = exit.kind == Exit::Kind::kSignalled && exit.code == SIGVTALRM;
+      return record_line(CellFailure{step.cell, seat, hung ? "hung" : exit.describe()});
+    }
     const std::string reason =
-        timed_out ? "over the time limit of " + format_duration(cell.time_limit) : death;
+        "over the time limit of " + format_duration(run_.plan.cells[step.cell].time_limit);
+    return step.kind == Step::Kind::kQuality ? record_line(QualityRecord{step.cell, {}, reason})
+                                             : record_line(CellFailure{step.cell, -1, reason});
+  }
+
+  void report(const CellFailure& failure) {
+    const Cell& cell = run_.plan.cells[failure.cell];
     progress_.say(fmt::format("{}: {}{}", label(cell.workload),
-                              timed_out ? "" : cell.arms.at(seat).id + " ", reason));
-    append_record(run_, folder_,
-                  timed_out && step.kind == Step::Kind::kQuality
-                      ? record_line(QualityRecord{step.cell, {}, reason})
-                      : record_line(CellFailure{step.cell, seat, reason}));
+                              failure.arm < 0 ? "" : cell.arms.at(failure.arm).id + " ",
+                              failure.reason));
   }
 
   Run& run_;
@@ -92,8 +116,7 @@ void run_stages(Run& run, const std::filesystem::path& folder,
                        : "quality");
     std::vector<std::string> command = worker_command;
     command.insert(command.end(), {std::filesystem::absolute(folder), std::to_string(stage)});
-    for (; !steps.empty(); steps = pending_steps(run, stage))
-      runner.follow(Child::spawn(command), steps);
+    for (; !steps.empty(); steps = pending_steps(run, stage)) runner.follow(command, steps);
     save_run(run, folder);
   }
   run_likwid_steps(run, folder, progress);

@@ -9,9 +9,9 @@
 
 namespace tb {
 
-// Does all that is pending, and marks the run complete. An arm that crashes or a cell that
-// overruns is recorded, and the rest carry on in a new worker.
-// A worker is `worker_command` followed by the folder and the stage.
+// Does all that is pending, and marks the run complete. An arm that is wrong or a cell that
+// overruns is recorded, and the rest carry on in a new worker. So does a step that was suspended.
+// A worker is `worker_command` followed by the folder, the stage and a RunningSeat's path.
 void run_passes(Run& run, const std::filesystem::path& folder,
                 const std::vector<std::string>& worker_command);
 

@@ -7,6 +7,7 @@
 
 #include "campaign/cell_groups.h"
 #include "ggml/build.h"
+#include "machine/address_space.h"
 
 namespace tb {
 namespace {
@@ -168,8 +169,8 @@ class Planner {
     if (w.level == Level::kModel && may_cut && !wanted.fixed_layers) slice_model(cell);
     if (w.level == Level::kModel && wanted.axis.empty()) plan_quality(cell, of.quality);
     if (const double bytes = bytes_needed(cell, of.claim); bytes > available_bytes_) {
-      return fmt::format("too little memory: it needs {} and {} are available", format_bytes(bytes),
-                         format_bytes(available_bytes_));
+      return fmt::format("{}: it needs {} and {} are available", memory_shortage(),
+                         format_bytes(bytes), format_bytes(available_bytes_));
     }
     if (const double seconds = costs_.visit_seconds(cell) * allowance_.passes;
         seconds > cell.time_limit) {

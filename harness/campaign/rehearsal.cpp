@@ -6,8 +6,10 @@
 
 #include "arms/make_arm.h"
 #include "levels/trial.h"
+#include "machine/address_space.h"
 #include "machine/process.h"
 #include "support/files.h"
+#include "support/json.h"
 
 namespace tb {
 namespace {
@@ -36,8 +38,19 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
   const auto contender = trial->enter(*arm);
   Meter meter({}, arm->thread_ids());
   double seconds = 1;
-  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(0, 1, meter));
+  for (int i = 0; i < 5; ++i) seconds = std::min(seconds, contender->time(i, 1, meter));
   return contender->work().macs / seconds;
+}
+
+// The arm's speed, its fault, or an error that is not the arm's.
+Json rehearsal_line(const ArmChoice& choice, const Workload& workload) {
+  try {
+    return {{"speed", rehearsed_speed(choice, workload)}};
+  } catch (const ArmFault& fault) {
+    return {{"fault", fault.what()}};
+  } catch (const std::bad_alloc&) {
+    return {{"error", memory_shortage()}};
+  }
 }
 
 }  // namespace
@@ -51,16 +64,20 @@ Rehearsal rehearse(const ArmChoice& arm) {
     }
     const Workload workload = rehearsed_workload(arm, phase);
     Child child = Child::fork([&](int output) {
-      write_all(output, fmt::format("{}\n", rehearsed_speed(arm, workload)), "a speed");
+      write_all(output, rehearsal_line(arm, workload).dump() + "\n", "a speed");
     });
-    if (const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit)) {
-      result.speed[phase] = std::stod(*line);
+    const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit);
+    const Json answer = line ? Json::parse(*line) : Json::object();
+    if (answer.contains("error")) throw std::runtime_error(answer["error"].get<std::string>());
+    if (answer.contains("speed")) {
+      result.speed[phase] = answer["speed"];
       continue;
     }
     const Exit exit = child.wait();
-    result.failure = failure_of(exit);
+    result.failure = line ? Failure::kStrayWrite : failure_of(exit);
     result.reason = fmt::format("{} on synthetic weights, rows = {}, K = {}, tokens = {}",
-                                exit.describe(), workload.rows, workload.k, workload.tokens);
+                                answer.value("fault", exit.describe()), workload.rows, workload.k,
+                                workload.tokens);
     break;
   }
   return result;

@@ -4,16 +4,15 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
-#include <charconv>
-#include <csignal>
+#include <fmt/core.h>
 #include <set>
 
 #include "arms/make_arm.h"
 #include "campaign/cell_events.h"
 #include "campaign/cell_groups.h"
+#include "campaign/running_seat.h"
 #include "campaign/steps.h"
+#include "machine/address_space.h"
 #include "results/archive.h"
 #include "results/evidence.h"
 #include "results/retirement.h"
@@ -24,14 +23,14 @@
 namespace tb {
 namespace {
 
-std::atomic<int> running_seat = -1;
+RunningSeat::Writer* running_seat = nullptr;
 
 int record_pipe = STDOUT_FILENO;
 time_t hang_seconds = 0;
 
 // An arm that computes for this long in one turn has hung. CPU time stands still under Ctrl-Z.
 void note_running_seat(int seat) {
-  running_seat.store(seat, std::memory_order_relaxed);
+  running_seat->set(seat);
   const itimerval limit{.it_value = {.tv_sec = seat >= 0 ? hang_seconds : 0}};
   setitimer(ITIMER_VIRTUAL, &limit, nullptr);
 }
@@ -41,24 +40,6 @@ time_t hang_limit(const Cell& cell, double estimated_seconds) {
   constexpr double kTimesTheEstimate = 30;
   return static_cast<time_t>(std::max(kLeast, kTimesTheEstimate * estimated_seconds) *
                              cell.workload.threads);
-}
-
-// Names the guilty arm, then dies of the signal, whose handler is by now the default again.
-void report_crash(int signal) {
-  std::array<char, 32> line{};
-  char* end = std::ranges::copy(kCrashLine, line.data()).out;
-  end = std::to_chars(end, &line.back(), running_seat.load()).ptr;
-  *end++ = '\n';
-  [[maybe_unused]] const ssize_t ignored = write(record_pipe, line.data(), end - line.data());
-  std::raise(signal);
-}
-
-void install_crash_handler() {
-  struct sigaction action{};
-  action.sa_handler = report_crash;
-  action.sa_flags = SA_RESETHAND | SA_NODEFER;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGVTALRM})
-    sigaction(signal, &action, nullptr);
 }
 
 // A cell's arms on their bench. Those that have crashed before, or have retired, stay null.
@@ -93,8 +74,25 @@ class Seating {
 size_t bytes_to_mix(const Plan& plan) {
   constexpr double kMost = 4e9;  // beyond this, faulting the pages in costs every pass seconds
   const double peak = plan.peak_bytes();
-  const double spare = static_cast<double>(host_topology().available_memory) - peak;
+  const double spare = static_cast<double>(usable_memory()) - peak;
   return static_cast<size_t>(std::clamp(std::min(peak, spare / 2), 0.0, kMost));
+}
+
+// An arm is checked in its first visit to a cell, and again whenever its checks have so far taken
+// only a small part of the cell's time.
+std::set<int> spared_the_check(const Evidence& evidence, int cell) {
+  constexpr double kShareOfTheTime = 0.04;
+  constexpr double kNegligibleSeconds = 0.02;
+  const auto arms = static_cast<int>(evidence.run().plan.cells[cell].arms.size());
+  std::set<int> spared;
+  for (int arm = 0; arm < arms; ++arm) {
+    double left = 0;
+    for (const Visit* visit : evidence.visits(cell))
+      left += kShareOfTheTime * visit->seconds / arms + kNegligibleSeconds -
+              visit->arms[arm].check_ms / 1e3;
+    if (left < 0) spared.insert(arm);
+  }
+  return spared;
 }
 
 class Worker {
@@ -108,8 +106,17 @@ class Worker {
                derive_seed(run_.seed, "pages", stage)) {}
 
   void work() {
-    for (const Step& step : pending_steps(run_, stage_))
-      write_all(record_pipe, perform(step), "a record");
+    for (const Step& step : pending_steps(run_, stage_)) {
+      try {
+        write_all(record_pipe, perform(step), "a record");
+      } catch (const ArmFault& fault) {
+        const std::string reason =
+            fmt::format("{} (replay with --seed {})", fault.what(), run_.seed);
+        write_all(record_pipe, record_line(CellFailure{step.cell, running_seat->get(), reason}),
+                  "a record");
+        return;  // it may have damaged this process
+      }
+    }
   }
 
  private:
@@ -121,9 +128,13 @@ class Worker {
     try {
       return timing ? record_line(visit(step.cell))
                     : record_line(QualityRecord{step.cell, quality(step.cell)});
+    } catch (const ArmFault& fault) {
+      if (running_seat->get() >= 0) throw;
+      reason = std::string("tierbench's own kernel ") + fault.what();
     } catch (const std::bad_alloc&) {
-      reason = "too little memory";
+      reason = memory_shortage();
     } catch (const std::exception& error) {
+      note_running_seat(-1);
       if (is_out_of_space(error)) throw;  // no fault of the cell's: it is tried again on resuming
       reason = without_folders(error.what());
     }
@@ -156,7 +167,8 @@ class Worker {
     const std::vector<std::string> events =
         events_for_pass(events_of(run_, seating.cell()), stage_, run_.plan.passes);
     result.arms = sample_paired(*trial, seating.arms(),
-                                {seating.cell().seconds_per_arm, seed, note_running_seat, events});
+                                {seating.cell().seconds_per_arm, seed, note_running_seat, events,
+                                 spared_the_check(evidence_, index)});
     if (seating.cell().workload.experts > 1) result.experts_by_tokens = trial->experts_by_tokens();
     result.dram_gb_s = roof_beside(run_.plan, index, seating.bench());
     result.seconds = stopwatch.seconds();
@@ -188,11 +200,13 @@ class Worker {
 
 }  // namespace
 
-void work_on_stage(const std::filesystem::path& folder, int stage) {
+void work_on_stage(const std::filesystem::path& folder, int stage,
+                   const std::filesystem::path& running_seat_path) {
   // A kernel may print.
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  install_crash_handler();
+  static RunningSeat::Writer seat(running_seat_path);
+  running_seat = &seat;
   check_files_unchanged(folder);  // or the passes of one verdict would time different builds
   Worker(folder, stage).work();
 }

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 namespace tb {
 
-// A dying worker's last line is this, then the seat of the arm that was running or -1.
-inline constexpr std::string_view kCrashLine = "crash ";
-
-// Writes one record line to standard output for each pending step, in their order.
-void work_on_stage(const std::filesystem::path& folder, int stage);
+// Writes one record line to standard output for each pending step, in their order, and stops after
+// that of an arm's failure. `running_seat` is the path of the campaign's RunningSeat.
+void work_on_stage(const std::filesystem::path& folder, int stage,
+                   const std::filesystem::path& running_seat);
 
 }  // namespace tb

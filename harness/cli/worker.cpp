@@ -14,8 +14,9 @@ Action define_worker(CLI::App& app) {
   const auto stage = std::make_shared<int>();
   app.add_option("run", *folder)->required();
   app.add_option("stage", *stage)->required();
+  const CLI::Option* seat = app.add_option("running-seat")->required();
   return [=] {
-    work_on_stage(*folder, *stage);
+    work_on_stage(*folder, *stage, seat->as<std::string>());
     return 0;
   };
 }

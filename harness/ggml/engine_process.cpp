@@ -11,6 +11,8 @@
 
 #include "ggml/foreign_threads.h"
 #include "ggml/shim/engine_protocol.h"
+#include "model/arm_fault.h"
+#include "model/mapped_file.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -33,6 +35,7 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
   command[shim::kModelFile] = setting_.model;
   command[shim::kRequestPipe] = descriptor_path(requests_[0].number());
   command[shim::kSharedMemory] = shared_.path();
+  command[shim::kProductFile] = product_.path();
   command[shim::kContextTokens] = std::to_string(setting_.context);
   command[shim::kVocabulary] = std::to_string(setting_.vocabulary);
   command[shim::kThreads] = std::to_string(setting_.cpus.size());
@@ -54,17 +57,18 @@ EngineProcess::~EngineProcess() {
 }
 
 std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const int32_t> tokens,
-                                               int64_t logit_rows) {
+                                               int64_t logit_rows,
+                                               const ProductInspector& inspect) {
   if (position + std::ssize(tokens) > setting_.context)
     throw std::logic_error("tokens beyond the engine's context");
   resume();
   std::ranges::copy(std::as_bytes(tokens), shared_.bytes().begin());
   const shim::EngineRequest request{static_cast<int32_t>(position),
                                     static_cast<int32_t>(tokens.size()),
-                                    static_cast<int32_t>(logit_rows)};
+                                    static_cast<int32_t>(logit_rows), inspect ? 1 : 0};
   write_all(requests_[1].number(), {reinterpret_cast<const char*>(&request), sizeof request},
             "a request");
-  await_answer();
+  await_answer(inspect);
   // The first evaluation is a warm-up, and may start further threads: those of a BLAS.
   if (!tokens.empty() && !std::exchange(pinned_, true)) pin_threads(thread_ids(), setting_.cpus);
   return {reinterpret_cast<const float*>(shared_.bytes().data()) + setting_.context,
@@ -86,13 +90,30 @@ void EngineProcess::resume() {
   if (std::exchange(stopped_, false)) kill(child_->pid(), SIGCONT);
 }
 
+void EngineProcess::show_product(const ProductInspector& inspect) {
+  stop();  // or its threads would spin on the cores that the inspector needs
+  const MappedFile file(product_.path());
+  const auto& header = *reinterpret_cast<const shim::ProductHeader*>(file.bytes().data());
+  const std::span matrices(reinterpret_cast<const int32_t*>(&header + 1), header.slots);
+  const auto* inputs = reinterpret_cast<const float*>(matrices.data() + header.slots);
+  inspect({header.weights, header.gate, header.k, header.rows, matrices, inputs,
+           inputs + header.slots * header.k});
+  resume();
+}
+
 // What follows "ok".
-std::string EngineProcess::await_answer() {
-  const std::optional<std::string> line = child_->read_line(kEnginePatience);
+std::string EngineProcess::await_answer(const ProductInspector& inspect) {
+  std::optional<std::string> line;
+  while ((line = child_->read_line(kEnginePatience)) == shim::kProductLine) {
+    show_product(inspect);
+    write_all(requests_[1].number(), "+", "a request");
+  }
   if (line && line->starts_with("ok")) return line->substr(std::min<size_t>(line->size(), 3));
   if (line) throw std::runtime_error("the build's engine gave up: " + *line);
   const Exit exit = child_->wait();
   if (exit.kind == Exit::Kind::kSignalled && exit.code != SIGKILL) std::raise(exit.code);
+  // Until it has said which path its weights took, it has run none of its kernels.
+  if (exit.kind == Exit::Kind::kReturned && !path_.empty()) throw ArmFault(exit.describe());
   throw std::runtime_error("the build's engine " + exit.describe());
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,8 +24,21 @@ struct EngineSetting {
   bool repack = true;
 };
 
-// What the engine refuses is thrown as std::runtime_error. If it crashes, so does this process,
-// as it would with a kernel of its own.
+// A product of weights, as the engine has just computed it. A slot is one row of results.
+struct EngineProduct {
+  std::string weights;  // the tensor's name
+  std::string gate;     // likewise, in a fused silu(gate) * up; else empty
+  int64_t k = 0;
+  int64_t rows = 0;
+  std::span<const int32_t> matrices;  // by slot; empty if the engine cannot describe the product
+  const float* inputs = nullptr;
+  const float* results = nullptr;
+};
+
+using ProductInspector = std::function<void(const EngineProduct&)>;
+
+// What the engine refuses is thrown as std::runtime_error, and an `exit` in it as ArmFault. If it
+// crashes, so does this process, as it would with a kernel of its own.
 class EngineProcess {
  public:
   EngineProcess(const GgmlBuild& build, EngineSetting setting);
@@ -33,9 +47,9 @@ class EngineProcess {
   EngineProcess& operator=(const EngineProcess&) = delete;
 
   // Forgets what lay at `position` and beyond. The logits of the last `logit_rows` tokens stay
-  // valid until the next call.
+  // valid until the next call. `inspect` sees each product, and the engine is stopped meanwhile.
   std::span<const float> evaluate(int64_t position, std::span<const int32_t> tokens,
-                                  int64_t logit_rows);
+                                  int64_t logit_rows, const ProductInspector& inspect = {});
 
   // The layout that it gave the weights, and whether it has a BLAS.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -47,10 +61,12 @@ class EngineProcess {
   void resume();
 
  private:
-  std::string await_answer();
+  std::string await_answer(const ProductInspector& inspect = {});
+  void show_product(const ProductInspector& inspect);
 
   EngineSetting setting_;
   MemoryFile shared_;
+  MemoryFile product_{1};             // the engine gives it its size
   std::vector<Descriptor> requests_;  // a pipe's two ends
   std::optional<Child> child_;
   std::string path_;

@@ -9,19 +9,29 @@ DotProduct::DotProduct(const shim::Library& library, const Tensor& weights,
     : library_(library),
       weights_(matrices_of(weights)),
       matrix_bytes_(weights.matrix_bytes()),
-      tokens_(std::ssize(input) / weights.k) {
-  const size_t row_bytes = library.activation_bytes(weights_.type, weights.k);
-  activations_ = arena.allocate(tokens_ * row_bytes);
-  for (int64_t t = 0; t < tokens_; ++t)
-    library.quantize(weights_.type, &input[t * weights.k], activations_ + t * row_bytes, weights.k);
+      tokens_(std::ssize(input) / weights.k),
+      input_(input),
+      activations_(margins_.allocate(arena,
+                                     tokens_ * library.activation_bytes(weights_.type, weights.k),
+                                     "quantized activations")) {
+  quantize(0, tokens_);
   const size_t results = tokens_ * weights.rows;
-  out_ = {reinterpret_cast<float*>(arena.allocate(results * sizeof(float))), results};
+  out_ = {
+      reinterpret_cast<float*>(margins_.allocate(arena, results * sizeof(float), "output").data()),
+      results};
+}
+
+void DotProduct::quantize(int64_t begin, int64_t end) {
+  const size_t row_bytes = activations_.size() / tokens_;
+  for (int64_t t = begin; t < end; ++t)
+    library_.quantize(weights_.type, &input_[t * weights_.k], &activations_[t * row_bytes],
+                      weights_.k);
 }
 
 std::span<const float> DotProduct::run(int64_t matrix) {
   shim::Matrices one = weights_;
   one.data = static_cast<const std::byte*>(weights_.data) + matrix * matrix_bytes_;
-  library_.dot(one, activations_, tokens_, out_.data());
+  library_.dot(one, activations_.data(), tokens_, out_.data());
   return out_;
 }
 

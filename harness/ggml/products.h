@@ -15,19 +15,28 @@ namespace tb {
 // vec_dot, with the activations quantized beforehand by the build's own code.
 class DotProduct {
  public:
-  // `input` is a row of weights.k floats for each token.
+  // `input` is a row of weights.k floats for each token, and outlives this.
   DotProduct(const shim::Library& library, const Tensor& weights, std::span<const float> input,
              Arena& arena);
 
   // By one of the tensor's matrices. The result has a row for each token.
   std::span<const float> run(int64_t matrix);
 
+  // Quantizes these tokens of the input anew.
+  void quantize(int64_t begin, int64_t end);
+
+  [[nodiscard]] Bytes activations() const { return activations_; }
+  [[nodiscard]] std::span<float> out() const { return out_; }
+  [[nodiscard]] const Margins& margins() const { return margins_; }
+
  private:
   const shim::Library& library_;
   shim::Matrices weights_;
   size_t matrix_bytes_;
   int64_t tokens_;
-  std::byte* activations_;
+  std::span<const float> input_;
+  Margins margins_;
+  Bytes activations_;
   std::span<float> out_;
 };
 
@@ -57,6 +66,9 @@ class GraphBlocks {
 
   // Adds the result to `out`. The graph is built anew when the count of tokens changes.
   void run(size_t layer, const Routing& routing, const float* input, float* out);
+
+  [[nodiscard]] const float* gated() const { return graph_->gated(); }
+  [[nodiscard]] const Margins& margins() const { return memory_.margins(); }
 
   // Of the first layer's matrices; several if they differ.
   [[nodiscard]] std::string path() const;

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "machine/affinity.h"
+#include "machine/float_control.h"
 
 namespace tb {
 namespace {
@@ -47,7 +48,10 @@ std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& mo
   // OpenMP counts the CPUs when it is loaded, and stops spinning if it sees only one.
   const std::vector<int> pinned = current_affinity();
   set_affinity(original_affinity());
+  // A library that was linked with -ffast-math flushes subnormals from its loading on.
+  const FloatControl float_control = FloatControl::current();
   void* handle = open_in(new_namespace(), module.c_str());
+  float_control.restore();
   set_affinity(pinned);
   const auto entry = reinterpret_cast<decltype(&tierbench_ggml)>(dlsym(handle, "tierbench_ggml"));
   return std::unique_ptr<shim::Library>(entry());

@@ -8,6 +8,7 @@
 #include "ggml/foreign_threads.h"
 #include "ggml/shim/interface.h"
 #include "machine/memory.h"
+#include "model/margins.h"
 #include "model/tensor.h"
 
 namespace tb {
@@ -33,10 +34,14 @@ class ArenaMemory final : public shim::Memory {
  public:
   explicit ArenaMemory(Arena& arena) : arena_(arena) {}
 
-  void* allocate(size_t bytes) override { return arena_.allocate(bytes); }
+  void* allocate(size_t bytes) override {
+    return margins_.allocate(arena_, bytes, "buffers").data();
+  }
+  [[nodiscard]] const Margins& margins() const { return margins_; }
 
  private:
   Arena& arena_;
+  Margins margins_;
 };
 
 inline shim::Matrices matrices_of(const Tensor& tensor) {

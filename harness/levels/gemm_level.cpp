@@ -46,11 +46,9 @@ class GemmTrial final : public Trial {
         setting_(setting),
         bench_(bench),
         routings_(make_routings(workload, setting, bench)),
-        input_(workload.tokens * workload.k),
-        out_(input_.size()),
+        unchecked_out_(workload.tokens * workload.k),
         evictor_(setting.dram_bytes, bench) {
-    bench.pool.park();  // replaying a routing has used it
-    fill_gaussian(input_, derive_seed(setting.seed, "input"));
+    bench.pool.park();                       // replaying a routing has used it
     ring_of(*find_format(workload.format));  // now, so that it is no part of an arm's loading
   }
 
@@ -76,18 +74,24 @@ class GemmTrial final : public Trial {
   class Side final : public Contender {
    public:
     Side(GemmTrial& trial, LayerRing& ring, Arm& arm, std::unique_ptr<ExpertJob> job)
-        : trial_(trial), ring_(ring), arm_(arm), job_(std::move(job)) {}
+        : trial_(trial),
+          ring_(ring),
+          arm_(arm),
+          job_(std::move(job)),
+          input_(trial.unchecked_out_.size()),
+          out_(input_.size()) {}
 
     double time(int round, int64_t calls, Meter& meter) override {
-      return time_region(meter, trial_.set_up_calls(ring_, *job_, round, calls));
+      parts_ = 1;
+      return time_region(meter, set_up_calls(round, calls));
     }
 
     // Weights that are meant to be in a cache would not survive the other arms' turns.
     [[nodiscard]] bool divisible() const override { return ring_.dealer && job_->divisible(); }
 
     double time_part(int round, Part part, Meter& meter) override {
-      if (part.index == 0)
-        call_.begin(trial_.set_up_calls(ring_, *job_, round, 1), work().macs, part.count);
+      parts_ = part.count;
+      if (part.index == 0) call_.begin(set_up_calls(round, 1), work().macs, part.count);
       return time_region(meter, [&] { call_.run_part(); });
     }
 
@@ -95,6 +99,15 @@ class GemmTrial final : public Trial {
     // way.
     void cool_caches(bool divided) override {
       if (divided) trial_.evictor_.evict_for(arm_, true);
+    }
+
+    std::vector<std::string> check() override {
+      const ExpertDealer::Call& last = calls_.back();
+      const uint64_t seed = derive_seed(trial_.setting_.seed, "check");
+      call_.run_untimed(
+          [&] { job_->check(last.layer, last.routing, input_.data(), out_.data(), seed); },
+          work().macs, parts_);
+      return {};
     }
 
     [[nodiscard]] Work work() const override {
@@ -111,10 +124,49 @@ class GemmTrial final : public Trial {
     [[nodiscard]] std::string path() const override { return job_->path(); }
 
    private:
+    std::function<void()> set_up_calls(int round, int64_t count) {
+      const Routing& routing = trial_.routings_[std::max(round, 0) % trial_.routings_.size()];
+      fill_gaussian(input_, derive_seed(trial_.setting_.seed, "input", round));
+      calls_.assign(count, {0, routing});
+      if (ring_.dealer) {
+        for (ExpertDealer::Call& call : calls_) call = ring_.dealer->deal(routing);
+      } else {
+        warm(routing);
+      }
+      if (count > 1) std::ranges::fill(trial_.unchecked_out_, 0.0F);
+      std::ranges::fill(out_, 0.0F);
+      return [this] {
+        for (size_t i = 0; i < calls_.size(); ++i) {
+          change_input(i);
+          std::vector<float>& out = i + 1 < calls_.size() ? trial_.unchecked_out_ : out_;
+          job_->run(calls_[i].layer, calls_[i].routing, input_.data(), out.data());
+        }
+      };
+    }
+
+    // Negates one more activation of every token.
+    void change_input(size_t call) {
+      const auto k = static_cast<size_t>(trial_.workload_.k);
+      for (size_t at = call % k; at < input_.size(); at += k) input_[at] = -input_[at];
+    }
+
+    // Brings this arm's weights back into the cache, and keeps that out of its profile.
+    void warm(const Routing& routing) {
+      Profile* profile = job_->profile();
+      const Profile before = profile != nullptr ? *profile : Profile{};
+      job_->run(0, routing, input_.data(), out_.data());
+      if (profile != nullptr) *profile = before;
+    }
+
     GemmTrial& trial_;
     LayerRing& ring_;
     Arm& arm_;
     std::unique_ptr<ExpertJob> job_;
+    // The last sample's calls, and the input and the result of the last of them.
+    std::vector<ExpertDealer::Call> calls_;
+    int parts_ = 1;
+    std::vector<float> input_;
+    std::vector<float> out_;
     DividedCall call_;
   };
 
@@ -127,34 +179,11 @@ class GemmTrial final : public Trial {
     return *ring;
   }
 
-  std::function<void()> set_up_calls(LayerRing& ring, ExpertJob& job, int round, int64_t count) {
-    const Routing& routing = routings_[round % routings_.size()];
-    std::vector<ExpertDealer::Call> calls(count, {0, routing});
-    if (ring.dealer) {
-      for (ExpertDealer::Call& call : calls) call = ring.dealer->deal(routing);
-    } else {
-      warm(job, routing);
-    }
-    std::ranges::fill(out_, 0.0F);
-    return [this, &job, calls = std::move(calls)] {
-      for (const auto& call : calls) job.run(call.layer, call.routing, input_.data(), out_.data());
-    };
-  }
-
-  // Brings this arm's weights back into the cache, and keeps that out of its profile.
-  void warm(ExpertJob& job, const Routing& routing) {
-    Profile* profile = job.profile();
-    const Profile before = profile != nullptr ? *profile : Profile{};
-    job.run(0, routing, input_.data(), out_.data());
-    if (profile != nullptr) *profile = before;
-  }
-
   Workload workload_;
   TrialSetting setting_;
   Bench& bench_;
   std::vector<Routing> routings_;
-  std::vector<float> input_;
-  std::vector<float> out_;
+  std::vector<float> unchecked_out_;  // the calls of a sample but its last add to this
   Evictor evictor_;
   std::map<const Format*, std::shared_ptr<LayerRing>> rings_;
 };

@@ -36,24 +36,30 @@ double time_iterations(int64_t iterations, Body body) {
 
 class KernelContender final : public Contender {
  public:
-  KernelContender(Arm& arm, MatrixRing& ring) : job_(ring.load(arm)), ring_(ring) {}
+  KernelContender(Arm& arm, MatrixRing& ring) : calls_(arm, ring) {}
 
-  double time(int /*round*/, int64_t calls, Meter& meter) override {
-    ring_.warm(*job_);  // other arms have run since the last sample
-    return time_iterations(calls, [this, &meter](benchmark::State& state) {
+  double time(int round, int64_t calls, Meter& meter) override {
+    calls_.set_up(round, calls);
+    const double seconds = time_iterations(calls, [this, &meter](benchmark::State& state) {
       meter.start();
-      for ([[maybe_unused]] auto iteration : state) ring_.call(*job_);
+      for ([[maybe_unused]] auto iteration : state) calls_.call();
       meter.stop();
     });
+    // At once, since a write that goes on beyond a margin reaches another arm's buffers.
+    calls_.job().check_margins();
+    return seconds;
   }
 
-  [[nodiscard]] Work work() const override { return ring_.work(*job_); }
+  std::vector<std::string> check() override {
+    calls_.check();
+    return {};
+  }
 
-  [[nodiscard]] std::string path() const override { return job_->path(); }
+  [[nodiscard]] Work work() const override { return calls_.work(); }
+  [[nodiscard]] std::string path() const override { return calls_.job().path(); }
 
  private:
-  std::unique_ptr<KernelJob> job_;
-  MatrixRing& ring_;
+  KernelCalls calls_;
 };
 
 class KernelTrial final : public Trial {
@@ -71,33 +77,47 @@ class KernelTrial final : public Trial {
 
 }  // namespace
 
-MatrixRing::MatrixRing(const Workload& workload, const TrialSetting& setting, Arena& arena)
-    : workload_(workload), input_(workload.tokens * workload.k) {
-  const Format& format = *find_format(workload.format);
+MatrixRing::MatrixRing(const Workload& cell, const TrialSetting& setting, Arena& arena)
+    : workload(cell), seed(setting.seed) {
+  const Format& format = *find_format(cell.format);
   size_t ring_bytes = 0;
-  if (workload.regime == Regime::kL3)
-    ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
-  if (workload.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
-  const auto count =
-      static_cast<int64_t>(ring_bytes / (format.row_bytes(workload.k) * workload.rows));
-  weights_ = synthetic_tensor(format, workload.k, workload.rows, std::max<int64_t>(count, 1),
-                              derive_seed(setting.seed, "weights"), arena);
-  fill_gaussian(input_, derive_seed(setting.seed, "input"));
+  if (cell.regime == Regime::kL3) ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
+  if (cell.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
+  const auto count = static_cast<int64_t>(ring_bytes / (format.row_bytes(cell.k) * cell.rows));
+  weights = synthetic_tensor(format, cell.k, cell.rows, std::max<int64_t>(count, 1),
+                             derive_seed(seed, "weights"), arena);
 }
 
-void MatrixRing::warm(KernelJob& job) {
+KernelCalls::KernelCalls(Arm& arm, MatrixRing& ring)
+    : ring_(ring),
+      input_(ring.workload.tokens * ring.workload.k),
+      job_(arm.load_kernel(ring.weights, input_)) {}
+
+void KernelCalls::set_up(int round, int64_t calls) {
+  const Workload& w = ring_.workload;
+  Random random(derive_seed(ring_.seed, "input", round));
+  fill_gaussian(input_, random.next());
+  job_->stage(0, w.tokens);
+  changes_.record(*job_, input_, w.k, calls, random);
+  job_->poison_output();
+
   // One reading does not settle a ring in L3, which favours lines that are reused. Arms that share
   // their weights would then have an edge over one that has its own.
   constexpr int kSettlingReads = 6;
-  for (int i = 0; workload_.regime == Regime::kL3 && i < kSettlingReads; ++i)
-    read_through(job.weights());
-  call(job);
+  for (int i = 0; w.regime == Regime::kL3 && i < kSettlingReads; ++i) read_through(job_->weights());
+  multiply();
 }
 
-Work MatrixRing::work(const KernelJob& job) const {
-  return {static_cast<double>(workload_.k * workload_.rows * workload_.tokens),
-          static_cast<double>(job.weights().size()) / static_cast<double>(weights_.count),
-          static_cast<double>(weights_.matrix_bytes())};
+void KernelCalls::check() {
+  job_->check_margins();
+  job_->check(last_matrix_, derive_seed(ring_.seed, "check"));
+}
+
+Work KernelCalls::work() const {
+  const Workload& w = ring_.workload;
+  return {static_cast<double>(w.k * w.rows * w.tokens),
+          static_cast<double>(job_->weights().size()) / static_cast<double>(ring_.weights.count),
+          static_cast<double>(ring_.weights.matrix_bytes())};
 }
 
 std::unique_ptr<Trial> make_kernel_trial(const Workload& workload, const TrialSetting& setting,

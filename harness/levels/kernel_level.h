@@ -4,33 +4,54 @@
 #include <memory>
 #include <vector>
 
+#include "levels/input_changes.h"
 #include "levels/trial.h"
 
 namespace tb {
 
-// An input, and the matrices that calls visit in turn. The arms share the cursor, so that in `dram`
-// none finds weights that another has just read.
-class MatrixRing {
+// The matrices that calls visit in turn. The arms share the cursor, so that in `dram` none finds
+// weights that another has just read.
+struct MatrixRing {
+  MatrixRing(const Workload& cell, const TrialSetting& setting, Arena& arena);
+
+  Workload workload;
+  uint64_t seed;
+  Tensor weights;
+  int64_t cursor = 0;
+};
+
+// One arm's calls on a ring.
+class KernelCalls {
  public:
-  MatrixRing(const Workload& workload, const TrialSetting& setting, Arena& arena);
+  KernelCalls(Arm& arm, MatrixRing& ring);
 
-  std::unique_ptr<KernelJob> load(Arm& arm) const { return arm.load_kernel(weights_, input_); }
+  // Gives the job the round's input, poisons its output, and brings its weights and activations to
+  // where the regime has them. Exactly `calls` calls must follow.
+  void set_up(int round, int64_t calls);
 
-  void call(KernelJob& job) {
-    if (++cursor_ == weights_.count) cursor_ = 0;
-    job.run(cursor_);
+  void call() {
+    changes_.next();
+    multiply();
   }
 
-  // Brings the job's weights and activations back to where the regime has them.
-  void warm(KernelJob& job);
+  // Checks what the last call wrote. Throws ArmFault.
+  void check();
 
-  [[nodiscard]] Work work(const KernelJob& job) const;
+  [[nodiscard]] const KernelJob& job() const { return *job_; }
+  [[nodiscard]] Work work() const;
 
  private:
-  Workload workload_;
+  void multiply() {
+    if (++ring_.cursor == ring_.weights.count) ring_.cursor = 0;
+    last_matrix_ = ring_.cursor;
+    job_->run(last_matrix_);
+  }
+
+  MatrixRing& ring_;
   std::vector<float> input_;
-  Tensor weights_;
-  int64_t cursor_ = 0;
+  std::unique_ptr<KernelJob> job_;
+  InputChanges changes_;
+  int64_t last_matrix_ = 0;
 };
 
 }  // namespace tb

@@ -27,18 +27,19 @@ class MicroFixture {
       : bench_(cpus_for(1, Placement::kSpread), arena),
         arm_(make_arm({variant}, bench_)),
         ring_(workload, setting, arena),
-        job_(ring_.load(*arm_)),
+        calls_(*arm_, ring_),
         meter_(events, arm_->thread_ids()) {}
 
   void time(benchmark::State& state) {
-    ring_.warm(*job_);
+    calls_.set_up(0, state.max_iterations);
     meter_.start();
-    for ([[maybe_unused]] auto iteration : state) ring_.call(*job_);
+    for ([[maybe_unused]] auto iteration : state) calls_.call();
     meter_.stop();
     meter_.end_sample(state.iterations());
+    calls_.check();
     count_other_groups(std::max<int64_t>(state.iterations() / 10, 1));
 
-    const Work work = ring_.work(*job_);
+    const Work work = calls_.work();
     state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(work.bytes));
     state.counters["macs_per_second"] = {work.macs, benchmark::Counter::kIsIterationInvariantRate};
     for (const auto& [event, count] : meter_.take().per_call) state.counters[event] = count;
@@ -48,8 +49,9 @@ class MicroFixture {
   // The events that had no room on the PMU get rounds of their own, outside the timing.
   void count_other_groups(int64_t calls) {
     for (size_t group = 1; group < meter_.group_count(); ++group) {
+      calls_.set_up(0, calls);
       meter_.start();
-      for (int64_t call = 0; call < calls; ++call) ring_.call(*job_);
+      for (int64_t call = 0; call < calls; ++call) calls_.call();
       meter_.stop();
       meter_.end_sample(calls);
     }
@@ -58,7 +60,7 @@ class MicroFixture {
   Bench bench_;
   std::unique_ptr<Arm> arm_;
   MatrixRing ring_;
-  std::unique_ptr<KernelJob> job_;
+  KernelCalls calls_;
   Meter meter_;
 };
 
@@ -111,7 +113,11 @@ class MicroSuite {
       const std::string& failure = failure_of(variant);
       if (!failure.empty()) return state.SkipWithError(failure.c_str());
       state.SetLabel(label(workload));
-      fixture_for(name, variant, workload).time(state);
+      try {
+        fixture_for(name, variant, workload).time(state);
+      } catch (const ArmFault& fault) {
+        state.SkipWithError((failures_[variant.id] = fault.what()).c_str());
+      }
     });
   }
 

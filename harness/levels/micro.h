@@ -17,8 +17,8 @@ struct MicroOptions {
 };
 
 // One benchmark for each variant that can run, phase and regime: "q8_0/dot@avx2/decode/l2". False
-// if a variant failed its proof. Throws InputError for a bad flag, or a filter that matches
-// nothing.
+// if a variant failed its proof or an output check. Throws InputError for a bad flag, or a filter
+// that matches nothing.
 bool run_micro(const std::vector<Variant>& variants, const MicroOptions& options);
 
 }  // namespace tb

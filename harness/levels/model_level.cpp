@@ -43,7 +43,9 @@ class ModelTrial final : public Trial {
         : trial_(trial), arm_(arm), job_(std::move(job)) {}
 
     double time(int round, int64_t /*calls*/, Meter& meter) override {
-      return time_region(meter, trial_.set_up_call(*job_, round));
+      const double seconds = time_region(meter, set_up_call(round));
+      keep_logits(round, 1);
+      return seconds;
     }
 
     // Each token of a decode has experts of its own. A hypervisor may have unmapped those that lay
@@ -58,12 +60,25 @@ class ModelTrial final : public Trial {
     [[nodiscard]] bool divisible() const override { return job_->divisible(); }
 
     double time_part(int round, Part part, Meter& meter) override {
-      if (part.index == 0) call_.begin(trial_.set_up_call(*job_, round), work().macs, part.count);
-      return time_region(meter, [&] { call_.run_part(); });
+      if (part.index == 0) call_.begin(set_up_call(round), work().macs, part.count);
+      const double seconds = time_region(meter, [&] { call_.run_part(); });
+      if (part.index == part.count - 1) keep_logits(round, part.count);
+      return seconds;
     }
 
     void cool_caches(bool divided) override {
       if (divided || !trial_.evicts_itself_) trial_.evictor_.evict_for(arm_, divided);
+    }
+
+    // Of the first round, because a recurrent model can go back to no other.
+    std::vector<std::string> check() override {
+      go_to(0);
+      std::vector<std::string> unchecked;
+      const uint64_t seed = derive_seed(trial_.seed_, "check");
+      call_.run_untimed(
+          [&] { unchecked = job_->check(tokens_, trial_.logits(), first_logits_, seed); },
+          work().macs, first_parts_);
+      return unchecked;
     }
 
     [[nodiscard]] Work work() const override {
@@ -83,18 +98,40 @@ class ModelTrial final : public Trial {
     [[nodiscard]] std::string path() const override { return job_->path(); }
 
    private:
+    // A decode's rounds are the tokens of one text, and each prefill has a text of its own.
+    void go_to(int round) {
+      const Workload& w = trial_.workload_;
+      const int64_t first = w.phase == Phase::kDecode ? std::max(round, 0) : 0;
+      tokens_ = w.phase == Phase::kDecode
+                    ? std::vector{trial_.tokens_[first]}
+                    : random_tokens(w.tokens, trial_.model_->config.vocabulary,
+                                    derive_seed(trial_.seed_, "prompt", round));
+      job_->set_position(w.depth + first);
+    }
+
+    std::function<void()> set_up_call(int round) {
+      go_to(round);
+      return [this] { logits_ = job_->evaluate(tokens_, trial_.logits()); };
+    }
+
+    void keep_logits(int round, int parts) {
+      if (round != 0) return;
+      first_logits_.assign(logits_.begin(), logits_.end());
+      first_parts_ = parts;
+    }
+
     ModelTrial& trial_;
     Arm& arm_;
     std::unique_ptr<ModelJob> job_;
+    std::vector<int32_t> tokens_;
+    std::span<const float> logits_;
+    std::vector<float> first_logits_;
+    int first_parts_ = 1;
     DividedCall call_;
   };
 
-  std::function<void()> set_up_call(ModelJob& job, int round) const {
-    const int64_t first = workload_.phase == Phase::kDecode ? round : 0;
-    const auto tokens = std::span(tokens_).subspan(first, workload_.tokens_per_call());
-    job.set_position(workload_.depth + first);
-    const Logits logits = workload_.all_logits ? Logits::kAll : Logits::kLast;
-    return [&job, tokens, logits] { job.evaluate(tokens, logits); };
+  [[nodiscard]] Logits logits() const {
+    return workload_.all_logits ? Logits::kAll : Logits::kLast;
   }
 
   Workload workload_;

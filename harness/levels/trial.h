@@ -32,7 +32,8 @@ class Contender {
  public:
   virtual ~Contender() = default;
 
-  // The seconds that `calls` calls take. Within a round every arm gets the same input.
+  // The seconds that `calls` calls take. Within a round every arm gets the same input, and no
+  // two calls do. The warm-up's rounds are negative. Throws ArmFault.
   virtual double time(int round, int64_t calls, Meter& meter) = 0;
 
   // Comes before the warm-up: reads what later rounds will read and the first will not.
@@ -46,6 +47,10 @@ class Contender {
 
   // Comes before each `time` or `time_part`: evicts the weights if the arm could find them warm.
   virtual void cool_caches(bool /*divided*/) {}
+
+  // The output check of a call that was timed, which spoils the profile. Throws ArmFault, and
+  // returns the kinds of product that it could not check.
+  virtual std::vector<std::string> check() = 0;
 
   [[nodiscard]] virtual Work work() const = 0;
 

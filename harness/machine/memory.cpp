@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "machine/address_space.h"
 #include "support/error.h"
 #include "support/random.h"
 #include "support/sizes.h"
@@ -28,7 +29,9 @@ size_t alignment_for(size_t bytes) {
 size_t mapped_bytes(size_t bytes) { return round_up(bytes, alignment_for(bytes)); }
 
 // Untouched pages cost nothing, and one roomy mapping lets cells of any shape reuse the same ones.
+// They do cost address space, though, where that is limited.
 Buffer roomy_mapping(size_t bytes) {
+  if (address_space_left()) return Buffer(std::max(bytes, kHugePageBytes));
   const size_t half_of_memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) / 2 * page_bytes();
   try {
     return Buffer(std::max(bytes, half_of_memory));
@@ -43,22 +46,27 @@ Buffer::Buffer(size_t bytes) : size_(bytes) {
   if (bytes == 0) return;
   if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
   const size_t length = mapped_bytes(bytes);
-  const size_t slack = alignment_for(bytes) - page_bytes();
+  const size_t page = page_bytes();
+  const size_t slack = alignment_for(bytes) - page;
   void* mapping =
-      mmap(nullptr, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, length + 2 * page + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
 
-  const auto address = reinterpret_cast<uintptr_t>(mapping);
-  const size_t head = round_up(address, alignment_for(bytes)) - address;
-  data_ = static_cast<std::byte*>(mapping) + head;
+  const auto first = reinterpret_cast<uintptr_t>(mapping) + page;
+  const size_t head = round_up(first, alignment_for(bytes)) - first;
+  data_ = static_cast<std::byte*>(mapping) + page + head;
   if (head > 0) munmap(mapping, head);
-  if (head < slack) munmap(data_ + length, slack - head);
+  if (head < slack) munmap(data_ + length + page, slack - head);
+  if (mprotect(data_, length, PROT_READ | PROT_WRITE) != 0) {
+    munmap(data_ - page, length + 2 * page);
+    throw std::bad_alloc();
+  }
   // Only advice: a system without huge pages gives small ones.
   if (bytes >= kHugePageBytes) madvise(data_, length, MADV_HUGEPAGE);
 }
 
 Buffer::~Buffer() {
-  if (data_ != nullptr) munmap(data_, mapped_bytes(size_));
+  if (data_ != nullptr) munmap(data_ - page_bytes(), mapped_bytes(size_) + 2 * page_bytes());
 }
 
 Buffer::Buffer(Buffer&& other) noexcept

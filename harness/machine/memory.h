@@ -7,7 +7,8 @@
 
 namespace tb {
 
-// An anonymous mapping, zero at first. Throws std::bad_alloc.
+// An anonymous mapping, zero at first, between two pages that fault when touched. Throws
+// std::bad_alloc.
 class Buffer {
  public:
   Buffer() = default;

@@ -15,12 +15,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <ctime>
 #include <utility>
 
 #include "machine/affinity.h"
 #include "support/descriptor.h"
 #include "support/error.h"
-#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
@@ -74,17 +74,16 @@ int reap(int pid) {
   return status;
 }
 
-// False if the time ran out first.
-bool await_input(int descriptor, double timeout_seconds) {
-  const Stopwatch waited;
-  pollfd request{.fd = descriptor, .events = POLLIN};
-  while (true) {
-    const double left = std::ceil((timeout_seconds - waited.seconds()) * 1000);
-    const int ready = poll(&request, 1, static_cast<int>(std::clamp<double>(left, 0, INT_MAX)));
-    if (ready > 0) return true;
-    if (ready < 0 && errno != EINTR) throw_system_error("cannot wait for a child process");
-    if (waited.seconds() >= timeout_seconds) return false;
-  }
+// Unlike the monotonic clock, this one goes on while the machine sleeps.
+double seconds_since_boot() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+bool is_stopped(int pid) {
+  siginfo_t change{};
+  return waitid(P_PID, pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 && change.si_pid == pid;
 }
 
 }  // namespace
@@ -97,12 +96,14 @@ std::string Exit::describe() const {
                          : fmt::format("crashed with signal {}", code);
 }
 
-Child::Child(int pid, int output) : pid_(pid), output_(output) {}
+Child::Child(int pid, int output) : pid_(pid), output_(output), last_awake_(seconds_since_boot()) {}
 
 Child::Child(Child&& other) noexcept
     : pid_(std::exchange(other.pid_, -1)),
       output_(std::exchange(other.output_, -1)),
       timed_out_(other.timed_out_),
+      suspended_(other.suspended_),
+      last_awake_(other.last_awake_),
       pending_(std::move(other.pending_)),
       exit_(other.exit_) {}
 
@@ -155,9 +156,30 @@ Child Child::fork(const std::function<void(int output)>& body) {
   return {forked.pid, forked.output};
 }
 
+// False if the time ran out first. It waits in short spells, and one that overruns was a
+// suspension.
+bool Child::await_output(double timeout_seconds) {
+  constexpr double kSpellSeconds = 0.25;
+  constexpr double kLongestOverrun = 1;
+  pollfd request{.fd = output_, .events = POLLIN};
+  for (double waited = 0;;) {
+    const double spell = std::clamp(timeout_seconds - waited, 0.0, kSpellSeconds);
+    const int ready = poll(&request, 1, static_cast<int>(std::ceil(spell * 1000)));
+    if (ready < 0 && errno != EINTR) throw_system_error("cannot wait for a child process");
+    const double now = seconds_since_boot();
+    const double elapsed = now - std::exchange(last_awake_, now);
+    const bool suspended = elapsed > spell + kLongestOverrun || (ready == 0 && is_stopped(pid_));
+    suspended_ = suspended_ || suspended;
+    if (ready > 0) return true;
+    if (suspended) continue;
+    waited += std::min(elapsed, spell);
+    if (waited >= timeout_seconds) return false;
+  }
+}
+
 bool Child::receive(double timeout_seconds) {
   if (timed_out_ || exit_) return false;
-  if (!await_input(output_, timeout_seconds)) {
+  if (!await_output(timeout_seconds)) {
     timed_out_ = true;
     kill(pid_, SIGKILL);
     return false;

@@ -38,10 +38,14 @@ class Child {
   Child& operator=(Child&&) = delete;
 
   // The next whole line, without its newline. Nothing once the child has closed its output, or
-  // has been silent for `timeout_seconds`, in which case it is killed.
+  // has been silent for `timeout_seconds`, in which case it is killed. Time during which it or
+  // this process was suspended does not count.
   std::optional<std::string> read_line(double timeout_seconds);
 
   Exit wait();
+
+  // Whether it or this process has been suspended, by Ctrl-Z or with the machine, since its start.
+  [[nodiscard]] bool was_suspended() const { return suspended_; }
 
   [[nodiscard]] int pid() const { return pid_; }
 
@@ -50,10 +54,13 @@ class Child {
 
   // Adds what the child writes next to `pending_`. False at the end of its output or of the time.
   bool receive(double timeout_seconds);
+  bool await_output(double timeout_seconds);
 
   int pid_;
   int output_;
   bool timed_out_ = false;
+  bool suspended_ = false;
+  double last_awake_;  // seconds since the machine started
   std::string pending_;
   std::optional<Exit> exit_;
 };

@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "machine/address_space.h"
 #include "machine/affinity.h"
 #include "support/error.h"
 
@@ -141,7 +142,12 @@ ThreadPool::ThreadPool(const std::vector<int>& cpus) {
   if (cpus.empty()) throw std::invalid_argument("a thread pool needs a CPU");
   state_ = std::make_unique<State>(cpus);
   for (int thread = 1; thread < size(); ++thread) {
-    state_->workers[thread - 1].thread = std::thread(&State::serve, state_.get(), thread);
+    try {
+      state_->workers[thread - 1].thread = std::thread(&State::serve, state_.get(), thread);
+    } catch (const std::system_error&) {
+      if (address_space_left()) throw std::bad_alloc();  // for its stack
+      throw;
+    }
   }
   std::vector<int> errors(cpus.size());
   run([&](int thread) {

@@ -68,11 +68,12 @@ class Entrant {
   double warm_up(bool repeats_calls) {
     contender_->rehearse();
     contender_->cool_caches(false);
-    double call = contender_->time(0, 1, *meter_);
+    double call = contender_->time(-1, 1, *meter_);
     // The first call is always slow and any may be preempted, so short ones are measured again.
     for (int step = 0; repeats_calls && step < calibration_calls(call); ++step) {
       const int64_t calls = calls_to_fill_sample(call);
-      call = std::min(call, contender_->time(0, calls, *meter_) / static_cast<double>(calls));
+      call =
+          std::min(call, contender_->time(-2 - step, calls, *meter_) / static_cast<double>(calls));
     }
     if (repeats_calls) calls_ = calls_to_fill_sample(call);
     meter_->take();
@@ -109,6 +110,13 @@ class Entrant {
     return std::move(samples_);
   }
 
+  // After `finish`, whose result it adds to.
+  void check(ArmSamples& samples) {
+    const Stopwatch stopwatch;
+    samples.unchecked = contender_->check();
+    samples.check_ms = stopwatch.seconds() * 1e3;
+  }
+
  private:
   int index_;
   Arm* arm_;
@@ -133,6 +141,7 @@ class Lineup {
     for (const int index : present) {
       on_arm_(index);
       entrants_.push_back(std::make_unique<Entrant>(index, *arms[index], trial, sampling.events));
+      require_float_control(std::array{FloatControl::current()});
       arms[index]->park();
     }
   }
@@ -151,6 +160,7 @@ class Lineup {
     for (const auto& entrant : entrants_) {
       hand_over_to(*entrant);
       body(*entrant);
+      require_float_control(entrant->arm().float_controls());
     }
   }
 
@@ -160,6 +170,13 @@ class Lineup {
   }
 
  private:
+  void require_float_control(std::span<const FloatControl> states) const {
+    for (const FloatControl& state : states) {
+      if (const std::string change = state.change_from(float_control_); !change.empty())
+        throw ArmFault(change);
+    }
+  }
+
   // Arms on the same threads hand them over awake.
   void hand_over_to(const Entrant& next) {
     const bool same_threads = awake_ != nullptr && awake_->threads() == next.threads();
@@ -169,6 +186,7 @@ class Lineup {
     if (!same_threads) next.arm().wake();
   }
 
+  FloatControl float_control_ = FloatControl::current();
   Random random_;
   void (*on_arm_)(int);
   std::vector<std::unique_ptr<Entrant>> entrants_;
@@ -225,6 +243,10 @@ std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
 
   std::vector<ArmSamples> samples(arms.size());
   for (const auto& entrant : lineup.entrants()) samples[entrant->index()] = entrant->finish();
+  lineup.take_turns([&](Entrant& each) {
+    if (!sampling.spared_the_check.contains(each.index())) each.check(samples[each.index()]);
+  });
+  lineup.park();
   return samples;
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,7 +34,7 @@ struct ArmSamples {
   std::map<std::string, std::vector<int>> disturbed;
   std::string path;     // as in Job
   double check_ms = 0;  // what its output check took; 0 if this pass made none
-  // Products that the check had to leave out, as in "iq2_xs products, for want of a decoder".
+  // Products that the check had to leave out, as in "the products of attn_k_b.weight".
   std::vector<std::string> unchecked;
 };
 
@@ -42,6 +43,7 @@ struct Sampling {
   uint64_t seed = 0;
   void (*on_arm)(int) = [](int) {};  // told which arm is about to run, or -1
   std::vector<std::string> events;   // to count
+  std::set<int> spared_the_check;    // the arms whose output this pass does not check
 };
 
 // The further samples that a warm-up takes to find the length of a call.
@@ -55,6 +57,7 @@ int rounds_within(double seconds, double round_seconds);
 int parts_per_call(int rounds, double call_seconds, double eviction_seconds);
 
 // Null arms are left out. The rest load in random order, so none always gets the same memory.
+// Outputs are checked after the last round. Throws ArmFault, for the arm that `on_arm` last named.
 std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
                                       const Sampling& sampling);
 

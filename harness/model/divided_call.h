@@ -23,6 +23,12 @@ class DividedCall {
   // throws.
   void run_part();
 
+  // All of a call, in the same pieces as if it were timed in `parts`.
+  void run_untimed(std::function<void()> call, double macs, int parts) {
+    begin(std::move(call), macs, parts);
+    for (int part = 0; part < parts; ++part) run_part();
+  }
+
   struct State;
 
  private:

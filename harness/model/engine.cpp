@@ -185,6 +185,8 @@ void Engine::fill_context(int64_t depth, uint64_t seed) {
   state_->recurrence.reset();
 }
 
+Multiplier& Engine::multiplier() const { return state_->multiplier; }
+
 Profile& Engine::profile() const { return state_->multiplier.profile(); }
 
 const std::vector<Routing>& Engine::routing() const { return state_->routing; }

@@ -10,6 +10,7 @@
 #include "machine/thread_pool.h"
 #include "model/experts.h"
 #include "model/model.h"
+#include "model/multiply.h"
 #include "model/profile.h"
 #include "model/routing.h"
 #include "model/weight_store.h"
@@ -54,6 +55,9 @@ class Engine {
 
   // Accumulates until cleared.
   [[nodiscard]] Profile& profile() const;
+
+  // The one that computes all its products.
+  [[nodiscard]] Multiplier& multiplier() const;
 
   // Each layer's routing in the last batch. Empty for a dense model.
   [[nodiscard]] const std::vector<Routing>& routing() const;

@@ -17,9 +17,10 @@ struct Matrix {
   const Format* format = nullptr;
   int64_t k = 0;
   int64_t rows = 0;
-  int64_t count = 0;                // experts
-  const std::byte* data = nullptr;  // in the kernel's layout
-  size_t stride = 0;                // from one expert to the next
+  int64_t count = 0;                 // experts
+  const std::byte* data = nullptr;   // in the kernel's layout
+  size_t stride = 0;                 // from one expert to the next
+  const std::byte* plain = nullptr;  // the tensor's own rows
 
   // All null for plain code, which multiplies dequantized weights by float activations.
   const tb_kernel* kernel = nullptr;

@@ -21,10 +21,25 @@ class Multiplier::State {
   void run(const float* input, int64_t tokens, std::span<const Product> products, Role role) {
     const Matrix& code = *products.front().matrix;
     if (code.rotation != nullptr) input = rotate(code, input, tokens);
+    if (inspector != nullptr && code.kernel != nullptr) {
+      dispatch_inspected(input, tokens, products, role);
+    } else {
+      dispatch(input, tokens, products, role, nullptr);
+    }
+  }
+
+  ThreadPool& pool;
+  Profile profile;
+  const Inspector* inspector = nullptr;
+
+ private:
+  void dispatch(const float* input, int64_t tokens, std::span<const Product> products, Role role,
+                Margins* margins) {
+    const Matrix& code = *products.front().matrix;
     const Stopwatch stopwatch;
     const double suspended_before = suspended_seconds();
     ProductTime time = {code.format, role, code.kernel == nullptr};
-    staging_.begin(input, tokens, products, time);
+    staging_.begin(input, tokens, products, time, margins);
 
     jobs_.clear();
     for (size_t i = 0; i < products.size(); ++i) {
@@ -39,10 +54,31 @@ class Multiplier::State {
     profile.add(time);
   }
 
-  ThreadPool& pool;
-  Profile profile;
+  // The callers' outputs lie end to end, so these go between margins and are then copied there.
+  void dispatch_inspected(const float* input, int64_t tokens, std::span<const Product> products,
+                          Role role) {
+    const auto bytes_of = [&](const Product& product) {
+      return sizeof(float) * product.matrix->rows *
+             (product.list.empty() ? tokens : product.list.size());
+    };
+    size_t total = Margins::kBytes;
+    for (const Product& product : products) total += bytes_of(product) + Margins::kBytes;
+    auto* next = inspected_.reserve<std::byte>(total);
+    poison({next, total});
+    Margins margins;
+    margins.watch(next, "output");
+    std::vector<Product> moved(products.begin(), products.end());
+    for (Product& product : moved) {
+      product.out = reinterpret_cast<float*>(next + Margins::kBytes);
+      next += Margins::kBytes + bytes_of(product);
+      margins.watch(next, "output");
+    }
+    dispatch(input, tokens, moved, role, &margins);
+    (*inspector)({input, tokens, moved, margins});
+    for (size_t i = 0; i < moved.size(); ++i)
+      std::memcpy(products[i].out, moved[i].out, bytes_of(moved[i]));
+  }
 
- private:
   const float* rotate(const Matrix& matrix, const float* input, int64_t tokens) {
     const Timed timed(profile, Operation::kRotation);
     const int64_t k = matrix.k;
@@ -92,6 +128,7 @@ class Multiplier::State {
   std::vector<Schedule::Job> jobs_;
   Schedule schedule_;
   Buffer rotated_;
+  Buffer inspected_;
 };
 
 Multiplier::Multiplier(ThreadPool& pool) : state_(std::make_unique<State>(pool)) {}
@@ -108,6 +145,13 @@ void Multiplier::multiply(const float* input, int64_t tokens, std::span<const Pr
     state_->run(input, tokens, {begin, end}, role);
     begin = end;
   }
+}
+
+void Multiplier::inspect_during(const std::function<void()>& call, const Inspector& inspect) {
+  const auto stop = [](State* state) { state->inspector = nullptr; };
+  const std::unique_ptr<State, decltype(stop)> until_the_end(state_.get(), stop);
+  state_->inspector = &inspect;
+  call();
 }
 
 ThreadPool& Multiplier::pool() const { return state_->pool; }

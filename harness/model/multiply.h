@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
 #include "machine/thread_pool.h"
+#include "model/margins.h"
 #include "model/matrix.h"
 #include "model/profile.h"
 
@@ -19,6 +21,16 @@ struct Product {
   std::span<const int32_t> list;  // empty for all of the input's rows
 };
 
+// Products of one kernel that have just been computed together.
+struct Dispatch {
+  const float* input;  // `tokens` rows, as they went to the quantizer
+  int64_t tokens;
+  std::span<const Product> products;
+  const Margins& margins;  // of their output, prepared activations and scratch
+};
+
+using Inspector = std::function<void(const Dispatch&)>;
+
 // Its buffers only grow, so a repeated workload allocates nothing and faults no page in.
 class Multiplier {
  public:
@@ -31,6 +43,9 @@ class Multiplier {
   // one dispatch and the quantized rows and, if they have the same list, the prepared ones too.
   void multiply(const float* input, int64_t tokens, std::span<const Product> products,
                 Role role = Role::kProjection);
+
+  // While `call` runs, kernels get poisoned buffers with margins, and `inspect` sees each dispatch.
+  void inspect_during(const std::function<void()>& call, const Inspector& inspect);
 
   [[nodiscard]] ThreadPool& pool() const;
 

@@ -9,7 +9,8 @@
 namespace tb {
 
 void Staging::begin(const float* input, int64_t tokens, std::span<const Product> products,
-                    ProductTime& time) {
+                    ProductTime& time, Margins* margins) {
+  margins_ = margins;
   code_ = products.front().matrix;
   input_ = input;
   find_lists(products, tokens);
@@ -69,22 +70,32 @@ void Staging::lay_out(int64_t tokens) {
     }
     if (prepare_by_ != By::kAllThreads) continue;
     list.prepared_offset = prepared_bytes;
-    prepared_bytes +=
-        sizes::round_up(code_->kernel->prepared_bytes(list.count, code_->k), sizes::kLine);
+    prepared_bytes += sizes::round_up(prepared_size(list.count), sizes::kLine);
+    if (margins_ != nullptr) prepared_bytes += Margins::kBytes;
   }
-  prepared_.reserve<std::byte>(prepared_bytes);
+  auto* const prepared = prepared_.reserve<std::byte>(prepared_bytes);
+  if (margins_ == nullptr || prepare_by_ != By::kAllThreads) return;
+  poison({prepared, prepared_bytes});
+  for (const List& list : lists_)
+    margins_->watch(prepared + list.prepared_offset + prepared_size(list.count), kPreparedName);
 }
 
 // The longest list changes with the routing, so the buffers that follow it grow in powers of two.
+void Staging::reserve(Buffer& buffer, size_t bytes, const char* name) const {
+  auto* const data =
+      buffer.reserve<std::byte>(std::bit_ceil(bytes) + (margins_ != nullptr ? Margins::kBytes : 0));
+  if (margins_ == nullptr) return;
+  poison({data, bytes});
+  margins_->watch(data + bytes, name);
+}
+
 void Staging::reset(Worker& worker) const {
-  worker.scratch.reserve<std::byte>(std::bit_ceil(scratch_bytes_));
+  reserve(worker.scratch, scratch_bytes_, "scratch");
   if (quantize_by_ == By::kEachThread) {
     worker.own_row = worker.quantized.reserve<std::byte>(quantized_stride_);
   }
-  if (prepare_by_ == By::kEachThread) {
-    worker.prepared.reserve<std::byte>(
-        std::bit_ceil(code_->kernel->prepared_bytes(longest_, code_->k)));
-  }
+  if (prepare_by_ == By::kEachThread)
+    reserve(worker.prepared, prepared_size(longest_), kPreparedName);
   worker.staged = nullptr;
   worker.quantize_seconds = worker.prepare_seconds = 0;
 }

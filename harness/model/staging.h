@@ -21,8 +21,9 @@ class Staging {
   explicit Staging(ThreadPool& pool) : pool_(pool), workers_(pool.size()) {}
 
   // Takes up products with the same code, and does the shared part of the work, timed in `time`.
+  // With `margins`, prepared activations and scratch are poisoned, and each has a margin after it.
   void begin(const float* input, int64_t tokens, std::span<const Product> products,
-             ProductTime& time);
+             ProductTime& time, Margins* margins);
 
   [[nodiscard]] int64_t tokens_of(size_t product) const {
     return lists_[list_of_product_[product]].count;
@@ -54,11 +55,17 @@ class Staging {
     double prepare_seconds = 0;
   };
 
+  static constexpr const char* kPreparedName = "prepared activations";
+
   enum class By : uint8_t { kNobody, kAllThreads, kEachThread };
 
   void find_lists(std::span<const Product> products, int64_t tokens);
   void lay_out(int64_t tokens);
   void reset(Worker& worker) const;
+  [[nodiscard]] size_t prepared_size(int64_t tokens) const {
+    return code_->kernel->prepared_bytes(tokens, code_->k);
+  }
+  void reserve(Buffer& buffer, size_t bytes, const char* name) const;
   void quantize(int64_t row, void* out) const;
   void prepare_together();
   void stage_alone(const List& list, tb_tokens tokens, Worker& worker) const;
@@ -71,6 +78,7 @@ class Staging {
   // The products in hand.
   const Matrix* code_ = nullptr;  // stands for all of their formats, lengths and kernels
   const float* input_ = nullptr;
+  Margins* margins_ = nullptr;
   std::vector<List> lists_;
   std::vector<size_t> list_of_product_;
   std::vector<const void*> pointers_;

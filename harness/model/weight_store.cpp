@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "model/margins.h"
 #include "support/sizes.h"
 #include "variants/registry.h"
 
@@ -46,15 +47,18 @@ Tensor WeightStore::plain(Tensor tensor, int copy) {
 }
 
 const std::byte* WeightStore::pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride) {
-  std::byte* data = arena_.allocate(stride * tensor.count);
+  Margins margins;
+  std::byte* data = margins.allocate(arena_, stride * tensor.count, "packed weights").data();
   for (int64_t expert = 0; expert < tensor.count; ++expert) {
     kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
   }
+  margins.check();
   return data;
 }
 
 Matrix bind_plain(const Tensor& tensor) {
-  return {tensor.format, tensor.k, tensor.rows, tensor.count, tensor.data, tensor.matrix_bytes()};
+  return {tensor.format,         tensor.k,   tensor.rows, tensor.count, tensor.data,
+          tensor.matrix_bytes(), tensor.data};
 }
 
 size_t packed_bytes(const Tensor& tensor, const tb_kernel& kernel) {

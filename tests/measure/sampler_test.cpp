@@ -32,7 +32,7 @@ struct ScriptedArm final : Arm {
   int thread;
   bool awake = false;
   bool divisible = false;
-  int faults_in_round = -1;
+  int faults_in_round = kMostRounds;
   int64_t last_calls = 0;
 };
 
@@ -57,6 +57,10 @@ struct ScriptedTrial final : Trial {
       return 1.0 / part.count + (part.index == 0 ? beyond : 0);
     }
     void cool_caches(bool divided) override { trial.evictions += divided ? 1 : 0; }
+    std::vector<std::string> check() override {
+      trial.checked += arm.name;
+      return {};
+    }
     [[nodiscard]] Work work() const override { return {1, 1}; }
 
     ScriptedTrial& trial;
@@ -69,6 +73,7 @@ struct ScriptedTrial final : Trial {
 
   std::vector<ScriptedArm*> arms;
   std::string order;
+  std::string checked;
   int rivals_awake = 0;
   int timed_asleep = 0;
   int evictions = 0;
@@ -156,6 +161,17 @@ TEST(Sampler, ADisturbedSampleIsFlaggedAndKept) {
   EXPECT_THAT(samples[0].disturbed["page_faults"], testing::Contains(7));
   EXPECT_LT(samples[0].disturbed["page_faults"].size(), kMostRounds / 2);
   EXPECT_THAT(samples[0].ns, testing::SizeIs(kMostRounds));
+}
+
+TEST(Sampler, EveryArmIsCheckedUnlessItIsSpared) {
+  ScriptedArm a('a', 1e-3);
+  ScriptedArm b('b', 1e-3);
+  ScriptedTrial trial;
+  const auto samples = sample_paired(trial, std::vector<Arm*>{&a, &b},
+                                     {.seconds_per_arm = 1, .spared_the_check = {0}});
+  EXPECT_EQ(trial.checked, "b");
+  EXPECT_EQ(samples[0].check_ms, 0);
+  EXPECT_GT(samples[1].check_ms, 0);
 }
 
 TEST(Sampler, AMissingArmKeepsItsSeatEmpty) {

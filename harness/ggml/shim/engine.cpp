@@ -13,6 +13,7 @@
 #include <string>
 
 #include "engine_protocol.h"
+#include "inspection.h"
 
 namespace tb::shim {
 namespace {
@@ -100,6 +101,8 @@ class Engine {
   explicit Engine(std::span<char*> arguments)
       : capacity_(std::stoi(arguments[kContextTokens])),
         vocabulary_(std::stoi(arguments[kVocabulary])),
+        requests_(open(arguments[kRequestPipe], O_RDONLY)),
+        product_file_(arguments[kProductFile]),
         batch_(llama_batch_init(capacity_, 0, 1)) {
     void* shared =
         mmap(nullptr, sizeof(float) * capacity_ * (vocabulary_ + 1), PROT_READ | PROT_WRITE,
@@ -112,7 +115,12 @@ class Engine {
                  std::stoi(arguments[kThreads]));
   }
 
+  bool read_request(EngineRequest& request) const {
+    return read(requests_, &request, sizeof request) == sizeof request;
+  }
+
   void serve(const EngineRequest& request) {
+    inspecting_ = request.inspect != 0;
     if (request.position != position_ && !forget_from(context_, request.position))
       give_up("it cannot take a recurrent state back to a depth");
     position_ = request.position + request.tokens;
@@ -135,6 +143,15 @@ class Engine {
   }
 
  private:
+  // The scheduler asks of each node whether to stop after it, and calls again when it has.
+  bool watch(const ggml_tensor* node, bool asking) const {
+    if (asking) return inspecting_ && product_of(node).weights != nullptr;
+    if (!write_product(product_file_, node)) give_up("there is no memory for its output check");
+    answer(kProductLine);
+    if (char go_on = 0; read(requests_, &go_on, 1) != 1) std::_Exit(0);
+    return true;
+  }
+
   [[nodiscard]] llama_model* load_model(const char* file, bool repack) const {
     llama_model_params parameters = llama_model_default_params();
     parameters.n_gpu_layers = 0;
@@ -151,6 +168,12 @@ class Engine {
     parameters.n_ctx = (capacity_ + kContextPadding - 1) / kContextPadding * kContextPadding;
     parameters.n_batch = parameters.n_ctx;
     parameters.n_threads = parameters.n_threads_batch = threads;
+    // It returns a bool in llama.cpp, and an int in ik_llama.cpp.
+    parameters.cb_eval = [](ggml_tensor* node, bool asking,
+                            void* engine) -> decltype(parameters.cb_eval(nullptr, false, nullptr)) {
+      return static_cast<Engine*>(engine)->watch(node, asking);
+    };
+    parameters.cb_eval_user_data = this;
     context_ = llama_init_from_model(model, parameters);
     if (context_ == nullptr) give_up("it cannot make a context");
     keep_threads(context_, threads);
@@ -158,6 +181,9 @@ class Engine {
 
   int32_t capacity_;
   int64_t vocabulary_;
+  int requests_;
+  const char* product_file_;
+  bool inspecting_ = false;
   llama_batch batch_;
   int32_t* tokens_ = nullptr;
   float* logits_ = nullptr;
@@ -170,12 +196,11 @@ int serve_requests(std::span<char*> arguments) {
   answers = dup(STDOUT_FILENO);
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   llama_log_set(read_log, nullptr);
-  const int requests = open(arguments[kRequestPipe], O_RDONLY);
   Engine engine(arguments);
   engine.serve({.tokens = 1});  // starts its threads
   engine.serve({});
   answer("ok " + weights_path + (has_blas() ? ", with BLAS" : ""));
-  for (EngineRequest request; read(requests, &request, sizeof request) == sizeof request;) {
+  for (EngineRequest request; engine.read_request(request);) {
     engine.serve(request);
     answer("ok");
   }

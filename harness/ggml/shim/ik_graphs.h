@@ -31,6 +31,8 @@ inline const ggml_type_traits_t& traits(ggml_type type) {
   return all[type];
 }
 
+inline Library::Decoder decoder(ggml_type type) { return traits(type).to_float; }
+
 // Its graphs call this and not vec_dot, which for most formats cannot read its activations.
 inline bool multiply(const Matrices& weights, const void* activations, int64_t tokens, float* out) {
   const auto type = static_cast<ggml_type>(weights.type);

@@ -50,6 +50,9 @@ class Graph {
  public:
   virtual ~Graph() = default;
   virtual void run(const Call& call) = 0;
+
+  // What the last run of an expert block gave to `down`: a row for each token and expert used.
+  [[nodiscard]] virtual const float* gated() const = 0;
 };
 
 // What it returns by pointer, the caller deletes.
@@ -70,6 +73,10 @@ class Library {
   [[nodiscard]] virtual const void* code() const = 0;
 
   [[nodiscard]] virtual bool has_type(int type, int block_elements, int block_bytes) const = 0;
+
+  // The build's own decoder of rows; null if it has none.
+  using Decoder = void (*)(const void* row, float* values, int64_t k);
+  [[nodiscard]] virtual Decoder decoder(int type) const = 0;
 
   // A row of activations in the format that the build pairs with weights of `type`.
   [[nodiscard]] virtual size_t activation_bytes(int type, int64_t k) const = 0;

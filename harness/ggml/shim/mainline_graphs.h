@@ -25,6 +25,8 @@ inline const ggml_type_traits_cpu& traits(ggml_type type) {
   return *ggml_get_type_traits_cpu(type);
 }
 
+inline Library::Decoder decoder(ggml_type type) { return ggml_get_type_traits(type)->to_float; }
+
 // ggml has no matrix routine below its graphs.
 inline bool multiply(const Matrices& /*weights*/, const void* /*activations*/, int64_t /*tokens*/,
                      float* /*out*/) {

@@ -82,8 +82,8 @@ class Nodes final : public Graph {
   void build_product() { finish(product(weights_[0], input_)); }
 
   void build_expert_block() {
-    ggml_tensor* result =
-        product(weights_[2], flavour::gated(*this, weights_[0], weights_[1], input_));
+    gated_ = flavour::gated(*this, weights_[0], weights_[1], input_);
+    ggml_tensor* result = product(weights_[2], gated_);
     if (ids_ != nullptr) result = flavour::weighted_sum(*this, result, shares_);
     residual_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, result->ne[0], result->ne[1]);
     finish(ggml_add(context(), result, residual_));
@@ -99,6 +99,8 @@ class Nodes final : public Graph {
     point(result_, call.out);
     flavour::compute(graph_, plan_);
   }
+
+  [[nodiscard]] const float* gated() const override { return static_cast<float*>(gated_->data); }
 
   [[nodiscard]] ggml_context* context() const { return context_.get(); }
   [[nodiscard]] ggml_tensor* ids() const { return ids_; }
@@ -148,6 +150,7 @@ class Nodes final : public Graph {
   ggml_tensor* input_ = nullptr;
   ggml_tensor* ids_ = nullptr;
   ggml_tensor* shares_ = nullptr;
+  ggml_tensor* gated_ = nullptr;
   ggml_tensor* residual_ = nullptr;
   ggml_tensor* result_ = nullptr;
   ggml_cgraph* graph_ = nullptr;
@@ -179,6 +182,10 @@ class Build final : public Library {
     if (type < 0 || type >= GGML_TYPE_COUNT || traits(type).vec_dot == nullptr) return false;
     return ggml_blck_size(static_cast<ggml_type>(type)) == block_elements &&
            ggml_type_size(static_cast<ggml_type>(type)) == static_cast<size_t>(block_bytes);
+  }
+
+  [[nodiscard]] Decoder decoder(int type) const override {
+    return flavour::decoder(static_cast<ggml_type>(type));
   }
 
   [[nodiscard]] size_t activation_bytes(int type, int64_t k) const override {
