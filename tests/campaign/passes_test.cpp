@@ -25,8 +25,9 @@ class Passes : public testing::Test {
   void run_with(const std::string& script) {
     const std::string visit =
         R"(visit() { echo '{"kind":"visit","pass":'$stage',"arms":[{"ns":[5]},{},{"ns":[5]}]}'; }; )";
-    run_passes(run_, dir_.path(),
-               {"sh", "-c", "ulimit -c 0; folder=$1 stage=$2; " + visit + script, "worker"});
+    run_passes(
+        run_, dir_.path(),
+        {"sh", "-c", "ulimit -c 0; folder=$1 stage=$2 seat=$3; " + visit + script, "worker"});
   }
 
   test::TempDir dir_;
@@ -35,12 +36,21 @@ class Passes : public testing::Test {
 
 TEST_F(Passes, AnArmThatCrashesIsWrongAndTheOthersCarryOn) {
   run_with(
-      R"(grep -qs failure "$folder/samples.jsonl" || { echo crash 1; kill -SEGV $$; }; visit)");
+      R"(grep -qs failure "$folder/samples.jsonl" || { printf '\2' >$seat; kill -SEGV $$; }; visit)");
   const Verdicts verdicts = judge(load_run(dir_.path()));
   EXPECT_TRUE(verdicts.complete);
   EXPECT_EQ(verdicts.cells[0].verdict, Verdict::kWrong);
   EXPECT_EQ(verdicts.cells[0].reason, "candidate crashed with SIGSEGV");
   EXPECT_EQ(verdicts.controls[0].passes, 5);
+}
+
+TEST_F(Passes, ATimeLimitStandsStillWhileTheWorkerIsStopped) {
+  run_.plan.cells[0].time_limit = 1.5;
+  run_with(
+      R"([ -e "$folder/stopped" ] || { touch "$folder/stopped"; (sleep 2.5; kill -CONT $$) & kill -STOP $$; }; visit)");
+  const tb::Run stored = load_run(dir_.path());
+  EXPECT_TRUE(stored.records.failures.empty());
+  EXPECT_EQ(stored.records.visits.size(), 5U);
 }
 
 TEST_F(Passes, ACellThatOverrunsIsNotRun) {
@@ -52,7 +62,8 @@ TEST_F(Passes, ACellThatOverrunsIsNotRun) {
 }
 
 TEST_F(Passes, AWorkerKilledFromOutsideBlamesNoArmAndLosesNothing) {
-  EXPECT_THROW(run_with("[ $stage -lt 2 ] || kill -KILL $$; visit"), std::runtime_error);
+  EXPECT_THROW(run_with(R"(printf '\2' >$seat; [ $stage -lt 2 ] || kill -KILL $$; visit)"),
+               std::runtime_error);
   const tb::Run stored = load_run(dir_.path());
   EXPECT_FALSE(stored.complete);
   EXPECT_EQ(stored.records.visits.size(), 2U);

@@ -12,12 +12,27 @@ from running import descendants, started, until
 
 TINY = """
 budget = "quick"
-kernel.seconds = 0.005
+kernel = {{ seconds = 0.005, k = 768 }}
 gemm = {{ seconds = 0.02, tokens = 8, regimes = "l3" }}
 model = {{ seconds = 0.02, name = "{model}", pp = 8, tg = 4 }}
 [[claim]]
 baseline = "{baseline}"
 candidate = "{candidate}"
+"""
+
+
+# tierbench compiles its own files against a build's headers, so a definition there takes the place
+# of the library's. No shape of the proof has this K.
+PATCH = """
+#ifndef PATCHED
+#define PATCHED
+#include <dlfcn.h>
+extern "C" void ggml_vec_dot_{0}(int n, float* s, size_t bs, const void* x, size_t bx,
+                                 const void* y, size_t by, int nrc) {{
+  static const auto own = (decltype(&ggml_vec_dot_{0}))dlsym(RTLD_NEXT, "ggml_vec_dot_{0}");
+  own(n == 768 ? 512 : n, s, bs, x, bx, y, by, nrc);
+}}
+#endif
 """
 
 
@@ -33,7 +48,7 @@ def copy_build(build, folder, libraries=("libggml", "libllama")):
     return folder
 
 
-def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0):
+def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=512):
     """One small layer. qwen2 is llama with biases, and our engine does not know it."""
     random = np.random.default_rng(1)
     writer = gguf.GGUFWriter(path, architecture)
@@ -42,15 +57,20 @@ def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0):
     writer.add_block_count(1)
     writer.add_context_length(512)
     writer.add_embedding_length(256)
-    writer.add_feed_forward_length(512)
+    writer.add_feed_forward_length(width)
     writer.add_head_count(4)
     writer.add_layer_norm_rms_eps(1e-6)
-    shapes = {"token_embd": (96, 256), "blk.0.ffn_down": (256, 512)}
-    shapes |= {f"blk.0.ffn_{name}": (512, 256) for name in ("gate", "up")}
+    shapes = {"token_embd": (96, 256), "blk.0.ffn_down": (256, width)}
+    shapes |= {f"blk.0.ffn_{name}": (width, 256) for name in ("gate", "up")}
     shapes |= {f"blk.0.attn_{name}": (256, 256) for name in ("q", "k", "v", "output")}
     for name, shape in shapes.items():
         values = random.normal(0, 0.06, shape).astype(np.float32)
-        writer.add_tensor(name + ".weight", gguf.quantize(values, kind), raw_dtype=kind)
+        if kind == gguf.GGMLQuantizationType.IQ4_XS:  # which the package cannot quantize
+            blocks = random.integers(0, 256, (values.size // 256, 136), np.uint8)
+            blocks[:, :2] = np.array([5e-5], np.float16).view(np.uint8)
+            writer.add_tensor(name + ".weight", blocks.reshape(shape[0], -1), raw_dtype=kind)
+        else:
+            writer.add_tensor(name + ".weight", gguf.quantize(values, kind), raw_dtype=kind)
     for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
         writer.add_tensor(name + ".weight", np.ones(256, np.float32))
     for name in "qkv" if architecture == "qwen2" else "":
@@ -77,6 +97,7 @@ def test_a_build_against_a_variant_at_three_levels(tierbench, llama_cpp, tmp_pat
     for cell in verdicts["cells"]:
         assert cell["candidate"] == f"q8_0/ggml:{llama_cpp.name}"
         assert cell["ratio"] > 0, cell["reason"]
+        assert cell["checked"]
         assert ("path" in cell["candidate_result"]) == (cell["level"] != "kernel")
         if cell["level"] == "model":
             assert cell["quality"]["candidate"]["from_reference"]["mean_kl"] < 0.01
@@ -128,6 +149,36 @@ def test_a_format_without_kernels_is_judged_by_the_engines(tierbench, llama_cpp,
     assert model["format"] == "q5_0"
     assert model["ratio"] > 0
     assert "untraced" in model["flags"]
+
+
+@pytest.mark.parametrize(
+    ("level", "kind", "dot"),
+    [
+        ("kernel", "Q8_0", "q8_0_q8_0"),
+        ("gemm", "Q8_0", "q8_0_q8_0"),
+        ("model", "IQ4_XS", "iq4_xs_q8_K"),
+    ],
+)
+def test_a_patch_that_is_wrong_only_on_the_timed_shape(
+    tierbench, llama_cpp, tmp_path, level, kind, dot
+):
+    write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType[kind], width=768)
+    include = copy_build(llama_cpp, tmp_path / "patched") / "include"
+    include.unlink()
+    include.mkdir()
+    for header in (*llama_cpp.glob("include/gg*.h"), *llama_cpp.glob("include/llama*.h")):
+        patch = PATCH.format(dot) if header.name == "ggml.h" else ""
+        (include / header.name).write_text(header.read_text() + patch)
+    names = {
+        "model": "m.gguf",
+        "baseline": f"ggml:{llama_cpp}:no-repack",
+        "candidate": "ggml:patched:no-repack",
+    }
+    (cell,) = campaign(tierbench, tmp_path, "--levels", level, "--phases=decode", **names)["cells"]
+    assert cell["verdict"] == "wrong"
+    assert cell["reason"].startswith(cell["candidate"])
+    assert "gives a wrong result" in cell["reason"]
+    assert "K = 768" in cell["reason"]
 
 
 def test_one_cpu_library_for_each_isa_and_no_engine(tierbench, llama_cpp, tmp_path):

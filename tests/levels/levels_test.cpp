@@ -19,6 +19,7 @@ namespace {
 struct Calls {
   std::mutex mutex;
   std::vector<const void*> weights;
+  std::multiset<std::string> inputs;  // of the calls that begin a matrix
   double macs = 0;
   float factor = 1;  // applied to every result
 };
@@ -37,6 +38,10 @@ void recording_multiply(const tb_product* p) {
   }
   const std::scoped_lock lock(recorded->mutex);
   recorded->weights.push_back(p->weights);
+  std::string input(reinterpret_cast<const char*>(&p->weights), sizeof p->weights);
+  for (const void* row : std::span(p->tokens.quantized, p->tokens.count))
+    input.append(static_cast<const char*>(row), plain_q8_0().activations->row_bytes(p->k));
+  if (p->row_begin == 0) recorded->inputs.insert(input);
   recorded->macs += static_cast<double>((p->row_end - p->row_begin) * p->k * p->tokens.count);
 }
 
@@ -96,6 +101,37 @@ TEST_F(Levels, ModelCountsTheWorkItDoes) {
   Workload workload = kModelCell;
   workload.all_logits = true;
   expect_honest_work(workload);
+}
+
+TEST_F(Levels, NoTwoTimedCallsHaveTheSameInput) {
+  for (Workload workload : {kKernelCell, kGemmCell, kModelCell}) {
+    workload.regime = Regime::kL2;
+    const auto arm = recording_arm();
+    const auto trial = make_trial(workload, setting_, bench_);
+    const auto contender = trial->enter(*arm);
+    calls_.inputs.clear();
+    for (int round = 0; round < 3; ++round) contender->time(round, 2, meter_);
+    // A `kernel` sample that is preempted while it notes its changes has one, and undoes it.
+    const size_t repeats =
+        calls_.inputs.size() - std::set(calls_.inputs.begin(), calls_.inputs.end()).size();
+    EXPECT_LE(repeats, workload.level == Level::kKernel ? 2U : 0U) << label(workload);
+  }
+}
+
+TEST_F(Levels, TheCheckReadsWhatTheTimedCallWrote) {
+  for (const Workload& workload : {kKernelCell, kGemmCell, kModelCell}) {
+    const auto arm = recording_arm();
+    const auto trial = make_trial(workload, setting_, bench_);
+    const auto contender = trial->enter(*arm);
+    // More calls than there is time to note changes for.
+    contender->time(0, workload.level == Level::kKernel ? 20001 : 3, meter_);
+    EXPECT_THAT(contender->check(), testing::IsEmpty());
+    calls_.factor = 1.01F;
+    contender->time(0, 1, meter_);
+    calls_.factor = 1;
+    EXPECT_THROW(contender->check(), ArmFault) << label(workload);
+    calls_.inputs.clear();
+  }
 }
 
 TEST_F(Levels, FromDramNoArmGetsAMatrixThatAnotherJustRead) {
