@@ -83,7 +83,7 @@ def summarize(run: Run | ImportedFile) -> Summary:
         setting=" · ".join([cpu, cores, when, f"{info.budget} budget"]),
         tally={
             outcome: outcomes[outcome]
-            for outcome in ("survives", "negative", "open", "same_code", "not_run")
+            for outcome in ("survives", "negative", "wrong", "open", "same_code", "not_run")
             if outcomes[outcome] or outcome in ("survives", "negative")
         },
         warnings=warnings_of(run),

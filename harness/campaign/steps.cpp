@@ -1,6 +1,7 @@
 #include "campaign/steps.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <set>
 
@@ -14,17 +15,37 @@ namespace {
 constexpr double kRoofSeconds = 0.5;
 constexpr double kLikwidSeconds = 2;  // likwid-perfctr's start, and the calls that it counts
 
-bool can_go_on(const Evidence& evidence, int cell) {
-  const auto seats = std::ssize(evidence.run().plan.cells[cell].arms);
-  int alive = 0;
-  for (int arm = 0; arm < seats; ++arm) alive += evidence.failure(cell, arm) == nullptr ? 1 : 0;
-  return alive >= 2 && evidence.failure(cell, -1) == nullptr;
+// The cells that can still give a verdict: those with a claim of which neither arm is wrong, and
+// those with the control of such a claim's level.
+std::set<int> live_cells(const Evidence& evidence) {
+  const Plan& plan = evidence.run().plan;
+  const auto is_live = [&](const Comparison& c) {
+    return c.timed() && std::ranges::none_of(std::array{-1, c.baseline, c.candidate}, [&](int arm) {
+             return evidence.failure(c.cell, arm) != nullptr;
+           });
+  };
+  std::set<int> cells;
+  std::set<std::pair<std::string, Level>> levels;  // with their scenarios
+  for (const Claim& claim : plan.claims) {
+    for (const Comparison& each : claim.comparisons) {
+      if (!is_live(each)) continue;
+      cells.insert(each.cell);
+      levels.emplace(claim.scenario, plan.workload(each).level);
+    }
+  }
+  for (const Claim& control : plan.controls) {
+    const Comparison& each = control.comparisons.front();
+    if (is_live(each) && levels.contains({control.scenario, plan.workload(each).level}))
+      cells.insert(each.cell);
+  }
+  return cells;
 }
 
 }  // namespace
 
 std::vector<Step> pending_steps(const Run& run, int stage) {
   const Evidence evidence(run);
+  const std::set<int> live = live_cells(evidence);
   const bool timing = stage < run.plan.passes;
   std::vector<int> cells(run.plan.cells.size());
   std::iota(cells.begin(), cells.end(), 0);
@@ -33,7 +54,7 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
 
   std::vector<Step> steps;
   for (const int cell : cells) {
-    if (!can_go_on(evidence, cell) || (timing && !run.plan.cells[cell].is_in_pass(stage))) continue;
+    if (!live.contains(cell) || (timing && !run.plan.cells[cell].is_in_pass(stage))) continue;
     if (timing && std::ranges::count(evidence.visits(cell), stage, &Visit::pass) == 0) {
       steps.push_back({Step::Kind::kVisit, cell});
     } else if (!timing && run.plan.cells[cell].quality.tokens > 0 &&
@@ -60,9 +81,10 @@ std::vector<Step> pending_likwid_steps(const Run& run) {
   for (const LikwidRecord& record : done) seats.erase({record.cell, record.arm});
 
   const Evidence evidence(run);
+  const std::set<int> live = live_cells(evidence);
   std::vector<Step> steps;
   for (const auto& [cell, arm] : seats) {
-    if (can_go_on(evidence, cell) && evidence.failure(cell, arm) == nullptr)
+    if (live.contains(cell) && evidence.failure(cell, arm) == nullptr)
       steps.push_back({Step::Kind::kLikwid, cell, arm});
   }
   return steps;

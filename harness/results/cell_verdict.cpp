@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/quality_result.h"
 #include "results/roofline.h"
 #include "results/rules.h"
 #include "results/traces.h"
@@ -22,43 +23,20 @@ std::string unavailable_reason(const Run& run, const Claim& claim) {
   return {};
 }
 
-// Fills in the cell's quality, and returns what makes it `wrong`, if anything does.
-std::string judge_quality(CellVerdict& cell, const Evidence& evidence,
-                          const Comparison& comparison) {
-  const Cell& planned = evidence.run().plan.cells[comparison.cell];
-  if (planned.quality.tokens == 0 || !comparison.headline()) return {};
-  const QualityRecord* record = evidence.quality(comparison.cell);
-  if (record != nullptr && record->quality) {
-    const Quality& quality = *record->quality;
-    const auto& baseline = quality.arms[comparison.baseline];
-    const auto& candidate = quality.arms[comparison.candidate];
-    if (baseline && !baseline->finite) return cell.baseline + " gives logits that are not finite";
-    if (candidate && !candidate->finite)
-      return cell.candidate + " gives logits that are not finite";
-    const auto pair = std::ranges::find_if(quality.pairs, [&](const PairQuality& each) {
-      return each.baseline == comparison.baseline && each.candidate == comparison.candidate;
-    });
-    if (baseline && candidate && pair != quality.pairs.end()) {
-      const std::string& file = planned.quality.reference;
-      cell.quality = {planned.workload.synthetic,
-                      file.empty() ? "float activations" : file,
-                      quality.tokens,
-                      quality.greedy_tokens,
-                      quality.reference_perplexity,
-                      *baseline,
-                      *candidate,
-                      pair->from_baseline,
-                      pair->first_divergence};
-      // A build with a BLAS multiplies a batch in floats, which no quantized kernel can match.
-      const bool is_build = !evidence.run().arms.at(cell.baseline).build.empty();
-      const std::string gate =
-          failed_gate(*cell.quality, evidence.run().scenario(cell.scenario).gates,
-                      is_build ? quality.floor_kl : 0);
-      return gate.empty() ? gate : "quality gate: " + gate;
-    }
-  }
-  cell.flags.emplace_back("quality_unchecked");
-  return {};
+// Empty if the arm is not wrong. The cell that showed the fault need not name itself.
+std::string fault_of(const Evidence& evidence, const std::string& arm, int cell, int seat) {
+  const CellFailure* failure = seat >= 0 ? evidence.failure(cell, seat) : nullptr;
+  if (failure != nullptr && failure->cell == cell && failure->arm == seat)
+    return arm + " " + failure->reason;
+  return why_wrong(evidence, arm);
+}
+
+bool was_checked(const Evidence& evidence, const Comparison& comparison) {
+  const auto has_check = [&](int seat) {
+    return std::ranges::any_of(evidence.visits(comparison.cell),
+                               [&](const Visit* visit) { return visit->arms[seat].check_ms > 0; });
+  };
+  return comparison.timed() && has_check(comparison.baseline) && has_check(comparison.candidate);
 }
 
 std::optional<double> mean_tokens_per_expert(std::span<const Visit* const> visits) {
@@ -107,16 +85,10 @@ CellVerdict ruled(CellVerdict cell, Verdict verdict, std::string reason) {
 CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs& roofs,
                         const Claim& claim, const Comparison& comparison) {
   const Run& run = evidence.run();
-  for (const int arm : {comparison.candidate, comparison.baseline}) {
-    if (const CellFailure* crash = evidence.failure(comparison.cell, arm)) {
-      return ruled(cell, Verdict::kWrong,
-                   run.plan.cells[comparison.cell].arms[arm].id + " " + crash->reason);
-    }
-  }
-  const bool control =
-      run.plan.cells[comparison.cell].arms[comparison.candidate].seat == Seat::kControl;
-  const std::string poor_quality = control ? "" : judge_quality(cell, evidence, comparison);
-  if (!poor_quality.empty()) return ruled(cell, Verdict::kWrong, poor_quality);
+  const Cell& planned = run.plan.cells[comparison.cell];
+  const bool control = planned.arms[comparison.candidate].seat == Seat::kControl;
+  if (!control && comparison.headline() && planned.quality.tokens > 0 && !cell.quality)
+    cell.flags.emplace_back("quality_unchecked");
   if (const CellFailure* failure = evidence.failure(comparison.cell, -1)) {
     return ruled(cell, Verdict::kNotRun, failure->reason);
   }
@@ -124,7 +96,11 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
       evidence.log_ratios(comparison.cell, comparison.baseline, comparison.candidate);
   cell.passes = static_cast<int>(log_ratios.size());
   const std::optional<Ratio> ratio = ratio_over_passes(log_ratios);
-  if (!ratio) return ruled(cell, Verdict::kNotRun, "the run has not finished two passes");
+  if (!ratio) {
+    return ruled(cell, Verdict::kNotRun,
+                 control && run.complete ? "no claim was left at its level"
+                                         : "the run has not finished two passes");
+  }
 
   cell.ratio = ratio->value;
   cell.interval = {ratio->low, ratio->high};
@@ -149,14 +125,21 @@ CellVerdict judge_cell(const Evidence& evidence, const Roofs& roofs, const Claim
                    .axis = comparison.axis};
   const auto expected = claim.expected.find(name_of(cell.workload.level));
   if (comparison.headline() && expected != claim.expected.end()) cell.expected = expected->second;
+  cell.op = evidence.is_routed(cell.workload) ? Op::kMulMatId : Op::kMulMat;
+  cell.checked = was_checked(evidence, comparison);
+  cell.quality = quality_result(evidence, comparison);
 
-  for (const std::string& arm : {claim.candidate, claim.baseline}) {
-    const std::string failure = failed_proof(run, arm);
-    if (!failure.empty()) return ruled(cell, Verdict::kWrong, failure);
+  const bool timed = comparison.timed();
+  std::string fault =
+      fault_of(evidence, claim.candidate, comparison.cell, timed ? comparison.candidate : -1);
+  if (fault.empty()) {
+    fault = fault_of(evidence, claim.baseline, comparison.cell, comparison.baseline);
+    cell.only_baseline_wrong = !fault.empty();
   }
+  if (!fault.empty()) return ruled(cell, Verdict::kWrong, fault);
   const std::string unavailable = unavailable_reason(run, claim);
   if (!unavailable.empty()) return ruled(cell, Verdict::kNotRun, unavailable);
-  if (!comparison.timed()) return ruled(cell, Verdict::kNotRun, comparison.skipped);
+  if (!timed) return ruled(cell, Verdict::kNotRun, comparison.skipped);
   return judge_timed(std::move(cell), evidence, roofs, claim, comparison);
 }
 

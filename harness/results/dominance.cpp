@@ -29,13 +29,12 @@ std::string dominating_arm(const Evidence& evidence, const Claim& claim) {
   if (!run.arms.at(claim.candidate).build.empty()) return {};
   // Headline cells come shallowest first, so a deeper ratio replaces a shallower one.
   std::map<std::string, Ratio> rivals;
-  std::set<std::string> crashed;
   for (const Comparison& comparison : claim.comparisons) {
     if (!comparison.headline() || !comparison.timed()) continue;
     const std::vector<CellArm>& arms = run.plan.cells[comparison.cell].arms;
     for (int rival = 0; rival < std::ssize(arms); ++rival) {
       if (arms[rival].id == claim.candidate || arms[rival].seat != Seat::kOwn) continue;
-      if (evidence.failure(comparison.cell, rival) != nullptr) crashed.insert(arms[rival].id);
+      if (evidence.failure(comparison.cell, rival) != nullptr) continue;
       const auto ratio =
           ratio_over_passes(evidence.log_ratios(comparison.cell, comparison.candidate, rival));
       if (ratio) rivals[arms[rival].id] = *ratio;
@@ -43,8 +42,7 @@ std::string dominating_arm(const Evidence& evidence, const Claim& claim) {
   }
   std::string fastest;
   for (const auto& [id, ratio] : rivals) {
-    if (!crashed.contains(id) &&
-        verdict_for(ratio, run.scenario(claim.scenario).minimum_effect) == Verdict::kWin &&
+    if (verdict_for(ratio, run.scenario(claim.scenario).minimum_effect) == Verdict::kWin &&
         as_exact_and_portable(run.arms.at(id), run.arms.at(claim.candidate)) &&
         (fastest.empty() || ratio.value > rivals.at(fastest).value)) {
       fastest = id;

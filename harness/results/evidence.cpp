@@ -1,5 +1,11 @@
 #include "results/evidence.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/quality_result.h"
+
 namespace tb {
 namespace {
 
@@ -14,8 +20,7 @@ const Json& stored_proof(const Run& run, const std::string& key) {
 Evidence::Evidence(const Run& run)
     : run_(run), visits_(run.plan.cells.size()), uses_(run.plan.cells.size()) {
   for (const Visit& visit : run.records.visits) visits_[visit.cell].push_back(&visit);
-  for (const CellFailure& each : run.records.failures)
-    failures_.emplace(std::pair(each.cell, each.arm), &each);
+  for (const CellFailure& each : run.records.failures) add(each);
   for (const QualityRecord& each : run.records.quality) quality_.emplace(each.cell, &each);
   for (const std::vector<Claim>* claims : {&run.plan.claims, &run.plan.controls}) {
     for (const Claim& claim : *claims) {
@@ -24,6 +29,19 @@ Evidence::Evidence(const Run& run)
       }
     }
   }
+  for (const Cell& cell : run.plan.cells) {
+    if (cell.workload.experts > 1) routed_models_.insert(cell.workload.model);
+  }
+  for (const auto& [cell, record] : quality_) {
+    for (const CellFailure& each : quality_failures(*this, cell)) add(each);
+  }
+}
+
+void Evidence::add(const CellFailure& failure) {
+  failures_.emplace(std::pair(failure.cell, failure.arm), failure);
+  if (failure.arm < 0) return;
+  const std::string& arm = run_.plan.cells[failure.cell].arms[failure.arm].id;
+  variant_failures_.emplace(run_.arms.at(arm).variant, failure);
 }
 
 std::vector<double> Evidence::log_ratios(int cell, int baseline, int candidate) const {
@@ -46,12 +64,26 @@ std::vector<const ArmSamples*> Evidence::samples(int cell, int arm) const {
 
 const CellFailure* Evidence::failure(int cell, int arm) const {
   const auto found = failures_.find({cell, arm});
-  return found == failures_.end() ? nullptr : found->second;
+  if (found != failures_.end()) return &found->second;
+  return arm < 0 ? nullptr : failure_of(run_.plan.cells[cell].arms[arm].id);
+}
+
+const CellFailure* Evidence::failure_of(const std::string& arm) const {
+  if (variant_failures_.empty()) return nullptr;
+  const auto found = variant_failures_.find(run_.arms.at(arm).variant);
+  return found == variant_failures_.end() ? nullptr : &found->second;
 }
 
 const QualityRecord* Evidence::quality(int cell) const {
   const auto found = quality_.find(cell);
   return found == quality_.end() ? nullptr : found->second;
+}
+
+bool Evidence::is_routed(const Workload& workload) const {
+  if (workload.level != Level::kModel) return workload.experts > 1;
+  if (routed_models_.contains(workload.model)) return true;
+  return workload.synthetic && std::ranges::count(shape_names(), workload.model) > 0 &&
+         shape_config(workload.model).routed();
 }
 
 const Json& proof_of(const Run& run, const std::string& arm) {
@@ -76,6 +108,19 @@ std::string failed_proof(const Run& run, const std::string& arm) {
       return arm + " failed its proof: " + proof->value("reason", "");
   }
   return {};
+}
+
+std::string why_wrong(const Evidence& evidence, const std::string& arm) {
+  const Run& run = evidence.run();
+  const CellFailure* failure = evidence.failure_of(arm);
+  if (failure == nullptr) return failed_proof(run, arm);
+  const Cell& cell = run.plan.cells[failure->cell];
+  const std::string& culprit = cell.arms[failure->arm].id;
+  return fmt::format("{} {}; seen {}at {}, {}: {}",
+                     culprit == arm ? arm : arm + " is the variant of " + culprit + ", which",
+                     failure->reason, run.scenarios.size() > 1 ? "in " + cell.scenario + " " : "",
+                     name_of(cell.workload.level), name_of(cell.workload.phase),
+                     label(cell.workload));
 }
 
 }  // namespace tb

@@ -60,12 +60,14 @@ std::vector<ClaimVerdict> claims_without_target(const Run& run, const Verdicts& 
   return claims;
 }
 
-std::vector<std::string> reasons(const Run& run, const Verdicts& verdicts, bool negative) {
+// Of the claims with one of `outcomes`. The phases of a wrong arm share their reason.
+std::vector<std::string> reasons(const Run& run, const Verdicts& verdicts,
+                                 const std::set<Outcome>& outcomes) {
   std::vector<std::string> items;
   for (const ClaimVerdict& claim : claims_without_target(run, verdicts)) {
-    if ((claim.outcome == Outcome::kNegative) == negative && !claim.why.empty()) {
-      items.push_back(claim_title(claim) + ": " + markdown_escaped(claim.why));
-    }
+    if (!outcomes.contains(claim.outcome) || claim.why.empty()) continue;
+    const std::string title = claim.outcome == Outcome::kWrong ? "" : claim_title(claim) + ": ";
+    items.push_back(title + markdown_escaped(claim.why));
   }
   return items;
 }
@@ -203,9 +205,11 @@ std::string reproduction(const Run& run) {
 }  // namespace
 
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
+  using enum Outcome;
   return heading(run) + targets_markdown(run, verdicts) + survival_table(run, verdicts) +
-         bullet_section("Negative results", reasons(run, verdicts, true)) +
-         bullet_section("Why", reasons(run, verdicts, false)) +
+         bullet_section("Wrong", reasons(run, verdicts, {kWrong})) +
+         bullet_section("Negative results", reasons(run, verdicts, {kNegative})) +
+         bullet_section("Why", reasons(run, verdicts, {kSurvives, kOpen, kNotRun, kSameCode})) +
          bullet_section("Notes", note_items(run, verdicts)) +
          bullet_section("Quality", quality_items(run, verdicts)) +
          "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +

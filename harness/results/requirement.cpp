@@ -15,6 +15,7 @@ namespace {
 std::string fault_of_cell(const CellVerdict& cell) {
   const std::string level = name_of(cell.workload.level);
   if (cell.verdict == Verdict::kWrong) return fmt::format("is wrong at {}: {}", level, cell.reason);
+  if (cell.ratio && !cell.checked) return "had no output check at " + level;
   if (!cell.headline()) return {};
   if (cell.verdict == Verdict::kNotRun)
     return fmt::format("was not run at {}: {}", level, cell.reason);

@@ -10,8 +10,8 @@
 namespace tb {
 
 enum class Requirement : uint8_t {
-  // No cell is wrong. Every headline cell ran and none is a loss. In each phase, the deepest level
-  // at which the arms differ rules a loss out.
+  // No cell is wrong, or timed without an output check. Every headline cell ran and none is a
+  // loss. In each phase, the deepest level at which the arms differ rules a loss out.
   kNoLoss,
   // The same, and each pair of arms that differ wins at that deepest level in at least one phase.
   kWin,

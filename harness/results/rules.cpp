@@ -43,8 +43,7 @@ Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_e
     survival.outcome = Outcome::kSurvives;
   } else if (!std::ranges::all_of(chain, not_run)) {
     const CellVerdict& stop = *chain[survival.wins];
-    const bool dead = stop.verdict == Verdict::kWrong ||
-                      (stop.interval && (*stop.interval)[1] < 1 + minimum_effect);
+    const bool dead = stop.interval && (*stop.interval)[1] < 1 + minimum_effect;
     const bool wins_deepest = chain.back()->verdict == Verdict::kWin;
     survival.surprise = wins_deepest && !not_run(&stop);
     survival.outcome = dead && !wins_deepest ? Outcome::kNegative : Outcome::kOpen;

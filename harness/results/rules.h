@@ -27,6 +27,7 @@ struct Survival {
 };
 
 // `chain` is a claim's headline cells from the shallowest level, less those of the same code.
+// Neither of its arms is wrong.
 Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_effect);
 
 // Which gate the candidate fails, with its figures; empty if none. A baseline that lies closer to

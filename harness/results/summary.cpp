@@ -61,9 +61,13 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
   return text;
 }
 
+bool has_no_figures(const ClaimVerdict& claim) {
+  return claim.outcome == Outcome::kNotRun || claim.outcome == Outcome::kWrong;
+}
+
 std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* const> cells) {
   const std::string phase = fmt::format("  {:10}", name_of(claim.phase));
-  if (claim.outcome == Outcome::kNotRun) return phase + "NOT RUN: " + claim.why + "\n";
+  if (has_no_figures(claim)) return phase + outcome_text(claim) + ": " + claim.why + "\n";
   const CellVerdict* deepest = nullptr;
   for (const CellVerdict* cell : cells) {
     if (cell->ratio) deepest = cell;
@@ -89,14 +93,14 @@ std::string heading(std::string_view title) {
                                   kLevelColumn, "gemm", "model"));
 }
 
-// The phases of one pair of arms. Phases that did not run for the same reason say so once.
+// The phases of one pair of arms. Phases that have no figures for the same reason say so once.
 std::string pair_text(const Verdicts& verdicts, int first, int end) {
   const auto claims = std::span(verdicts.claims).subspan(first, end - first);
   const std::string title = claims[0].candidate + " vs " + claims[0].baseline;
   if (std::ranges::all_of(claims, [&](const ClaimVerdict& claim) {
-        return claim.outcome == Outcome::kNotRun && claim.why == claims[0].why;
+        return has_no_figures(claim) && claim.why == claims[0].why;
       })) {
-    return title + "\n" + note("NOT RUN: " + claims[0].why);
+    return title + "\n" + note(outcome_text(claims[0]) + ": " + claims[0].why);
   }
   std::string text = heading(title);
   for (int i = first; i < end; ++i)
@@ -114,7 +118,8 @@ std::string controls_text(const Verdicts& verdicts, const std::string& scenario)
       cells.push_back(&cell);
       if (cell.has_flag("noisy")) noisy += "NOISY " + name_of(cell.workload.level) + "  ";
     }
-    if (cells.empty()) continue;
+    if (std::ranges::none_of(cells, [](const CellVerdict* c) { return c->ratio.has_value(); }))
+      continue;
     text += trimmed_line(fmt::format("  {:10}{:{}}{}", name_of(phase), noisy, kNameColumn - 12,
                                      level_columns(cells)));
   }
@@ -141,6 +146,8 @@ std::string outcome_text(const ClaimVerdict& claim) {
       return "OPEN: " + reach;
     case Outcome::kSameCode:
       return "SAME CODE";
+    case Outcome::kWrong:
+      return "WRONG";
     default:
       return "NOT RUN";
   }

@@ -57,41 +57,61 @@ void add_first_winning_tokens(Verdicts& verdicts) {
   }
 }
 
-ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim, std::span<CellVerdict> cells,
-                         const Roofs& roofs) {
-  const Run& run = evidence.run();
+// A claim's headline cells from the shallowest, less those of the same code.
+std::vector<const CellVerdict*> chain_of(std::span<const CellVerdict> cells) {
+  std::vector<const CellVerdict*> chain;
+  for (const CellVerdict& cell : cells) {
+    if (cell.headline() && !cell.has_flag("same_code")) chain.push_back(&cell);
+  }
+  return chain;
+}
+
+void add_predictions(const Run& run, const Claim& claim, std::span<CellVerdict> cells) {
   const bool only_grouping =
       run.arms.at(claim.baseline).variant == run.arms.at(claim.candidate).variant;
-  std::vector<const CellVerdict*> chain;
   for (CellVerdict& cell : cells) {
-    if (cell.workload.level == Level::kModel) {
-      cell.predicted_ratio = predict_model_ratio(cell, cells, only_grouping);
-    }
+    if (cell.workload.level != Level::kModel) continue;
+    cell.predicted_ratio = predict_model_ratio(cell, cells, only_grouping);
     if (cell.predicted_ratio && !prediction_holds(*cell.predicted_ratio, *cell.ratio)) {
       cell.flags.emplace_back("unexplained");
     }
-    if (cell.headline() && !cell.has_flag("same_code")) chain.push_back(&cell);
   }
+}
+
+ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim,
+                         std::span<const CellVerdict> cells, const Roofs& roofs) {
+  const Run& run = evidence.run();
+  ClaimVerdict verdict{.scenario = claim.scenario,
+                       .baseline = claim.baseline,
+                       .candidate = claim.candidate,
+                       .format = cells.front().workload.format,
+                       .phase = claim.phase,
+                       .notes = build_notes(run, claim, cells)};
+  for (const CellVerdict& cell : cells) {
+    if (cell.headline()) verdict.op = cell.op;
+  }
+  if (cells.front().verdict == Verdict::kWrong) {  // and so are all the others
+    verdict.outcome = Outcome::kWrong;
+    verdict.negative = !cells.front().blames_baseline();
+    verdict.why = why_wrong(evidence, verdict.negative ? claim.candidate : claim.baseline);
+    return verdict;
+  }
+  const std::vector<const CellVerdict*> chain = chain_of(cells);
   const Survival survival = survival_of(chain, run.scenario(claim.scenario).minimum_effect);
+  verdict.outcome = survival.outcome;
+  verdict.negative = survival.outcome == Outcome::kNegative;
+  verdict.survives_to = survival.survives_to;
+  verdict.surprise = survival.surprise;
+  verdict.dominated_by = dominating_arm(evidence, claim);
+
   Explanation explanation = explain(chain, survival.wins, cells, roofs);
+  verdict.cause = explanation.cause;
+  verdict.why = std::move(explanation.why);
   const bool loses = std::ranges::count(chain, Verdict::kLoss, &CellVerdict::verdict) > 0;
   const std::string shortfall = shortfall_of(run, claim.candidate);
   if (loses && !shortfall.empty() && shortfall_of(run, claim.baseline).empty())
-    explanation.why = explanation.why.empty() ? shortfall : shortfall + "; " + explanation.why;
-  std::string dominated_by = dominating_arm(evidence, claim);
-  std::vector<std::string> notes = build_notes(run, claim, cells);
-  return {.scenario = claim.scenario,
-          .baseline = claim.baseline,
-          .candidate = claim.candidate,
-          .format = cells.front().workload.format,
-          .phase = claim.phase,
-          .outcome = survival.outcome,
-          .survives_to = survival.survives_to,
-          .surprise = survival.surprise,
-          .cause = explanation.cause,
-          .why = std::move(explanation.why),
-          .dominated_by = std::move(dominated_by),
-          .notes = std::move(notes)};
+    verdict.why = verdict.why.empty() ? shortfall : shortfall + "; " + verdict.why;
+  return verdict;
 }
 
 }  // namespace
@@ -119,6 +139,7 @@ Verdicts judge(const Run& run) {
       allow_for_noise(cell, verdicts.controls);
     }
     const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
+    add_predictions(run, claim, cells);
     verdicts.claims.push_back(judge_claim(evidence, claim, cells, verdicts.roofs));
   }
   add_first_winning_tokens(verdicts);

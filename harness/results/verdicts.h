@@ -58,6 +58,10 @@ struct QualityResult {
   std::optional<int64_t> first_divergence;
 };
 
+// ggml's names for a plain product, and for one through routed experts.
+enum class Op : uint8_t { kMulMat, kMulMatId };
+constexpr auto enum_names(Op /*unused*/) { return names("MUL_MAT", "MUL_MAT_ID"); }
+
 struct CellVerdict {
   std::string scenario;
   int claim = -1;  // into Verdicts::claims; -1 for a control
@@ -86,18 +90,21 @@ struct CellVerdict {
 
   std::optional<double> error;  // of a control: its interval's farthest bound from 1
 
+  Op op = Op::kMulMat;
+  bool checked = false;  // both arms had an output check in some pass
+  bool only_baseline_wrong = false;
+
   [[nodiscard]] bool headline() const { return axis.empty(); }
   [[nodiscard]] bool has_flag(std::string_view flag) const;
 
   // Whether it went as the scenario expected. Nothing without an expectation or a decision.
   [[nodiscard]] std::optional<bool> confirmed() const;
-  // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
-  [[nodiscard]] bool blames_baseline() const { return reason.starts_with(baseline + " "); }
+  [[nodiscard]] bool blames_baseline() const { return only_baseline_wrong; }
 };
 
-enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode };
+enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode, kWrong };
 constexpr auto enum_names(Outcome /*unused*/) {
-  return names("survives", "negative", "open", "not_run", "same_code");
+  return names("survives", "negative", "open", "not_run", "same_code", "wrong");
 }
 
 enum class Cause : uint8_t {
@@ -121,7 +128,9 @@ struct ClaimVerdict {
   std::string candidate;
   std::string format;
   Phase phase = Phase::kDecode;
+  Op op = Op::kMulMat;  // of its deepest headline cell
   Outcome outcome = Outcome::kNotRun;
+  bool negative = false;             // the candidate is wrong, or measurably short of a win
   std::optional<Level> survives_to;  // stored as "none" if there is none
   bool surprise = false;             // it wins at its deepest level, but not at a shallower one
   std::optional<Cause> cause;
@@ -189,8 +198,8 @@ struct Verdicts {
 
 Verdicts judge(const Run& run);
 
-// Cells get `level`, `phase`, `format`, `regime`, `threads`, `tokens`, `label`, `roof_fraction`
-// and `confirmed` at their top level, and claims get `negative`. Optional fields that are empty
+// Cells get `level`, `phase`, `format`, `regime`, `threads`, `tokens`, `label`, `op`,
+// `roof_fraction` and `confirmed` at their top level. Optional fields that are empty
 // are left out, except `ratio`, `interval`, `roof_fraction` and `why`, which are null.
 Json to_json(const Verdicts& verdicts);
 

@@ -12,10 +12,11 @@ TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights,
 TB_JSON_WRITER(Uncounted, events, reason)
 TB_JSON_WRITER(QualityResult, synthetic, reference, tokens, greedy_tokens, reference_perplexity,
                baseline, candidate, from_baseline, first_divergence)
-TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens_per_expert,
-               replaced_share, plain_share, other_share, predicted_ratio, quality, error)
-TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, outcome, surprise, cause,
-               wins_from_tokens, dominated_by)
+TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, checked, expected, flags,
+               tokens_per_expert, replaced_share, plain_share, other_share, predicted_ratio,
+               quality, error)
+TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, op, outcome, negative,
+               surprise, cause, wins_from_tokens, dominated_by)
 TB_JSON_WRITER(Rival, id, cell, requantized, retired)
 TB_JSON_WRITER(TargetVerdict, target, status, reason, roof, roof_fraction, roof_interval,
                packed_size, rivals)
@@ -81,6 +82,7 @@ Json cell_json(const CellVerdict& cell) {
       {"scenario", cell.scenario},
       {"level", workload.level},
       {"phase", workload.phase},
+      {"op", cell.op},
       {"format", workload.format},
       {"regime", workload.regime},
       {"threads", workload.threads},
@@ -106,7 +108,6 @@ Json claim_json(const ClaimVerdict& claim) {
   Json json = without_nulls(Json(claim));
   json["survives_to"] = claim.survives_to ? name_of(*claim.survives_to) : "none";
   if (!claim.notes.empty()) json["notes"] = claim.notes;
-  json["negative"] = claim.outcome == Outcome::kNegative;
   json["why"] = claim.why.empty() ? Json() : Json(claim.why);
   return json;
 }

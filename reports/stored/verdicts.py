@@ -20,7 +20,8 @@ from reports.stored.common import (
     Workload,
 )
 
-Outcome = Literal["survives", "negative", "open", "not_run", "same_code"]
+Outcome = Literal["survives", "negative", "open", "not_run", "same_code", "wrong"]
+Op = Literal["MUL_MAT", "MUL_MAT_ID"]
 Cause = Literal[
     "bandwidth",
     "amdahl",
@@ -105,6 +106,8 @@ class Cell(Record):
     predicted_ratio: PositiveFloat | None = None
     quality: QualityResult | None = None
     error: float | None = None
+    op: Op | None = None
+    checked: bool = False
 
     @property
     def results(self) -> list[tuple[str, ArmResult]]:
@@ -129,6 +132,7 @@ class ClaimVerdict(Record):
     wins_from_tokens: int | None = None
     dominated_by: Text = ""
     notes: list[Text] = Field(default_factory=list)
+    op: Op | None = None
 
 
 class Rival(Record):

@@ -73,13 +73,19 @@ class MadeUpRun {
     const Work work{kCandidateNs, cell.candidate_gb_s * kCandidateNs};
     for (int pass = 0; pass < kPasses; ++pass) {
       const double baseline_ns = kCandidateNs * cell.ratio * std::exp(cell.spread * (pass - 2));
-      run.records.visits.push_back(
-          {pass,
-           index,
-           1,
-           {{.ns = std::vector(3, baseline_ns), .work = work, .profile = cell.baseline_profile},
-            {.ns = std::vector(3, kCandidateNs), .work = work, .profile = cell.candidate_profile}},
-           {{cell.tokens_per_expert, 1}}});
+      const double check_ms = pass == 0 ? 1 : 0;
+      run.records.visits.push_back({pass,
+                                    index,
+                                    1,
+                                    {{.ns = std::vector(3, baseline_ns),
+                                      .work = work,
+                                      .profile = cell.baseline_profile,
+                                      .check_ms = check_ms},
+                                     {.ns = std::vector(3, kCandidateNs),
+                                      .work = work,
+                                      .profile = cell.candidate_profile,
+                                      .check_ms = check_ms}},
+                                    {{cell.tokens_per_expert, 1}}});
     }
     return {index, 0, 1, cell.axis};
   }

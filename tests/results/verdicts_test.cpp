@@ -69,15 +69,18 @@ TEST(Verdicts, AFailedProofIsWrongAndNegativeHoweverFast) {
   MadeUpRun made({{kKernel, 3}});
   made.run.proofs["candidate"] = {{"status", "fail"}, {"reason", "row 3 differs"}};
   EXPECT_EQ(made.cell(0).verdict, Verdict::kWrong);
-  EXPECT_EQ(made.claim().outcome, Outcome::kNegative);
+  EXPECT_EQ(made.claim().outcome, Outcome::kWrong);
+  EXPECT_TRUE(made.claim().negative);
   EXPECT_THAT(made.claim().why, HasSubstr("row 3 differs"));
 }
 
 TEST(Verdicts, ACrashIsWrongAndATimeOutIsNotRun) {
   MadeUpRun made({{kKernel, 3}, {kGemm, 3}});
-  made.run.records.failures = {{0, 1, "crashed with SIGSEGV"}, {1, -1, "over the time limit"}};
-  EXPECT_EQ(made.cell(0).verdict, Verdict::kWrong);
+  made.run.records.failures = {{1, -1, "over the time limit"}};
+  EXPECT_EQ(made.cell(0).verdict, Verdict::kWin);
   EXPECT_EQ(made.cell(1).verdict, Verdict::kNotRun);
+  made.run.records.failures.push_back({0, 1, "crashed with SIGSEGV"});
+  EXPECT_EQ(made.cell(0).verdict, Verdict::kWrong);
 }
 
 TEST(Verdicts, AMissingFeatureIsNotRunAndMentionsEmulation) {
