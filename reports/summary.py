@@ -20,6 +20,7 @@ class Summary:
     levels: list[Level] = field(default_factory=list)
     scenarios: list[tuple[Scenario, list[Claim]]] = field(default_factory=list)  # that ran
     not_run: dict[str, int] = field(default_factory=dict)  # the other claims, by reason
+    coverage: list[str] = field(default_factory=list)
 
 
 def warnings_of(run: Run) -> list[str]:
@@ -54,6 +55,14 @@ def _control_errors(run: Run) -> str:
             worst[control.level] = max(control.error, worst.get(control.level, 0))
     errors = ", ".join(f"{words.percent(worst[at], 1)} at {at}" for at in LEVELS if at in worst)
     return errors and f"An arm against a copy of itself errs by up to {errors}."
+
+
+def _coverage(run: Run) -> list[str]:
+    """A run that was judged before there were output checks has no notes of its own."""
+    if notes := run.verdicts.coverage:
+        return [note.text for note in notes]
+    unchecked = any(cell.ratio and not cell.checked for cell in run.verdicts.cells)
+    return ["The outputs of the timed calls were not checked"] if unchecked else []
 
 
 def _why_not_run(claim: Claim) -> str:
@@ -94,4 +103,5 @@ def summarize(run: Run | ImportedFile) -> Summary:
             for claims in grouped(ran, lambda claim: claim.scenario.name).values()
         ],
         not_run=Counter(_why_not_run(claim) for claim in run.claims if not claim.ran),
+        coverage=_coverage(run),
     )

@@ -26,8 +26,8 @@ SIGNS = {
 
 LEGEND = (
     "A ratio is the baseline's time over the candidate's, from paired samples, with its 95% "
-    "interval. Speeds are each arm's own median, as baseline → candidate. A claim is negative "
-    "where it is wrong or measurably short of a win. A slice runs some of a model's layers, and "
+    "interval. Speeds go from the baseline's median to the ratio's multiple of it. A claim is "
+    "negative where it is measurably short of a win. A slice runs some of a model's layers, and "
     "synthetic weights are random ones in a real model's shape."
 )
 
@@ -137,11 +137,16 @@ def common_speed(cells: Sequence[Cell]) -> tuple[Callable[[ArmResult], float], s
 
 
 def speeds(cell: Cell) -> str:
-    """As in "12.1 → 15.9 GMAC/s", from the baseline to the candidate."""
-    if not cell.results:
+    """As in "12.1 → 15.9 GMAC/s": the baseline's speed, and the ratio's multiple of it."""
+    if not (cell.baseline_result and cell.ratio):
         return ""
-    (_, baseline), (_, candidate) = cell.results
-    return f"{number(speed(baseline))} → {number(speed(candidate))} {speed_unit(candidate)}"
+    before = speed(cell.baseline_result)
+    return f"{number(before)} → {number(before * cell.ratio)} {speed_unit(cell.baseline_result)}"
+
+
+def roof_share(fraction: float | None, roof: str) -> str:
+    """As in "93% of dram". A share of over 100% would only show that the roof is too low."""
+    return f"above {roof}" if fraction and fraction > 1 else f"{percent(fraction)} of {roof}"
 
 
 def roof_shares(cell: Cell) -> str:
@@ -151,9 +156,8 @@ def roof_shares(cell: Cell) -> str:
     (_, baseline), (_, candidate) = cell.results
     if baseline.roof_fraction is None or candidate.roof_fraction is None:
         return ""
-    other_roof = "" if baseline.roof == candidate.roof else f" of {baseline.roof}"
-    before, after = percent(baseline.roof_fraction), percent(candidate.roof_fraction)
-    return f"{before}{other_roof} → {after} of {candidate.roof}"
+    before = roof_share(baseline.roof_fraction, baseline.roof).removesuffix(f" of {candidate.roof}")
+    return f"{before} → {roof_share(candidate.roof_fraction, candidate.roof)}"
 
 
 def paths(cell: Cell) -> str:
@@ -228,7 +232,7 @@ def remarks(claim: Claim) -> list[str]:
         if reason not in (verdict.why or ""):
             found.append(f"At {' and '.join(cell.level for cell in cells)}: {reason}")
     if verdict.surprise:
-        found.append("Surprise: it wins at its deepest level, but not at a shallower one")
+        found.append("Surprise: it wins at its deepest level, but not at its shallowest")
     if verdict.wins_from_tokens is not None:
         found.append(f"Wins at gemm from {counted(verdict.wins_from_tokens, 'token')}")
     if verdict.dominated_by:

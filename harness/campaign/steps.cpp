@@ -7,6 +7,8 @@
 
 #include "campaign/cell_groups.h"
 #include "results/evidence.h"
+#include "results/limits.h"
+#include "results/roofline.h"
 #include "support/random.h"
 
 namespace tb {
@@ -62,9 +64,14 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
       steps.push_back({Step::Kind::kQuality, cell});
     }
   }
-  if (timing && !steps.empty() &&
-      std::ranges::count(run.records.roofs, stage, &RoofSamples::pass) == 0) {
+  const auto roofs_measured = std::ranges::count(run.records.roofs, stage, &RoofSamples::pass);
+  if (timing && !steps.empty() && roofs_measured == 0) {
     steps.insert(steps.begin(), {Step::Kind::kRoofs});
+  }
+  // A roof that a proven kernel exceeds is too low. The kernels' speeds are known by the last pass.
+  if (stage == run.plan.passes - 1 && steps.empty() && roofs_measured <= kMostRoofRepeats &&
+      any_exceeded(roofs_of_run(evidence))) {
+    steps.push_back({Step::Kind::kRoofs});
   }
   return steps;
 }

@@ -1,6 +1,7 @@
 // The bandwidth roofs, and the size of a ring that is read from DRAM.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <utility>
 
 #include "levels/regimes.h"
@@ -14,10 +15,11 @@ namespace {
 using Memory = std::span<const std::byte>;
 using Reader = void (*)(Memory);
 
+constexpr size_t kLine = 64;
+
 // From DRAM a whole line arrives for one load, so the width of the loads no longer matters.
 template <size_t... Stream>
 void touch_lines(Memory memory) {
-  constexpr size_t kLine = 64;
   const size_t length = memory.size() / sizeof...(Stream);
   const volatile std::byte* const first = memory.data();
   for (size_t at = 0; at < length; at += kLine) {
@@ -25,33 +27,71 @@ void touch_lines(Memory memory) {
   }
 }
 
+// Asks for each line a page ahead, as tuned kernels do: hardware prefetchers stop at a page's end.
+void touch_prefetched_lines(Memory memory) {
+  constexpr size_t kAhead = 4096;
+  const volatile std::byte* const first = memory.data();
+  for (size_t at = 0; at < memory.size(); at += kLine) {
+    if (at + kAhead < memory.size()) __builtin_prefetch(&memory[at + kAhead]);
+    [[maybe_unused]] const std::byte seen = first[at];
+  }
+}
+
+struct Reading {
+  Reader read;
+  // The threads take pieces as they come free, as they take a product's rows. With one equal part
+  // each, the slowest thread sets the time, and a kernel can outrun the roof.
+  bool in_pieces = false;
+};
+
 // The tier's widest loads in four streams, then one, two and eight streams. Which of them suits
 // the prefetchers depends on the CPU and on the number of threads.
-constexpr std::array<Reader, 4> kReaders = {read_through, touch_lines<0>, touch_lines<0, 1>,
-                                            touch_lines<0, 1, 2, 3, 4, 5, 6, 7>};
+constexpr auto kReadings = std::to_array<Reading>({{read_through},
+                                                   {touch_lines<0>},
+                                                   {touch_lines<0, 1>},
+                                                   {touch_lines<0, 1, 2, 3, 4, 5, 6, 7>},
+                                                   {read_through, true},
+                                                   {touch_prefetched_lines, true}});
 
-// Each thread reads its own part of `memory`, over and over.
-double sample_gb_s(Memory memory, ThreadPool& pool, Reader read) {
+// Each thread reads its own part of `memory`, over and over. Returns the bytes read.
+size_t read_in_parts(Memory memory, ThreadPool& pool, Reader read) {
   constexpr size_t kBytesPerSample = size_t{64} << 20;  // about a millisecond from a cache
   const size_t part = memory.size() / pool.size() / 4096 * 4096;
   const size_t laps = std::max<size_t>(kBytesPerSample / part, 1);
-  const Stopwatch stopwatch;
   pool.run([&](int thread) {
     for (size_t lap = 0; lap < laps; ++lap) read(memory.subspan(thread * part, part));
   });
-  return static_cast<double>(part * laps * pool.size()) / stopwatch.seconds() / 1e9;
+  return part * laps * pool.size();
 }
 
-// Tries each reader once, and spends the other samples on the best. A roof is what the machine can
+// Reads `memory` once. Returns the bytes read.
+size_t read_in_pieces(Memory memory, ThreadPool& pool, Reader read) {
+  constexpr size_t kPiece = size_t{1} << 20;
+  const size_t pieces = memory.size() / kPiece;
+  std::atomic<size_t> next = 0;
+  pool.run([&](int /*thread*/) {
+    for (size_t at = next++; at < pieces; at = next++) read(memory.subspan(at * kPiece, kPiece));
+  });
+  return pieces * kPiece;
+}
+
+double sample_gb_s(Memory memory, ThreadPool& pool, Reading reading) {
+  const Stopwatch stopwatch;
+  const size_t bytes = reading.in_pieces ? read_in_pieces(memory, pool, reading.read)
+                                         : read_in_parts(memory, pool, reading.read);
+  return static_cast<double>(bytes) / stopwatch.seconds() / 1e9;
+}
+
+// Tries each reading once, and spends the other samples on the best. A roof is what the machine can
 // reach, and interference only ever slows a sample.
-double highest_gb_s(Memory memory, ThreadPool& pool, std::span<const Reader> readers) {
-  constexpr size_t kSamples = 8;
-  Reader best = readers.front();
+double highest_gb_s(Memory memory, ThreadPool& pool, std::span<const Reading> readings) {
+  constexpr size_t kSamples = 10;
+  Reading best = readings.front();
   double highest = 0;
   for (size_t i = 0; i < kSamples; ++i) {
-    const Reader read = i < readers.size() ? readers[i] : best;
-    const double gb_s = sample_gb_s(memory, pool, read);
-    if (gb_s > highest) best = read;
+    const Reading reading = i < readings.size() ? readings[i] : best;
+    const double gb_s = sample_gb_s(memory, pool, reading);
+    if (gb_s > highest) best = reading;
     highest = std::max(highest, gb_s);
   }
   return highest;
@@ -108,12 +148,12 @@ std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placemen
   if (bytes < size_t{4096} * threads) return {};
   ThreadPool pool(cpus_for(threads, placement));
   arena.reset();
-  const auto readers = std::span(kReaders).first(dram ? kReaders.size() : 1);
-  return {{regime, threads, placement, highest_gb_s(written_memory(bytes, arena), pool, readers)}};
+  const auto readings = std::span(kReadings).first(dram ? kReadings.size() : 1);
+  return {{regime, threads, placement, highest_gb_s(written_memory(bytes, arena), pool, readings)}};
 }
 
 double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena) {
-  const double gb_s = highest_gb_s(written_memory(dram_bytes, arena), pool, kReaders);
+  const double gb_s = highest_gb_s(written_memory(dram_bytes, arena), pool, kReadings);
   pool.park();
   return gb_s;
 }

@@ -18,6 +18,7 @@ struct BandwidthRoof {
   int threads = 1;
   Placement placement = Placement::kSpread;
   double gb_s = 0;
+  bool exceeded = false;  // by a proven kernel of the run; found when judging, and not stored
 };
 
 // Of one core. A step is the sequence once, and a chain is the steps through one accumulator.
@@ -30,6 +31,8 @@ struct ComputeRoof {
   double chain_gmac_s = 0;
   double step_cycles = 0;     // per step, in independent chains
   double latency_cycles = 0;  // per step, in a single chain
+
+  bool exceeded = false;  // as in BandwidthRoof
 
   // The fewest independent chains that reach 95% of the roof.
   [[nodiscard]] int chains() const;

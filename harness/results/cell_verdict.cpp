@@ -10,9 +10,6 @@
 namespace tb {
 namespace {
 
-// Roofs and cells are sampled seconds apart, and a machine's speed drifts by this much.
-constexpr double kRoofSlack = 1.1;
-
 std::string unavailable_reason(const Run& run, const Claim& claim) {
   for (const std::string& arm : {claim.candidate, claim.baseline}) {
     const std::string& reason = run.arms.at(arm).unavailable;
@@ -52,16 +49,12 @@ std::optional<double> mean_tokens_per_expert(std::span<const Visit* const> visit
 }
 
 void add_speeds(CellVerdict& cell, const Evidence& evidence, const Roofs& roofs,
-                const Comparison& comparison) {
-  const auto result = [&](int arm, const std::string& id) {
-    return arm_result(evidence.samples(comparison.cell, arm), cell.workload,
-                      evidence.run().arms.at(id), roofs);
-  };
-  const ArmResult& baseline =
-      cell.baseline_result.emplace(result(comparison.baseline, cell.baseline));
-  const ArmResult& candidate =
-      cell.candidate_result.emplace(result(comparison.candidate, cell.candidate));
-  if (std::max(baseline.roof_fraction, candidate.roof_fraction) > kRoofSlack) {
+                const Comparison& comparison, double ratio) {
+  const auto [baseline, candidate] = paired_results(evidence, comparison, ratio, roofs);
+  cell.baseline_result = baseline;
+  cell.candidate_result = candidate;
+  if (is_above_a_roof(baseline, cell.workload, roofs) ||
+      is_above_a_roof(candidate, cell.workload, roofs)) {
     cell.flags.emplace_back("above_roof");
   }
   if (cell.workload.experts > 1) {
@@ -105,7 +98,7 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
   cell.ratio = ratio->value;
   cell.interval = {ratio->low, ratio->high};
   cell.verdict = verdict_for(*ratio, run.scenario(claim.scenario).minimum_effect);
-  add_speeds(cell, evidence, roofs, comparison);
+  add_speeds(cell, evidence, roofs, comparison, ratio->value);
   if (!control && executes_same_code(run, cell)) cell.flags.emplace_back("same_code");
   if (!was_traced(run, claim.baseline) || !was_traced(run, claim.candidate)) {
     cell.flags.emplace_back("untraced");

@@ -13,7 +13,8 @@ const char* kind_of_pair(const CellVerdict& cell) {
 }
 
 void count_equal_arms(const CellVerdict& cell, EqualArmRates& rates) {
-  rates.false_verdicts.add(cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss);
+  rates.false_verdicts.add(cell.verdict == Verdict::kWin || cell.verdict == Verdict::kLoss ||
+                           cell.has_flag("false_effect"));
   rates.ties.add(cell.verdict == Verdict::kTie);
 }
 

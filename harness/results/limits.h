@@ -10,6 +10,8 @@ inline constexpr size_t kMostCells = 10'000;
 inline constexpr size_t kMostArms = 2'000;
 
 inline constexpr int kMostPasses = 1'000;
+// How often the last pass measures the roofs again while a kernel exceeds one.
+inline constexpr int kMostRoofRepeats = 3;
 inline constexpr size_t kMostRunFileBytes = 32'000'000;
 // In a file, or in a line of the samples. Counted before parsing, as each takes far more memory
 // than its text.

@@ -128,6 +128,13 @@ std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
   return items;
 }
 
+std::vector<std::string> coverage_items(const Verdicts& verdicts) {
+  std::vector<std::string> items;
+  items.reserve(verdicts.coverage.size());
+  for (const CoverageNote& note : verdicts.coverage) items.push_back(markdown_escaped(note.text));
+  return items;
+}
+
 std::vector<std::string> quality_items(const Run& run, const Verdicts& verdicts) {
   std::vector<std::string> items;
   for (const CellVerdict& cell : verdicts.cells) {
@@ -210,6 +217,7 @@ std::string markdown_text(const Run& run, const Verdicts& verdicts) {
          bullet_section("Wrong", reasons(run, verdicts, {kWrong})) +
          bullet_section("Negative results", reasons(run, verdicts, {kNegative})) +
          bullet_section("Why", reasons(run, verdicts, {kSurvives, kOpen, kNotRun, kSameCode})) +
+         bullet_section("Price and coverage", coverage_items(verdicts)) +
          bullet_section("Notes", note_items(run, verdicts)) +
          bullet_section("Quality", quality_items(run, verdicts)) +
          "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +

@@ -1,7 +1,8 @@
 #include "results/roofline.h"
 
 #include <algorithm>
-#include <numeric>
+#include <iterator>
+#include <map>
 #include <tuple>
 
 #include "measure/statistics.h"
@@ -67,48 +68,23 @@ Figures median_figures(std::span<const ArmSamples* const> samples, Figures ArmSa
 
 void bind_roof(ArmResult& result, const Workload& workload, const ArmInfo& arm,
                const Roofs& roofs) {
-  if (const double gb_s = bandwidth_roof(roofs, workload); gb_s > 0) {
+  if (const BandwidthRoof roof = regime_roof(roofs, workload); roof.gb_s > 0) {
     result.roof = name_of(workload.regime);
-    result.roof_fraction = result.gb_s / gb_s;
+    result.roof_fraction = result.gb_s / roof.gb_s;
+    result.roof_exceeded = roof.exceeded;
   }
   if (const ComputeRoof* roof = compute_roof(roofs, arm)) {
     const double fraction = result.gmac_s / (roof->gmac_s * workload.threads);
     if (fraction > result.roof_fraction.value_or(0)) {
       result.roof = roof->tier + "/" + roof->sequence;
       result.roof_fraction = fraction;
+      result.roof_exceeded = roof->exceeded;
     }
   }
 }
 
-}  // namespace
-
-Roofs typical_roofs(std::span<const RoofSamples> passes) {
-  if (passes.empty()) return {};
-  return {median_roofs(passes, &Roofs::bandwidth, {&BandwidthRoof::gb_s}),
-          median_roofs(passes, &Roofs::compute,
-                       {&ComputeRoof::gmac_s, &ComputeRoof::chain_gmac_s, &ComputeRoof::step_cycles,
-                        &ComputeRoof::latency_cycles}),
-          median_roofs(passes, &Roofs::clocks, {&ClockRate::ghz})};
-}
-
-double bandwidth_roof(const Roofs& roofs, const Workload& workload) {
-  for (const BandwidthRoof& roof : roofs.bandwidth) {
-    if (identity_of(roof) == std::tie(workload.regime, workload.threads, workload.placement))
-      return roof.gb_s;
-  }
-  return 0;
-}
-
-double calibrated_ghz(const Roofs& roofs, const Workload& workload) {
-  for (const ClockRate& clock : roofs.clocks) {
-    if (identity_of(clock) == std::tie(workload.threads, workload.placement)) return clock.ghz;
-  }
-  return 0;
-}
-
-ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload& workload,
-                     const ArmInfo& arm, const Roofs& roofs) {
-  const double ns = median_over(samples, [](const ArmSamples& s) { return median(s.ns); });
+ArmResult arm_result(std::span<const ArmSamples* const> samples, double ns,
+                     const Workload& workload, const ArmInfo& arm, const Roofs& roofs) {
   const double macs = median_over(samples, [](const ArmSamples& s) { return s.work.macs; });
   const double bytes = median_over(samples, [](const ArmSamples& s) { return s.work.bytes; });
   ArmResult result{
@@ -124,12 +100,132 @@ ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload&
     result.tokens_per_second = static_cast<double>(workload.tokens_per_call()) * 1e9 / ns;
   }
   if (!samples.back()->path.empty()) result.path = samples.back()->path;
+  const double plain = median_over(samples, [](const ArmSamples& s) { return s.work.plain_bytes; });
+  if (plain > 0 && plain != bytes) result.packed_size = bytes / plain;
   const double total = profile_share(result, "");
   for (auto& [key, time] : result.profile) time /= total;
   bind_roof(result, workload, arm, roofs);
   result.derived = derive_figures(result, samples, workload, calibrated_ghz(roofs, workload));
   result.disturbed = disturbed_shares(samples);
   return result;
+}
+
+// `reached` is the most that a kernel got of the roof's `figure`.
+template <class Roof>
+void raise_if_exceeded(Roof& roof, double Roof::* figure, double reached,
+                       const std::vector<Roof>& measurements) {
+  if (reached <= roof.*figure) return;
+  for (const Roof& each : measurements) {
+    if (identity_of(each) == identity_of(roof) && each.*figure > roof.*figure) roof = each;
+  }
+  roof.exceeded = reached > roof.*figure;
+}
+
+// Those of the passes, and the DRAM roofs beside visits.
+Roofs all_measurements(const Run& run) {
+  Roofs all;
+  for (const RoofSamples& pass : run.records.roofs) {
+    std::ranges::copy(pass.roofs.bandwidth, std::back_inserter(all.bandwidth));
+    std::ranges::copy(pass.roofs.compute, std::back_inserter(all.compute));
+  }
+  for (const Visit& visit : run.records.visits) {
+    const Workload& w = run.plan.cells[visit.cell].workload;
+    if (visit.dram_gb_s > 0)
+      all.bandwidth.push_back({Regime::kDram, w.threads, w.placement, visit.dram_gb_s});
+  }
+  return all;
+}
+
+// The most that any arm reached under each roof. A wrong arm may have skipped work.
+struct Peaks {
+  std::map<std::tuple<Regime, int, Placement>, double> gb_s;
+  std::map<const ComputeRoof*, double> gmac_s;  // of one core
+
+  void add(const Evidence& evidence, const Evidence::Use& use, const Roofs& roofs) {
+    const Comparison& c = *use.comparison;
+    const std::array ids = {use.claim->baseline, use.claim->candidate};
+    const auto ratio = ratio_over_passes(evidence.log_ratios(c.cell, c.baseline, c.candidate));
+    if (!ratio || !why_wrong(evidence, ids[0]).empty() || !why_wrong(evidence, ids[1]).empty())
+      return;
+    const Workload& w = evidence.run().plan.workload(c);
+    const std::array<ArmResult, 2> results = paired_results(evidence, c, ratio->value, roofs);
+    for (size_t side = 0; side < ids.size(); ++side) {
+      double& read = gb_s[{w.regime, w.threads, w.placement}];
+      read = std::max(read, streaming_gb_s(results[side]));
+      double& multiplied = gmac_s[compute_roof(roofs, evidence.run().arms.at(ids[side]))];
+      multiplied = std::max(multiplied, results[side].gmac_s / w.threads);
+    }
+  }
+};
+
+}  // namespace
+
+Roofs typical_roofs(std::span<const RoofSamples> passes) {
+  if (passes.empty()) return {};
+  return {median_roofs(passes, &Roofs::bandwidth, {&BandwidthRoof::gb_s}),
+          median_roofs(passes, &Roofs::compute,
+                       {&ComputeRoof::gmac_s, &ComputeRoof::chain_gmac_s, &ComputeRoof::step_cycles,
+                        &ComputeRoof::latency_cycles}),
+          median_roofs(passes, &Roofs::clocks, {&ClockRate::ghz})};
+}
+
+Roofs roofs_of_run(const Evidence& evidence) {
+  const Run& run = evidence.run();
+  Roofs roofs = typical_roofs(run.records.roofs);
+  Peaks peaks;
+  for (int cell = 0; cell < std::ssize(run.plan.cells); ++cell) {
+    for (const Evidence::Use& use : evidence.uses(cell)) peaks.add(evidence, use, roofs);
+  }
+  const Roofs all = all_measurements(run);
+  for (BandwidthRoof& roof : roofs.bandwidth)
+    raise_if_exceeded(roof, &BandwidthRoof::gb_s, peaks.gb_s[identity_of(roof)], all.bandwidth);
+  for (ComputeRoof& roof : roofs.compute)
+    raise_if_exceeded(roof, &ComputeRoof::gmac_s, peaks.gmac_s[&roof], all.compute);
+  return roofs;
+}
+
+bool any_exceeded(const Roofs& roofs) {
+  return std::ranges::any_of(roofs.bandwidth, &BandwidthRoof::exceeded) ||
+         std::ranges::any_of(roofs.compute, &ComputeRoof::exceeded);
+}
+
+BandwidthRoof regime_roof(const Roofs& roofs, const Workload& workload) {
+  for (const BandwidthRoof& roof : roofs.bandwidth) {
+    if (identity_of(roof) == std::tie(workload.regime, workload.threads, workload.placement))
+      return roof;
+  }
+  return {};
+}
+
+double calibrated_ghz(const Roofs& roofs, const Workload& workload) {
+  for (const ClockRate& clock : roofs.clocks) {
+    if (identity_of(clock) == std::tie(workload.threads, workload.placement)) return clock.ghz;
+  }
+  return 0;
+}
+
+std::array<ArmResult, 2> paired_results(const Evidence& evidence, const Comparison& comparison,
+                                        double ratio, const Roofs& roofs) {
+  const Run& run = evidence.run();
+  const Cell& cell = run.plan.cells[comparison.cell];
+  const auto result = [&](int seat, double ns) {
+    return arm_result(evidence.samples(comparison.cell, seat), ns, cell.workload,
+                      run.arms.at(cell.arms[seat].id), roofs);
+  };
+  const double ns = median_over(evidence.samples(comparison.cell, comparison.baseline),
+                                [](const ArmSamples& s) { return median(s.ns); });
+  return {result(comparison.baseline, ns), result(comparison.candidate, ns / ratio)};
+}
+
+double streaming_gb_s(const ArmResult& result) {
+  const double share = profile_share(result, "multiply/") + profile_share(result, "plain/") +
+                       profile_share(result, "attention");
+  return result.gb_s / (share > 0 ? share : 1);
+}
+
+bool is_above_a_roof(const ArmResult& result, const Workload& workload, const Roofs& roofs) {
+  const double gb_s = bandwidth_roof(roofs, workload);
+  return result.roof_fraction > 1 || (gb_s > 0 && streaming_gb_s(result) > gb_s);
 }
 
 double profile_share(const ArmResult& result, std::string_view part) {

@@ -32,6 +32,10 @@ Verdict verdict_under_noise(Verdict verdict, double ratio, double error) {
   return verdict == Verdict::kTie || (decided && small) ? Verdict::kInconclusive : verdict;
 }
 
+bool rules_out_win(const CellVerdict& cell, double minimum_effect) {
+  return cell.interval && (*cell.interval)[1] < 1 + minimum_effect;
+}
+
 Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_effect) {
   if (chain.empty()) return {.outcome = Outcome::kSameCode};
   Survival survival;
@@ -43,9 +47,11 @@ Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_e
     survival.outcome = Outcome::kSurvives;
   } else if (!std::ranges::all_of(chain, not_run)) {
     const CellVerdict& stop = *chain[survival.wins];
-    const bool dead = stop.interval && (*stop.interval)[1] < 1 + minimum_effect;
+    const bool dead =
+        rules_out_win(stop, minimum_effect) ||
+        std::ranges::count(chain.subspan(survival.wins), Verdict::kLoss, &CellVerdict::verdict) > 0;
     const bool wins_deepest = chain.back()->verdict == Verdict::kWin;
-    survival.surprise = wins_deepest && !not_run(&stop);
+    survival.surprise = wins_deepest && survival.wins == 0 && !not_run(&stop);
     survival.outcome = dead && !wins_deepest ? Outcome::kNegative : Outcome::kOpen;
   }
   return survival;

@@ -19,6 +19,9 @@ double noise_of(const std::string& scenario, Level level, std::span<const CellVe
 // At a level whose control showed a win or a loss, with `error` as that control's error.
 Verdict verdict_under_noise(Verdict verdict, double ratio, double error);
 
+// Whether the cell's whole interval lies below the least ratio of a win.
+bool rules_out_win(const CellVerdict& cell, double minimum_effect);
+
 struct Survival {
   Outcome outcome = Outcome::kNotRun;
   std::optional<Level> survives_to;

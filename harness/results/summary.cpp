@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "results/figures.h"
 #include "results/target_table.h"
 
 namespace tb {
@@ -46,16 +47,12 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
   }
   if (cell.confirmed() == false)
     text += note(fmt::format("refuted: expected a {} at {}", name_of(*cell.expected), level));
-  if (cell.has_flag("same_code") && claim.outcome != Outcome::kSameCode) {
-    text += note(level + ": both arms execute the same code, so it is left out of the chain");
-  }
   if (cell.has_flag("above_roof"))
-    text += note(level + ": above its roof, which is a measuring fault");
+    text += note(level + ": an arm is above its roof, which is too low and explains nothing");
   if (cell.has_flag("unexplained") && claim.cause != Cause::kUnexplained) {
     text += note(
         fmt::format("model: unexplained: the profile predicts {:.2f}x", *cell.predicted_ratio));
   }
-  if (cell.has_flag("quality_unchecked")) text += note("quality was not checked");
   if (cell.quality && !cell.quality->synthetic)
     text += note("quality: " + quality_text(*cell.quality));
   return text;
@@ -126,6 +123,12 @@ std::string controls_text(const Verdicts& verdicts, const std::string& scenario)
   return text.empty() ? text : heading("A/A controls") + text;
 }
 
+std::string coverage_text(const Verdicts& verdicts) {
+  std::string text;
+  for (const CoverageNote& each : verdicts.coverage) text += "  " + each.text + "\n";
+  return text.empty() ? text : "\nPrice and coverage\n" + text;
+}
+
 std::string counters_text(const Run& run) {
   const std::string reason = run.machine.value(Json::json_pointer("/counters/cycles/reason"), "");
   return reason.empty() ? reason : "\nNo cycle or instruction counts: " + reason + "\n";
@@ -154,24 +157,23 @@ std::string outcome_text(const ClaimVerdict& claim) {
 }
 
 std::string verdict_text(const CellVerdict& cell) {
-  return cell.ratio ? fmt::format("{:.2f}x {}", *cell.ratio, name_of(cell.verdict))
-                    : name_of(cell.verdict);
+  const std::string verdict = cell.has_flag("same_code") ? "same code" : name_of(cell.verdict);
+  return cell.ratio ? ratio_figure(*cell.ratio) + "x " + verdict : verdict;
 }
 
 std::string interval_text(const CellVerdict& cell) {
-  return cell.interval ? fmt::format("[{:.2f}, {:.2f}]", (*cell.interval)[0], (*cell.interval)[1])
-                       : "";
+  if (!cell.interval) return {};
+  return fmt::format("[{}, {}]", ratio_figure((*cell.interval)[0]),
+                     ratio_figure((*cell.interval)[1]));
 }
 
 std::string speeds_text(const CellVerdict& cell) {
   if (!cell.ratio) return {};
-  const ArmResult& baseline = *cell.baseline_result;
-  const ArmResult& candidate = *cell.candidate_result;
-  if (baseline.tokens_per_second && candidate.tokens_per_second) {
-    return fmt::format("{:.1f} -> {:.1f} tokens/s", *baseline.tokens_per_second,
-                       *candidate.tokens_per_second);
-  }
-  return fmt::format("{:.1f} -> {:.1f} GMAC/s", baseline.gmac_s, candidate.gmac_s);
+  const auto speed = [](const ArmResult& arm) {
+    return speed_figure(arm.tokens_per_second.value_or(arm.gmac_s));
+  };
+  return fmt::format("{} -> {} {}", speed(*cell.baseline_result), speed(*cell.candidate_result),
+                     cell.baseline_result->tokens_per_second ? "tokens/s" : "GMAC/s");
 }
 
 std::string quality_text(const QualityResult& quality) {
@@ -204,6 +206,7 @@ std::string summary_text(const Run& run, const Verdicts& verdicts) {
     }
     text += controls_text(verdicts, scenario.name);
   }
+  text += coverage_text(verdicts);
   for (const std::string& warning : run.warnings) text += "\nWarning: " + warning + "\n";
   return text + counters_text(run);
 }
@@ -218,8 +221,8 @@ std::string cells_text(const Verdicts& verdicts) {
     }
     std::string detail = cell.ratio ? speeds_text(cell) : cell.reason;
     if (cell.ratio && cell.candidate_result->roof_fraction) {
-      detail += fmt::format(", {:.0f}% of {}", 100 * *cell.candidate_result->roof_fraction,
-                            cell.candidate_result->roof);
+      detail += ", " +
+                roof_share_text(*cell.candidate_result->roof_fraction, cell.candidate_result->roof);
     }
     if (cell.predicted_ratio) detail += fmt::format(", predicted {:.2f}x", *cell.predicted_ratio);
     if (cell.has_flag("unexplained")) detail += " (unexplained)";

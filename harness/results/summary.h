@@ -7,7 +7,7 @@
 
 namespace tb {
 
-// Each claim's survival, then the controls.
+// Each claim's survival, the controls, and the price and coverage.
 std::string summary_text(const Run& run, const Verdicts& verdicts);
 
 // Every cell on a line of its own.
@@ -16,7 +16,7 @@ std::string cells_text(const Verdicts& verdicts);
 // "SURVIVES to model", "NEGATIVE: survives to kernel", ...
 std::string outcome_text(const ClaimVerdict& claim);
 
-// "1.31x win", "not_run".
+// "1.31x win", "0.99x same code", "not_run".
 std::string verdict_text(const CellVerdict& cell);
 
 // "[1.77, 1.85]", or nothing.

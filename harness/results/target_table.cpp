@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "results/figures.h"
 #include "results/summary.h"
 #include "support/text.h"
 
@@ -29,6 +30,7 @@ std::string goal_text(const Target& target) {
 
 std::string roof_text(const TargetVerdict& target) {
   if (!target.roof_fraction) return {};
+  if (*target.roof_fraction > 1) return "above " + target.roof;
   std::string text = fmt::format("{:.0f}% ", 100 * *target.roof_fraction);
   if (const auto& interval = target.roof_interval)
     text += fmt::format("[{:.0f}, {:.0f}] ", 100 * (*interval)[0], 100 * (*interval)[1]);
@@ -47,7 +49,7 @@ std::string rival_text(const Rival& rival, const CellVerdict& cell) {
 TargetRow row_of(const TargetVerdict& target, const CellVerdict& cell) {
   TargetRow row = {cell.candidate, goal_text(target.target), name_of(target.status)};
   if (!cell.ratio) return row;
-  row[3] = fmt::format("{:.2f}x {}", *cell.ratio, interval_text(cell));
+  row[3] = ratio_figure(*cell.ratio) + "x " + interval_text(cell);
   row[4] = speeds_text(cell);
   row[5] = roof_text(target);
   if (target.packed_size) row[6] = fmt::format("{:.2f}", *target.packed_size);
@@ -87,8 +89,8 @@ std::set<std::string> target_notes(const Run& run, const Verdicts& verdicts) {
       const CellVerdict& cell = verdicts.cells[rival.cell];
       if (!cell.ratio) notes.insert(cell.reason);
       if (cell.has_flag("above_roof")) {
-        notes.insert(fmt::format("{} {}: an arm is above its roof", cell.workload.format,
-                                 label(cell.workload)));
+        notes.insert(fmt::format("{} {}: an arm is above its roof, which is too low",
+                                 cell.workload.format, label(cell.workload)));
       }
       const ArmInfo& arm = run.arms.at(rival.id);
       if (arm.build.empty()) continue;

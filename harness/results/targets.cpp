@@ -81,8 +81,12 @@ class TargetJudge {
     target.status = against_roof(target, comparison);
     for (const Rival& rival : target.rivals) {
       if (rival.retired) continue;
-      target.status =
-          std::max(target.status, against_rival(target.target, verdicts_.cells[rival.cell]));
+      const CellVerdict& against = verdicts_.cells[rival.cell];
+      target.status = std::max(target.status, against_rival(target.target, against));
+      if (target.status == Attainment::kMet && leaves_doubt(target.target, rival)) {
+        target.status = Attainment::kOpen;
+        target.reason = rival.id + " has no ratio, and may be the fastest rival";
+      }
     }
     if (requantizes(run_, cell.candidate, cell.workload.level)) {
       target.status = Attainment::kNotCounted;
@@ -90,11 +94,22 @@ class TargetJudge {
     }
   }
 
+  // Whether the rival was in the race and dropped out, before it was seen to be slower than
+  // another.
+  [[nodiscard]] bool leaves_doubt(const Target& target, const Rival& rival) const {
+    const CellVerdict& cell = verdicts_.cells[rival.cell];
+    if (cell.ratio || (!target.ratio && !target.no_loss)) return false;
+    const Comparison& comparison = *comparisons_[rival.cell];
+    if (!comparison.timed()) return cell.verdict == Verdict::kWrong;
+    return !is_retired(evidence_, comparison.cell, comparison.baseline);
+  }
+
   // At a noisy level the interval is widened by the control's error.
   [[nodiscard]] Attainment against_rival(const Target& target, const CellVerdict& cell) const {
     if (!cell.interval) return Attainment::kMet;
     const double widening = 1 + noise_of(cell.scenario, cell.workload.level, verdicts_.controls);
-    const std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
+    std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
+    if (cell.has_flag("same_code")) interval = {1, 1};
     if (target.ratio) return attainment_of(interval, *target.ratio);
     if (!target.no_loss) return Attainment::kMet;
     if (cell.verdict == Verdict::kLoss) return Attainment::kMissed;
@@ -106,10 +121,11 @@ class TargetJudge {
     const std::optional<double> goal = target.target.roof_fraction;
     if (!goal) return Attainment::kMet;
     const Workload& workload = run_.plan.workload(comparison);
+    const BandwidthRoof of_run = regime_roof(verdicts_.roofs, workload);
     std::vector<double> log_fractions;
     for (const Visit* visit : evidence_.visits(comparison.cell)) {
       const ArmSamples& samples = visit->arms[comparison.candidate];
-      const double roof = std::max(bandwidth_roof(verdicts_.roofs, workload), visit->dram_gb_s);
+      const double roof = std::max(of_run.gb_s, visit->dram_gb_s);
       if (samples.ns.empty() || samples.work.plain_bytes <= 0 || roof <= 0) continue;
       log_fractions.push_back(std::log(samples.work.plain_bytes / median(samples.ns) / roof));
     }
@@ -120,8 +136,11 @@ class TargetJudge {
     }
     target.roof = name_of(workload.regime);
     target.roof_fraction = fraction->value;
-    return attainment_of(target.roof_interval.emplace(std::array{fraction->low, fraction->high}),
-                         *goal);
+    const Attainment status = attainment_of(
+        target.roof_interval.emplace(std::array{fraction->low, fraction->high}), *goal);
+    if (status != Attainment::kMet || !of_run.exceeded) return status;
+    target.reason = "a kernel exceeds the " + target.roof + " roof, so no share of it is met";
+    return Attainment::kOpen;
   }
 
   const Evidence& evidence_;

@@ -75,7 +75,7 @@ void validate(const Run& run) {
 size_t most_records(const Plan& plan) {
   // Each pass has its roofs and visits. A cell may add its quality and its failure, and each of its
   // arms a failure and likwid's figures.
-  size_t records = (plan.passes + 2) * (plan.cells.size() + 1);
+  size_t records = (plan.passes + 2) * (plan.cells.size() + 1) + kMostRoofRepeats;
   for (const Cell& cell : plan.cells) records += 2 * cell.arms.size();
   return records;
 }

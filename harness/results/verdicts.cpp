@@ -6,6 +6,7 @@
 
 #include "results/cell_verdict.h"
 #include "results/counter_results.h"
+#include "results/coverage.h"
 #include "results/dominance.h"
 #include "results/roofline.h"
 #include "results/rules.h"
@@ -33,6 +34,15 @@ void allow_for_noise(CellVerdict& cell, std::span<const CellVerdict> controls) {
     cell.reason = fmt::format("the level is noisy: its A/A control errs by {:.1f}%", 100 * error);
   }
   cell.verdict = verdict;
+}
+
+// The same code can neither win nor lose. The flag lets a self-check count what was measured.
+void void_false_effect(CellVerdict& cell) {
+  if (!cell.has_flag("same_code")) return;
+  if (cell.verdict != Verdict::kWin && cell.verdict != Verdict::kLoss) return;
+  cell.flags.emplace_back("false_effect");
+  cell.verdict = Verdict::kInconclusive;
+  cell.reason = "both arms execute the same code, so the difference is an error of measurement";
 }
 
 // Gives each prefill claim the token count from which its pair wins every measured `gemm` cell.
@@ -97,14 +107,15 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim,
     return verdict;
   }
   const std::vector<const CellVerdict*> chain = chain_of(cells);
-  const Survival survival = survival_of(chain, run.scenario(claim.scenario).minimum_effect);
+  const double minimum_effect = run.scenario(claim.scenario).minimum_effect;
+  const Survival survival = survival_of(chain, minimum_effect);
   verdict.outcome = survival.outcome;
   verdict.negative = survival.outcome == Outcome::kNegative;
   verdict.survives_to = survival.survives_to;
   verdict.surprise = survival.surprise;
   verdict.dominated_by = dominating_arm(evidence, claim);
 
-  Explanation explanation = explain(chain, survival.wins, cells, roofs);
+  Explanation explanation = explain(chain, survival.wins, cells, roofs, minimum_effect);
   verdict.cause = explanation.cause;
   verdict.why = std::move(explanation.why);
   const bool loses = std::ranges::count(chain, Verdict::kLoss, &CellVerdict::verdict) > 0;
@@ -127,7 +138,7 @@ std::optional<bool> CellVerdict::confirmed() const {
 
 Verdicts judge(const Run& run) {
   const Evidence evidence(run);
-  Verdicts verdicts{.complete = run.complete, .roofs = typical_roofs(run.records.roofs)};
+  Verdicts verdicts{.complete = run.complete, .roofs = roofs_of_run(evidence)};
   for (const Claim& control : run.plan.controls) {
     verdicts.controls.push_back(judge_control(evidence, verdicts.roofs, control));
   }
@@ -137,6 +148,7 @@ Verdicts judge(const Run& run) {
           verdicts.cells.emplace_back(judge_cell(evidence, verdicts.roofs, claim, comparison));
       cell.claim = static_cast<int>(verdicts.claims.size());
       allow_for_noise(cell, verdicts.controls);
+      void_false_effect(cell);
     }
     const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
     add_predictions(run, claim, cells);
@@ -144,6 +156,7 @@ Verdicts judge(const Run& run) {
   }
   add_first_winning_tokens(verdicts);
   verdicts.targets = judge_targets(evidence, verdicts);
+  verdicts.coverage = coverage_of(evidence, verdicts.cells);
   add_counter_results(verdicts, run);
   return verdicts;
 }

@@ -29,7 +29,8 @@ struct Derived {
   std::optional<CountSource> instructions_from;
 };
 
-// One arm's speed in one cell: medians over the passes, per call.
+// One arm in one cell: medians over the passes, per call. A candidate's time is the baseline's over
+// the ratio.
 struct ArmResult {
   double ns = 0;
   double gmac_s = 0;
@@ -44,6 +45,9 @@ struct ArmResult {
   std::optional<std::string> path;        // as in Job
   Derived derived;
   std::map<std::string, double> disturbed;  // the share of its samples that each cause hit
+  std::optional<double>
+      packed_size;             // the bytes that it streams over their plain size, if they differ
+  bool roof_exceeded = false;  // `roof` is too low: this or another arm of the run is above it
 };
 
 struct QualityResult {
@@ -70,12 +74,13 @@ struct CellVerdict {
   std::string candidate;
   std::string axis;  // empty for a headline cell
   Verdict verdict = Verdict::kNotRun;
-  std::string reason;  // of `wrong`, `not_run`, or an `inconclusive` that noise caused
+  std::string reason;  // of `wrong`, `not_run`, or an `inconclusive` that a rule imposed
   std::optional<double> ratio;
   std::optional<std::array<double, 2>> interval;
   int passes = 0;
   std::optional<Verdict> expected;
-  // "same_code", "noisy", "above_roof", "untraced", "quality_unchecked", "unexplained"
+  // "same_code", "false_effect", "noisy", "above_roof", "untraced", "quality_unchecked",
+  // "unexplained"
   std::vector<std::string> flags;
   std::optional<ArmResult> baseline_result;
   std::optional<ArmResult> candidate_result;
@@ -116,10 +121,11 @@ enum class Cause : uint8_t {
   kUnexplained,
   kNoGain,  // there was no win to fade
   kUndecided,
+  kPlainCode,
 };
 constexpr auto enum_names(Cause /*unused*/) {
   return names("bandwidth", "amdahl", "preparation", "tokens_per_expert", "threading",
-               "unexplained", "no_gain", "undecided");
+               "unexplained", "no_gain", "undecided", "plain_code");
 }
 
 struct ClaimVerdict {
@@ -132,7 +138,7 @@ struct ClaimVerdict {
   Outcome outcome = Outcome::kNotRun;
   bool negative = false;             // the candidate is wrong, or measurably short of a win
   std::optional<Level> survives_to;  // stored as "none" if there is none
-  bool surprise = false;             // it wins at its deepest level, but not at a shallower one
+  bool surprise = false;             // it wins at its deepest level, but not at its shallowest
   std::optional<Cause> cause;
   std::string why;                          // empty if nothing faded
   std::optional<int64_t> wins_from_tokens;  // in a `gemm` sweep over tokens
@@ -177,6 +183,23 @@ struct LikwidResult {
   LikwidRecord record;
 };
 
+// Something that the ratios leave out, or that a win costs.
+struct CoverageNote {
+  enum class Kind : uint8_t {
+    kChangedShare,
+    kPlainCode,
+    kRequantized,
+    kPackedSize,
+    kCut,
+    kUnchecked
+  };
+  Kind kind = Kind::kUnchecked;
+  std::string text;
+};
+constexpr auto enum_names(CoverageNote::Kind /*unused*/) {
+  return names("changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked");
+}
+
 struct Verdicts {
   bool complete = false;
   Roofs roofs;
@@ -186,6 +209,7 @@ struct Verdicts {
   std::vector<Uncounted> uncounted;
   std::vector<LikwidResult> likwid;
   std::vector<TargetVerdict> targets;
+  std::vector<CoverageNote> coverage;
 
   // The candidate against its fastest rival.
   [[nodiscard]] const CellVerdict& cell_of(const TargetVerdict& target) const {

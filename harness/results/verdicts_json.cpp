@@ -6,7 +6,8 @@
 namespace tb {
 
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile, path, disturbed)
+               tokens_per_second, counters, profile, path, disturbed, packed_size)
+TB_JSON_WRITER(CoverageNote, kind, text)
 TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights, bytes_per_cycle,
                clock_ghz, joules_per_token, cycles_from, instructions_from)
 TB_JSON_WRITER(Uncounted, events, reason)
@@ -138,6 +139,7 @@ Json to_json(const Verdicts& verdicts) {
   Json json = {{"schema", kSchemaVersion}, {"complete", verdicts.complete},
                {"roofs", verdicts.roofs},  {"claims", Json::array()},
                {"cells", Json::array()},   {"controls", Json::array()}};
+  json["coverage"] = verdicts.coverage;
   for (const ClaimVerdict& claim : verdicts.claims) json["claims"].push_back(claim_json(claim));
   for (const CellVerdict& cell : verdicts.cells) json["cells"].push_back(cell_json(cell));
   for (const CellVerdict& cell : verdicts.controls) json["controls"].push_back(cell_json(cell));

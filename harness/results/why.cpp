@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "results/figures.h"
 #include "results/roofline.h"
 #include "results/rules.h"
 
@@ -21,8 +22,6 @@ constexpr double kNearRoof = 0.7;
 // Less will do where the roofline itself says that the earlier speed cannot be fed.
 constexpr double kNearRoofThatMustBind = 0.5;
 constexpr double kPredictionTolerance = 0.1;
-
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 // The step from a level that won to the next.
 struct Fading {
@@ -48,19 +47,62 @@ double preparation_share(const ArmResult& arm, const std::string& format) {
          profile_share(arm, "prepare/" + format + "/");
 }
 
+// The cell's ratio if neither arm spent time on quantizing and preparing activations.
+double ratio_without_preparation(const CellVerdict& cell) {
+  const std::string& format = cell.workload.format;
+  return *cell.ratio * (1 - preparation_share(*cell.baseline_result, format)) /
+         (1 - preparation_share(*cell.candidate_result, format));
+}
+
+Explanation blame_preparation(const CellVerdict& cell) {
+  const std::string& format = cell.workload.format;
+  return {Cause::kPreparation,
+          fmt::format("activation preparation takes {} of the candidate's time at {} and {} of "
+                      "the baseline's; without it the ratio is {}x",
+                      percent_figure(preparation_share(*cell.candidate_result, format)),
+                      name_of(cell.workload.level),
+                      percent_figure(preparation_share(*cell.baseline_result, format)),
+                      ratio_figure(ratio_without_preparation(cell)))};
+}
+
 Finding eaten_by_preparation(const Fading& f) {
   // `gemm` already counts preparation, so only a fading from `kernel` can be due to it.
-  if (f.from.workload.level != Level::kKernel) return {};
-  const double baseline = preparation_share(f.baseline(), f.to.workload.format);
-  const double candidate = preparation_share(f.candidate(), f.to.workload.format);
-  const double without = *f.to.ratio * (1 - baseline) / (1 - candidate);
-  if (!f.recovered_by(without)) return {};
-  return Explanation{
-      Cause::kPreparation,
-      fmt::format("activation preparation takes {} of the candidate's time and {} of "
-                  "the baseline's; without it the ratio is {:.2f}x",
-                  percent(candidate), percent(baseline), without)};
+  if (f.from.workload.level != Level::kKernel || !f.recovered_by(ratio_without_preparation(f.to)))
+    return {};
+  return blame_preparation(f.to);
 }
+
+// Where nothing won, preparation may be what keeps a level that counts it from a tie or a win.
+Finding behind_by_preparation(std::span<const CellVerdict* const> chain, double minimum_effect) {
+  const CellVerdict& first = *chain.front();
+  for (const CellVerdict* cell : chain) {
+    if (!rules_out_win(*cell, minimum_effect) || cell->baseline_result->profile.empty()) continue;
+    const double lost = -std::log(*cell->ratio);
+    const double regained = std::log(ratio_without_preparation(*cell) / *cell->ratio);
+    const bool measurable = (*cell->interval)[1] < 1 || regained >= std::log1p(minimum_effect);
+    // A loss that a shallower level already shows has another cause.
+    const bool inherited = cell != &first && first.verdict == Verdict::kLoss &&
+                           -std::log(*first.ratio) >= kExplainedShare * lost;
+    if (measurable && !inherited && regained >= kExplainedShare * lost)
+      return blame_preparation(*cell);
+  }
+  return {};
+}
+
+// Against a build, which has kernels for formats that our engine runs on plain code. `expected` is
+// the ratio that the cell falls short of.
+Finding slowed_by_plain_code(const CellVerdict& cell, double expected) {
+  const double share = profile_share(*cell.candidate_result, "plain/");
+  if (!cell.baseline_result->profile.empty() || *cell.ratio >= expected ||
+      -std::log1p(-share) < kExplainedShare * std::log(expected / *cell.ratio)) {
+    return {};
+  }
+  return Explanation{Cause::kPlainCode,
+                     fmt::format("the candidate spends {} of its time on formats without a kernel",
+                                 percent_figure(share))};
+}
+
+Finding lost_to_plain_code(const Fading& f) { return slowed_by_plain_code(f.to, *f.from.ratio); }
 
 Finding diluted(const Fading& f) {
   if (f.baseline().profile.empty()) return {};
@@ -72,27 +114,20 @@ Finding diluted(const Fading& f) {
       Cause::kAmdahl,
       fmt::format("diluted: {} products are {} of the baseline's time, so {:.2f}x at "
                   "{} predicts {:.2f}x (measured {:.2f}x)",
-                  f.to.workload.format, percent(share), *f.from.ratio,
+                  f.to.workload.format, percent_figure(share), *f.from.ratio,
                   name_of(f.from.workload.level), predicted, *f.to.ratio)};
 }
 
-// While it multiplies, which is when the weights stream.
-double streaming_fraction(const ArmResult& arm, double roof_gb_s) {
-  const double streaming = profile_share(arm, "multiply/") + profile_share(arm, "plain/") +
-                           profile_share(arm, "attention");
-  return arm.gb_s / (streaming > 0 ? streaming : 1) / roof_gb_s;
-}
-
 Finding at_bandwidth_roof(const CellVerdict& cell, const Roofs& roofs, double least = kNearRoof) {
-  const double roof = bandwidth_roof(roofs, cell.workload);
-  if (roof == 0) return {};
-  const double candidate = streaming_fraction(*cell.candidate_result, roof);
+  const BandwidthRoof roof = regime_roof(roofs, cell.workload);
+  if (roof.gb_s == 0 || roof.exceeded) return {};
+  const double candidate = streaming_gb_s(*cell.candidate_result) / roof.gb_s;
   if (candidate < least) return {};
   return Explanation{
       Cause::kBandwidth,
       fmt::format("the candidate streams at {} of the {} roof ({:.1f} GB/s), the baseline at {}",
-                  percent(candidate), name_of(cell.workload.regime), roof,
-                  percent(streaming_fraction(*cell.baseline_result, roof)))};
+                  percent_figure(candidate), name_of(cell.workload.regime), roof.gb_s,
+                  percent_figure(streaming_gb_s(*cell.baseline_result) / roof.gb_s))};
 }
 
 Finding bandwidth_bound(const Fading& f) {
@@ -148,9 +183,12 @@ Finding lost_to_threading(const Fading& f) {
                   fewer->workload.threads, *f.to.ratio, f.to.workload.threads)};
 }
 
-std::string roof_standing(const ArmResult& arm) {
-  if (!arm.roof_fraction) return fmt::format("{:.1f} GMAC/s", arm.gmac_s);
-  return fmt::format("{} of the {} roof", percent(*arm.roof_fraction), arm.roof);
+// "21.0 GMAC/s (40% of the avx2/dot roof)". A roof that is exceeded is left out.
+std::string speed_and_roof(const ArmResult& arm) {
+  std::string text = speed_figure(arm.gmac_s) + " GMAC/s";
+  if (arm.roof_fraction && !arm.roof_exceeded)
+    text += " (" + roof_share_text(*arm.roof_fraction, arm.roof) + ")";
+  return text;
 }
 
 Explanation undecided(const CellVerdict& cell) {
@@ -162,8 +200,8 @@ Explanation undecided(const CellVerdict& cell) {
 
 Explanation explain_fading(const Fading& f) {
   if (f.lost() > 0) {
-    for (const auto find :
-         {eaten_by_preparation, diluted, bandwidth_bound, too_few_tokens, lost_to_threading}) {
+    for (const auto find : {eaten_by_preparation, lost_to_plain_code, diluted, bandwidth_bound,
+                            too_few_tokens, lost_to_threading}) {
       if (Finding finding = find(f)) return std::move(*finding);
     }
   }
@@ -171,21 +209,21 @@ Explanation explain_fading(const Fading& f) {
     return undecided(f.to);
   const std::string detail =
       f.to.predicted_ratio ? fmt::format("the profile predicts {:.2f}x", *f.to.predicted_ratio)
-                           : "the candidate runs at " + roof_standing(f.candidate());
+                           : "the candidate runs at " + speed_and_roof(f.candidate());
   return {Cause::kUnexplained, fmt::format("unexplained: {:.2f}x at {} becomes {:.2f}x at {}; {}",
                                            *f.from.ratio, name_of(f.from.workload.level),
                                            *f.to.ratio, name_of(f.to.workload.level), detail)};
 }
 
-Explanation explain_first_link(const CellVerdict& cell, const Roofs& roofs) {
-  if (cell.verdict != Verdict::kLoss) {
-    if (Finding finding = at_bandwidth_roof(cell, roofs)) return std::move(*finding);
-  }
+Explanation explain_no_gain(const CellVerdict& cell, const Roofs& roofs) {
+  Finding finding = cell.verdict == Verdict::kLoss ? slowed_by_plain_code(cell, 1)
+                                                   : at_bandwidth_roof(cell, roofs);
+  if (finding) return std::move(*finding);
   if (cell.verdict == Verdict::kInconclusive) return undecided(cell);
   return {Cause::kNoGain,
-          fmt::format("no gain at {}: {:.1f} GMAC/s ({}) against the baseline's {:.1f}",
-                      name_of(cell.workload.level), cell.candidate_result->gmac_s,
-                      roof_standing(*cell.candidate_result), cell.baseline_result->gmac_s)};
+          fmt::format("no gain at {}: {} against the baseline's {}", name_of(cell.workload.level),
+                      speed_and_roof(*cell.candidate_result),
+                      speed_figure(cell.baseline_result->gmac_s))};
 }
 
 // The step of a surviving claim that keeps the least of its gain, if that is little enough.
@@ -239,14 +277,25 @@ std::optional<double> predict_model_ratio(const CellVerdict& model,
 }
 
 Explanation explain(std::span<const CellVerdict* const> chain, size_t wins,
-                    std::span<const CellVerdict> claim, const Roofs& roofs) {
+                    std::span<const CellVerdict> claim, const Roofs& roofs, double minimum_effect) {
   if (chain.empty()) return {std::nullopt, "both arms execute the same code"};
   const std::optional<size_t> link = wins < chain.size() ? wins : most_faded_link(chain);
   if (!link) return {};
   const CellVerdict& cell = *chain[*link];
-  if (!cell.ratio) return {std::nullopt, cell.reason};
-  if (*link == 0) return explain_first_link(cell, roofs);
-  return explain_fading({*chain[*link - 1], cell, claim, roofs});
+  if (*link == 0 && chain.back()->verdict != Verdict::kWin) {
+    if (Finding finding = behind_by_preparation(chain, minimum_effect)) return std::move(*finding);
+  }
+  Explanation explanation{std::nullopt, cell.reason};
+  if (cell.ratio) {
+    explanation = *link == 0 ? explain_no_gain(cell, roofs)
+                             : explain_fading({*chain[*link - 1], cell, claim, roofs});
+  }
+  // A loss further down settles what this link leaves undecided.
+  const auto deeper = chain.subspan(*link);
+  const auto loss = std::ranges::find(deeper, Verdict::kLoss, &CellVerdict::verdict);
+  const bool decided = cell.ratio && explanation.cause != Cause::kUndecided;
+  if (decided || loss == deeper.end() || chain.back()->verdict == Verdict::kWin) return explanation;
+  return explain_no_gain(**loss, roofs);
 }
 
 }  // namespace tb

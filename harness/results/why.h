@@ -24,6 +24,6 @@ bool prediction_holds(double predicted, double measured);
 
 // `wins` counts the chain's links before its first non-win. `claim` is all the claim's cells.
 Explanation explain(std::span<const CellVerdict* const> chain, size_t wins,
-                    std::span<const CellVerdict> claim, const Roofs& roofs);
+                    std::span<const CellVerdict> claim, const Roofs& roofs, double minimum_effect);
 
 }  // namespace tb

@@ -31,6 +31,8 @@ def _rival(rival: Rival, cell: Cell) -> str:
 def _roof(target: TargetVerdict) -> str:
     if target.roof_fraction is None:
         return words.ABSENT
+    if target.roof_fraction > 1:
+        return words.roof_share(target.roof_fraction, target.roof)
     bounds = ", ".join(map(words.percent, target.roof_interval or []))
     return f"{words.percent(target.roof_fraction)}{bounds and f' [{bounds}]'} of {target.roof}"
 

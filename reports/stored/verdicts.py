@@ -31,6 +31,7 @@ Cause = Literal[
     "unexplained",
     "no_gain",
     "undecided",
+    "plain_code",
 ]
 Interval = Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)]
 
@@ -60,6 +61,7 @@ class ArmResult(Record):
     path: Text = ""
     derived: Derived | None = None
     disturbed: dict[Text, float] = Field(default_factory=dict)
+    packed_size: float | None = None
 
 
 class QualityResult(Record):
@@ -172,6 +174,11 @@ class LikwidResult(LikwidFigures):
     label: Text = ""
 
 
+class CoverageNote(Record):
+    kind: Literal["changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked"]
+    text: Text
+
+
 class VerdictsFile(Record):
     schema_version: Literal[1] = Field(alias="schema")
     complete: bool
@@ -182,3 +189,4 @@ class VerdictsFile(Record):
     uncounted: list[Uncounted] = Field(default_factory=list)
     likwid: list[LikwidResult] = Field(default_factory=list)
     targets: list[TargetVerdict] = Field(default_factory=list)
+    coverage: list[CoverageNote] = Field(default_factory=list)

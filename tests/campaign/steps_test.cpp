@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "results/evidence.h"
+#include "results/limits.h"
 #include "results/made_up_run.h"
 
 namespace tb {
@@ -34,6 +35,24 @@ TEST(Steps, AWrongVariantIsTimedNoMoreWhileOtherClaimsAndTheirControlsGoOn) {
   EXPECT_THAT(cells_to_visit(run), testing::UnorderedElementsAre(1, 3));
   EXPECT_NE(Evidence(run).failure(1, 1), nullptr);
   EXPECT_EQ(Evidence(run).failure(1, 2), nullptr);
+}
+
+TEST(Steps, TheLastPassMeasuresAnExceededRoofAgainAFewTimesOrUntilItHolds) {
+  tb::Run run = test::MadeUpRun({{.level = Level::kGemm, .candidate_gb_s = 21.2}}).run;
+  const int last = run.plan.passes - 1;
+  RoofSamples again = run.records.roofs.front();
+  again.pass = last;
+  for (int repeat = 0; repeat < kMostRoofRepeats; ++repeat) {
+    run.records.roofs.push_back(again);
+    EXPECT_THAT(pending_steps(run, last),
+                testing::ElementsAre(testing::Field(&Step::kind, Step::Kind::kRoofs)));
+  }
+  run.records.roofs.push_back(again);
+  EXPECT_THAT(pending_steps(run, last), testing::IsEmpty());
+
+  run.records.roofs.resize(2);
+  run.records.roofs.back().roofs.bandwidth[0].gb_s = 22;
+  EXPECT_THAT(pending_steps(run, last), testing::IsEmpty());
 }
 
 }  // namespace

@@ -102,6 +102,40 @@ def test_the_stored_verdict_is_shown_whatever_the_ratio(tmp_path: Path) -> None:
     assert "2.00× ▼ loss" in html_page(draw(run, tmp_path)).part("claim-1").text
 
 
+def test_the_speeds_agree_with_the_ratio_whatever_the_stored_medians(tmp_path: Path) -> None:
+    run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
+    edit(run / "verdicts.json", lambda v: v["cells"][0]["candidate_result"].update(gmac_s=35.6))
+    assert "21.0 → 42.0 GMAC/s" in html_page(draw(run, tmp_path)).part("claim-1").text
+
+
+def test_no_share_of_a_roof_is_over_the_whole(tmp_path: Path) -> None:
+    run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
+    above = {"roof": "dram", "roof_fraction": 1.06}
+    edit(run / "verdicts.json", lambda v: v["cells"][0]["candidate_result"].update(above))
+    text = html_page(draw(run, tmp_path)).text
+    assert "→ above dram" in text
+    assert "106%" not in text
+
+
+def test_a_wrong_claim_is_shown_and_tallied_as_such(tmp_path: Path) -> None:
+    run = write_run(tmp_path / "run", VARIED[6:7])
+    edit(run / "verdicts.json", lambda v: v["claims"][0].update(outcome="wrong"))
+    page = html_page(draw(run, tmp_path))
+    assert "✕ wrong in decode" in page.part("claim-1").text
+    assert "1 ✕ wrong" in page.text
+
+
+def test_the_price_and_coverage_follow_the_table(varied: Path, tmp_path: Path) -> None:
+    run = write_run(tmp_path / "run", SMALL[:1])
+    note = {"kind": "packed_size", "text": "Weights grow in packing: q1_0/lut@avx2 5.70x"}
+    edit(run / "verdicts.json", lambda v: v.update(coverage=[note]))
+    report = draw(run, tmp_path)
+    for page in (html_page, markdown_page):
+        assert page(report).text.count(note["text"]) == 1
+        assert "not checked" not in page(report).text
+        assert page(varied).text.count("outputs of the timed calls were not checked") == 1
+
+
 def test_a_curve_tells_where_its_points_are_not_alike(tmp_path: Path) -> None:
     run = write_run(tmp_path / "run", VARIED[2:3])
     edit(run / "verdicts.json", lambda v: v["cells"][-1]["workload"].update(layers=1))

@@ -70,11 +70,42 @@ TEST(Targets, ARequantizedOrWrongCandidateMeetsNone) {
 
 TEST(Targets, ARivalThatDidNotRunIsNamed) {
   tb::Run run = race_of({.ratio = 1.4}, {1, 3});
-  run.records.failures = {{0, 1, "crashed"}};
+  const auto leave_out = [&](int rival) {
+    run.arms[run.plan.claims[rival].baseline].unavailable = "it was not given";
+    run.plan.claims[rival].comparisons = {{}};
+  };
+  leave_out(0);
   EXPECT_EQ(status_in(run), Attainment::kMet);
-  EXPECT_THAT(summary_text(run, judge(run)), HasSubstr("rival1 crashed"));
-  run.arms["rival2"].unavailable = "it was not given";
+  EXPECT_THAT(summary_text(run, judge(run)), HasSubstr("it was not given"));
+  leave_out(1);
   EXPECT_EQ(status_in(run), Attainment::kNotRun);
+}
+
+TEST(Targets, NoneIsMetWhileAWrongRivalMayBeTheFastest) {
+  tb::Run run = race_of({.ratio = 1.4}, {1, 3, 9});
+  run.records.failures = {{0, 1, "crashed"}};
+  EXPECT_EQ(status_in(run), Attainment::kOpen);
+  EXPECT_THAT(summary_text(run, judge(run)), HasSubstr("rival1 crashed"));
+
+  run = race_of({.ratio = 1.4}, {3, 9});
+  run.records.failures = {{0, 2, "crashed"}};  // but it was clearly slower than rival1
+  EXPECT_EQ(status_in(run), Attainment::kMet);
+  run.records.failures.clear();
+  run.proofs["rival2"] = {{"status", "fail"}};
+  run.plan.claims[1].comparisons = {{}};
+  EXPECT_EQ(status_in(run), Attainment::kOpen);
+  run.plan.claims[0].target = run.plan.claims[1].target = {.ratio = 4};
+  EXPECT_EQ(status_in(run), Attainment::kMissed);
+}
+
+TEST(Targets, ARivalOfTheSameCodeIsNoLoss) {
+  tb::Run run = race_of({.no_loss = true}, {0.95});
+  run.arms["rival1"].variant = "ours";
+  EXPECT_EQ(status_in(run), Attainment::kMet);
+}
+
+TEST(Targets, NoShareOfAnExceededRoofIsMet) {
+  EXPECT_EQ(status_in(race_of({.roof_fraction = 0.75}, {0.5})), Attainment::kOpen);
 }
 
 TEST(Targets, TheRoofCountsPlainBytesAndIsNeverLowered) {
@@ -87,7 +118,7 @@ TEST(Targets, TheRoofCountsPlainBytesAndIsNeverLowered) {
   EXPECT_NEAR(fraction_beside(16), 0.8, 1e-9);  // its packed bytes would give 0.96
   EXPECT_EQ(status_in(run), Attainment::kMissed);
   EXPECT_NEAR(judge(run).targets.at(0).packed_size.value_or(0), 1.2, 1e-9);
-  EXPECT_EQ(status_in(race_of({.roof_fraction = 0.75}, {0.5})), Attainment::kMet);
+  EXPECT_EQ(status_in(race_of({.roof_fraction = 0.75}, {0.97})), Attainment::kMet);
 }
 
 TEST(Targets, OnlyAClearlySlowerRivalRetires) {

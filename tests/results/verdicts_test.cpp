@@ -2,8 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include "results/error_rates.h"
 #include "results/made_up_run.h"
+#include "results/markdown.h"
+#include "results/requirement.h"
 #include "results/rules.h"
+#include "results/summary.h"
 
 namespace tb {
 namespace {
@@ -47,6 +51,52 @@ TEST(Survival, AWinAtTheDeepestLevelIsNeverNegative) {
   EXPECT_EQ(claim.outcome, Outcome::kOpen);
   EXPECT_TRUE(claim.surprise);
   EXPECT_FALSE(claim.survives_to);
+}
+
+TEST(Survival, AClaimThatWonAtKernelIsNoSurprise) {
+  const ClaimVerdict claim = MadeUpRun({{kKernel, 1.3}, {kGemm, 1}, {kModel, 1.2}}).claim();
+  EXPECT_FALSE(claim.surprise);
+  EXPECT_EQ(outcome_text(claim), "OPEN: survives to kernel");
+}
+
+TEST(Survival, ALossSettlesAClaimThatAShallowerLevelLeavesUndecided) {
+  const ClaimVerdict claim = MadeUpRun({{kKernel, 1, 0.05}, {kGemm, 0.5}}).claim();
+  EXPECT_EQ(claim.outcome, Outcome::kNegative);
+  EXPECT_THAT(claim.why, HasSubstr("no gain at gemm"));
+}
+
+TEST(SameCode, NeitherWinsNorLosesButASelfCheckCountsItsError) {
+  for (const double ratio : {0.96, 1.05}) {
+    MadeUpRun made({{kKernel, ratio}});
+    made.run.complete = true;
+    made.run.arms["baseline"].variant = "candidate";
+    const Verdicts verdicts = judge(made.run);
+    EXPECT_EQ(verdicts.cells[0].verdict, Verdict::kInconclusive);
+    for (const std::string& text : {summary_text(made.run, verdicts), cells_text(verdicts),
+                                    markdown_text(made.run, verdicts)}) {
+      EXPECT_THAT(text, HasSubstr("x same code"));
+      EXPECT_THAT(text, testing::Not(testing::ContainsRegex("x (win|loss)")));
+    }
+    EXPECT_THAT(shortfalls(Requirement::kNoLoss, made.run, verdicts), testing::IsEmpty());
+    EXPECT_EQ(tally_errors(verdicts).rows.back().equal.false_verdicts.count, 1);
+  }
+}
+
+TEST(Speeds, AgreeWithTheRatioThoughTheMachineDrifts) {
+  MadeUpRun made({{.level = kModel, .spread = 0, .tokens = 1}});
+  // The arms tie in two rounds of three, and the machine's speed changes between those two.
+  for (Visit& visit : made.run.records.visits) {
+    visit.arms[0].ns = {2e7, 2e7, 4e7};
+    visit.arms[1].ns = {2e7, 4e7, 4e7};
+  }
+  EXPECT_EQ(verdict_text(made.cell(0)), "1.00x tie");
+  EXPECT_EQ(speeds_text(made.cell(0)), "50.0 -> 50.0 tokens/s");
+}
+
+TEST(Speeds, KeepTheDigitsThatShowTheRatio) {
+  const MadeUpRun made({{kKernel, 0.004}, {kKernel, 1.04}});
+  EXPECT_EQ(verdict_text(made.cell(0)), "0.0040x loss");
+  EXPECT_EQ(speeds_text(made.cell(1)), "0.962 -> 1.00 GMAC/s");
 }
 
 TEST(Survival, ALevelOfTheSameCodeIsLeftOutOfTheChain) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "results/made_up_run.h"
+#include "results/summary.h"
 
 namespace tb {
 namespace {
@@ -40,6 +41,56 @@ TEST(Why, PreparationEatsTheGain) {
       MadeUpRun({{kKernel, 2}, {kGemm, 1, 0.002, kAllMultiplying, preparing}}).claim();
   EXPECT_EQ(claim.cause, Cause::kPreparation);
   EXPECT_THAT(claim.why, HasSubstr("without it the ratio is 2.00x"));
+}
+
+TEST(Why, PreparationLosesWhereNothingWon) {
+  const test::MadeUpCell gemm = {
+      kGemm,
+      0.8,
+      0.002,
+      kAllMultiplying,
+      {{"multiply/q8_0/feed_forward", 0.8}, {"prepare/q8_0/feed_forward", 0.2}}};
+  const test::MadeUpCell tie = {kKernel, 1};
+  const test::MadeUpCell undecided = {kKernel, 1, 0.05};
+  for (const MadeUpRun& made :
+       {MadeUpRun({gemm}), MadeUpRun({tie, gemm}), MadeUpRun({undecided, gemm})}) {
+    EXPECT_EQ(made.claim().outcome, Outcome::kNegative);
+    EXPECT_EQ(made.claim().cause, Cause::kPreparation);
+    EXPECT_THAT(made.claim().why, HasSubstr("20% of the candidate's time at gemm"));
+  }
+  EXPECT_EQ(MadeUpRun({{kKernel, 0.8}, gemm}).claim().cause, Cause::kNoGain);
+  EXPECT_EQ(MadeUpRun({{kGemm, 0.8, 0.002, kAllMultiplying, kAllMultiplying}}).claim().cause,
+            Cause::kNoGain);
+}
+
+TEST(Why, PlainCodeLosesToAnotherEngine) {
+  const test::MadeUpCell model = {
+      kModel, 0.08, 0.002, {}, {{"plain/q5_0/projection", 0.98}, {"multiply/q8_0/head", 0.02}}};
+  EXPECT_EQ(MadeUpRun({model}).claim().cause, Cause::kPlainCode);
+  EXPECT_EQ(MadeUpRun({{kGemm, 1.5}, model}).claim().cause, Cause::kPlainCode);
+}
+
+TEST(Why, ARoofThatAKernelExceedsIsNoReasonUntilItIsMeasuredHigher) {
+  // 17 GB/s over the call is 21.25 while it multiplies.
+  const test::Shares profile = {{"multiply/q8_0/feed_forward", 0.8}, {"activation", 0.2}};
+  MadeUpRun made({{kKernel, 1.3}, {kGemm, 1, 0.002, profile, profile, 17}});
+  std::vector<RoofSamples>& roofs = made.run.records.roofs;
+  roofs.resize(4, roofs.front());
+  EXPECT_EQ(made.claim().cause, Cause::kUnexplained);
+  EXPECT_THAT(made.claim().why, testing::Not(HasSubstr("roof")));
+  EXPECT_TRUE(made.cell(1).has_flag("above_roof"));
+
+  roofs.back().roofs.bandwidth[0].gb_s = 25;
+  EXPECT_THAT(made.claim().why, HasSubstr("85% of the dram roof (25.0 GB/s)"));
+  EXPECT_FALSE(made.cell(1).has_flag("above_roof"));
+}
+
+TEST(Why, NorIsARoofThatAnotherCellExceeds) {
+  const MadeUpRun made({{.level = kGemm, .candidate_gb_s = 18},
+                        {.level = kGemm, .candidate_gb_s = 21.2, .axis = "tokens"}});
+  EXPECT_EQ(made.claim().cause, Cause::kNoGain);
+  EXPECT_THAT(made.claim().why, testing::Not(HasSubstr("roof")));
+  EXPECT_THAT(cells_text(judge(made.run)), HasSubstr("GMAC/s, above the dram roof"));
 }
 
 TEST(Why, AFormatOfFewTensorsIsDilutedEvenWhileItWins) {

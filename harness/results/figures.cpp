@@ -1,0 +1,27 @@
+#include "results/figures.h"
+
+#include <fmt/core.h>
+
+namespace tb {
+namespace {
+
+// With `decimals`, and one more for each power of ten by which the value is under `from`.
+std::string with_decimals(double value, int decimals, double from) {
+  constexpr int kMostDecimals = 6;
+  for (double scaled = value; scaled < from && decimals < kMostDecimals; scaled *= 10) ++decimals;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+}  // namespace
+
+std::string ratio_figure(double ratio) { return with_decimals(ratio, 2, 0.1); }
+
+std::string speed_figure(double speed) { return with_decimals(speed, 1, 10); }
+
+std::string percent_figure(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string roof_share_text(double share, const std::string& roof) {
+  return fmt::format("{} the {} roof", share > 1 ? "above" : percent_figure(share) + " of", roof);
+}
+
+}  // namespace tb
