@@ -19,6 +19,9 @@ double noise_of(const std::string& scenario, Level level, std::span<const CellVe
 // At a level whose control showed a win or a loss, with `error` as that control's error.
 Verdict verdict_under_noise(Verdict verdict, double ratio, double error);
 
+// Whether the cell's whole interval lies below the least ratio of a win.
+bool rules_out_win(const CellVerdict& cell, double minimum_effect);
+
 struct Survival {
   Outcome outcome = Outcome::kNotRun;
   std::optional<Level> survives_to;
@@ -27,6 +30,7 @@ struct Survival {
 };
 
 // `chain` is a claim's headline cells from the shallowest level, less those of the same code.
+// Neither of its arms is wrong.
 Survival survival_of(std::span<const CellVerdict* const> chain, double minimum_effect);
 
 // Which gate the candidate fails, with its figures; empty if none. A baseline that lies closer to

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "results/figures.h"
 #include "results/target_table.h"
 
 namespace tb {
@@ -46,24 +47,24 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
   }
   if (cell.confirmed() == false)
     text += note(fmt::format("refuted: expected a {} at {}", name_of(*cell.expected), level));
-  if (cell.has_flag("same_code") && claim.outcome != Outcome::kSameCode) {
-    text += note(level + ": both arms execute the same code, so it is left out of the chain");
-  }
   if (cell.has_flag("above_roof"))
-    text += note(level + ": above its roof, which is a measuring fault");
+    text += note(level + ": an arm is above its roof, which is too low and explains nothing");
   if (cell.has_flag("unexplained") && claim.cause != Cause::kUnexplained) {
     text += note(
         fmt::format("model: unexplained: the profile predicts {:.2f}x", *cell.predicted_ratio));
   }
-  if (cell.has_flag("quality_unchecked")) text += note("quality was not checked");
   if (cell.quality && !cell.quality->synthetic)
     text += note("quality: " + quality_text(*cell.quality));
   return text;
 }
 
+bool has_no_figures(const ClaimVerdict& claim) {
+  return claim.outcome == Outcome::kNotRun || claim.outcome == Outcome::kWrong;
+}
+
 std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* const> cells) {
   const std::string phase = fmt::format("  {:10}", name_of(claim.phase));
-  if (claim.outcome == Outcome::kNotRun) return phase + "NOT RUN: " + claim.why + "\n";
+  if (has_no_figures(claim)) return phase + outcome_text(claim) + ": " + claim.why + "\n";
   const CellVerdict* deepest = nullptr;
   for (const CellVerdict* cell : cells) {
     if (cell->ratio) deepest = cell;
@@ -89,14 +90,14 @@ std::string heading(std::string_view title) {
                                   kLevelColumn, "gemm", "model"));
 }
 
-// The phases of one pair of arms. Phases that did not run for the same reason say so once.
+// The phases of one pair of arms. Phases that have no figures for the same reason say so once.
 std::string pair_text(const Verdicts& verdicts, int first, int end) {
   const auto claims = std::span(verdicts.claims).subspan(first, end - first);
   const std::string title = claims[0].candidate + " vs " + claims[0].baseline;
   if (std::ranges::all_of(claims, [&](const ClaimVerdict& claim) {
-        return claim.outcome == Outcome::kNotRun && claim.why == claims[0].why;
+        return has_no_figures(claim) && claim.why == claims[0].why;
       })) {
-    return title + "\n" + note("NOT RUN: " + claims[0].why);
+    return title + "\n" + note(outcome_text(claims[0]) + ": " + claims[0].why);
   }
   std::string text = heading(title);
   for (int i = first; i < end; ++i)
@@ -114,11 +115,18 @@ std::string controls_text(const Verdicts& verdicts, const std::string& scenario)
       cells.push_back(&cell);
       if (cell.has_flag("noisy")) noisy += "NOISY " + name_of(cell.workload.level) + "  ";
     }
-    if (cells.empty()) continue;
+    if (std::ranges::none_of(cells, [](const CellVerdict* c) { return c->ratio.has_value(); }))
+      continue;
     text += trimmed_line(fmt::format("  {:10}{:{}}{}", name_of(phase), noisy, kNameColumn - 12,
                                      level_columns(cells)));
   }
   return text.empty() ? text : heading("A/A controls") + text;
+}
+
+std::string coverage_text(const Verdicts& verdicts) {
+  std::string text;
+  for (const CoverageNote& each : verdicts.coverage) text += "  " + each.text + "\n";
+  return text.empty() ? text : "\nPrice and coverage\n" + text;
 }
 
 std::string counters_text(const Run& run) {
@@ -141,30 +149,31 @@ std::string outcome_text(const ClaimVerdict& claim) {
       return "OPEN: " + reach;
     case Outcome::kSameCode:
       return "SAME CODE";
+    case Outcome::kWrong:
+      return "WRONG";
     default:
       return "NOT RUN";
   }
 }
 
 std::string verdict_text(const CellVerdict& cell) {
-  return cell.ratio ? fmt::format("{:.2f}x {}", *cell.ratio, name_of(cell.verdict))
-                    : name_of(cell.verdict);
+  const std::string verdict = cell.has_flag("same_code") ? "same code" : name_of(cell.verdict);
+  return cell.ratio ? ratio_figure(*cell.ratio) + "x " + verdict : verdict;
 }
 
 std::string interval_text(const CellVerdict& cell) {
-  return cell.interval ? fmt::format("[{:.2f}, {:.2f}]", (*cell.interval)[0], (*cell.interval)[1])
-                       : "";
+  if (!cell.interval) return {};
+  return fmt::format("[{}, {}]", ratio_figure((*cell.interval)[0]),
+                     ratio_figure((*cell.interval)[1]));
 }
 
 std::string speeds_text(const CellVerdict& cell) {
   if (!cell.ratio) return {};
-  const ArmResult& baseline = *cell.baseline_result;
-  const ArmResult& candidate = *cell.candidate_result;
-  if (baseline.tokens_per_second && candidate.tokens_per_second) {
-    return fmt::format("{:.1f} -> {:.1f} tokens/s", *baseline.tokens_per_second,
-                       *candidate.tokens_per_second);
-  }
-  return fmt::format("{:.1f} -> {:.1f} GMAC/s", baseline.gmac_s, candidate.gmac_s);
+  const auto speed = [](const ArmResult& arm) {
+    return speed_figure(arm.tokens_per_second.value_or(arm.gmac_s));
+  };
+  return fmt::format("{} -> {} {}", speed(*cell.baseline_result), speed(*cell.candidate_result),
+                     cell.baseline_result->tokens_per_second ? "tokens/s" : "GMAC/s");
 }
 
 std::string quality_text(const QualityResult& quality) {
@@ -197,6 +206,7 @@ std::string summary_text(const Run& run, const Verdicts& verdicts) {
     }
     text += controls_text(verdicts, scenario.name);
   }
+  text += coverage_text(verdicts);
   for (const std::string& warning : run.warnings) text += "\nWarning: " + warning + "\n";
   return text + counters_text(run);
 }
@@ -211,8 +221,8 @@ std::string cells_text(const Verdicts& verdicts) {
     }
     std::string detail = cell.ratio ? speeds_text(cell) : cell.reason;
     if (cell.ratio && cell.candidate_result->roof_fraction) {
-      detail += fmt::format(", {:.0f}% of {}", 100 * *cell.candidate_result->roof_fraction,
-                            cell.candidate_result->roof);
+      detail += ", " +
+                roof_share_text(*cell.candidate_result->roof_fraction, cell.candidate_result->roof);
     }
     if (cell.predicted_ratio) detail += fmt::format(", predicted {:.2f}x", *cell.predicted_ratio);
     if (cell.has_flag("unexplained")) detail += " (unexplained)";

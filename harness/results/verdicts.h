@@ -29,7 +29,8 @@ struct Derived {
   std::optional<CountSource> instructions_from;
 };
 
-// One arm's speed in one cell: medians over the passes, per call.
+// One arm in one cell: medians over the passes, per call. A candidate's time is the baseline's over
+// the ratio.
 struct ArmResult {
   double ns = 0;
   double gmac_s = 0;
@@ -44,6 +45,9 @@ struct ArmResult {
   std::optional<std::string> path;        // as in Job
   Derived derived;
   std::map<std::string, double> disturbed;  // the share of its samples that each cause hit
+  std::optional<double>
+      packed_size;             // the bytes that it streams over their plain size, if they differ
+  bool roof_exceeded = false;  // `roof` is too low: this or another arm of the run is above it
 };
 
 struct QualityResult {
@@ -58,6 +62,10 @@ struct QualityResult {
   std::optional<int64_t> first_divergence;
 };
 
+// ggml's names for a plain product, and for one through routed experts.
+enum class Op : uint8_t { kMulMat, kMulMatId };
+constexpr auto enum_names(Op /*unused*/) { return names("MUL_MAT", "MUL_MAT_ID"); }
+
 struct CellVerdict {
   std::string scenario;
   int claim = -1;  // into Verdicts::claims; -1 for a control
@@ -66,12 +74,13 @@ struct CellVerdict {
   std::string candidate;
   std::string axis;  // empty for a headline cell
   Verdict verdict = Verdict::kNotRun;
-  std::string reason;  // of `wrong`, `not_run`, or an `inconclusive` that noise caused
+  std::string reason;  // of `wrong`, `not_run`, or an `inconclusive` that a rule imposed
   std::optional<double> ratio;
   std::optional<std::array<double, 2>> interval;
   int passes = 0;
   std::optional<Verdict> expected;
-  // "same_code", "noisy", "above_roof", "untraced", "quality_unchecked", "unexplained"
+  // "same_code", "false_effect", "noisy", "above_roof", "untraced", "quality_unchecked",
+  // "unexplained"
   std::vector<std::string> flags;
   std::optional<ArmResult> baseline_result;
   std::optional<ArmResult> candidate_result;
@@ -86,18 +95,21 @@ struct CellVerdict {
 
   std::optional<double> error;  // of a control: its interval's farthest bound from 1
 
+  Op op = Op::kMulMat;
+  bool checked = false;  // both arms had an output check in some pass
+  bool only_baseline_wrong = false;
+
   [[nodiscard]] bool headline() const { return axis.empty(); }
   [[nodiscard]] bool has_flag(std::string_view flag) const;
 
   // Whether it went as the scenario expected. Nothing without an expectation or a decision.
   [[nodiscard]] std::optional<bool> confirmed() const;
-  // A reason opens with the arm at fault, except a quality gate's, which judges the candidate.
-  [[nodiscard]] bool blames_baseline() const { return reason.starts_with(baseline + " "); }
+  [[nodiscard]] bool blames_baseline() const { return only_baseline_wrong; }
 };
 
-enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode };
+enum class Outcome : uint8_t { kSurvives, kNegative, kOpen, kNotRun, kSameCode, kWrong };
 constexpr auto enum_names(Outcome /*unused*/) {
-  return names("survives", "negative", "open", "not_run", "same_code");
+  return names("survives", "negative", "open", "not_run", "same_code", "wrong");
 }
 
 enum class Cause : uint8_t {
@@ -109,10 +121,11 @@ enum class Cause : uint8_t {
   kUnexplained,
   kNoGain,  // there was no win to fade
   kUndecided,
+  kPlainCode,
 };
 constexpr auto enum_names(Cause /*unused*/) {
   return names("bandwidth", "amdahl", "preparation", "tokens_per_expert", "threading",
-               "unexplained", "no_gain", "undecided");
+               "unexplained", "no_gain", "undecided", "plain_code");
 }
 
 struct ClaimVerdict {
@@ -121,9 +134,11 @@ struct ClaimVerdict {
   std::string candidate;
   std::string format;
   Phase phase = Phase::kDecode;
+  Op op = Op::kMulMat;  // of its deepest headline cell
   Outcome outcome = Outcome::kNotRun;
+  bool negative = false;             // the candidate is wrong, or measurably short of a win
   std::optional<Level> survives_to;  // stored as "none" if there is none
-  bool surprise = false;             // it wins at its deepest level, but not at a shallower one
+  bool surprise = false;             // it wins at its deepest level, but not at its shallowest
   std::optional<Cause> cause;
   std::string why;                          // empty if nothing faded
   std::optional<int64_t> wins_from_tokens;  // in a `gemm` sweep over tokens
@@ -168,6 +183,23 @@ struct LikwidResult {
   LikwidRecord record;
 };
 
+// Something that the ratios leave out, or that a win costs.
+struct CoverageNote {
+  enum class Kind : uint8_t {
+    kChangedShare,
+    kPlainCode,
+    kRequantized,
+    kPackedSize,
+    kCut,
+    kUnchecked
+  };
+  Kind kind = Kind::kUnchecked;
+  std::string text;
+};
+constexpr auto enum_names(CoverageNote::Kind /*unused*/) {
+  return names("changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked");
+}
+
 struct Verdicts {
   bool complete = false;
   Roofs roofs;
@@ -177,6 +209,7 @@ struct Verdicts {
   std::vector<Uncounted> uncounted;
   std::vector<LikwidResult> likwid;
   std::vector<TargetVerdict> targets;
+  std::vector<CoverageNote> coverage;
 
   // The candidate against its fastest rival.
   [[nodiscard]] const CellVerdict& cell_of(const TargetVerdict& target) const {
@@ -189,8 +222,8 @@ struct Verdicts {
 
 Verdicts judge(const Run& run);
 
-// Cells get `level`, `phase`, `format`, `regime`, `threads`, `tokens`, `label`, `roof_fraction`
-// and `confirmed` at their top level, and claims get `negative`. Optional fields that are empty
+// Cells get `level`, `phase`, `format`, `regime`, `threads`, `tokens`, `label`, `op`,
+// `roof_fraction` and `confirmed` at their top level. Optional fields that are empty
 // are left out, except `ratio`, `interval`, `roof_fraction` and `why`, which are null.
 Json to_json(const Verdicts& verdicts);
 

@@ -6,16 +6,18 @@
 namespace tb {
 
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile, path, disturbed)
+               tokens_per_second, counters, profile, path, disturbed, packed_size)
+TB_JSON_WRITER(CoverageNote, kind, text)
 TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights, bytes_per_cycle,
                clock_ghz, joules_per_token, cycles_from, instructions_from)
 TB_JSON_WRITER(Uncounted, events, reason)
 TB_JSON_WRITER(QualityResult, synthetic, reference, tokens, greedy_tokens, reference_perplexity,
                baseline, candidate, from_baseline, first_divergence)
-TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, expected, flags, tokens_per_expert,
-               replaced_share, plain_share, other_share, predicted_ratio, quality, error)
-TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, outcome, surprise, cause,
-               wins_from_tokens, dominated_by)
+TB_JSON_WRITER(CellVerdict, claim, axis, reason, passes, checked, expected, flags,
+               tokens_per_expert, replaced_share, plain_share, other_share, predicted_ratio,
+               quality, error)
+TB_JSON_WRITER(ClaimVerdict, scenario, baseline, candidate, format, phase, op, outcome, negative,
+               surprise, cause, wins_from_tokens, dominated_by)
 TB_JSON_WRITER(Rival, id, cell, requantized, retired)
 TB_JSON_WRITER(TargetVerdict, target, status, reason, roof, roof_fraction, roof_interval,
                packed_size, rivals)
@@ -81,6 +83,7 @@ Json cell_json(const CellVerdict& cell) {
       {"scenario", cell.scenario},
       {"level", workload.level},
       {"phase", workload.phase},
+      {"op", cell.op},
       {"format", workload.format},
       {"regime", workload.regime},
       {"threads", workload.threads},
@@ -106,7 +109,6 @@ Json claim_json(const ClaimVerdict& claim) {
   Json json = without_nulls(Json(claim));
   json["survives_to"] = claim.survives_to ? name_of(*claim.survives_to) : "none";
   if (!claim.notes.empty()) json["notes"] = claim.notes;
-  json["negative"] = claim.outcome == Outcome::kNegative;
   json["why"] = claim.why.empty() ? Json() : Json(claim.why);
   return json;
 }
@@ -137,6 +139,7 @@ Json to_json(const Verdicts& verdicts) {
   Json json = {{"schema", kSchemaVersion}, {"complete", verdicts.complete},
                {"roofs", verdicts.roofs},  {"claims", Json::array()},
                {"cells", Json::array()},   {"controls", Json::array()}};
+  json["coverage"] = verdicts.coverage;
   for (const ClaimVerdict& claim : verdicts.claims) json["claims"].push_back(claim_json(claim));
   for (const CellVerdict& cell : verdicts.cells) json["cells"].push_back(cell_json(cell));
   for (const CellVerdict& cell : verdicts.controls) json["controls"].push_back(cell_json(cell));

@@ -20,7 +20,8 @@ from reports.stored.common import (
     Workload,
 )
 
-Outcome = Literal["survives", "negative", "open", "not_run", "same_code"]
+Outcome = Literal["survives", "negative", "open", "not_run", "same_code", "wrong"]
+Op = Literal["MUL_MAT", "MUL_MAT_ID"]
 Cause = Literal[
     "bandwidth",
     "amdahl",
@@ -30,6 +31,7 @@ Cause = Literal[
     "unexplained",
     "no_gain",
     "undecided",
+    "plain_code",
 ]
 Interval = Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)]
 
@@ -59,6 +61,7 @@ class ArmResult(Record):
     path: Text = ""
     derived: Derived | None = None
     disturbed: dict[Text, float] = Field(default_factory=dict)
+    packed_size: float | None = None
 
 
 class QualityResult(Record):
@@ -105,6 +108,8 @@ class Cell(Record):
     predicted_ratio: PositiveFloat | None = None
     quality: QualityResult | None = None
     error: float | None = None
+    op: Op | None = None
+    checked: bool = False
 
     @property
     def results(self) -> list[tuple[str, ArmResult]]:
@@ -129,6 +134,7 @@ class ClaimVerdict(Record):
     wins_from_tokens: int | None = None
     dominated_by: Text = ""
     notes: list[Text] = Field(default_factory=list)
+    op: Op | None = None
 
 
 class Rival(Record):
@@ -168,6 +174,11 @@ class LikwidResult(LikwidFigures):
     label: Text = ""
 
 
+class CoverageNote(Record):
+    kind: Literal["changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked"]
+    text: Text
+
+
 class VerdictsFile(Record):
     schema_version: Literal[1] = Field(alias="schema")
     complete: bool
@@ -178,3 +189,4 @@ class VerdictsFile(Record):
     uncounted: list[Uncounted] = Field(default_factory=list)
     likwid: list[LikwidResult] = Field(default_factory=list)
     targets: list[TargetVerdict] = Field(default_factory=list)
+    coverage: list[CoverageNote] = Field(default_factory=list)
