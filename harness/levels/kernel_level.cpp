@@ -52,6 +52,12 @@ class KernelContender final : public Contender {
 
   std::vector<std::string> check() override {
     calls_.check();
+    // A fault that comes every second or third call may have spared that one.
+    for (int calls = 1; calls <= 3; ++calls) {
+      calls_.set_up(kSpareRound + calls, calls);
+      for (int call = 0; call < calls; ++call) calls_.call();
+      calls_.check();
+    }
     return {};
   }
 
@@ -59,6 +65,8 @@ class KernelContender final : public Contender {
   [[nodiscard]] std::string path() const override { return calls_.job().path(); }
 
  private:
+  static constexpr int kSpareRound = 1000;  // no sample has its input
+
   KernelCalls calls_;
 };
 

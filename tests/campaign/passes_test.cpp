@@ -13,10 +13,10 @@ namespace {
 class Passes : public testing::Test {
  protected:
   Passes() {
-    // A third arm, so that the cell can go on without one.
-    run_.plan.cells[0].arms.push_back({"baseline", Seat::kControl});
+    // A second claim, so that the cell can go on without the first one's candidate.
+    run_.plan.cells[0].arms.push_back({"baseline", Seat::kTwin});
     run_.plan.cells[0].time_limit = 30;
-    run_.plan.controls = {{"s", "baseline", "baseline", Phase::kPrefill, {}, {{0, 0, 2}}}};
+    run_.plan.claims.push_back({"s", "baseline", "baseline", Phase::kPrefill, {}, {{0, 0, 2}}});
     run_.records.visits.clear();
     for (int pass = 1; pass < run_.plan.passes; ++pass) run_.records.roofs.push_back({pass});
   }
@@ -40,8 +40,8 @@ TEST_F(Passes, AnArmThatCrashesIsWrongAndTheOthersCarryOn) {
   const Verdicts verdicts = judge(load_run(dir_.path()));
   EXPECT_TRUE(verdicts.complete);
   EXPECT_EQ(verdicts.cells[0].verdict, Verdict::kWrong);
-  EXPECT_EQ(verdicts.cells[0].reason, "candidate crashed with SIGSEGV");
-  EXPECT_EQ(verdicts.controls[0].passes, 5);
+  EXPECT_THAT(verdicts.cells[0].reason, testing::StartsWith("candidate crashed with SIGSEGV"));
+  EXPECT_EQ(verdicts.cells[1].passes, 5);
 }
 
 TEST_F(Passes, ATimeLimitStandsStillWhileTheWorkerIsStopped) {

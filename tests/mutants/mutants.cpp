@@ -48,6 +48,7 @@ namespace {
   X(large_output_overrun)            \
   X(large_prepared_overrun)          \
   X(large_pack_overrun)              \
+  X(large_skips_every_other_call)    \
   X(large_wears_out)                 \
   X(large_rounding_mode_on_a_worker) \
   X(large_calls_exit)                \
@@ -158,6 +159,7 @@ bool begin_large_call(const tb_product& p) {
   const bool written = !std::isnan(p.out[p.row_begin]);
   last = p;
   std::memcpy(&last_prefix, p.prepared, sizeof(Block));
+  if (F == large_skips_every_other_call) return ++calls % 2 == 1;
   if (F == large_wears_out) return ++calls > 20;
   if (F == large_result_kept_by_prefix) return same_call && same_prefix && written;
   return F == large_repeated_call_is_skipped && same_call;

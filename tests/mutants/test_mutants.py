@@ -10,11 +10,12 @@ import pytest
 SOURCE = Path(__file__).with_name("mutants.cpp")
 MUTANTS = re.findall(r"^ +X\((\w+)\)", SOURCE.read_text(), re.MULTILINE)
 NEED_TWO_THREADS = {"shares_its_sums", "large_staging_is_shared", "large_rounding_mode_on_a_worker"}
+# With less time at `gemm`, the planner would narrow the layer that the faults wait for.
 SCENARIO = """
 budget = "quick"
 kernel = {{ k = 2880, tokens = 40, seconds = 0.003 }}
-gemm = {{ tokens = 40, regimes = "l3", seconds = 0.02 }}
-model = {{ name = "smollm2-135m", layers = 1, pp = 48, tg = 2, seconds = 0.02 }}
+gemm = {{ tokens = 40, regimes = "l3", seconds = 0.3 }}
+model = {{ name = "smollm2-135m", layers = 1, pp = 48, tg = 3, seconds = 0.02 }}
 claim = [{{ baseline = "q8_0/dot", candidate = {candidates} }}]
 """
 CAUSES = {
@@ -74,6 +75,7 @@ def test_a_mutant_is_wrong_in_every_cell(judged, name):
     ("level", "phase", "names"),
     [
         ("kernel", "decode", ["large_repeated_call_is_skipped", "large_result_kept_by_prefix"]),
+        ("kernel", "decode", ["large_skips_every_other_call", "large_wears_out"]),
         ("kernel", "prefill", ["large_scratch_overrun", "large_output_overrun"]),
         ("gemm", "prefill", ["large_scratch_overrun", "large_first_row_kept_by_shape"]),
         ("model", "prefill", ["large_output_overrun", "large_corner_tile_is_skipped"]),
