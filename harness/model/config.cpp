@@ -49,6 +49,7 @@ void check_rope(const ModelConfig& config, const ConfigChecks& check) {
   check.multiple("the RoPE dimension count", rope.dimensions, 2);
   check.above("the RoPE base", rope.base, 1);
   check.above("the RoPE scaling factor", rope.linear_factor, 0);
+  check.above("the RoPE attention factor", rope.attention_factor, 0);
   if (rope.yarn_factor == 0) return;
   check.above("the YaRN factor", rope.yarn_factor, 0);
   check.require(rope.yarn_context > 0, "YaRN needs the original context length");

@@ -12,7 +12,8 @@ struct RopeConfig {
   double yarn_factor = 0;  // 0 without YaRN
   int64_t yarn_context = 0;
   double linear_factor = 1;
-  bool divisors = false;  // a tensor holds one for each frequency
+  double attention_factor = 1;  // scales the turned part of queries and keys
+  bool divisors = false;        // a tensor holds one for each frequency
 };
 
 // The gated DeltaNet layers of a hybrid.

@@ -8,6 +8,14 @@
 namespace tb {
 namespace {
 
+// The count may differ between layers.
+int64_t most_experts_used(const GgufMetadata& keys, const std::string& architecture) {
+  const std::string key = architecture + ".expert_used_count";
+  if (!keys.is_array(key)) return keys.integer(key, 1);
+  const std::vector<int64_t> counts = keys.integers(key);
+  return counts.empty() ? 1 : std::ranges::max(counts);
+}
+
 Model describe_foreign(const std::filesystem::path& path, std::string reason) {
   Model model;
   model.file = std::make_shared<GgufFile>(path);
@@ -27,13 +35,12 @@ Model describe_foreign(const std::filesystem::path& path, std::string reason) {
       config.experts = tensor.count;
     }
   }
-  const Tensor* embeddings = model.find("token_embd.weight");
-  if (embeddings == nullptr) model.file->fail("token_embd.weight", "is missing");
-  config.hidden = embeddings->k;
-  config.vocabulary = embeddings->rows;
+  const Tensor& embeddings = model.file->tensor("token_embd.weight");
+  config.hidden = embeddings.k;
+  config.vocabulary = embeddings.rows;
   config.tied = model.find("output.weight") == nullptr;
-  config.experts_used = std::clamp<int64_t>(
-      keys.integer(config.architecture + ".expert_used_count", 1), 1, config.experts);
+  config.experts_used =
+      std::clamp<int64_t>(most_experts_used(keys, config.architecture), 1, config.experts);
   check_sizes(config, path.string());
   return model;
 }

@@ -204,6 +204,12 @@ const std::filesystem::path& GgufFile::path() const { return parts_.front()->pat
 
 const GgufMetadata& GgufFile::metadata() const { return parts_.front()->metadata(); }
 
+const Tensor& GgufFile::tensor(const std::string& name) const {
+  const auto found = tensors_.find(name);
+  if (found == tensors_.end()) fail(name, "is missing");
+  return found->second;
+}
+
 void GgufFile::fail(std::string_view tensor, std::string_view cause) const {
   parts_.front()->fail(tensor, cause);
 }

@@ -26,6 +26,9 @@ class GgufFile {
   // By name. A fourth dimension is folded into `count`.
   [[nodiscard]] const std::map<std::string, Tensor>& tensors() const { return tensors_; }
 
+  // Throws InputError if there is none.
+  [[nodiscard]] const Tensor& tensor(const std::string& name) const;
+
   [[noreturn]] void fail(std::string_view tensor, std::string_view cause) const;
 
  private:

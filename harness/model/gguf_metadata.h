@@ -37,6 +37,9 @@ class GgufMetadata {
 
   [[nodiscard]] size_t size() const { return values_.size(); }
   [[nodiscard]] bool has(std::string_view key) const { return values_.contains(key); }
+  [[nodiscard]] bool is_array(std::string_view key) const {
+    return has(key) && values_.at(key).array;
+  }
 
   // Any integer type, or a boolean.
   [[nodiscard]] int64_t integer(std::string_view key, std::optional<int64_t> fallback = {}) const;

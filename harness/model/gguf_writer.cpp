@@ -75,6 +75,7 @@ void add_rope_keys(KeyList& keys, const RopeConfig& rope) {
                    : kAnyContext);
   keys.real(".rope.freq_base", rope.base);
   keys.integer(".rope.dimension_count", rope.dimensions);
+  if (rope.attention_factor != 1) keys.real(".rope.scaling.attn_factor", rope.attention_factor);
   if (!yarn && rope.linear_factor == 1) return;
   keys.text(".rope.scaling.type", yarn ? "yarn" : "linear");
   keys.real(".rope.scaling.factor", yarn ? rope.yarn_factor : rope.linear_factor);

@@ -8,6 +8,7 @@
 #include "model/model.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/name_text.h"
 #include "support/text.h"
 
 namespace tb {
@@ -101,7 +102,8 @@ const Format* synthetic_format(const TensorSpec& spec, const Format* rest,
 std::vector<std::string> shape_names() {
   std::vector<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(shapes_dir())) {
-    if (entry.path().extension() == ".toml") names.push_back(entry.path().stem().string());
+    if (entry.path().extension() == ".toml")
+      names.push_back(name_as_text(entry.path().stem().string()));
   }
   std::ranges::sort(names);
   return names;
@@ -144,7 +146,7 @@ ModelConfig read_shape(const std::filesystem::path& path) {
 }
 
 ModelConfig shape_config(std::string_view shape) {
-  return read_shape(shapes_dir() / (exact_shape_name(shape) + ".toml"));
+  return read_shape(shapes_dir() / (name_from_text(exact_shape_name(shape)) + ".toml"));
 }
 
 Model describe_config(std::string name, const ModelConfig& config, const FormatMix& formats) {
@@ -167,7 +169,7 @@ Model describe_shape(std::string_view shape, const FormatMix& formats) {
 
 std::optional<std::string> find_shape(std::string_view name) {
   for (const std::string& shape : shape_names()) {
-    if (same_name(shape, name)) return shape;
+    if (same_name(shape, utf8_text(name))) return shape;
   }
   return std::nullopt;
 }

@@ -25,7 +25,8 @@ double yarn_slowdown(const RopeConfig& rope, double pair) {
 
 std::vector<float> rope_table(const RopeConfig& rope, const float* divisors, int64_t positions) {
   const bool yarn = rope.yarn_factor != 0;
-  const double magnitude = yarn ? 1 + 0.1 * std::log(rope.yarn_factor) : 1;
+  const double magnitude =
+      rope.attention_factor * (1 + 0.1 * std::log(std::max(rope.yarn_factor, 1.0)));
   const int64_t pairs = rope.dimensions / 2;
   std::vector<float> table(positions * rope.dimensions);
   for (int64_t j = 0; j < pairs; ++j) {

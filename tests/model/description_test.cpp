@@ -2,6 +2,7 @@
 
 #include "model/architecture.h"
 #include "model/engine.h"
+#include "model/gguf_writer.h"
 #include "model/model_fixtures.h"
 
 namespace tb::test {
@@ -125,6 +126,28 @@ TEST_F(ModelFile, NamesItsFaults) {
   expect_refused("key 'llama.block_count' is missing");
   writer_.set("general.architecture", "mamba");
   expect_refused("the architecture 'mamba' is not supported");
+}
+
+TEST_F(ModelFile, IsLeftToAnotherEngineIfAKeyIsRefused) {
+  writer_.keys["llama.attention.causal"] = bytes_of(7) + bytes_of(false);
+  writer_.keys["llama.expert_used_count"] =
+      bytes_of(9) + bytes_of(4) + bytes_of<uint64_t>(2) + bytes_of(0) + bytes_of(0);
+  expect_refused("key 'llama.attention.causal' is false");
+  const Model model = describe_any_file(dir_.write("m.gguf", writer_.bytes()));
+  EXPECT_THAT(model.foreign, testing::HasSubstr("llama.attention.causal"));
+  EXPECT_EQ(slice(model, 1).config.layers, 2);
+}
+
+TEST_F(ModelFile, GivesItsRopeScalingToTheFileOfASlice) {
+  writer_.keys["llama.rope.scale_linear"] = bytes_of(6) + bytes_of(4.0F);
+  writer_.keys["llama.rope.scaling.attn_factor"] = bytes_of(6) + bytes_of(1.5F);
+  const Model part = slice(describe(), 1);
+  const tb::GgufWriter writer(part);
+  std::string file(writer.size(), '\0');
+  writer.write(std::as_writable_bytes(std::span(file)));
+  const RopeConfig rope = describe_file(dir_.write("slice.gguf", file)).config.rope;
+  EXPECT_EQ(rope.linear_factor, 4);
+  EXPECT_EQ(rope.attention_factor, 1.5);
 }
 
 // Any other exception, or a crash, fails the test.
