@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -15,6 +17,17 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
+
+// A new file gets the lowest free descriptor, so it would take the place of a closed standard
+// stream and receive what is printed. Standard output is filled read-only: writing to it still
+// fails, and the exit status says that the answer was lost.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    if (open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY) != stream)
+      tb::throw_system_error("cannot open /dev/null in place of a closed standard stream");
+  }
+}
 
 // CLI11 would only say that a command is required.
 void refuse_unknown_command(std::string_view typed) {
@@ -60,6 +73,7 @@ int run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    fill_closed_streams();
     tb::cli::use_newest_cxx_runtime(argv);
     tb::cli::refuse_hwloc_plugins();
     // Past `ulimit -f` a write then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
