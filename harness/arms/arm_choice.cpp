@@ -8,6 +8,7 @@
 #include "arms/compiled_variants.h"
 #include "arms/ggml_choice.h"
 #include "support/error.h"
+#include "support/name_text.h"
 #include "support/text.h"
 #include "variants/registry.h"
 
@@ -46,8 +47,15 @@ std::string registry_name(const ArmText& arm) {
   return ArmText{.kernel = arm.kernel, .tier = arm.tier}.variant_text();
 }
 
+// A module's flags, and the reason why it does not load, may quote paths.
+Variant with_utf8_texts(Variant variant) {
+  variant.flags = utf8_text(variant.flags);
+  variant.unavailable = utf8_text(variant.unavailable);
+  return variant;
+}
+
 ArmChoice compiled_choice(const Variant& variant) {
-  ArmChoice choice{.variant = variant};
+  ArmChoice choice{.variant = with_utf8_texts(variant)};
   if (variant.kernel != nullptr) choice.files[variant.id] = variant.module_path;
   return choice;
 }
@@ -142,7 +150,11 @@ ArmChoice reopen_arm(std::string_view id, const Format& format, const FilePaths&
 std::vector<Variant> variants_of_arm(std::string_view arm, const ArmContext& context) {
   const ArmText text = parse_arm_text(arm);
   with_suffixes({}, text);  // they change how a variant is called, not what is proved
-  if (text.kind == ArmText::Kind::kFile) return file_variants(text, context);
+  if (text.kind == ArmText::Kind::kFile) {
+    std::vector<Variant> variants = file_variants(text, context);
+    std::ranges::transform(variants, variants.begin(), with_utf8_texts);
+    return variants;
+  }
   check_compiler(text, context);
   std::vector<Variant> variants = matching_variants(registry_name(text));
   if (text.compiler.empty()) return variants;

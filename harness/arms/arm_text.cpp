@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "support/error.h"
+#include "support/name_text.h"
 #include "support/text.h"
 
 namespace tb {
@@ -146,7 +147,7 @@ std::string short_name(const std::filesystem::path& path,
            last_parts(other, count) == last_parts(path, count);
   };
   while (std::ranges::any_of(others, looks_alike)) ++count;
-  return last_parts(path, count);
+  return name_as_text(last_parts(path, count).string());
 }
 
 int planted_slowdown(std::string_view id) {

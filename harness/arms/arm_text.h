@@ -38,6 +38,7 @@ ArmText parse_arm_text(std::string_view arm);
 bool is_compiler_name(std::string_view name);
 
 // The last part of `path`, with as many folders before it as tell it from each of `others`.
+// It is UTF-8, whatever bytes the path has.
 std::string short_name(const std::filesystem::path& path,
                        std::span<const std::filesystem::path> others);
 

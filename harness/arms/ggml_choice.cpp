@@ -7,6 +7,7 @@
 
 #include "ggml/build_proof.h"
 #include "support/error.h"
+#include "support/name_text.h"
 #include "support/text.h"
 
 namespace tb {
@@ -46,11 +47,11 @@ ArmChoice build_as_arm(const std::string& name, const std::filesystem::path& fol
   variant.tier = build->tier;
   variant.exactness = TB_REORDERED;
   variant.layout = "plain";
-  variant.compiler = build->compiler;
-  variant.flags = build->options;
+  variant.compiler = utf8_text(build->compiler);
+  variant.flags = utf8_text(build->options);
   variant.source_hash = build->hash;
   if (!build->unavailable.empty()) {
-    variant.unavailable = variant.name + ": " + build->unavailable;
+    variant.unavailable = variant.name + ": " + utf8_text(build->unavailable);
   } else if (!build->formats.contains(&format)) {
     variant.unavailable = fmt::format("{} has no {}", variant.name, format.name);
   }
@@ -80,7 +81,7 @@ std::vector<ArmChoice> ggml_choices(const ArmText& arm, const Format& format,
   if (!peer.empty() && !context.peers.contains(peer)) return {absent_peer(peer, format)};
   const std::filesystem::path folder =
       peer.empty() ? context.locate_folder(arm.path) : context.peers.at(peer);
-  std::string name = peer.empty() ? short_name(folder, context.paths) : peer;
+  std::string name = peer.empty() ? short_name(folder, context.paths) : name_as_text(peer);
   if (name.find_first_of("@:") != std::string::npos) name += "/";  // where an id's path ends
   std::vector<ArmChoice> choices;
   for (const auto& build : open_isas(folder, arm.tier))

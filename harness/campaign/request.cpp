@@ -11,6 +11,7 @@
 #include "campaign/wanted_cells.h"
 #include "ggml/build.h"
 #include "ggml/runtime.h"
+#include "support/name_text.h"
 
 namespace tb {
 namespace {
@@ -24,7 +25,7 @@ void keep_only(std::vector<Value>& values, const std::vector<Value>& allowed) {
 
 // A run knows files by name alone, so that it holds no path.
 std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
-  std::string name = path.filename();
+  std::string name = name_as_text(path.filename().string());
   const std::filesystem::path absolute = std::filesystem::absolute(path).lexically_normal();
   if (files.emplace(name, absolute).first->second != absolute) {
     throw InputError(

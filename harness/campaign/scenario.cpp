@@ -6,6 +6,7 @@
 #include "arms/arm_text.h"
 #include "campaign/toml_table.h"
 #include "results/archive.h"
+#include "support/name_text.h"
 
 namespace tb {
 namespace {
@@ -250,7 +251,8 @@ Scenario parse_scenario(std::string_view text, const fs::path& path) {
   const TomlTable table(root, joined({"description", "budget", "minimum_effect", "time_limit",
                                       "quality", "events", "compilers", "claim"},
                                      kInheritedKeys));
-  Scenario scenario{.info = {.name = path.stem(), .text = text_for_the_record(std::string(text))}};
+  Scenario scenario{.info = {.name = name_as_text(path.stem().string()),
+                             .text = text_for_the_record(std::string(text))}};
   scenario.arms = {.folder = path.parent_path(), .portable = true};
   table.read("description", scenario.info.description, toml_text);
   table.read("budget", scenario.budget, one_of<Budget>("budget"));

@@ -13,6 +13,7 @@
 #include "results/verdicts.h"
 #include "support/files.h"
 #include "support/json_tree.h"
+#include "support/name_text.h"
 
 namespace tb {
 namespace {
@@ -201,13 +202,15 @@ void remove_working_files(const fs::path& folder) {
 void save_file_paths(const FilePaths& files, const fs::path& folder) {
   replace_file(folder / kHashesFile, json_document(hashes_in_use(files)));
   Json json = Json::object();
-  for (const auto& [name, path] : files) json[name] = path.string();
+  for (const auto& [name, path] : files) json[name] = name_as_text(path.string());
   if (!files.empty()) replace_file(folder / kPathsFile, json_document(std::move(json)));
 }
 
 FilePaths load_file_paths(const fs::path& folder) {
-  const std::map<std::string, std::string> table = load_table(folder / kPathsFile);
-  return {table.begin(), table.end()};
+  FilePaths files;
+  for (const auto& [name, text] : load_table(folder / kPathsFile))
+    files[name] = name_from_text(text);
+  return files;
 }
 
 void check_files_unchanged(const fs::path& folder) {

@@ -9,6 +9,7 @@
 
 #include "support/descriptor.h"
 #include "support/error.h"
+#include "support/name_text.h"
 
 namespace tb {
 namespace {
@@ -39,7 +40,7 @@ std::map<std::string, std::string> hashes_in_use(const FilePaths& files) {
   std::error_code no_modules;
   for (const fs::path& module : fs::directory_iterator(module_dir(), no_modules)) {
     if (module.extension() == ".so")
-      hashes["the module " + module.filename().string()] = file_hash(module);
+      hashes["the module " + name_as_text(module.filename().string())] = file_hash(module);
   }
   for (const auto& [name, path] : files) {
     if (fs::is_regular_file(path)) hashes[name] = file_hash(path);

@@ -10,21 +10,24 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/name_text.h"
 
 namespace tb {
 namespace {
 
-void round_floats(Json& json) {
+void make_storable(Json& json) {
   if (json.is_structured()) {
-    for (Json& child : json) round_floats(child);
+    for (Json& child : json) make_storable(child);
   } else if (json.is_number_float()) {
     // JSON has no infinity, which an absurd perplexity can reach.
     constexpr double kLargest = 1e300;
     json = significant(std::clamp(json.get<double>(), -kLargest, kLargest), 6);
+  } else if (json.is_string()) {
+    json = utf8_text(json.get_ref<const std::string&>());  // a command or a reason may quote a path
   }
 }
 
-// File names need not be UTF-8.
+// A key may come from another program's output, which need not be UTF-8.
 std::string compact(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -122,12 +125,12 @@ void reading(const std::string& place, const std::function<void()>& read) {
 }
 
 std::string json_line(Json json) {
-  round_floats(json);
+  make_storable(json);
   return compact(json) + "\n";
 }
 
 std::string json_document(Json json) {
-  round_floats(json);
+  make_storable(json);
   std::string text;
   append_lines(json, 0, text);
   return text + "\n";
