@@ -116,7 +116,8 @@ void print_tier_facts(const Json& machine) {
 }
 
 int probe(const std::optional<std::string>& dump, bool as_json) {
-  const Cpu cpu = dump ? read_dump(*dump) : host_cpu();
+  const auto [cpu, warning] = dump ? read_dump(*dump) : Dump{host_cpu()};
+  if (!warning.empty()) fmt::print(stderr, "Warning: {}\n", warning);
   Json machine = dump ? describe_cpu(cpu) : describe_host();
   machine["tiers"] = probe_tiers(cpu, !dump);
   if (as_json) {
@@ -131,7 +132,8 @@ int probe(const std::optional<std::string>& dump, bool as_json) {
 
 Action define_probe(CLI::App& app) {
   const CLI::Option* from =
-      app.add_option("--from", "Describe another machine, from its CPUID dump or /proc/cpuinfo")
+      app.add_option("--from",
+                     "Describe another machine, from its /proc/cpuinfo, lscpu or cpuid -r")
           ->type_name("DUMP");
   const CLI::Option* json = app.add_flag("--json")->description("Print JSON");
   return [=] {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/text.h"
+
 namespace tb {
 namespace {
 
@@ -69,6 +71,13 @@ std::string arm_core_name(unsigned implementer, unsigned part) {
     if (known.implementer == implementer && known.part == part) return std::string(known.name);
   }
   return fmt::format("Arm implementer {:#x} part {:#x}", implementer, part);
+}
+
+std::string arm_core_spelling(const std::string& name) {
+  for (const ArmPart& known : kArmParts) {
+    if (same_name(known.name, name)) return std::string(known.name);
+  }
+  return name;
 }
 
 }  // namespace tb

@@ -18,4 +18,7 @@ bool is_arm_feature(std::string_view name);
 // From those two fields of the MIDR register: "Neoverse N1".
 std::string arm_core_name(unsigned implementer, unsigned part);
 
+// A core's name as `arm_core_name` spells it: lscpu has "Neoverse-N1".
+std::string arm_core_spelling(const std::string& name);
+
 }  // namespace tb

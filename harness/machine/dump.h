@@ -1,4 +1,5 @@
-// Another machine's CPU, from a CPUID dump in AIDA64's layout or a copy of /proc/cpuinfo.
+// Another machine's CPU, from the text that a tool printed there: /proc/cpuinfo, lscpu, cpuid -r,
+// or a CPUID dump in AIDA64's layout.
 #pragma once
 
 #include <filesystem>
@@ -9,9 +10,14 @@
 
 namespace tb {
 
-// The features are those that all of its logical CPUs have. Throws InputError, naming `source`.
-Cpu parse_dump(std::string_view text, const std::string& source);
+struct Dump {
+  Cpu cpu;              // its features are those that all of the logical CPUs have
+  std::string warning;  // why features may be missing; empty if the text looks whole
+};
 
-Cpu read_dump(const std::filesystem::path& path);
+// Throws InputError, naming `source`.
+Dump parse_dump(std::string_view text, const std::string& source);
+
+Dump read_dump(const std::filesystem::path& path);
 
 }  // namespace tb

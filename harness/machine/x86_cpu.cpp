@@ -194,7 +194,9 @@ std::string hybrid_core_class(const CpuidLeaves& leaves) {
 }
 
 bool is_x86_feature(std::string_view name) {
-  return name.starts_with("avx10") || std::ranges::count(kFeatureBits, name, &FeatureBit::name) > 0;
+  if (name.starts_with("avx10"))
+    return name.find_first_not_of("0123456789_", 5) == std::string_view::npos;
+  return std::ranges::count(kFeatureBits, name, &FeatureBit::name) > 0;
 }
 
 std::string x86_microarchitecture(std::string_view vendor, unsigned family, unsigned model) {

@@ -74,6 +74,33 @@ def test_a_dump_saved_on_windows(probe, shared, tmp_path, sample):
     assert probe("--from", copy) == probe("--from", original)
 
 
+@pytest.mark.parametrize("case", ["lscpu", "no-final-newline", "wrapped-flags"])
+def test_a_pasted_dump(tierbench, shared, case):
+    result = tierbench("probe", "--json", "--from", shared / f"cases/probe/{case}.txt")
+    machine = json.loads(result.stdout)
+    assert {name for name, tier in machine["tiers"].items() if tier["usable"]} == AVX2 | EVEX
+    assert (machine["microarchitecture"], result.stderr) == ("Zen 4", "")
+
+
+@pytest.mark.parametrize("command", ["lscpu", "cpuid -r", "cpuid -r -1"])
+def test_a_tool_on_this_machine(probe, tmp_path, command):
+    if not shutil.which(command.split()[0]):
+        pytest.skip(f"`{command}` is not installed")
+    (tmp_path / "dump").write_bytes(subprocess.check_output(["env", "LC_ALL=C", *command.split()]))
+    dumped = probe("--from", tmp_path / "dump")
+    # Linux may not know the newest features, which CPUID shows.
+    expected = probe("--from", "/proc/cpuinfo") if command == "lscpu" else probe()
+    for fact in ("architecture", "features"):
+        assert dumped[fact] == expected[fact]
+
+
+def test_flags_that_may_have_been_cut_off_get_a_warning(tierbench, shared, tmp_path):
+    lines = (shared / "cases/probe/lscpu.txt").read_text().splitlines()
+    (tmp_path / "dump").write_text("".join(line[:200] + "\n" for line in lines))
+    result = tierbench("probe", "--from", tmp_path / "dump")
+    assert f"Warning: {tmp_path}/dump:15: if the flags were cut off" in result.stderr
+
+
 def test_a_bad_dump_is_bad_input(tierbench, tmp_path):
     (tmp_path / "damaged").write_text("heading\nCPUID 00000000: 00000010-6874\n")
     with (tmp_path / "huge").open("w") as huge:

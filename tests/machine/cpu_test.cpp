@@ -91,7 +91,7 @@ TEST(FolderName, DropsTrademarksClocksAndPathCharacters) {
 
 // The kernel hides some of the newer features, but lists none that is unusable.
 TEST(HostCpu, HasEveryFeatureThatTheKernelLists) {
-  const Cpu listed = read_dump("/proc/cpuinfo");
+  const Cpu listed = read_dump("/proc/cpuinfo").cpu;
   EXPECT_EQ(host_cpu().architecture, listed.architecture);
   EXPECT_THAT(host_cpu().features, IsSupersetOf(listed.features));
 }
