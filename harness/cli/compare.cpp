@@ -14,8 +14,11 @@ Action define_compare(CLI::App& app) {
   app.add_option("run", *runs, "Runs' folders, or folders with runs in them, such as results")
       ->required();
   app.add_option("--out", *out, "Where index.html goes (default: comparison/)")->type_name("DIR");
+  const auto everything = std::make_shared<bool>(false);
+  app.add_flag("--all", *everything, "Unfold the whole page, and include the runs of self-check");
   return [=] {
     std::vector<std::string> arguments = {"--out=" + *out, "--"};
+    if (*everything) arguments.insert(arguments.begin(), "--all");
     arguments.insert(arguments.end(), runs->begin(), runs->end());
     const PythonResult result = run_reports(arguments, "reports.comparison");
     fmt::print("{}", result.output);

@@ -11,6 +11,7 @@ from reports.load import InputError, NewerSchemaError, Run, open_run
 from reports.stored.common import Record
 from reports.stored.imported import ImportedFile
 
+RETIRED = "retired"  # a flag of the cells whose baseline, a rival of a target, left the run early
 COMPRESSED_SAMPLES = "samples.jsonl.gz"
 RUN_FILES = {"run.json", "verdicts.json", "samples.jsonl", COMPRESSED_SAMPLES}
 
@@ -22,12 +23,17 @@ class Source:
     folder: str
     run: Run
 
+    @property
+    def is_self_check(self) -> bool:
+        return self.run.info.command.startswith("tierbench self-check")
+
 
 @dataclass
 class Gathered:
     runs: list[Source] = field(default_factory=list)  # oldest first
     imported: list[ImportedFile] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # a message for each damaged run
+    self_checks: int = 0  # runs that are left out
 
 
 def _run_folders(path: Path, seen: set[Path], skipped: list[str]) -> Iterator[Path]:
@@ -73,6 +79,13 @@ def _slim(run: Run) -> None:
         record.model_fields_set.clear()  # larger than the fields themselves
 
 
+def _flag_retired_rivals(run: Run) -> None:
+    for target in run.verdicts.targets:
+        for rival in target.rivals:
+            if rival.retired:
+                run.verdicts.cells[rival.cell].flags.append(RETIRED)
+
+
 def _add(folder: Path, found: Gathered) -> None:
     try:
         run = open_run(folder)
@@ -86,11 +99,15 @@ def _add(folder: Path, found: Gathered) -> None:
         found.imported.append(run)
         return
     _slim(run)
+    _flag_retired_rivals(run)
     found.runs.append(Source(folder.resolve().name, run))
 
 
-def gather(paths: Iterable[Path]) -> Gathered:
-    """Each path is a run's folder, a file in one, or a folder with runs at any depth."""
+def gather(paths: Iterable[Path], with_self_checks: bool = False) -> Gathered:
+    """Each path is a run's folder, a file in one, or a folder with runs at any depth.
+
+    Runs of self-check test the harness and no kernel, so they are left out if there are others.
+    """
     folders: dict[Path, Path] = {}
     found = Gathered()
     for path in paths:
@@ -105,5 +122,8 @@ def gather(paths: Iterable[Path]) -> Gathered:
             folders.setdefault(folder.resolve(), folder)
     for folder in folders.values():
         _add(folder, found)
+    others = [source for source in found.runs if not source.is_self_check]
+    if (others or found.imported) and not with_self_checks:
+        found.self_checks, found.runs = len(found.runs) - len(others), others
     found.runs.sort(key=lambda source: source.run.info.started)
     return found

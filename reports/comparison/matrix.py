@@ -8,13 +8,18 @@ from functools import cached_property
 from reports.comparison import columns
 from reports.comparison.columns import Column, Setup
 from reports.comparison.differences import Difference, Facet, arm_facets, cell_facets, differences
-from reports.comparison.gather import Source
+from reports.comparison.gather import RETIRED, Source
 from reports.comparison.typed import Pair, resolved_pair, typed_pairs
 from reports.load import Claim, grouped
 from reports.stored.common import LEVELS, Level, Phase
 from reports.stored.verdicts import Cell
 
 DECIDED = ("win", "loss", "tie", "wrong")
+
+
+def cut_short(cell: Cell) -> bool:
+    """Whether it lacks a verdict because its baseline retired after a few passes."""
+    return cell.verdict == "inconclusive" and RETIRED in cell.flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,12 @@ class Entry:
     column: Column
     claim: Claim
     typed: Pair
+
+    @property
+    def outcome(self) -> str:
+        """The claim's, or `retired` where only a rival's retirement leaves it open."""
+        outcome, stop = self.claim.verdict.outcome, self.claim.stop
+        return RETIRED if outcome == "open" and stop and RETIRED in stop.flags else outcome
 
     def facets(self) -> Iterator[Facet]:
         yield from arm_facets(self.source.run, self.claim)
@@ -108,8 +119,11 @@ class Row:
         if self.flips:
             return "flips"
         cells = [cell for entry in self.measured for cell in entry.claim.headlines.values()]
-        levels = grouped((c for c in cells if c.verdict != "not_run"), lambda cell: cell.level)
+        judged = (cell for cell in cells if cell.verdict != "not_run" and not cut_short(cell))
+        levels = grouped(judged, lambda cell: cell.level)
         shared = [{cell.verdict for cell in group} for group in levels.values() if len(group) > 1]
+        if not shared and any(map(cut_short, cells)):
+            return "single"
         agrees = shared and not any("inconclusive" in verdicts for verdicts in shared)
         return "agrees" if agrees else "unsettled"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reports import words
 from reports.comparison.columns import Column
-from reports.comparison.gather import Gathered
+from reports.comparison.gather import RETIRED, Gathered
 from reports.comparison.matrix import Entry, Matrix, Row, flipped_levels, lines_at
 from reports.load import grouped
 from reports.stored.common import Level
@@ -13,6 +13,8 @@ from reports.stored.verdicts import Cell
 from reports.summary import warnings_of
 
 WIDE_COLUMNS = 6  # beyond these, a cell shrinks to its signs
+MOST_OPEN_ROWS = 6  # of a matrix that is not folded
+OUTCOME_SIGNS = words.SIGNS | {RETIRED: "○"}
 STATES = {
     "flips": "⇄ flip",
     "agrees": "agree",
@@ -49,6 +51,12 @@ class Block:
     def wide(self) -> bool:
         return len(self.columns) <= WIDE_COLUMNS
 
+    @property
+    def summary(self) -> str:
+        flips = sum(bool(row.flips) for row in self.rows)
+        claims = f"{self.scenario}: {words.counted(len(self.rows), 'claim')}"
+        return f"{claims}, {words.counted(flips, 'flip')}" if flips else claims
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -61,6 +69,10 @@ class Overview:
     flips: list[Flip]
     blocks: list[Block]
     legend: str
+
+    @property
+    def long_matrix(self) -> bool:
+        return sum(len(block.rows) for block in self.blocks) > MOST_OPEN_ROWS
 
 
 def _side(verdict: str, found: list[tuple[Column, Cell]]) -> Side:
@@ -127,6 +139,8 @@ def overview(found: Gathered, matrix: Matrix) -> Overview:
     setting = [size, words.listed(cpus, 2, "; ")] if cpus else []
     if found.imported:
         setting.append(f"{len(found.imported)} imported, unpaired")
+    if found.self_checks:
+        setting.append(f"{words.counted(found.self_checks, 'self-check run')} left out")
     flips = [
         Flip(row, {level: _sides(row, level) for level in row.flips})
         for row in matrix.compared
@@ -157,10 +171,22 @@ def signs(entry: Entry) -> str:
     return "".join(words.SIGNS[cell.verdict] for cell in entry.claim.headlines.values())
 
 
+def outcome(entry: Entry) -> str:
+    if entry.outcome == RETIRED:
+        return f"{OUTCOME_SIGNS[RETIRED]} rival retired"
+    return words.outcome(entry.claim)
+
+
+def tone(entry: Entry) -> str:
+    """The outcome whose colour it takes."""
+    return "not_run" if entry.outcome == RETIRED else entry.outcome
+
+
 def outcomes(row: Row) -> str:
     """As in "12 ▲ survives, 3 ▼ negative"."""
-    counts = Counter[str](entry.claim.verdict.outcome for entry in row.shown.values())
-    return ", ".join(f"{counts[name]} {words.signed(name)}" for name in words.SIGNS if counts[name])
+    counts = Counter(entry.outcome for entry in row.shown.values())
+    found = ((counts[name], sign, words.spaced(name)) for name, sign in OUTCOME_SIGNS.items())
+    return ", ".join(f"{count} {sign} {name}" for count, sign, name in found if count)
 
 
 def footnotes(row: Row, entry: Entry) -> list[str]:
@@ -183,4 +209,4 @@ def told(row: Row, entry: Entry) -> str:
     """A cell of the matrix in one line."""
     cells = entry.claim.headlines.values() if entry.claim.ran else []
     levels = [f"{cell.level} {words.qualified(cell)}" for cell in cells]
-    return "; ".join(filter(None, [words.outcome(entry.claim), *levels, *footnotes(row, entry)]))
+    return "; ".join(filter(None, [outcome(entry), *levels, *footnotes(row, entry)]))

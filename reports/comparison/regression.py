@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reports import words
 from reports.comparison.differences import arm_facets, cell_facets, changes
 from reports.comparison.gather import Source
-from reports.comparison.matrix import Entry, Matrix, Row
+from reports.comparison.matrix import Entry, Matrix, Row, cut_short
 from reports.load import grouped
 from reports.stored.verdicts import Cell
 
@@ -24,7 +24,8 @@ class Step:
 
     @property
     def changed(self) -> bool:
-        return self.then.verdict != self.now.verdict
+        differ = self.then.verdict != self.now.verdict
+        return differ and not (cut_short(self.then) or cut_short(self.now))
 
     @property
     def apart(self) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from reports import sheets
 from reports.comparison import overview
 from reports.comparison.differences import kinds
-from reports.comparison.gather import Gathered
+from reports.comparison.gather import RETIRED, Gathered
 from reports.comparison.matrix import Entry, Matrix, Row, line_up
 from reports.comparison.regression import Regression, regressions
 from reports.comparison.sections import all_sections
@@ -32,6 +32,8 @@ def _claims(matrix: Matrix) -> Iterator[Line]:
         compared: Line = {"flips_at": " ".join(row.flips), "differs_in": kinds(row.differences)}
         for entry in row.entries:
             line = _origin(row, entry) | compared | sheets.claim_row(entry.claim)
+            if entry.outcome == RETIRED:
+                line |= {"outcome": RETIRED, "why": "the baseline retired as clearly slower"}
             for side in SIDES:
                 arm = entry.source.run.info.arms.get(str(line[side]))
                 line[f"{side}_compiler"] = arm and arm.compiler
@@ -63,7 +65,7 @@ def _steps(over_time: list[Regression]) -> Iterator[Line]:
             yield line | found | {"differs": "; ".join(step.differs)}
 
 
-def write_comparison(found: Gathered, out: Path) -> Path:
+def write_comparison(found: Gathered, out: Path, unfolded: bool = False) -> Path:
     """Returns the path of the page."""
     matrix = line_up(found.runs)
     over_time = regressions(matrix)
@@ -75,6 +77,7 @@ def write_comparison(found: Gathered, out: Path) -> Path:
         regressions=over_time,
         cells=overview,
         kinds=kinds,
+        unfolded=unfolded,
     )
     sheets.write_rows(_claims(matrix), out / "claims.csv")
     sheets.write_rows(_cells(matrix), out / "cells.csv")

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from invented import edit
 from invented_machines import HOSTILE_CPU, stories, write_on
-from pages import html_page, markdown_page
+from pages import Page, compare, html_page, markdown_page
 
 Compare = Callable[..., subprocess.CompletedProcess[str]]
 
@@ -129,6 +129,58 @@ def command(root: Path, tmp_path: Path) -> Compare:
         return result
 
     return run
+
+
+def test_self_checks_are_left_out_unless_asked_for(command: Compare, tmp_path: Path) -> None:
+    told = stories("avx2", "lut", 1)[2:]
+    write_on(tmp_path / "runs/check", "a", told, command="tierbench self-check --size 100")
+
+    def runs_in(*arguments: str) -> set[str]:
+        assert command(*arguments).returncode == 0
+        return set(pd.read_csv(tmp_path / "out/claims.csv").run)
+
+    assert runs_in("runs") == {"a", "b"}
+    assert "1 self-check run left out" in html_page(tmp_path / "out").text
+    assert runs_in("--all", "runs") == {"a", "b", "check"}
+    assert runs_in("runs/check") == {"check"}
+
+
+def unfolded(page: Page) -> Page:
+    """What shows before any fold is opened."""
+    depth, shown = 0, []
+    for piece in re.split(r"(</?details[^>]*>)", page.html):
+        depth += piece.startswith("<details") - piece.startswith("</details")
+        if depth == 0:
+            shown.append(piece)
+    return Page("".join(shown))
+
+
+def test_a_long_page_opens_folded(fleet: Path) -> None:
+    for page in (html_page(fleet), markdown_page(fleet)):
+        assert "table" in page.tags
+        assert not {"table", "svg", "img"} & set(unfolded(page).tags)
+        assert "What flips" in unfolded(page).text
+
+
+def test_all_unfolds_the_page(command: Compare, tmp_path: Path) -> None:
+    write_on(tmp_path / "runs/c", "c", stories("avx2", "lut", 1))
+    for arguments, is_shown in ((["runs"], False), (["runs", "--all"], True)):
+        command(*arguments)
+        assert ("columns" in unfolded(html_page(tmp_path / "out")).values("id")) == is_shown
+
+
+def test_a_retired_rival_is_not_open(root: Path, tmp_path: Path) -> None:
+    page = compare(tmp_path, root / "results/amd-epyc-zen4/20261226T114321Z-peers")
+    claims = pd.read_csv(page / "claims.csv")
+    retired = claims.query("outcome == 'retired'")
+    slow_rival = "candidate == 'q4_k/panel@avx512vnni' and baseline == 'q4_k/ggml:ggml'"
+    assert "retired" in set(claims.query(slow_rival).outcome)
+    assert "open" not in set(claims.query(slow_rival).outcome)
+    html = html_page(page)
+    for row in retired.row:
+        text = html.part(f"row-{row}").text
+        assert "rival retired" in text
+        assert "open" not in text
 
 
 def test_damaged_runs_are_named_and_skipped(command: Compare, tmp_path: Path) -> None:
