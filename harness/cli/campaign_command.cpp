@@ -84,9 +84,38 @@ bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignO
   return sentences.empty();
 }
 
-int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
+struct PlannedRun {
+  Run run;
+  FilePaths files;
+};
+
+PlannedRun plan_campaign(std::vector<Scenario> scenarios, const std::string& command,
+                         const CampaignOptions& options) {
+  const Request request = resolve_request(std::move(scenarios), overrides_from(options));
+  if (!options.out.empty()) refuse_to_overwrite(options.out);
+  Run run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
+  run.command = command + options_text(options);
+  run.likwid_group = options.likwid_group;
+  return {std::move(run), request.files};
+}
+
+// Returns the run's new folder.
+fs::path store_plan(const PlannedRun& planned, const CampaignOptions& options) {
+  fs::path folder = options.out.empty() ? default_folder(planned.run) : fs::path(options.out);
+  create_run_folder(folder);
+  save_file_paths(planned.files, folder);
+  save_run(planned.run, folder);
+  fmt::print(stderr, "{}", plan_outline(planned.run));
+  return folder;
+}
+
+void complete_run(Run& run, const fs::path& folder) {
   reserve_namespaces();
   if (!run.complete) run_passes(run, folder, {program_path(), "worker"});
+}
+
+int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
+  complete_run(run, folder);
   const Verdicts verdicts = judge(run);
   fmt::print("{}", options.json ? json_document(to_json(verdicts)) : summary_text(run, verdicts));
   // With --json, standard output holds nothing else.
@@ -106,6 +135,21 @@ std::string recorded_path(const fs::path& path) {
   return path.is_absolute() ? path.filename() : path;
 }
 
+std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& options) {
+  const auto value = [&](const char* name, auto& target, const char* type, const char* help) {
+    return app.add_option(name, target, help)->type_name(type);
+  };
+  return {value("--threads", options.threads, "LIST",
+                "Thread counts or 'all'; the first is the headline's")
+              ->delimiter(',')
+              ->allow_extra_args(false),
+          value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape"),
+          value("--budget", options.budget, "NAME", "quick, standard or thorough"),
+          value("--out", options.out, "DIR", "The run's folder (default: under results/)"),
+          value("--seed", options.seed, "N", "Replays a run's data and order"),
+          app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")};
+}
+
 void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   CLI::Option* resume =
       app.add_option("--resume", options.resume, "Complete an interrupted run")->type_name("DIR");
@@ -116,23 +160,16 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
         ->type_name("LIST")
         ->excludes(resume);
   };
-  const auto value = [&](const char* name, auto& target, const char* type, const char* help) {
-    app.add_option(name, target, help)->type_name(type)->excludes(resume);
-  };
   list("--levels", options.levels, "Only these of kernel, gemm, model");
   list("--phases", options.phases, "Only these of decode, prefill");
   list("--formats", options.formats, "Only these formats; also those of an arm such as 'dot'");
-  list("--threads", options.threads, "Thread counts or 'all'; the first is the headline's");
+  for (CLI::Option* option : add_measuring_options(app, options)) option->excludes(resume);
   app.add_option("--peer", options.peers, "The build that the arm ggml:{NAME} means; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=DIR")
       ->excludes(resume);
-  value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape");
-  value("--budget", options.budget, "NAME", "quick, standard or thorough");
-  value("--likwid", options.likwid_group, "GROUP", "Also count a likwid group, such as MEM");
-  value("--out", options.out, "DIR", "The run's folder (default: under results/)");
-  value("--seed", options.seed, "N", "Replays a run's data and order");
-  app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")
+  app.add_option("--likwid", options.likwid_group, "Also count a likwid group, such as MEM")
+      ->type_name("GROUP")
       ->excludes(resume);
   // An empty value, as from an unset variable in a CI script, must not open the gate.
   app.add_option("--require", options.require, "Exit with status 1 unless the run shows this")
@@ -145,22 +182,20 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
 
 int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
                    const CampaignOptions& options) {
-  const Request request = resolve_request(std::move(scenarios), overrides_from(options));
-  if (!options.out.empty()) refuse_to_overwrite(options.out);
-  Run run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
-  run.command = command + options_text(options);
-  run.likwid_group = options.likwid_group;
+  PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
   if (options.dry_run) {
-    fmt::print("{}", options.json ? plan_json(run) : plan_text(run));
+    fmt::print("{}", options.json ? plan_json(planned.run) : plan_text(planned.run));
     return 0;
   }
+  return finish_campaign(planned.run, store_plan(planned, options), options);
+}
 
-  const fs::path folder = options.out.empty() ? default_folder(run) : fs::path(options.out);
-  create_run_folder(folder);
-  save_file_paths(request.files, folder);
-  save_run(run, folder);
-  fmt::print(stderr, "{}", plan_outline(run));
-  return finish_campaign(run, folder, options);
+fs::path measure_campaign(std::vector<Scenario> scenarios, const std::string& command,
+                          const CampaignOptions& options) {
+  PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
+  fs::path folder = store_plan(planned, options);
+  complete_run(planned.run, folder);
+  return folder;
 }
 
 int resume_campaign(const CampaignOptions& options) {

@@ -1,28 +1,79 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 
+#include "campaign/race.h"
 #include "cli/archive_command.h"
+#include "cli/campaign_command.h"
 #include "findings/output.h"
+#include "machine/cpu_lock.h"
+#include "support/text.h"
 
 namespace tb::cli {
 namespace {
 
 struct RecommendOptions : ArchiveOptions {
   bool exact = false;
+  bool measure = false;
+  CampaignOptions campaign;
 };
+
+Scenario race_for(const RecommendOptions& options) {
+  const Query& query = options.query;
+  check_names(query, {});
+  std::vector<const Format*> formats;
+  for (const Format& format : all_formats()) {
+    if (format.has_kernels() && (query.formats.empty() || is_among(format.name, query.formats)))
+      formats.push_back(&format);
+  }
+  std::vector<Phase> phases = all_values<Phase>();
+  std::erase_if(phases, [&](Phase phase) {
+    return !query.phases.empty() && !is_among(name_of(phase), query.phases);
+  });
+  const std::string& typed = options.campaign.budget;
+  const Budget budget = typed.empty() ? Budget::kQuick : parse_enum<Budget>(typed, "budget");
+  if (!options.campaign.dry_run) hold_own_cpus();  // choosing the contenders times them too
+  return plan_race(formats, phases, options.exact, budget);
+}
+
+std::string race_command(const RecommendOptions& options) {
+  std::string command = "tierbench recommend --measure";
+  const auto add = [&](const char* flag, const std::vector<std::string>& names) {
+    if (names.empty()) return;
+    command += fmt::format(" {} {}", flag, shell_quoted(fmt::to_string(fmt::join(names, ","))));
+  };
+  add("--format", options.query.formats);
+  add("--phase", options.query.phases);
+  return options.exact ? command + " --exact" : command;
+}
+
+int run_recommend(RecommendOptions options) {
+  if (options.measure) {
+    options.campaign.json = options.json;
+    std::vector<Scenario> race = {race_for(options)};
+    if (options.campaign.dry_run)
+      return start_campaign(std::move(race), race_command(options), options.campaign);
+    options.folders = {measure_campaign(std::move(race), race_command(options), options.campaign)};
+  }
+  const Archive archive = open_archive(options);
+  const auto results = recommend(archive.runs, options.query, options.exact);
+  fmt::print("{}", options.json ? recommendations_json(results, archive)
+                                : recommendations_text(results, archive, !options.measure));
+  if (options.measure)
+    fmt::print(options.json ? stderr : stdout, "\nRun: {}\n", options.folders[0]);
+  return 0;
+}
 
 Action define_recommend(CLI::App& app) {
   const auto options = std::make_shared<RecommendOptions>();
   add_archive_options(app, *options);
   app.add_flag("--exact", options->exact, "Only arms that give the reference's bits");
-  return [=] {
-    const Archive archive = open_archive(*options);
-    const auto results = recommend(archive.runs, options->query, options->exact);
-    fmt::print("{}", options->json ? recommendations_json(results, archive)
-                                   : recommendations_text(results, archive));
-    return 0;
-  };
+  CLI::Option* measure =
+      app.add_flag("--measure", options->measure,
+                   "Race the contenders on this machine, instead of reading the archive")
+          ->excludes("folder", "--cpu");
+  for (CLI::Option* option : add_measuring_options(app, options->campaign)) option->needs(measure);
+  return [=] { return run_recommend(*options); };
 }
 
 const Registration kRecommend({"recommend", "Name the variant to ship per format, phase and CPU",

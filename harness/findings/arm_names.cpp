@@ -1,5 +1,7 @@
 #include "findings/arm_names.h"
 
+#include <fmt/format.h>
+
 #include "arms/arm_text.h"
 #include "support/text.h"
 
@@ -37,6 +39,12 @@ bool names_kernel(std::string_view typed, std::string_view id) {
     }
   }
   return false;
+}
+
+std::string first_few(std::span<const std::string> ids) {
+  constexpr size_t kShown = 3;
+  if (ids.size() <= kShown) return fmt::to_string(fmt::join(ids, ", "));
+  return fmt::format("{} and {} more", fmt::join(ids.first(kShown), ", "), ids.size() - kShown);
 }
 
 std::string_view kernel_of(std::string_view id) {

@@ -1,6 +1,7 @@
 // The parts of a stored arm's id: "q8_0/r4@avx2+clang-19:slower-5".
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,9 @@ bool is_same_arm(const std::string& first, const std::string& second);
 
 // As typed: "r4", "q8_0/r4", "r4@avx2", the whole id, or "ggml" for every ggml build.
 bool names_kernel(std::string_view typed, std::string_view id);
+
+// "a, b, c and 4 more".
+std::string first_few(std::span<const std::string> ids);
 
 // "r4".
 std::string_view kernel_of(std::string_view id);

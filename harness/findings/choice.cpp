@@ -1,192 +1,178 @@
 #include "findings/choice.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <functional>
-#include <set>
 
 #include "findings/arm_names.h"
+#include "findings/standing.h"
 #include "variants/tiers.h"
 
 namespace tb {
 namespace {
 
-using Field = std::set<size_t>;  // of entrants
-using Reach = std::map<size_t, Field>;
-using Outranks = std::function<bool(size_t, size_t)>;
+// An undecided ratio below this may turn into a loss when it is measured again.
+constexpr double kLeastSafeRatio = 0.99;
 
-constexpr Level kDeepestFirst[] = {Level::kModel, Level::kGemm, Level::kKernel};
-
-const Pairing* pairing_of(const Contest& contest, size_t arm, size_t rival) {
-  const auto found = contest.pairings[arm].find(rival);
-  return found == contest.pairings[arm].end() ? nullptr : &found->second;
-}
-
-// All that a chain of accepted pairings leads to. It holds `start` only by way of a cycle.
-Field reached_from(const Contest& contest, size_t start,
-                   const std::function<bool(const Pairing&)>& follows) {
-  Field reached;
-  for (std::vector<size_t> waiting = {start}; !waiting.empty();) {
-    const size_t arm = waiting.back();
-    waiting.pop_back();
-    for (const auto& [rival, pairing] : contest.pairings[arm]) {
-      if (follows(pairing) && reached.insert(rival).second) waiting.push_back(rival);
-    }
-  }
-  return reached;
-}
-
-// Whom each arm beats, directly or through others, at `level` or deeper.
-Reach beaten_by(const Contest& contest, const Field& field, Level level) {
-  Reach beaten;
-  for (const size_t arm : field) {
-    beaten[arm] = reached_from(contest, arm, [&](const Pairing& pairing) {
-      return pairing.verdict == Verdict::kWin && pairing.level() >= level;
-    });
-  }
-  return beaten;
-}
-
-Outranks outside_a_cycle(const Reach& beaten) {
-  return [&beaten](size_t arm, size_t rival) {
-    return beaten.at(arm).contains(rival) && !beaten.at(rival).contains(arm);
-  };
-}
-
-// Those whom no other outranks; all of them, if that would leave none.
-Field unsurpassed(const Field& field, const Outranks& outranks) {
-  Field kept = field;
-  std::erase_if(kept, [&](size_t rival) {
-    return std::ranges::any_of(field,
-                               [&](size_t arm) { return arm != rival && outranks(arm, rival); });
-  });
-  return kept.empty() ? field : kept;
+auto tier_rank(const std::string& tier) {
+  return std::ranges::find(all_tiers(), tier, &Tier::name) - all_tiers().begin();
 }
 
 // The less a kernel asks of a CPU and of the code around it, the earlier.
-auto simplicity(const Contest& contest, size_t arm) {
-  const Entrant& entrant = contest.entrants[arm];
+auto simplicity(const Entrant& entrant) {
   const ArmInfo& info = *entrant.info;
-  const auto tier = std::ranges::find(all_tiers(), info.tier, &Tier::name) - all_tiers().begin();
-  return std::tuple(info.features.size(), tier, info.exactness, info.layout != "plain",
-                    kernel_of(entrant.id) != "dot", !entrant.was_baseline, entrant.id.size(),
-                    entrant.id, arm);
+  return std::tuple(info.features.size(), tier_rank(info.tier), info.exactness,
+                    info.layout != "plain", kernel_of(entrant.id) != "dot", entrant.id.size(),
+                    entrant.id);
 }
 
-// For each rival that a chain of pairings links to `arm`, the product of the intervals' lower
-// bounds along the shortest one, at the deepest levels that link them.
-std::map<size_t, double> least_chained_ratios(const Contest& contest, size_t arm) {
-  std::map<size_t, double> deepest;
-  for (const Level level : kDeepestFirst) {
-    std::map<size_t, double> bounds = {{arm, 1}};
-    std::vector<size_t> order = {arm};
-    for (size_t next = 0; next < order.size(); ++next) {
-      const size_t from = order[next];
-      for (const auto& [to, pairing] : contest.pairings[from]) {
-        if (pairing.level() >= level &&
-            bounds.emplace(to, bounds[from] * pairing.ratio.low).second) {
-          order.push_back(to);
-        }
+class Chooser {
+ public:
+  Chooser(const Contest& contest, std::span<const Dispatched> order, Exactness least_exact)
+      : contest_(contest), only_exact_(least_exact == Exactness::kExact) {
+    const auto pick = std::ranges::find_if(order, [&](const Dispatched& each) {
+      return each.exactness <= least_exact && !contest.wrong.contains({each.id, each.source_hash});
+    });
+    if (pick != order.end()) pick_ = &*pick;
+
+    // A source that has been replaced is never named, but its wins still count against others.
+    std::vector<size_t> rivals;
+    for (size_t arm = 0; arm < contest.entrants.size(); ++arm) {
+      const Entrant& entrant = contest.entrants[arm];
+      if (entrant.shippable && entrant.info->exactness <= least_exact &&
+          !contest.meetings[arm].empty()) {
+        rivals.push_back(arm);
       }
     }
-    deepest.merge(bounds);
-  }
-  return deepest;
-}
-
-Field compared_at(const Contest& contest, const Field& field, Level level) {
-  Field compared;
-  for (const size_t arm : field) {
-    if (compared.contains(arm)) continue;
-    // Pairings go both ways, so one search serves all that it links.
-    Field linked =
-        reached_from(contest, arm, [&](const Pairing& each) { return each.level() >= level; });
-    linked.insert(arm);
-    std::erase_if(linked, [&](size_t each) { return !field.contains(each); });
-    if (linked.size() > 1) compared.merge(linked);
-  }
-  return compared;
-}
-
-// The deepest level that compares arms of the field, and those arms.
-std::pair<Level, Field> deepest_contenders(const Contest& contest, const Field& field) {
-  for (const Level level : kDeepestFirst) {
-    Field compared = compared_at(contest, field, level);
-    if (!compared.empty()) return {level, std::move(compared)};
-  }
-  // Each met only arms that are not in question.
-  std::map<Level, Field> by_level;
-  for (const size_t arm : field) {
-    for (const auto& [rival, pairing] : contest.pairings[arm])
-      by_level[pairing.level()].insert(arm);
-  }
-  return *by_level.rbegin();
-}
-
-size_t best_of(const Contest& contest, Field field, Level level, const Reach& beaten) {
-  const auto simpler = [&](size_t arm, size_t rival) {
-    return simplicity(contest, arm) < simplicity(contest, rival);
-  };
-  const auto met_here = [&](size_t arm, size_t rival) {
-    const Pairing* pairing = pairing_of(contest, arm, rival);
-    return pairing != nullptr && pairing->level() >= level;
-  };
-  field = unsurpassed(field, outside_a_cycle(beaten));
-  field = unsurpassed(
-      field, [&](size_t arm, size_t rival) { return met_here(arm, rival) && simpler(arm, rival); });
-  // Those that remain never met at this level.
-  const double least_win = 1 + ScenarioInfo{}.minimum_effect;
-  Reach chained_wins;
-  for (const size_t arm : field) {
-    for (const auto& [rival, ratio] : least_chained_ratios(contest, arm)) {
-      if (ratio >= least_win) chained_wins[arm].insert(rival);
+    leads_ = leads_in(contest, rivals);
+    for (const size_t arm : rivals) {
+      const Entrant& entrant = contest.entrants[arm];
+      if (entrant.outdated) continue;
+      any_can_ship_ = true;
+      if (pick_ != nullptr && entrant.id == pick_->id) incumbent_ = arm;
+      if (leads_[arm].empty()) leaders_.push_back(arm);
     }
+    std::ranges::stable_sort(leaders_, {},
+                             [&](size_t arm) { return simplicity(contest.entrants[arm]); });
   }
-  field = unsurpassed(field, [&](size_t arm, size_t rival) {
-    const Pairing* shallower = pairing_of(contest, arm, rival);
-    if (shallower == nullptr) return chained_wins[arm].contains(rival);
-    return shallower->verdict == Verdict::kWin ||
-           (shallower->verdict != Verdict::kLoss && simpler(arm, rival));
-  });
-  return std::ranges::min(field, simpler);
-}
 
-std::vector<size_t> unsettled_rivals(const Contest& contest, Field field, const Choice& choice,
-                                     const Field& beaten) {
-  const Field settled = reached_from(contest, choice.winner, [&](const Pairing& pairing) {
-    return pairing.verdict != Verdict::kLoss;
-  });
-  Field challengers;
-  for (const auto& [rival, pairing] : contest.pairings[choice.winner]) {
-    if (pairing.verdict == Verdict::kLoss && field.contains(rival) && !beaten.contains(rival)) {
-      challengers.insert(rival);
+  [[nodiscard]] Choice choice() const {
+    if (!any_can_ship_) {
+      return {.notes = {fmt::format("no {}arm that could ship has been paired with another",
+                                    only_exact_ ? "exact " : "")}};
     }
+    if (pick_ == nullptr) return undecided("this build cannot tell what dispatch picks there");
+    if (incumbent_ && leads_[*incumbent_].empty()) {
+      Choice kept{incumbent_};
+      if (const auto others = leaders_unmet_by(*incumbent_); !others.empty()) {
+        kept.notes.push_back(
+            fmt::format("it is dispatch's pick, but has not met {}", first_few(others)));
+      }
+      return kept;
+    }
+    for (const size_t arm : leaders_) {
+      if (!may_replace_pick(arm)) continue;
+      const std::vector<std::string> others = leaders_unmet_by(arm);
+      if (others.empty()) return {arm};
+      return undecided(fmt::format("{} has not met {}", name(arm), first_few(others)));
+    }
+    if (!incumbent_) {
+      return undecided(fmt::format("dispatch picks {}, which has not been measured{}", pick_->id,
+                                   has_earlier_source() ? " since its source changed" : ""));
+    }
+    return undecided(doubt_about_incumbent(*incumbent_));
   }
-  std::erase_if(field, [&](size_t arm) {
-    return arm == choice.winner || (settled.contains(arm) && !challengers.contains(arm));
-  });
-  const Reach among_them = beaten_by(contest, field, Level::kKernel);
-  field = unsurpassed(field, outside_a_cycle(among_them));
-  return {field.begin(), field.end()};
-}
+
+ private:
+  [[nodiscard]] std::string name(size_t arm) const { return entrant_name(contest_, arm); }
+
+  [[nodiscard]] bool has_earlier_source() const {
+    return std::ranges::count(contest_.entrants, pick_->id, &Entrant::id) > 0;
+  }
+
+  [[nodiscard]] std::vector<std::string> leaders_unmet_by(size_t arm) const {
+    std::vector<std::string> names;
+    for (const size_t other : leaders_) {
+      if (contest_.entrants[other].id != contest_.entrants[arm].id &&
+          !contest_.meetings[arm].contains(other)) {
+        names.push_back(name(other));
+      }
+    }
+    return names;
+  }
+
+  // Why `arm` cannot be trusted to be faster than dispatch's pick; empty if it can.
+  [[nodiscard]] std::string obstacle(size_t arm, size_t incumbent) const {
+    const auto met = contest_.meetings[arm].find(incumbent);
+    if (met == contest_.meetings[arm].end()) return "these sources of the two have not met";
+    for (const auto& [level, pairing] : met->second) {
+      if (pairing.ever_lost && pairing.verdict != Verdict::kLoss)
+        return fmt::format("cells at {} disagree", name_of(level));
+      if (pairing.verdict != Verdict::kTie && pairing.ratio.value < kLeastSafeRatio)
+        return fmt::format("it runs at {:.2f}x at {}", pairing.ratio.value, name_of(level));
+    }
+    const Pairing* setback = setback_in(contest_.meetings[incumbent].at(arm));
+    if (setback == nullptr || setback->verdict != Verdict::kLoss ||
+        setback->level() == Level::kKernel) {
+      return "it has no settled win at gemm or model";
+    }
+    if (contest_.entrants[incumbent].info->source_hash != pick_->source_hash)
+      return "this build has another source of " + pick_->id;
+    return {};
+  }
+
+  [[nodiscard]] bool may_replace_pick(size_t arm) const {
+    // The exact variants that dispatch knows are plain loops, which it ranks below any higher tier.
+    if (only_exact_ && tier_rank(contest_.entrants[arm].info->tier) > tier_rank(pick_->tier)) {
+      return true;
+    }
+    return incumbent_ && obstacle(arm, *incumbent_).empty();
+  }
+
+  [[nodiscard]] std::string doubt_about_incumbent(size_t incumbent) const {
+    const Lead lead = std::ranges::min(leads_[incumbent], {}, [&](const Lead& each) {
+      return std::tuple(each.setback == nullptr, contest_.entrants[each.rival].outdated,
+                        !leads_[each.rival].empty());
+    });
+    const std::string opening =
+        fmt::format("{} seems faster than dispatch's {}", name(lead.rival), pick_->id);
+    if (lead.setback == nullptr) return opening + ", but only by way of other arms";
+    std::string but = obstacle(lead.rival, incumbent);
+    if (but.empty()) {
+      but = leads_[lead.rival].empty() ? "its source has changed since"
+                                       : "it is behind " + name(leads_[lead.rival].front().rival);
+    }
+    return fmt::format("{} ({:.2f}x at {}), but {}", opening, 1 / lead.setback->ratio.value,
+                       name_of(lead.setback->level()), but);
+  }
+
+  [[nodiscard]] Choice undecided(std::string why) const {
+    Choice result{.notes = {std::move(why)}};
+    const auto add = [&](const std::string& id) {
+      if (std::ranges::count(result.unsettled, id) == 0) result.unsettled.push_back(id);
+    };
+    if (pick_ != nullptr) add(pick_->id);
+    for (const size_t arm : leaders_) add(contest_.entrants[arm].id);
+    if (incumbent_) {
+      for (const Lead& lead : leads_[*incumbent_]) add(contest_.entrants[lead.rival].id);
+    }
+    return result;
+  }
+
+  const Contest& contest_;
+  bool only_exact_;
+  bool any_can_ship_ = false;
+  const Dispatched* pick_ = nullptr;  // dispatch's first that is exact enough, and not wrong
+  std::optional<size_t> incumbent_;   // the entrant that is that pick
+  std::vector<std::vector<Lead>> leads_;
+  std::vector<size_t> leaders_;  // those that could be named and are behind none, simplest first
+};
 
 }  // namespace
 
-std::optional<Choice> choose(const Contest& contest, Exactness least_exact) {
-  Field field;
-  for (size_t arm = 0; arm < contest.entrants.size(); ++arm) {
-    const Entrant& entrant = contest.entrants[arm];
-    if (entrant.shippable && entrant.info->exactness <= least_exact &&
-        !contest.pairings[arm].empty()) {
-      field.insert(arm);
-    }
-  }
-  if (field.empty()) return {};
-  const auto [level, contenders] = deepest_contenders(contest, field);
-  const Reach beaten = beaten_by(contest, contenders, level);
-  Choice choice{best_of(contest, contenders, level, beaten), level};
-  choice.in_cycle = beaten.at(choice.winner).contains(choice.winner);
-  choice.unsettled = unsettled_rivals(contest, field, choice, beaten.at(choice.winner));
-  return choice;
+Choice choose(const Contest& contest, std::span<const Dispatched> dispatch_order,
+              Exactness least_exact) {
+  return Chooser(contest, dispatch_order, least_exact).choice();
 }
 
 }  // namespace tb

@@ -1,23 +1,25 @@
-// Which entrant of a contest to ship. Pure functions.
+// Which entrant of a contest to ship, if the evidence settles it. A pure function.
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
+#include "findings/dispatch.h"
 #include "findings/pairings.h"
 
 namespace tb {
 
 struct Choice {
-  size_t winner = 0;
-  Level level = Level::kKernel;  // the deepest at which the arms in question were compared
-  bool in_cycle = false;         // arms that it beats at that level beat it in turn
-  // Arms that no chain of wins and ties puts at or below the winner, less those beaten by another
-  // such arm, and arms that beat it at a shallower level. Only a new run can settle these.
-  std::vector<size_t> unsettled;
+  std::optional<size_t> winner;
+  std::vector<std::string> unsettled;  // without a winner: the arms that a new run should pair
+  std::vector<std::string> notes;      // why there is none, or what it rests on
 };
 
-// Among shippable entrants that are at least as exact as `least_exact`. Others still link them.
-std::optional<Choice> choose(const Contest& contest, Exactness least_exact);
+// Among shippable entrants that are at least as exact as `least_exact`. The winner is behind none
+// of the others, and is either dispatch's pick or an arm that was measured to replace it.
+Choice choose(const Contest& contest, std::span<const Dispatched> dispatch_order,
+              Exactness least_exact);
 
 }  // namespace tb

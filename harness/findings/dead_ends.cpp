@@ -37,15 +37,8 @@ bool repeats(const Run& planned, const Claim& claim, const Finding& finding) {
   return !about_compilers || (claim.baseline == old.baseline && claim.candidate == old.candidate);
 }
 
-// The first link of a negative result's chain that is not a win.
-const CellVerdict& stopping_cell(const Finding& finding) {
-  return **std::ranges::find_if(finding.cells, [](const CellVerdict* cell) {
-    return cell->verdict != Verdict::kWin && !cell->has_flag("same_code");
-  });
-}
-
 bool overturns(const Finding& later, const Finding& negative) {
-  const Level level = stopping_cell(negative).workload.level;
+  const Level level = negative.stop()->workload.level;
   return std::ranges::any_of(later.cells, [&](const CellVerdict* cell) {
     return cell->verdict == Verdict::kWin && cell->workload.level >= level &&
            !cell->has_flag("same_code");
@@ -63,7 +56,7 @@ std::string compiler_remark(const Run& planned, const Claim& claim, const Findin
 }
 
 std::string dead_end_sentence(const Run& planned, const Claim& claim, const Finding& finding) {
-  const CellVerdict& stop = stopping_cell(finding);
+  const CellVerdict& stop = *finding.stop();
   const std::string& why = finding.claim->why;
   return fmt::format(
       "{} vs {}, {}, is already a negative result on this CPU with the same kernel sources{}: "

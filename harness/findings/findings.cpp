@@ -20,7 +20,7 @@ bool has_wanted_verdict(const Query& query, const Finding& finding) {
   const auto wanted = [&](const CellVerdict* cell) {
     return is_among(name_of(cell->verdict), query.verdicts);
   };
-  return query.verdicts.empty() || is_among(name_of(finding.claim->outcome), query.verdicts) ||
+  return query.verdicts.empty() || is_among(finding.outcome(), query.verdicts) ||
          std::ranges::any_of(finding.cells, wanted);
 }
 
@@ -34,10 +34,35 @@ std::vector<Finding> claims_of(const StoredRun& stored, const Query& query) {
                         is_among(name_of(cell.verdict), query.verdicts);
     if (cell.headline() || wanted) finding.cells.push_back(&cell);
   }
+  for (const TargetVerdict& target : stored.verdicts.targets) {
+    for (const Rival& rival : target.rivals) {
+      const CellVerdict& cell = stored.verdicts.cells[rival.cell];
+      Finding& finding = claims[cell.claim];
+      if (rival.retired && finding.claim->outcome == Outcome::kOpen && &cell == finding.stop()) {
+        finding.retired = true;
+      }
+    }
+  }
   return claims;
 }
 
 }  // namespace
+
+const CellVerdict* Finding::stop() const {
+  const auto found = std::ranges::find_if(cells, [](const CellVerdict* cell) {
+    return cell->headline() && cell->verdict != Verdict::kWin && !cell->has_flag("same_code");
+  });
+  return found == cells.end() ? nullptr : *found;
+}
+
+std::string Finding::outcome() const {
+  return retired ? std::string(kRetired) : name_of(claim->outcome);
+}
+
+std::string Finding::why() const {
+  return retired ? claim->baseline + " was clearly slower than another rival, and retired early"
+                 : claim->why;
+}
 
 Findings search_findings(std::span<const StoredRun> runs, const Query& query) {
   Findings findings;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "findings/query.h"
@@ -14,6 +15,14 @@ struct Finding {
   const ClaimVerdict* claim = nullptr;
   // Its headline cells, shallowest first, and any others that have a verdict of the query.
   std::vector<const CellVerdict*> cells;
+  // The claim is undecided only because its baseline, a rival of a target, left the run early.
+  bool retired = false;
+
+  // The first link of its chain that is not a win; null if there is none.
+  [[nodiscard]] const CellVerdict* stop() const;
+  // The claim's, or "retired" in place of "open".
+  [[nodiscard]] std::string outcome() const;
+  [[nodiscard]] std::string why() const;
 };
 
 struct Findings {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "findings/arm_names.h"
 #include "findings/output.h"
 #include "results/summary.h"
 
@@ -25,7 +27,8 @@ std::string machine_heading(const MachineName& machine, const MachineName*& prev
 
 std::string finding_text(const Finding& finding) {
   const ClaimVerdict& claim = *finding.claim;
-  std::string text = fmt::format("  {:10}{}\n", name_of(claim.phase), outcome_text(claim));
+  std::string text = fmt::format("  {:10}{}\n", name_of(claim.phase),
+                                 finding.retired ? "RETIRED" : outcome_text(claim));
   for (const CellVerdict* cell : finding.cells) {
     if (claim.outcome == Outcome::kNotRun) break;
     const std::string detail = cell->ratio ? label(cell->workload) : cell->reason;
@@ -33,36 +36,38 @@ std::string finding_text(const Finding& finding) {
                                  verdict_text(*cell), interval_text(*cell), detail,
                                  cell->headline() ? "" : " (along " + cell->axis + ")"));
   }
-  if (!claim.why.empty()) text += indented("why: " + claim.why);
+  if (!finding.why().empty()) text += indented("why: " + finding.why());
   if (!claim.dominated_by.empty()) text += indented("dominated by " + claim.dominated_by);
   return text + indented("run: " + run_text(*finding.stored));
 }
 
-std::string recommendation_text(const Recommendation& result) {
+std::string recommendation_text(const Recommendation& result, bool from_archive) {
   constexpr size_t kRivalsShown = 3;
   std::string text = fmt::format("  {:10}", name_of(result.key.phase));
   text += result.variant.empty()
               ? "none\n"
-              : fmt::format("{} ({}), decided at {}\n", result.variant,
+              : fmt::format("{} ({}{}), decided at {}\n", result.variant,
+                            result.variant == result.dispatched ? "best, " : "",
                             name_of(result.info.exactness), name_of(result.level));
   const auto shown =
       std::span(result.evidence).first(std::min(kRivalsShown, result.evidence.size()));
   for (const auto& [rival, pairing] : shown) {
-    text += indented(fmt::format("{:8}{:.2f}x {} [{:.2f}, {:.2f}] vs {}, in {}",
+    text += indented(fmt::format("{:8}{:.2f}x {} [{:.2f}, {:.2f}] vs {}{}",
                                  name_of(pairing.level()), pairing.ratio.value,
                                  name_of(pairing.verdict), pairing.ratio.low, pairing.ratio.high,
-                                 rival, run_text(*pairing.stored)));
+                                 rival, from_archive ? ", in " + run_text(*pairing.stored) : ""));
   }
   if (const size_t more = result.evidence.size() - shown.size(); more > 0) {
     text += indented(fmt::format("and {}, which --json lists", counted(more, "more rival")));
   }
   for (const std::string& note : result.notes) text += indented("note: " + note);
+  if (result.unsettled.size() > 1) text += indented("unsettled: " + first_few(result.unsettled));
   return text;
 }
 
 }  // namespace
 
-std::string findings_text(const Findings& findings, const Archive& archive) {
+std::string findings_text(const Findings& findings, const Archive& archive, bool everything) {
   std::string text;
   const MachineName* machine = nullptr;
   std::string pair;
@@ -73,9 +78,11 @@ std::string findings_text(const Findings& findings, const Archive& archive) {
       text += heading + "\n" + title + "\n";
     text += finding_text(finding);
   }
-  text +=
-      fmt::format("{}{} in {}", text.empty() ? "" : "\n", counted(findings.found.size(), "finding"),
-                  counted(archive.runs.size(), "run"));
+  if (!text.empty()) text += "\n";
+  if (!everything && std::cmp_greater_equal(std::ranges::count(text, '\n'), kScreenLines))
+    text = brief_findings_text(findings, kScreenLines - 1);
+  text += fmt::format("{} in {}", counted(findings.found.size(), "finding"),
+                      counted(archive.runs.size(), "run"));
   if (findings.not_run > 0) {
     text += fmt::format("; --verdict not_run lists {} that did not run",
                         counted(findings.not_run, "claim"));
@@ -83,7 +90,8 @@ std::string findings_text(const Findings& findings, const Archive& archive) {
   return text + "\n";
 }
 
-std::string recommendations_text(std::span<const Recommendation> results, const Archive& archive) {
+std::string recommendations_text(std::span<const Recommendation> results, const Archive& archive,
+                                 bool from_archive) {
   if (results.empty()) {
     return fmt::format("Nothing to recommend from {}\n", counted(archive.runs.size(), "run"));
   }
@@ -95,7 +103,13 @@ std::string recommendations_text(std::span<const Recommendation> results, const 
     if (std::exchange(format, result.key.format) != result.key.format || !heading.empty()) {
       text += heading + "\n" + format + "\n";
     }
-    text += recommendation_text(result);
+    text += recommendation_text(result, from_archive);
+  }
+  if (std::ranges::count(results, "", &Recommendation::variant) > 0) {
+    text +=
+        from_archive
+            ? "\nWhere none is named, `tierbench recommend --measure` on that CPU may settle it.\n"
+            : "\nWhere none is named, a larger --budget may settle it.\n";
   }
   return text;
 }

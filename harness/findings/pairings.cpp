@@ -1,7 +1,8 @@
 #include "findings/pairings.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <set>
 
 #include "arms/arm_text.h"
 #include "findings/arm_names.h"
@@ -10,8 +11,6 @@
 
 namespace tb {
 namespace {
-
-using ArmSource = std::pair<std::string, std::string>;  // the id, and the hash
 
 ArmSource source_of(const Run& run, const std::string& id) {
   return {without_repacking(id), run.arms.at(id).source_hash};
@@ -37,13 +36,12 @@ std::set<ArmSource> wrong_sources(std::span<const StoredRun> runs) {
   return wrong;
 }
 
-// For each headline cell, the seats that some claim has as its baseline.
-std::map<int, std::set<int>> headline_baselines(const Plan& plan) {
-  std::map<int, std::set<int>> cells;
+std::set<int> headline_cells_of(const Plan& plan) {
+  std::set<int> cells;
   for (const Claim& claim : plan.claims) {
     if (is_same_arm(claim.baseline, claim.candidate)) continue;
     for (const Comparison& each : claim.comparisons) {
-      if (each.headline()) cells[each.cell].insert(each.baseline);
+      if (each.headline()) cells.insert(each.cell);
     }
   }
   return cells;
@@ -59,22 +57,23 @@ size_t enter(Contest& contest, const std::string& seat_id, const ArmInfo& info) 
   if (known != entrants.end()) return known - entrants.begin();
   const bool ggml = !info.build.empty() || id.find("ggml:") != std::string::npos;
   entrants.push_back({id, &info, !ggml && !info.by_token && planted_slowdown(id) == 0});
-  contest.pairings.emplace_back();
+  contest.meetings.emplace_back();
   return entrants.size() - 1;
 }
 
 // Pairings arrive oldest first.
 void record_pairing(Contest& contest, Pairing pairing) {
-  const auto known = contest.pairings[pairing.arm].find(pairing.rival);
-  if (known != contest.pairings[pairing.arm].end() && known->second.level() >= pairing.level()) {
+  Meetings& meetings = contest.meetings[pairing.arm][pairing.rival];
+  pairing.ever_won = pairing.verdict == Verdict::kWin;
+  pairing.ever_lost = pairing.verdict == Verdict::kLoss;
+  if (const auto known = meetings.find(pairing.level()); known != meetings.end()) {
     const Pairing& old = known->second;
-    const bool was_decided = old.verdict != Verdict::kInconclusive;
-    if (old.level() > pairing.level()) return;
-    if (was_decided && pairing.verdict == Verdict::kInconclusive) return;
-    pairing.disputed = old.disputed || (was_decided && old.verdict != pairing.verdict);
+    if (old.verdict != Verdict::kInconclusive && pairing.verdict == Verdict::kInconclusive) return;
+    pairing.ever_won = pairing.ever_won || old.ever_won;
+    pairing.ever_lost = pairing.ever_lost || old.ever_lost;
   }
-  contest.pairings[pairing.arm][pairing.rival] = pairing;
-  contest.pairings[pairing.rival][pairing.arm] = pairing.reversed();
+  meetings[pairing.level()] = pairing;
+  contest.meetings[pairing.rival][pairing.arm][pairing.level()] = pairing.reversed();
 }
 
 void pair_arms(Contest& contest, const StoredRun& stored, const Evidence& evidence, int index,
@@ -98,20 +97,23 @@ void add_run(std::map<ContestKey, Contest>& contests, const StoredRun& stored,
              const std::set<ArmSource>& wrong) {
   const Run& run = stored.run;
   const Evidence evidence(run);
-  for (const auto& [index, baselines] : headline_baselines(run.plan)) {
+  // An arm that failed its proof has a claim, but no seat in any cell.
+  for (const ClaimVerdict& claim : stored.verdicts.claims) {
+    if (is_same_arm(claim.baseline, claim.candidate)) continue;
+    for (const std::string& id : {claim.baseline, claim.candidate}) {
+      if (wrong.contains(source_of(run, id)))
+        contests[{stored.machine, claim.format, claim.phase}].wrong.insert(source_of(run, id));
+    }
+  }
+  for (const int index : headline_cells_of(run.plan)) {
     const Cell& cell = run.plan.cells[index];
     if (cell.arms.empty() || evidence.failure(index, -1) != nullptr) continue;
     Contest& contest = contests[{stored.machine, cell.workload.format, cell.workload.phase}];
     std::map<int, size_t> entrants_by_seat;
     for (int seat = 0; seat < std::ssize(cell.arms); ++seat) {
       const std::string& id = cell.arms[seat].id;
-      if (cell.arms[seat].seat != Seat::kOwn) continue;
-      if (wrong.contains(source_of(run, id))) {
-        if (std::ranges::count(contest.wrong, id) == 0) contest.wrong.push_back(id);
-        continue;
-      }
-      const size_t entrant = entrants_by_seat[seat] = enter(contest, id, run.arms.at(id));
-      if (baselines.contains(seat)) contest.entrants[entrant].was_baseline = true;
+      if (cell.arms[seat].seat == Seat::kOwn && !wrong.contains(source_of(run, id)))
+        entrants_by_seat[seat] = enter(contest, id, run.arms.at(id));
     }
     pair_arms(contest, stored, evidence, index, entrants_by_seat);
   }
@@ -123,9 +125,19 @@ Pairing Pairing::reversed() const {
   Pairing other = *this;
   std::swap(other.arm, other.rival);
   other.ratio = {1 / ratio.value, 1 / ratio.high, 1 / ratio.low};
+  std::swap(other.ever_won, other.ever_lost);
   if (verdict == Verdict::kWin) other.verdict = Verdict::kLoss;
   if (verdict == Verdict::kLoss) other.verdict = Verdict::kWin;
   return other;
+}
+
+std::string entrant_name(const Contest& contest, size_t arm) {
+  const Entrant& entrant = contest.entrants[arm];
+  if (entrant.outdated) return entrant.id + " (an earlier source)";
+  const auto namesakes = std::ranges::count_if(contest.entrants, [&](const Entrant& each) {
+    return each.id == entrant.id && !each.outdated;
+  });
+  return namesakes > 1 ? fmt::format("{} ({})", entrant.id, entrant.info->compiler) : entrant.id;
 }
 
 std::map<ContestKey, Contest> contests_in(std::span<const StoredRun> runs) {
@@ -141,7 +153,6 @@ std::map<ContestKey, Contest> contests_in(std::span<const StoredRun> runs) {
   for (auto& [key, contest] : contests) {
     for (Entrant& entrant : contest.entrants) {
       entrant.outdated = latest_hashes[key.machine][entrant.id] != entrant.info->source_hash;
-      if (entrant.outdated) entrant.shippable = false;
     }
   }
   return contests;

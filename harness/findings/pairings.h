@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,9 +16,8 @@ namespace tb {
 struct Entrant {
   std::string id;
   const ArmInfo* info = nullptr;
-  bool shippable = true;  // not a ggml build, a by-token or slowed arm, or of an outdated source
+  bool shippable = true;  // not a ggml build, or a by-token or slowed arm
   bool outdated = false;  // a later run has another source under this id
-  bool was_baseline = false;
 };
 
 // `arm` against `rival` in one headline cell. A ratio above 1 means that `arm` is faster.
@@ -28,11 +28,19 @@ struct Pairing {
   Verdict verdict = Verdict::kInconclusive;
   const Workload* workload = nullptr;
   const StoredRun* stored = nullptr;
-  bool disputed = false;  // another cell of the same level decided otherwise
+  bool ever_won = false;  // in this cell, or in an earlier one of the same level
+  bool ever_lost = false;
 
   [[nodiscard]] Level level() const { return workload->level; }
   [[nodiscard]] Pairing reversed() const;
 };
+
+// Of two entrants, at each level: the latest pairing that was decided, or else the latest.
+using Meetings = std::map<Level, Pairing>;
+
+inline const Pairing& deepest(const Meetings& meetings) { return meetings.rbegin()->second; }
+
+using ArmSource = std::pair<std::string, std::string>;  // the id, and the source's hash
 
 struct ContestKey {
   MachineName machine;
@@ -43,10 +51,12 @@ struct ContestKey {
 
 struct Contest {
   std::vector<Entrant> entrants;
-  // For each entrant, by rival: the deepest pairing, and of those the latest that was decided.
-  std::vector<std::map<size_t, Pairing>> pairings;
-  std::vector<std::string> wrong;  // arms that are left out for it
+  std::vector<std::map<size_t, Meetings>> meetings;  // for each entrant, by rival
+  std::set<ArmSource> wrong;                         // arms that are left out for it
 };
+
+// Its id, with what sets it apart from a namesake.
+std::string entrant_name(const Contest& contest, size_t arm);
 
 // `runs` come oldest first, and must outlive the result.
 std::map<ContestKey, Contest> contests_in(std::span<const StoredRun> runs);

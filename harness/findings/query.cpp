@@ -60,7 +60,7 @@ bool Query::accepts(const std::string& format, Phase phase) const {
 void check_names(const Query& query, std::span<const StoredRun> runs) {
   std::set<std::string> formats;
   std::set<std::string> tiers;
-  std::set<std::string> verdicts;
+  std::set<std::string> verdicts = {std::string(kRetired)};
   for (const std::string_view outcome : enum_names(Outcome{})) verdicts.emplace(outcome);
   for (const Format& format : all_formats()) {
     if (format.has_kernels()) formats.emplace(format.name);

@@ -9,6 +9,8 @@
 
 namespace tb {
 
+inline constexpr std::string_view kRetired = "retired";  // an outcome that only findings have
+
 // An empty list accepts anything, and any one name of a list is enough.
 struct Query {
   std::vector<std::string> formats;

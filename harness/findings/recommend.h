@@ -1,4 +1,5 @@
-// The variant to ship for each CPU, format and phase. A pure function of the archive.
+// The variant to ship for each CPU, format and phase. A pure function of the archive and
+// the dispatcher.
 #pragma once
 
 #include <optional>
@@ -6,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/dispatch.h"
 #include "findings/pairings.h"
 #include "findings/query.h"
 
@@ -19,18 +21,20 @@ struct Support {
 
 struct Recommendation {
   ContestKey key;
-  std::string variant;  // empty if no arm qualifies; the notes say why
+  std::string variant;     // empty if the evidence does not settle it; the notes say why
+  std::string dispatched;  // `best` on that machine; empty if this build cannot tell
   ArmInfo info;
   Level level = Level::kKernel;
   // Rivals that could ship come first; then the deepest level, and the closest rival.
   std::vector<Support> evidence;
   std::string best_not_requantized;    // only beside a variant that is
-  std::vector<std::string> unsettled;  // arms that may yet be better
+  std::vector<std::string> unsettled;  // only without a variant: the arms in question
   std::vector<std::string> notes;
 };
 
 // `runs` come oldest first, and must outlive the result.
 std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Query& query,
-                                      bool only_exact);
+                                      bool only_exact,
+                                      const Dispatcher& dispatcher = dispatch_order);
 
 }  // namespace tb

@@ -79,11 +79,12 @@ MachineName machine_of(const Run& run) {
   machine.cpu = run.machine.value("cpu", "an unnamed CPU");
   machine.microarchitecture = run.machine.value("microarchitecture", "");
   machine.folder = run.machine.value("folder", "");
+  machine.architecture = run.machine.value("architecture", "");
   machine.disabled_tiers.assign(disabled.begin(), disabled.end());
   for (const Tier& tier : all_tiers()) {
     const auto present = [&](const std::string& feature) { return features.contains(feature); };
-    if (tier.architecture == run.machine.value("architecture", "") &&
-        std::ranges::all_of(tier.features, present) && !disabled.contains(tier.name)) {
+    if (tier.architecture == machine.architecture && std::ranges::all_of(tier.features, present) &&
+        !disabled.contains(tier.name)) {
       machine.tiers.push_back(tier.name);
     }
   }

@@ -16,6 +16,7 @@ struct MachineName {
   std::string cpu;
   std::string microarchitecture;
   std::string folder;
+  std::string architecture;
   std::vector<std::string> tiers;  // that its features allow; a hypervisor may hide some
   std::vector<std::string> disabled_tiers;
 

@@ -11,6 +11,7 @@ import pytest
 Tierbench = Callable[..., CompletedProcess[str]]
 
 QUICK = "results/amd-epyc-zen3/20261225T145918Z-quick"
+PEERS = "results/amd-epyc-zen4/20261226T114321Z-peers"
 
 
 @pytest.fixture
@@ -84,3 +85,34 @@ def test_recommend_gives_its_evidence(tierbench: Tierbench, archive: Path) -> No
     assert (evidence["ratio"], evidence["interval"]) == (cell["ratio"], cell["interval"])
     (exact,) = json.loads(tierbench(*query, "--exact").stdout)["recommendations"]
     assert exact["variant"] is None
+
+
+def test_findings_fit_a_screen_unless_all_are_asked_for(tierbench: Tierbench, root: Path) -> None:
+    found = json.loads(tierbench("findings", root / "results", "--json").stdout)["findings"]
+    assert not [each for each in found if each["scenario"].startswith("self-check")]
+    brief = tierbench("findings", root / "results").stdout
+    assert len(brief.splitlines()) <= 40
+    for part in (*{each["cpu"] for each in found}, f"{len(found)} findings", "--all"):
+        assert part in brief
+    assert tierbench("findings", root / "results", "--all").stdout.count(" run: ") == len(found)
+
+
+def test_a_retired_rival_is_not_open(tierbench: Tierbench, root: Path) -> None:
+    def found(verdict: str) -> list[dict]:
+        printed = tierbench("findings", root / PEERS, "--verdict", verdict, "--json").stdout
+        return json.loads(printed)["findings"]
+
+    stored = json.loads((root / PEERS / "verdicts.json").read_bytes())
+    left_early = {
+        stored["cells"][rival["cell"]]["claim"]
+        for target in stored["targets"]
+        for rival in target["rivals"]
+        if rival["retired"] and not stored["cells"][rival["cell"]]["axis"]
+    }
+    undecided = {at for at, claim in enumerate(stored["claims"]) if claim["outcome"] == "open"}
+    assert len(found("open")) == len(undecided - left_early)
+    assert len(found("retired")) == len(undecided & left_early) > 0
+    text = tierbench("findings", root / PEERS, "--verdict", "retired", "--all").stdout
+    assert "RETIRED" in text
+    assert "OPEN" not in text
+    assert "a larger budget" not in text
