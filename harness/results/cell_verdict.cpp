@@ -49,10 +49,15 @@ std::optional<double> mean_tokens_per_expert(std::span<const Visit* const> visit
 }
 
 void add_speeds(CellVerdict& cell, const Evidence& evidence, const Roofs& roofs,
-                const Comparison& comparison, double ratio) {
-  const auto [baseline, candidate] = paired_results(evidence, comparison, ratio, roofs);
-  cell.baseline_result = baseline;
-  cell.candidate_result = candidate;
+                const Comparison& comparison) {
+  const auto result = [&](int arm, const std::string& id) {
+    return arm_result(evidence.samples(comparison.cell, arm), cell.workload,
+                      evidence.run().arms.at(id), roofs);
+  };
+  const ArmResult& baseline =
+      cell.baseline_result.emplace(result(comparison.baseline, cell.baseline));
+  const ArmResult& candidate =
+      cell.candidate_result.emplace(result(comparison.candidate, cell.candidate));
   if (is_above_a_roof(baseline, cell.workload, roofs) ||
       is_above_a_roof(candidate, cell.workload, roofs)) {
     cell.flags.emplace_back("above_roof");
@@ -98,7 +103,7 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
   cell.ratio = ratio->value;
   cell.interval = {ratio->low, ratio->high};
   cell.verdict = verdict_for(*ratio, run.scenario(claim.scenario).minimum_effect);
-  add_speeds(cell, evidence, roofs, comparison, ratio->value);
+  add_speeds(cell, evidence, roofs, comparison);
   if (!control && executes_same_code(run, cell)) cell.flags.emplace_back("same_code");
   if (!was_traced(run, claim.baseline) || !was_traced(run, claim.candidate)) {
     cell.flags.emplace_back("untraced");

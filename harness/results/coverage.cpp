@@ -8,7 +8,9 @@
 #include <set>
 
 #include "results/figures.h"
+#include "results/retirement.h"
 #include "results/roofline.h"
+#include "results/target_table.h"
 #include "results/traces.h"
 #include "support/text.h"
 
@@ -134,12 +136,13 @@ Sentences requantized_activations(const Run& run, std::span<const TimedArm> arms
   return {"Activations are requantized, with coarser scales than ggml's: " + some_of(names)};
 }
 
-// The largest first. Cells beside the headline may be so small that their rows are padded.
-Sentences grown_weights(std::span<const TimedArm> arms) {
+// The largest first. Cells beside the headline may be so small that their rows are padded, and a
+// target has the size in its table.
+Sentences grown_weights(const Run& run, std::span<const TimedArm> arms) {
   std::map<std::string, double> sizes;
   for (const TimedArm& arm : arms) {
     const double size = arm.result.packed_size.value_or(1);
-    if (arm.cell.headline() && size >= kNotableGrowth)
+    if (arm.cell.headline() && !serves_target(run, arm.cell.claim) && size >= kNotableGrowth)
       sizes[arm.id] = std::max(sizes[arm.id], size);
   }
   if (sizes.empty()) return {};
@@ -186,7 +189,9 @@ Sentences missing_checks(const Evidence& evidence, std::span<const TimedArm> arm
     if (!was_traced(run, id)) subjects["The instructions executed were not traced"].insert(id);
     if (cell.quality && cell.quality->synthetic)
       subjects["No quality gate applies to synthetic weights"].insert(cell.workload.model);
-    if (cell.has_flag("quality_unchecked")) {
+    // A rival that retired is spared the quality check, and decides nothing.
+    if (cell.has_flag("quality_unchecked") &&
+        !is_retired(evidence, comparison.cell, comparison.baseline)) {
       const QualityRecord* record = evidence.quality(comparison.cell);
       const std::string reason = record != nullptr ? record->reason : "";
       subjects["The quality was not checked" + (reason.empty() ? "" : " (" + reason + ")")].insert(
@@ -223,7 +228,7 @@ std::vector<CoverageNote> coverage_of(const Evidence& evidence,
   add(kChangedShare, changed_shares(run, arms));
   add(kPlainCode, plain_code(arms));
   add(kRequantized, requantized_activations(run, arms));
-  add(kPackedSize, grown_weights(arms));
+  add(kPackedSize, grown_weights(run, arms));
   add(kCut, cuts(arms));
   add(kUnchecked, missing_checks(evidence, arms));
   return notes;

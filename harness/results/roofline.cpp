@@ -83,42 +83,22 @@ void bind_roof(ArmResult& result, const Workload& workload, const ArmInfo& arm,
   }
 }
 
-ArmResult arm_result(std::span<const ArmSamples* const> samples, double ns,
-                     const Workload& workload, const ArmInfo& arm, const Roofs& roofs) {
-  const double macs = median_over(samples, [](const ArmSamples& s) { return s.work.macs; });
-  const double bytes = median_over(samples, [](const ArmSamples& s) { return s.work.bytes; });
-  ArmResult result{
-      .ns = ns,
-      .gmac_s = macs / ns,
-      .gb_s = bytes / ns,
-      .intensity = macs / bytes,
-      .load_ms = median_over(samples, [](const ArmSamples& s) { return s.load_ms; }),
-      .counters = median_figures(samples, &ArmSamples::counters),
-      .profile = median_figures(samples, &ArmSamples::profile),
-  };
-  if (workload.level == Level::kModel) {
-    result.tokens_per_second = static_cast<double>(workload.tokens_per_call()) * 1e9 / ns;
-  }
-  if (!samples.back()->path.empty()) result.path = samples.back()->path;
-  const double plain = median_over(samples, [](const ArmSamples& s) { return s.work.plain_bytes; });
-  if (plain > 0 && plain != bytes) result.packed_size = bytes / plain;
-  const double total = profile_share(result, "");
-  for (auto& [key, time] : result.profile) time /= total;
-  bind_roof(result, workload, arm, roofs);
-  result.derived = derive_figures(result, samples, workload, calibrated_ghz(roofs, workload));
-  result.disturbed = disturbed_shares(samples);
-  return result;
-}
-
-// `reached` is the most that a kernel got of the roof's `figure`.
+// `reached` is the most that a kernel got of the roof's `figure`. The least measurement that holds
+// is the nearest to the machine's usual state; the highest may be one lucky placement of threads.
 template <class Roof>
 void raise_if_exceeded(Roof& roof, double Roof::* figure, double reached,
-                       const std::vector<Roof>& measurements) {
+                       const std::vector<Roof>& all) {
   if (reached <= roof.*figure) return;
+  std::vector<Roof> measurements = all;
+  std::erase_if(measurements,
+                [&](const Roof& each) { return identity_of(each) != identity_of(roof); });
+  std::ranges::sort(measurements, {}, figure);
   for (const Roof& each : measurements) {
-    if (identity_of(each) == identity_of(roof) && each.*figure > roof.*figure) roof = each;
+    if (roof.*figure < reached && each.*figure > roof.*figure) {
+      roof = each;
+    }
   }
-  roof.exceeded = reached > roof.*figure;
+  roof.exceeded = roof.*figure < reached;
 }
 
 // Those of the passes, and the DRAM roofs beside visits.
@@ -136,25 +116,24 @@ Roofs all_measurements(const Run& run) {
   return all;
 }
 
-// The most that any arm reached under each roof. A wrong arm may have skipped work.
+// The most that any arm reached under each roof, in two passes or more. A wrong arm may have
+// skipped work.
 struct Peaks {
   std::map<std::tuple<Regime, int, Placement>, double> gb_s;
   std::map<const ComputeRoof*, double> gmac_s;  // of one core
 
-  void add(const Evidence& evidence, const Evidence::Use& use, const Roofs& roofs) {
-    const Comparison& c = *use.comparison;
-    const std::array ids = {use.claim->baseline, use.claim->candidate};
-    const auto ratio = ratio_over_passes(evidence.log_ratios(c.cell, c.baseline, c.candidate));
-    if (!ratio || !why_wrong(evidence, ids[0]).empty() || !why_wrong(evidence, ids[1]).empty())
-      return;
-    const Workload& w = evidence.run().plan.workload(c);
-    const std::array<ArmResult, 2> results = paired_results(evidence, c, ratio->value, roofs);
-    for (size_t side = 0; side < ids.size(); ++side) {
-      double& read = gb_s[{w.regime, w.threads, w.placement}];
-      read = std::max(read, streaming_gb_s(results[side]));
-      double& multiplied = gmac_s[compute_roof(roofs, evidence.run().arms.at(ids[side]))];
-      multiplied = std::max(multiplied, results[side].gmac_s / w.threads);
-    }
+  void add(const Evidence& evidence, int cell, int seat, const Roofs& roofs) {
+    const Cell& planned = evidence.run().plan.cells[cell];
+    const std::string& id = planned.arms[seat].id;
+    const std::vector<const ArmSamples*> samples = evidence.samples(cell, seat);
+    if (samples.size() < 2 || !why_wrong(evidence, id).empty()) return;
+    const Workload& w = planned.workload;
+    const ArmInfo& arm = evidence.run().arms.at(id);
+    const ArmResult result = arm_result(samples, w, arm, roofs);
+    double& read = gb_s[{w.regime, w.threads, w.placement}];
+    read = std::max(read, streaming_gb_s(result));
+    double& multiplied = gmac_s[compute_roof(roofs, arm)];
+    multiplied = std::max(multiplied, result.gmac_s / w.threads);
   }
 };
 
@@ -174,7 +153,8 @@ Roofs roofs_of_run(const Evidence& evidence) {
   Roofs roofs = typical_roofs(run.records.roofs);
   Peaks peaks;
   for (int cell = 0; cell < std::ssize(run.plan.cells); ++cell) {
-    for (const Evidence::Use& use : evidence.uses(cell)) peaks.add(evidence, use, roofs);
+    for (int seat = 0; seat < std::ssize(run.plan.cells[cell].arms); ++seat)
+      peaks.add(evidence, cell, seat, roofs);
   }
   const Roofs all = all_measurements(run);
   for (BandwidthRoof& roof : roofs.bandwidth)
@@ -204,17 +184,32 @@ double calibrated_ghz(const Roofs& roofs, const Workload& workload) {
   return 0;
 }
 
-std::array<ArmResult, 2> paired_results(const Evidence& evidence, const Comparison& comparison,
-                                        double ratio, const Roofs& roofs) {
-  const Run& run = evidence.run();
-  const Cell& cell = run.plan.cells[comparison.cell];
-  const auto result = [&](int seat, double ns) {
-    return arm_result(evidence.samples(comparison.cell, seat), ns, cell.workload,
-                      run.arms.at(cell.arms[seat].id), roofs);
+ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload& workload,
+                     const ArmInfo& arm, const Roofs& roofs) {
+  const double ns = median_over(samples, [](const ArmSamples& s) { return median(s.ns); });
+  const double macs = median_over(samples, [](const ArmSamples& s) { return s.work.macs; });
+  const double bytes = median_over(samples, [](const ArmSamples& s) { return s.work.bytes; });
+  ArmResult result{
+      .ns = ns,
+      .gmac_s = macs / ns,
+      .gb_s = bytes / ns,
+      .intensity = macs / bytes,
+      .load_ms = median_over(samples, [](const ArmSamples& s) { return s.load_ms; }),
+      .counters = median_figures(samples, &ArmSamples::counters),
+      .profile = median_figures(samples, &ArmSamples::profile),
   };
-  const double ns = median_over(evidence.samples(comparison.cell, comparison.baseline),
-                                [](const ArmSamples& s) { return median(s.ns); });
-  return {result(comparison.baseline, ns), result(comparison.candidate, ns / ratio)};
+  if (workload.level == Level::kModel) {
+    result.tokens_per_second = static_cast<double>(workload.tokens_per_call()) * 1e9 / ns;
+  }
+  if (!samples.back()->path.empty()) result.path = samples.back()->path;
+  const double plain = median_over(samples, [](const ArmSamples& s) { return s.work.plain_bytes; });
+  if (plain > 0 && plain != bytes) result.packed_size = bytes / plain;
+  const double total = profile_share(result, "");
+  for (auto& [key, time] : result.profile) time /= total;
+  bind_roof(result, workload, arm, roofs);
+  result.derived = derive_figures(result, samples, workload, calibrated_ghz(roofs, workload));
+  result.disturbed = disturbed_shares(samples);
+  return result;
 }
 
 double streaming_gb_s(const ArmResult& result) {

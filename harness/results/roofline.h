@@ -1,7 +1,6 @@
 // An arm's speed, set against the machine's roofs.
 #pragma once
 
-#include <array>
 #include <span>
 #include <string_view>
 
@@ -13,8 +12,8 @@ namespace tb {
 // Each roof's median over the passes.
 Roofs typical_roofs(std::span<const RoofSamples> passes);
 
-// The typical roofs, but for each that a proven kernel exceeds its highest measurement. One that is
-// exceeded even so is marked.
+// The typical roofs, but for each that a proven kernel exceeds the least measurement that it does
+// not. If there is none, the highest, marked as exceeded.
 Roofs roofs_of_run(const Evidence& evidence);
 
 bool any_exceeded(const Roofs& roofs);
@@ -29,10 +28,9 @@ inline double bandwidth_roof(const Roofs& roofs, const Workload& workload) {
 // Of a core, while the workload's threads are busy. 0 if it was not measured.
 double calibrated_ghz(const Roofs& roofs, const Workload& workload);
 
-// The baseline's result and the candidate's, whose speeds differ by `ratio`. The quotient of two
-// medians would not: it loses the pairing, and takes in the machine's drift.
-std::array<ArmResult, 2> paired_results(const Evidence& evidence, const Comparison& comparison,
-                                        double ratio, const Roofs& roofs);
+// `samples` holds at least one pass.
+ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload& workload,
+                     const ArmInfo& arm, const Roofs& roofs);
 
 // The arm's rate while it multiplies and attends, which is when its bytes stream.
 double streaming_gb_s(const ArmResult& result);

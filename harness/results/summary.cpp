@@ -169,11 +169,10 @@ std::string interval_text(const CellVerdict& cell) {
 
 std::string speeds_text(const CellVerdict& cell) {
   if (!cell.ratio) return {};
-  const auto speed = [](const ArmResult& arm) {
-    return speed_figure(arm.tokens_per_second.value_or(arm.gmac_s));
-  };
-  return fmt::format("{} -> {} {}", speed(*cell.baseline_result), speed(*cell.candidate_result),
-                     cell.baseline_result->tokens_per_second ? "tokens/s" : "GMAC/s");
+  const ArmResult& baseline = *cell.baseline_result;
+  const double speed = baseline.tokens_per_second.value_or(baseline.gmac_s);
+  return fmt::format("{} -> {} {}", speed_figure(speed), speed_figure(speed * *cell.ratio),
+                     baseline.tokens_per_second ? "tokens/s" : "GMAC/s");
 }
 
 std::string quality_text(const QualityResult& quality) {

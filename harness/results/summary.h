@@ -22,7 +22,8 @@ std::string verdict_text(const CellVerdict& cell);
 // "[1.77, 1.85]", or nothing.
 std::string interval_text(const CellVerdict& cell);
 
-// "410 -> 742 tokens/s", or nothing.
+// "410 -> 742 tokens/s", or nothing: the baseline's speed, and the ratio's multiple of it. The
+// candidate's own median would lose the pairing, and with it the agreement with the ratio.
 std::string speeds_text(const CellVerdict& cell);
 
 std::string quality_text(const QualityResult& quality);

@@ -29,8 +29,7 @@ struct Derived {
   std::optional<CountSource> instructions_from;
 };
 
-// One arm in one cell: medians over the passes, per call. A candidate's time is the baseline's over
-// the ratio.
+// One arm's speed in one cell: medians over the passes, per call.
 struct ArmResult {
   double ns = 0;
   double gmac_s = 0;

@@ -183,9 +183,11 @@ Finding lost_to_threading(const Fading& f) {
                   fewer->workload.threads, *f.to.ratio, f.to.workload.threads)};
 }
 
-// "21.0 GMAC/s (40% of the avx2/dot roof)". A roof that is exceeded is left out.
-std::string speed_and_roof(const ArmResult& arm) {
-  std::string text = speed_figure(arm.gmac_s) + " GMAC/s";
+// "21.0 GMAC/s (40% of the avx2/dot roof)", with the speed as it is shown beside the ratio. A roof
+// that is exceeded is left out.
+std::string candidate_standing(const CellVerdict& cell) {
+  const ArmResult& arm = *cell.candidate_result;
+  std::string text = speed_figure(cell.baseline_result->gmac_s * *cell.ratio) + " GMAC/s";
   if (arm.roof_fraction && !arm.roof_exceeded)
     text += " (" + roof_share_text(*arm.roof_fraction, arm.roof) + ")";
   return text;
@@ -209,7 +211,7 @@ Explanation explain_fading(const Fading& f) {
     return undecided(f.to);
   const std::string detail =
       f.to.predicted_ratio ? fmt::format("the profile predicts {:.2f}x", *f.to.predicted_ratio)
-                           : "the candidate runs at " + speed_and_roof(f.candidate());
+                           : "the candidate runs at " + candidate_standing(f.to);
   return {Cause::kUnexplained, fmt::format("unexplained: {:.2f}x at {} becomes {:.2f}x at {}; {}",
                                            *f.from.ratio, name_of(f.from.workload.level),
                                            *f.to.ratio, name_of(f.to.workload.level), detail)};
@@ -222,8 +224,7 @@ Explanation explain_no_gain(const CellVerdict& cell, const Roofs& roofs) {
   if (cell.verdict == Verdict::kInconclusive) return undecided(cell);
   return {Cause::kNoGain,
           fmt::format("no gain at {}: {} against the baseline's {}", name_of(cell.workload.level),
-                      speed_and_roof(*cell.candidate_result),
-                      speed_figure(cell.baseline_result->gmac_s))};
+                      candidate_standing(cell), speed_figure(cell.baseline_result->gmac_s))};
 }
 
 // The step of a surviving claim that keeps the least of its gain, if that is little enough.

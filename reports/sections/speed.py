@@ -109,7 +109,7 @@ def _parts(result: ArmResult, scale: float) -> defaultdict[str, float]:
 
 def _profile_chart(run: Run, cell: Cell) -> Chart:
     (_, baseline), (_, candidate) = cell.results
-    before, after = _parts(baseline, 1), _parts(candidate, candidate.ns / baseline.ns)
+    before, after = _parts(baseline, 1), _parts(candidate, 1 / (cell.ratio or 1))
     names = sorted(before | after, key=lambda name: -max(before[name], after[name]))
     shown = [n for n in names[:PROFILE_PARTS] if max(before[n], after[n]) >= SMALLEST_PART]
     parts = [(name, before[name], after[name]) for name in shown]

@@ -98,7 +98,8 @@ TEST_F(CounterResults, DisturbedSamplesAreSharesOfAllPasses) {
 
 TEST_F(CounterResults, StoredSamplesLeaveOutEmptyTables) {
   const Json arm = Json::parse(record_line(run_.records.visits[0]))["arms"][0];
-  EXPECT_EQ(arm.size(), 3) << arm;
+  for (const char* table : {"counters", "profile", "counter_times", "disturbed", "path"})
+    EXPECT_FALSE(arm.contains(table)) << arm;
 }
 
 }  // namespace

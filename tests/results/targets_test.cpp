@@ -6,6 +6,7 @@
 #include "results/markdown.h"
 #include "results/retirement.h"
 #include "results/summary.h"
+#include "results/target_table.h"
 
 namespace tb {
 namespace {
@@ -48,7 +49,7 @@ TEST(Targets, TheFastestRivalDecidesWhateverItsExactness) {
   EXPECT_EQ(verdicts.targets[0].status, Attainment::kMissed);
   EXPECT_NEAR(verdicts.cell_of(verdicts.targets[0]).ratio.value_or(0), 1.3, 1e-9);
   EXPECT_THAT(summary_text(run, verdicts), HasSubstr("rival2, requantized\n"));
-  EXPECT_THAT(summary_text(run, verdicts), testing::Not(HasSubstr("rival1")));
+  EXPECT_THAT(targets_text(run, verdicts), testing::Not(HasSubstr("rival1")));
   EXPECT_THAT(markdown_text(run, verdicts), HasSubstr("| ours | 1.4x | missed | 1.30x"));
 }
 

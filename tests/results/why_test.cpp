@@ -80,7 +80,9 @@ TEST(Why, ARoofThatAKernelExceedsIsNoReasonUntilItIsMeasuredHigher) {
   EXPECT_THAT(made.claim().why, testing::Not(HasSubstr("roof")));
   EXPECT_TRUE(made.cell(1).has_flag("above_roof"));
 
-  roofs.back().roofs.bandwidth[0].gb_s = 25;
+  roofs.resize(5, roofs.front());
+  roofs[3].roofs.bandwidth[0].gb_s = 40;
+  roofs[4].roofs.bandwidth[0].gb_s = 25;
   EXPECT_THAT(made.claim().why, HasSubstr("85% of the dram roof (25.0 GB/s)"));
   EXPECT_FALSE(made.cell(1).has_flag("above_roof"));
 }
