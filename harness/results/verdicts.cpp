@@ -114,6 +114,7 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim,
   verdict.survives_to = survival.survives_to;
   verdict.surprise = survival.surprise;
   verdict.dominated_by = dominating_arm(evidence, claim);
+  if (chain.empty() && verdict.dominated_by == claim.baseline) verdict.dominated_by.clear();
 
   Explanation explanation = explain(chain, survival.wins, cells, roofs, minimum_effect);
   verdict.cause = explanation.cause;

@@ -72,6 +72,7 @@ TEST(SameCode, NeitherWinsNorLosesButASelfCheckCountsItsError) {
     made.run.arms["baseline"].variant = "candidate";
     const Verdicts verdicts = judge(made.run);
     EXPECT_EQ(verdicts.cells[0].verdict, Verdict::kInconclusive);
+    EXPECT_EQ(verdicts.claims[0].dominated_by, "");
     for (const std::string& text : {summary_text(made.run, verdicts), cells_text(verdicts),
                                     markdown_text(made.run, verdicts)}) {
       EXPECT_THAT(text, HasSubstr("x same code"));
