@@ -1,6 +1,7 @@
 """What the commands share: their arguments, messages and exit status."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +19,7 @@ def run_command(
         from reports.load import InputError
 
         try:
-            print(write(options.runs, options.out))
+            sys.stdout.buffer.write(os.fsencode(write(options.runs, options.out)) + b"\n")
         except InputError as error:
             return _fail(program, str(error), 2)
     except OSError as error:

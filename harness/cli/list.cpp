@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/name_text.h"
 #include "variants/registry.h"
 
 namespace tb::cli {
@@ -21,8 +22,8 @@ struct ListedScenario {
 std::vector<ListedScenario> listed_scenarios() {
   std::vector<ListedScenario> scenarios;
   for (const std::filesystem::path& path : shipped_scenarios())
-    scenarios.push_back(
-        {path.stem(), parse_toml(read_file(path), path)["description"].value_or("")});
+    scenarios.push_back({name_as_text(path.stem().string()),
+                         parse_toml(read_file(path), path)["description"].value_or("")});
   return scenarios;
 }
 

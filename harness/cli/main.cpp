@@ -9,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/libraries.h"
+#include "machine/address_space.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -87,6 +88,9 @@ int main(int argc, char** argv) {
   } catch (const tb::InputError& error) {
     std::fprintf(stderr, "tierbench: %s\n", error.what());
     return kBadInput;
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "tierbench: %s\n", tb::memory_shortage().c_str());
+    return kFailed;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tierbench: %s\n", error.what());
     return kFailed;

@@ -81,7 +81,7 @@ std::vector<std::string> dead_ends_in(std::span<const StoredRun> runs, const Run
     const Finding* standing = nullptr;
     for (const Finding& finding : history) {
       if (!repeats(planned, claim, finding)) continue;
-      if (finding.claim->outcome == Outcome::kNegative) {
+      if (finding.claim->negative) {
         standing = &finding;
       } else if (standing != nullptr && overturns(finding, *standing)) {
         standing = nullptr;

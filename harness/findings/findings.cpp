@@ -21,6 +21,7 @@ bool has_wanted_verdict(const Query& query, const Finding& finding) {
     return is_among(name_of(cell->verdict), query.verdicts);
   };
   return query.verdicts.empty() || is_among(finding.outcome(), query.verdicts) ||
+         (finding.claim->negative && is_among("negative", query.verdicts)) ||
          std::ranges::any_of(finding.cells, wanted);
 }
 

@@ -34,7 +34,7 @@ Json finding_json(const Finding& finding) {
                {"phase", claim.phase},
                {"outcome", finding.outcome()},
                {"survives_to", claim.survives_to ? name_of(*claim.survives_to) : "none"},
-               {"negative", claim.outcome == Outcome::kNegative},
+               {"negative", claim.negative},
                {"why", or_null(finding.why())},
                {"dominated_by", or_null(claim.dominated_by)},
                {"scenario", claim.scenario},

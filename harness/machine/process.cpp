@@ -18,6 +18,7 @@
 #include <ctime>
 #include <utility>
 
+#include "machine/address_space.h"
 #include "machine/affinity.h"
 #include "support/descriptor.h"
 #include "support/error.h"
@@ -34,6 +35,8 @@ int run_body(const std::function<void(int)>& body, int output) {
   try {
     body(output);
     return 0;
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "tierbench: %s\n", memory_shortage().c_str());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tierbench: %s\n", error.what());
   } catch (...) {

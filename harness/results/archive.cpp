@@ -39,7 +39,8 @@ std::string line_of(const char* kind, const Record& record) {
   erase_if_empty(json, {"uncounted"});
   if constexpr (std::is_same_v<Record, Visit>) {
     for (Json& arm : json["arms"])
-      erase_if_empty(arm, {"counters", "profile", "counter_times", "disturbed", "path"});
+      erase_if_empty(arm,
+                     {"counters", "profile", "counter_times", "disturbed", "unchecked", "path"});
   }
   return json_line(std::move(json));
 }
@@ -166,6 +167,7 @@ std::string record_line(Visit visit) {
       for (double& ns : times) ns = significant(ns, digits);
     }
     arm.load_ms = significant(arm.load_ms, 2);
+    arm.check_ms = significant(arm.check_ms, 2);
   }
   return line_of("visit", visit);
 }

@@ -9,6 +9,7 @@
 #include "machine/process.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/name_text.h"
 #include "support/scratch_folder.h"
 #include "support/text.h"
 #include "vectors/checks.h"
@@ -75,7 +76,7 @@ void check_file(const std::filesystem::path& path, const std::vector<Variant>& v
       send_line(output, Line::kBadInput, error.what());
     }
   });
-  VectorNote note{.file = path.filename()};
+  VectorNote note{.file = name_as_text(path.filename().string())};
   while (const auto line = child.read_line(kSilentSeconds)) {
     const auto kind = static_cast<Line>(line->front());
     note.reason = line->substr(1);

@@ -88,7 +88,7 @@ def ratios(matrix: Matrix) -> Section:
 
 def _share(result: ArmResult) -> str:
     roof = result.roof.upper() if result.roof in REGIMES else "compute"
-    return f"{words.percent(result.roof_fraction)} of {roof}"
+    return words.roof_share(result.roof_fraction, roof)
 
 
 def _roofs_svg(lines: list[tuple[str, Cell]]) -> str:

@@ -23,6 +23,7 @@ def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     path = tmp_path / ACUTE
     path.mkdir()
     monkeypatch.setenv("TIERBENCH_CACHE", str(tmp_path / GRAVE))
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")  # which is strict, as in most locales
     return path
 
 
