@@ -161,6 +161,7 @@ std::string complete_model(Workload& w, const Format& format, const FilePaths& f
     const Model model = describe_model(w, files, w.layers);
     w.layers = model.config.layers;
     w.whole_layers = model.whole_layers;
+    if (!w.synthetic) w.experts = model.config.experts;  // a stored run cannot ask the file
     return has_matrix_in(model, format)
                ? ""
                : fmt::format("{} has no {} matrix to replace", w.model, format.name);

@@ -80,7 +80,7 @@ const QualityRecord* Evidence::quality(int cell) const {
 }
 
 bool Evidence::is_routed(const Workload& workload) const {
-  if (workload.level != Level::kModel) return workload.experts > 1;
+  if (workload.level != Level::kModel || workload.experts > 1) return workload.experts > 1;
   if (routed_models_.contains(workload.model)) return true;
   return workload.synthetic && std::ranges::count(shape_names(), workload.model) > 0 &&
          shape_config(workload.model).routed();

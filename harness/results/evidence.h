@@ -41,8 +41,8 @@ class Evidence {
 
   [[nodiscard]] const QualityRecord* quality(int cell) const;
 
-  // Whether the workload goes through routed experts. A `model` workload does not say so itself:
-  // its shape does, or a `gemm` cell of the same model.
+  // Whether the workload goes through routed experts. Where a `model` workload does not say so
+  // itself, its shape does, or a `gemm` cell of the same model.
   [[nodiscard]] bool is_routed(const Workload& workload) const;
 
  private:
