@@ -8,6 +8,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/guest_module.h"
+#include "variants/kernel_code.h"
 #include "variants/module.h"
 #include "variants/registry.h"
 
@@ -42,9 +43,10 @@ std::vector<Variant> kernels_of_file(ArmText shown, const fs::path& module, cons
     shown.kernel = variants.size() > 1 ? full_kernel_name(variant) : "";
     shown.tier = variant.tier->name;
     variant.id = shown.variant_text();
-    // Arms share weights by their layout's name, and two drafts may pack differently under one.
+    // Arms share weights by their layout's name. Two drafts, tiers, compilers or kernels of a file
+    // may pack differently under one.
     if (variant.kernel != nullptr && variant.kernel->pack != nullptr)
-      variant.layout += "-" + variant.source_hash;
+      variant.layout += "-" + packer_identity(variant);
   }
   return variants;
 }
@@ -100,6 +102,11 @@ Variant twin_in(const fs::path& module, const Variant& own, const std::string& i
   Variant twin = *found;
   twin.id = id;
   twin.source_hash = own.source_hash;
+  if (twin.kernel != nullptr && twin.kernel->pack != nullptr) {
+    const std::string packer = packer_identity(twin);
+    const bool agree = own.kernel->pack != nullptr && packer == packer_identity(own);
+    if (!agree) twin.layout += "-" + packer;
+  }
   return twin;
 }
 

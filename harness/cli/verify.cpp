@@ -226,7 +226,8 @@ int run_verify(const VerifyOptions& options) {
       .controls = run_controls(options.seed, proving.jobs),
   };
   if (options.json) {
-    fmt::print("{}\n", verification_json(result, options.seed).dump(2));
+    fmt::print("{}\n", verification_json(result, options.seed)
+                           .dump(2, ' ', false, Json::error_handler_t::replace));
   } else {
     print_verification(result, options.seed);
   }

@@ -45,9 +45,10 @@ class BuildCheck {
     if (!record_parity()) return;
     trace_paths([&](const ParityCase& shape) {
       if (shape.tokens > 1 && !has_tile) return TracedCall{proof_.trace.one_token};
+      announce_("vec_dot on " + shape.describe());
       const FloatOperands operands = traced_.make(shape);
       DotProduct product(*library_, operands.weights, operands.input, arena_);
-      return trace_second_call(shape, [&] { product.run(0); });
+      return trace_library_call(shape, [&] { product.run(0); });
     });
   }
 
@@ -72,9 +73,9 @@ class BuildCheck {
       TracedCall dense = trace_graph(shape, 1, repack);
       ParityCase routed = kSmallTracedTile;
       routed.tokens = std::min(shape.tokens, routed.tokens);
-      const std::string both =
-          dense.path.fingerprint + trace_graph(routed, 2, repack).path.fingerprint;
-      dense.path.fingerprint = hash_of(both);
+      TracedCall experts = trace_graph(routed, 2, repack);
+      if (!experts.refusal.empty()) return experts;
+      dense.path.fingerprint = hash_of(dense.path.fingerprint + experts.path.fingerprint);
       return dense;
     });
   }
@@ -114,25 +115,27 @@ class BuildCheck {
   }
 
   void trace_paths(const std::function<TracedCall(const ParityCase&)>& trace) {
-    announce_("the trace");
     const TracedCall token = trace(kTracedToken);
     proof_.trace = {
         .traced = token.refusal.empty(), .reason = token.refusal, .one_token = token.path};
     if (!proof_.trace.traced) return;
     const bool slow = token.path.instructions_per_32_weights > kSlowInstructionsPer32;
-    proof_.trace.tile = trace(slow ? kSmallTracedTile : kTracedTile).path;
+    const TracedCall tile = trace(slow ? kSmallTracedTile : kTracedTile);
+    proof_.trace = {.traced = tile.refusal.empty(),
+                    .reason = tile.refusal,
+                    .one_token = token.path,
+                    .tile = tile.path};
   }
 
   TracedCall trace_graph(const ParityCase& shape, int64_t experts, bool repack) {
+    announce_((experts > 1 ? "MUL_MAT_ID on " : "MUL_MAT on ") + shape.describe());
     const FloatOperands operands = traced_.make(shape, experts);
     GraphProduct product(*library_, operands.weights, batch_of(operands, 1), repack, arena_);
-    return trace_second_call(shape, [&] { product.run(operands.input.data(), operands.routing); });
+    return trace_library_call(shape, [&] { product.run(operands.input.data(), operands.routing); });
   }
 
-  // The first call may set things up.
-  TracedCall trace_second_call(const ParityCase& shape, const std::function<void()>& call) {
-    call();
-    return trace_call(code_around(library_->code()), shape, call);
+  TracedCall trace_library_call(const ParityCase& shape, const std::function<void()>& call) {
+    return trace_call(code_around(library_->code()), shape, announce_, call);
   }
 
   std::unique_ptr<shim::Library> library_;

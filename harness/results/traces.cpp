@@ -30,18 +30,68 @@ bool traces_agree(const Json& first, const Json& second, Phase phase) {
   return !fingerprint.is_null() && fingerprint == traced(second, path, "fingerprint");
 }
 
+// "q8_0/dot" of an id, as far as it names its kernel. A file's only kernel has no name there.
+std::string kernel_named_in(const std::string& id) {
+  if (!id.starts_with("file:"))
+    return id.find('/') == std::string::npos ? "" : id.substr(0, id.find_first_of("@+"));
+  const size_t name = id.rfind('#');
+  return name == std::string::npos ? ""
+                                   : id.substr(name + 1, id.find_first_of("@+", name) - name - 1);
+}
+
+bool variants_run_same_code(const Run& run, const CellVerdict& cell) {
+  const ArmInfo& baseline = run.arms.at(cell.baseline);
+  const ArmInfo& candidate = run.arms.at(cell.candidate);
+  if (baseline.variant == candidate.variant) return true;
+  if (baseline.source_hash != candidate.source_hash ||
+      baseline.activations != candidate.activations)
+    return false;
+  const Json& first = proof_of(run, cell.baseline);
+  const Json& second = proof_of(run, cell.candidate);
+  const bool traced_alike = traces_agree(first, second, cell.workload.phase);
+  // A trace is one small call, so without fingerprints it speaks only for one kernel's source.
+  if (!first.contains("code") || !second.contains("code"))
+    return traced_alike && kernel_named_in(baseline.variant) == kernel_named_in(candidate.variant);
+  if (!traced_alike && was_traced(run, cell.baseline) && was_traced(run, cell.candidate))
+    return false;
+  const auto agree = [&](const char* routine) {
+    const Json::json_pointer field(fmt::format("/code/{}", routine));
+    return first.contains(field) && second.contains(field) && first.at(field) == second.at(field);
+  };
+  // The `kernel` level does not time `prepare`. Nor `pack`, but the layout decides the speed.
+  return agree("multiply") && agree("pack") &&
+         (cell.workload.level == Level::kKernel || agree("prepare"));
+}
+
 // One folder's build and a copy of it have different names, but not different libraries.
+bool libraries_differ(const Run& run, const std::string& first, const std::string& second) {
+  return run.arms.at(first).source_hash != run.arms.at(second).source_hash;
+}
+
+bool has_level_above_kernel(const Run& run, const CellVerdict& cell) {
+  return std::ranges::any_of(run.plan.claims, [&](const Claim& claim) {
+    const auto is_above = [&](const Comparison& each) {
+      return each.headline() && run.plan.workload(each).level != Level::kKernel;
+    };
+    return claim.baseline == cell.baseline && claim.candidate == cell.candidate &&
+           claim.phase == cell.workload.phase && claim.scenario == cell.scenario &&
+           std::ranges::any_of(claim.comparisons, is_above);
+  });
+}
+
 bool builds_run_same_code(const Run& run, const CellVerdict& cell) {
   const Workload& w = cell.workload;
-  if (w.level == Level::kKernel)
-    return traces_agree(proof_of(run, cell.baseline), proof_of(run, cell.candidate), w.phase);
-  const bool graphs_agree = traces_agree(matrix_proof_of(run, cell.baseline),
-                                         matrix_proof_of(run, cell.candidate), w.phase);
-  if (run.arms.at(cell.baseline).source_hash == run.arms.at(cell.candidate).source_hash)
-    return graphs_agree && cell.baseline_result->path == cell.candidate_result->path;
+  const bool differ = libraries_differ(run, cell.baseline, cell.candidate);
+  // Different libraries are never the same code as a whole. Equal traces of vec_dot only leave the
+  // claim to the levels above, where a patch to repacking or threading shows.
+  if (w.level == Level::kKernel) {
+    return traces_agree(proof_of(run, cell.baseline), proof_of(run, cell.candidate), w.phase) &&
+           (!differ || has_level_above_kernel(run, cell));
+  }
   // A trace on one thread cannot see how a large product is divided, nor the rest of a model.
-  return w.level == Level::kGemm && graphs_agree && cell.verdict != Verdict::kWin &&
-         cell.verdict != Verdict::kLoss;
+  return !differ && cell.baseline_result->path == cell.candidate_result->path &&
+         traces_agree(matrix_proof_of(run, cell.baseline), matrix_proof_of(run, cell.candidate),
+                      w.phase);
 }
 
 std::string highest_feature(const Run& run, const std::string& arm) {
@@ -62,18 +112,36 @@ std::string spoken(std::string feature) {
   return feature;
 }
 
-std::string unreached_patch(const Run& run, const Claim& claim) {
+std::string what_was_compared(const Run& run, const Claim& claim) {
   const auto agree = [&](const auto& proof_by_arm) {
     return traces_agree(proof_by_arm(run, claim.baseline), proof_by_arm(run, claim.candidate),
                         claim.phase);
   };
-  if (claim.baseline == claim.candidate || !agree(proof_of) || !agree(matrix_proof_of)) return {};
-  const bool copies =
-      run.arms.at(claim.baseline).source_hash == run.arms.at(claim.candidate).source_hash;
+  const std::string& format = run.plan.workload(claim.comparisons.front()).format;
+  const bool differ = libraries_differ(run, claim.baseline, claim.candidate);
+  if (agree(proof_of) && agree(matrix_proof_of)) {
+    return fmt::format(
+        "both builds execute the same instructions for {} in vec_dot, MUL_MAT and MUL_MAT_ID{}",
+        format,
+        differ ? " on the small calls that were traced; their libraries differ, and other shapes, "
+                 "formats and ops were not compared"
+               : ": their libraries are identical");
+  }
+  const bool both_traced = was_traced(run, claim.baseline) && was_traced(run, claim.candidate);
+  if (!differ || both_traced) return {};
+  return fmt::format("the builds' libraries differ, and their code for {} was not compared",
+                     format);
+}
+
+std::string whole_engine(const Run& run, const Claim& claim, std::span<const CellVerdict> cells) {
+  const auto model = std::ranges::find_if(cells, [](const CellVerdict& cell) {
+    return cell.workload.level == Level::kModel && cell.ratio;
+  });
+  if (model == cells.end() || !libraries_differ(run, claim.baseline, claim.candidate)) return {};
   return fmt::format(
-      "both builds execute the same instructions for {} in vec_dot, MUL_MAT and MUL_MAT_ID: {}",
-      run.plan.workload(claim.comparisons.front()).format,
-      copies ? "their libraries are identical" : "a patch to its kernels was not reached");
+      "model times a build's whole engine, with every op and every format of the file, so its "
+      "ratio is not that of {} alone",
+      model->workload.format);
 }
 
 std::string requantizing(const Run& run, const std::string& arm) {
@@ -108,11 +176,7 @@ bool executes_same_code(const Run& run, const CellVerdict& cell) {
   if (is_build(baseline) && is_build(candidate)) return builds_run_same_code(run, cell);
   const bool groups = workload.level != Level::kKernel && workload.phase == Phase::kPrefill;
   if (groups && baseline.by_token != candidate.by_token) return false;
-  if (baseline.variant == candidate.variant) return true;
-  // A trace is one small call and cannot see cache blocking, so the sources must agree as well.
-  return baseline.source_hash == candidate.source_hash &&
-         baseline.activations == candidate.activations &&
-         traces_agree(proof_of(run, cell.baseline), proof_of(run, cell.candidate), workload.phase);
+  return variants_run_same_code(run, cell);
 }
 
 std::string shortfall_of(const Run& run, const std::string& arm) {
@@ -136,7 +200,11 @@ std::vector<std::string> build_notes(const Run& run, const Claim& claim,
   const auto add = [&](std::string note) {
     if (!note.empty() && std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
   };
-  add(unreached_patch(run, claim));
+  if (claim.baseline != claim.candidate && is_build(run.arms.at(claim.baseline)) &&
+      is_build(run.arms.at(claim.candidate))) {
+    add(what_was_compared(run, claim));
+    add(whole_engine(run, claim, cells));
+  }
   for (const std::string& arm : {claim.baseline, claim.candidate}) {
     if (!is_build(run.arms.at(arm))) continue;
     add(shortfall_of(run, arm));

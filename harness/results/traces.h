@@ -14,8 +14,8 @@ bool was_traced(const Run& run, const std::string& arm);
 // The cell has its verdict.
 bool executes_same_code(const Run& run, const CellVerdict& cell);
 
-// Where an arm is a ggml build: sentences on a patch that was not reached, a build that stays below
-// the CPU's tiers, one that requantizes, and the paths that were taken.
+// Where an arm is a ggml build: sentences on what code was compared and what `model` times, a build
+// that stays below the CPU's tiers, one that requantizes, and the paths that were taken.
 std::vector<std::string> build_notes(const Run& run, const Claim& claim,
                                      std::span<const CellVerdict> cells);
 

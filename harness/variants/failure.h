@@ -16,13 +16,16 @@ enum class Failure : uint8_t {
   kOverstatedExactness,  // the descriptor declares more than is measured
   kWrongQuantizer,
   kMissingInstruction,  // declared, but not executed
-  kForeignInstruction,  // executed, but outside the tier's features
+  kForeignInstruction,  // can execute, but is outside the tier's features
   kCrash,
   kHang,
+  kRace,          // right on one thread, and wrong on several
+  kFloatControl,  // it leaves rounding, flushing or traps changed
 };
 constexpr auto enum_names(Failure /*unused*/) {
   return names("none", "wrong_value", "wrong_exact_sum", "stray_write", "overstated_exactness",
-               "wrong_quantizer", "missing_instruction", "foreign_instruction", "crash", "hang");
+               "wrong_quantizer", "missing_instruction", "foreign_instruction", "crash", "hang",
+               "race", "float_control");
 }
 
 // Of a child that ended before it had answered.

@@ -57,14 +57,9 @@ std::string feature_of_set(std::string_view set) {
   return lower_case(set);
 }
 
-// Zydis 4.0 predates AVX-VNNI-INT8: three-byte VEX, map 0F38, W0, opcodes 50 and 51, and any
-// prefix but the 66 of vpdpbusd.
 std::optional<Instruction> decode_vnni_int8(std::span<const uint8_t> code) {
   constexpr std::array kByPrefix = {"vpdpbuud", "", "vpdpbsud", "vpdpbssd"};
-  if (code.size() < 5 || code[0] != 0xc4 || (code[1] & 0x1f) != 2 || (code[2] & 0x80) != 0 ||
-      (code[2] & 3) == 1 || (code[3] & 0xfe) != 0x50) {
-    return std::nullopt;
-  }
+  if (!is_vnni_int8(code)) return std::nullopt;
   return Instruction{
       .mnemonic = std::string(kByPrefix.at(code[2] & 3)) + (code[3] == 0x51 ? "s" : ""),
       .vector_bits = (code[2] & 4) != 0 ? 256 : 128,
@@ -92,6 +87,20 @@ constexpr auto kAarch64Opcodes = std::to_array<OpcodeMask>({
     {0xbfc0f400, 0x0f80e000, "sdot", "asimddp"},
     {0xbfe0fc00, 0x2e809400, "udot", "asimddp"},
     {0xbfc0f400, 0x2f80e000, "udot", "asimddp"},
+    {0xffe0fc00, 0x6e40ec00, "bfmmla", "bf16"},
+    {0xbfe0fc00, 0x2e40fc00, "bfdot", "bf16"},
+    {0xbfc0f400, 0x0f40f000, "bfdot", "bf16"},
+    {0xbfe0fc00, 0x2ec0fc00, "", "bf16"},      // bfmlal
+    {0xbfc0f400, 0x0fc0f000, "", "bf16"},      // bfmlal
+    {0xbffffc00, 0x0ea16800, "", "bf16"},      // bfcvtn
+    {0xbf60fc00, 0x0e20ec00, "", "asimdfhm"},  // fmlal, fmlsl
+    {0xbf60fc00, 0x2e20cc00, "", "asimdfhm"},  // fmlal2, fmlsl2
+    {0x9f60c400, 0x0e400400, "", "asimdhp"},   // arithmetic on vectors of f16
+    {0x9fc03400, 0x0f001000, "", "asimdhp"},   // the same by one element
+    {0xffe00c00, 0x1ee00800, "", "fphp"},      // arithmetic on one f16
+    {0xffc00000, 0x1fc00000, "", "fphp"},      // fmadd
+    {0xffc08000, 0xce000000, "", "sha3"},      // eor3, bcax
+    {0x9e000000, 0x80000000, "", "sme"},
     {0xbf20fc00, 0x0e20c000, "smull"},
     {0xbf20fc00, 0x2e20c000, "umull"},
     {0xbf20fc00, 0x0e208000, "smlal"},
@@ -115,6 +124,12 @@ constexpr auto kAarch64Opcodes = std::to_array<OpcodeMask>({
 
 }  // namespace
 
+// Three-byte VEX, map 0F38, W0, opcodes 50 and 51, and any prefix but the 66 of vpdpbusd.
+bool is_vnni_int8(std::span<const uint8_t> code) {
+  return code.size() >= 5 && code[0] == 0xc4 && (code[1] & 0x1f) == 2 && (code[2] & 0x80) == 0 &&
+         (code[2] & 3) != 1 && (code[3] & 0xfe) == 0x50;
+}
+
 Instruction decode_x86(std::span<const uint8_t> code) {
   if (auto instruction = decode_vnni_int8(code)) return *instruction;
   ZydisDecoder decoder;
@@ -129,6 +144,8 @@ Instruction decode_x86(std::span<const uint8_t> code) {
   Instruction instruction{.mnemonic = ZydisMnemonicGetString(decoded.mnemonic),
                           .vector_bits = decoded.avx.vector_length,
                           .feature = feature_of_set(ZydisISASetGetString(decoded.meta.isa_set))};
+  // Code that asks what the CPU has, such as libgcc's, executes it only where it exists.
+  if (decoded.mnemonic == ZYDIS_MNEMONIC_XGETBV) instruction.feature = "base";
   if (instruction.feature.starts_with("ss")) instruction.vector_bits = 128;
   // Mask and bit instructions use the VEX length field for other ends.
   if (decoded.meta.category == ZYDIS_CATEGORY_KMASK || instruction.feature.starts_with("bmi")) {

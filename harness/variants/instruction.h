@@ -17,6 +17,9 @@ struct Instruction {
   std::string identity;
 };
 
+// Whether `code` starts with one of AVX-VNNI-INT8, which Zydis 4.0 predates.
+bool is_vnni_int8(std::span<const uint8_t> code);
+
 // The instruction at the start of `code`.
 Instruction decode_x86(std::span<const uint8_t> code);
 Instruction decode_aarch64(uint32_t word);

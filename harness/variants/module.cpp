@@ -7,11 +7,12 @@
 #include <algorithm>
 #include <sstream>
 
-#include "machine/process.h"
+#include "machine/float_control.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/descriptor.h"
+#include "variants/watched_child.h"
 
 namespace tb {
 namespace {
@@ -22,9 +23,18 @@ const char* or_else(const char* text, const char* fallback) {
   return text != nullptr ? text : fallback;
 }
 
+// A constructor that throws ends the process, as one that crashes does.
+void* open_library(const std::string& file) noexcept {
+  // With -ffast-math, GCC links in a constructor that turns on the flushing of subnormals.
+  const FloatControl before = FloatControl::current();
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  before.restore();
+  return library;
+}
+
 // `shown` is the name for messages.
 const tb_module& load_contents(const std::string& file, const std::string& shown) {
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* library = open_library(file);
   if (library == nullptr) throw InputError(dlerror());
   const auto entry =
       reinterpret_cast<decltype(&tierbench_module)>(dlsym(library, "tierbench_module"));
@@ -114,14 +124,14 @@ Variant from_line(const std::string& line, const Tier& tier) {
 // begins with a tab, and an empty line shows that the child reached its end.
 std::vector<std::string> ask_child(const std::filesystem::path& path,
                                    const std::function<std::string()>& answer) {
-  Child child = Child::fork([&](int output) {
+  WatchedChild child("open " + path.string(), [&](const WatchedChild::Send& send) {
     std::string lines;
     try {
       lines = answer();
     } catch (const InputError& error) {
       lines = fmt::format("\t{}\n", error.what());
     }
-    write_all(output, lines + "\n", "a module's description");
+    send(lines);
   });
   std::vector<std::string> lines;
   while (const auto line = child.read_line(kDescribeSeconds)) {

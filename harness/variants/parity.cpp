@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdio>
-#include <set>
 
 #include "variants/parity_data.h"
 #include "variants/parity_oracle.h"
@@ -43,12 +42,14 @@ class ParityCheck {
     ++parity_.cases;
     const Operands operands = source_.make(shape);
     expected_ = expected_results(kernel_, operands);
-    differing_.clear();
+    differing_.assign(expected_.size() * expected_.front().size(), 0);
     run_placed(shape, operands, Position::kAtEnd, false);
-    run_placed(shape, operands, Position::kUnaligned, true);
-    if (shape.macs() <= kSmallCaseMacs) run_placed(shape, operands, Position::kAtStart, false);
-    parity_.results += std::ssize(expected_) * std::ssize(expected_.front());
-    parity_.differing += std::ssize(differing_);
+    if (!shape.once) {
+      run_placed(shape, operands, Position::kUnaligned, true);
+      if (shape.macs() <= kSmallCaseMacs) run_placed(shape, operands, Position::kAtStart, false);
+    }
+    parity_.results += std::ssize(differing_);
+    parity_.differing += std::ranges::count(differing_, 1);
   }
 
   [[nodiscard]] bool failed() const { return parity_.failure != Failure::kNone; }
@@ -71,12 +72,16 @@ class ParityCheck {
     const std::vector<float> results = call_.multiply();
     const std::string where = shape.describe() + (split ? ", unaligned and in pieces: " : ": ");
     if (!call_.stray_write().empty()) fail(Failure::kStrayWrite, where + call_.stray_write());
+    if (!call_.float_control_change().empty())
+      fail(Failure::kFloatControl, where + call_.float_control_change());
 
     for (int64_t t = 0; t < shape.tokens && !failed(); ++t) {
       const std::vector<Expected>& of_token = expected_[operands.tokens.order[t]];
       for (int64_t r = 0; r < shape.rows && !failed(); ++r) {
         const float result = results[t * shape.rows + r];
         const Expected& expected = of_token[operands.weights.order[r]];
+        if (std::bit_cast<uint32_t>(result) != std::bit_cast<uint32_t>(expected.reference))
+          differing_[operands.tokens.order[t] * of_token.size() + operands.weights.order[r]] = 1;
         if (const Failure failure = judge(shape, result, expected); failure != Failure::kNone) {
           fail(failure, where + "row " + std::to_string(r) + " of token " + std::to_string(t) +
                             " is " + digits(result) + "; the reference gives " +
@@ -87,9 +92,6 @@ class ParityCheck {
   }
 
   Failure judge(const ParityCase& shape, float result, const Expected& expected) {
-    if (std::bit_cast<uint32_t>(result) != std::bit_cast<uint32_t>(expected.reference)) {
-      differing_.insert(&expected);
-    }
     const double error = std::fabs(result - expected.sum);
     if (expected.magnitude > 0 && std::isfinite(error)) {
       parity_.worst_error = std::max(parity_.worst_error, error / expected.magnitude);
@@ -112,7 +114,7 @@ class ParityCheck {
   OperandSource source_;
   GuardedCall call_;
   std::vector<std::vector<Expected>> expected_;
-  std::set<const Expected*> differing_;
+  std::vector<uint8_t> differing_;  // 1 for each of those that a result has differed from
   Parity parity_;
 };
 

@@ -2,7 +2,7 @@
 //
 // The parity*.cpp files need only the formats and the standard library, so that they can be linked
 // into a small program for an emulated machine. A kernel that leaves its buffers crashes the
-// caller.
+// caller, and one that throws gives it a KernelFault.
 #pragma once
 
 #include <tierbench/kernel.h>

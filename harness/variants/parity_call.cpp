@@ -1,14 +1,53 @@
 #include "variants/parity_call.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstring>
+
+#include "machine/float_control.h"
 
 namespace tb {
 namespace {
 
 constexpr size_t kPromisedAlignment = 64;
+// No case needs a tenth of this. More is a mistake in a size function, and no lack of memory.
+constexpr size_t kLargestBuffer = size_t{8} << 30;
 
 }  // namespace
+
+bool address_space_is_limited() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+void call_kernel(const char* routine, const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const std::exception& error) {
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr && address_space_is_limited()) throw;
+    throw KernelFault(std::string(routine) + " threw " + error.what());
+  }
+}
+
+void GuardedCall::call(const char* routine, const std::function<void()>& body) {
+  const FloatControl before = FloatControl::current();
+  call_kernel(routine, body);
+  const FloatControl after = FloatControl::current();
+  before.restore();
+  const std::string change = after.change_from(before);
+  if (!change.empty() && float_control_change_.empty())
+    float_control_change_ = std::string(routine) + " " + change;
+}
+
+size_t GuardedCall::size_from(const char* routine, size_t (*bytes)(int64_t, int64_t),
+                              int64_t count) {
+  size_t size = 0;
+  call(routine, [&] { size = bytes(count, product_.k); });
+  if (size > kLargestBuffer)
+    throw KernelFault(std::string(routine) + " asked for " + std::to_string(size) + " bytes");
+  return size;
+}
 
 void GuardedCall::load(const Operands& operands, Position position, bool split) {
   position_ = position;
@@ -34,9 +73,9 @@ void GuardedCall::load_weights(const RowList& rows) {
   }
   plain_.seal();
   if (kernel_.pack != nullptr) {
-    const Bytes packed =
-        packed_.place(kernel_.packed_bytes(rows.size(), product_.k), kPromisedAlignment, position_);
-    kernel_.pack(weights_.data(), rows.size(), product_.k, packed.data());
+    const Bytes packed = packed_.place(size_from("packed_bytes", kernel_.packed_bytes, rows.size()),
+                                       kPromisedAlignment, position_);
+    call("pack", [&] { kernel_.pack(weights_.data(), rows.size(), product_.k, packed.data()); });
     expect_clean(packed_.margins_intact(), "pack writes outside its buffer");
     packed_.seal();
     weights_ = packed;
@@ -62,7 +101,7 @@ void GuardedCall::load_tokens(const RowList& tokens) {
 // Scratch sized for a longer list must serve too, so this takes the least of several sizes.
 void GuardedCall::place_scratch() {
   if (kernel_.scratch_bytes == nullptr) return;
-  size_t size = kernel_.scratch_bytes(product_.tokens.count, product_.k);
+  size_t size = size_from("scratch_bytes", kernel_.scratch_bytes, product_.tokens.count);
   for (const int64_t more : {1, 32, 512}) {
     size = std::min(size, kernel_.scratch_bytes(product_.tokens.count + more, product_.k));
   }
@@ -71,10 +110,13 @@ void GuardedCall::place_scratch() {
 
 Bytes GuardedCall::prepare() {
   if (kernel_.prepare == nullptr) return {};
-  const Bytes prepared = prepared_.place(kernel_.prepared_bytes(product_.tokens.count, product_.k),
-                                         kPromisedAlignment, position_);
-  for (const auto& [begin, end] : pieces(product_.tokens.count, kernel_.token_granule)) {
-    kernel_.prepare(product_.tokens, product_.k, begin, end, prepared.data());
+  const Bytes prepared =
+      prepared_.place(size_from("prepared_bytes", kernel_.prepared_bytes, product_.tokens.count),
+                      kPromisedAlignment, position_);
+  for (const auto& piece : pieces(product_.tokens.count, kernel_.token_granule)) {
+    call("prepare", [&] {
+      kernel_.prepare(product_.tokens, product_.k, piece.first, piece.second, prepared.data());
+    });
   }
   expect_clean(prepared_.margins_intact(), "prepare writes outside its buffer");
   prepared_.seal();
@@ -95,7 +137,7 @@ void GuardedCall::multiply_rows(int64_t begin, int64_t end, std::vector<float>& 
   tb_product piece = product_;
   piece.row_begin = begin;
   piece.row_end = end;
-  kernel_.multiply(&piece);
+  call("multiply", [&] { kernel_.multiply(&piece); });
 
   const size_t bytes = (end - begin) * sizeof(float);
   for (int64_t t = 0; t < piece.tokens.count; ++t) {

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +32,16 @@ struct Operands {
   RowList tokens;
 };
 
+// A routine of the kernel has thrown, or has asked for a size that cannot be meant.
+struct KernelFault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+bool address_space_is_limited();
+
+// Turns what the routine throws into a KernelFault, unless a limit that the user set explains it.
+void call_kernel(const char* routine, const std::function<void()>& call);
+
 class GuardedCall {
  public:
   GuardedCall(const tb_kernel& kernel, uint64_t seed) : kernel_(kernel), random_(seed) {}
@@ -51,7 +63,13 @@ class GuardedCall {
   // The first write seen where none belongs; empty if there was none.
   [[nodiscard]] const std::string& stray_write() const { return stray_write_; }
 
+  // The first routine that left the floating-point control state changed, and how; empty if none.
+  // The state is restored after each call.
+  [[nodiscard]] const std::string& float_control_change() const { return float_control_change_; }
+
  private:
+  void call(const char* routine, const std::function<void()>& body);
+  size_t size_from(const char* routine, size_t (*bytes)(int64_t, int64_t), int64_t count);
   void load_weights(const RowList& rows);
   void load_tokens(const RowList& tokens);
   void place_scratch();
@@ -69,6 +87,7 @@ class GuardedCall {
   Bytes output_;
   tb_product product_{};
   std::string stray_write_;
+  std::string float_control_change_;
 };
 
 }  // namespace tb

@@ -15,8 +15,11 @@ constexpr std::array kDataKinds = {DataKind::kExtreme, DataKind::kExactSums, Dat
 constexpr std::array kDataNames = {"extreme", "exactly summable", "raw-byte", "quantized",
                                    "heavy-tailed"};
 
-constexpr int64_t kLongestRow = 17408;      // Bonsai-27B's feed-forward width
+constexpr int64_t kLongRow = 17408;         // Bonsai-27B's feed-forward width
+constexpr int64_t kLongestRow = 53248;      // Llama-3.1-405B's
 constexpr int64_t kTallestMatrix = 151669;  // Bonsai's vocabulary, which no granule divides
+// Every remainder of up to 16 blocks, after a loop that is unrolled up to 32 times.
+constexpr int64_t kEveryLengthUpTo = 32 + 16;
 
 class CaseList {
  public:
@@ -25,10 +28,17 @@ class CaseList {
 
   void add_lengths() {
     for (const int64_t blocks : {1, 2, 3, 4, 5, 7, 8, 9, 17, 18, 48, 128}) {
-      if (blocks * block_ < kLongestRow) add_length(blocks * block_);
+      if (blocks * block_ < kLongRow) add_length(blocks * block_);
     }
     for (const int64_t k : {1536, 4096, 5120, 16640}) add_length(k);
-    for (const DataKind data : kDataKinds) add_both_paths(data, kLongestRow);
+    for (const DataKind data : kDataKinds) add_both_paths(data, kLongRow);
+    add_both_paths_once(DataKind::kExtreme, kLongestRow);
+    add_both_paths_once(DataKind::kExactSums, kLongestRow);
+    for (int64_t blocks = 1; blocks <= kEveryLengthUpTo; ++blocks) {
+      const auto has_it = [&](const ParityCase& shape) { return shape.k == blocks * block_; };
+      if (std::ranges::none_of(cases_, has_it))
+        add_both_paths_once(DataKind::kExactSums, blocks * block_);
+    }
   }
 
   // Every remainder of the granules, on an odd number of blocks.
@@ -43,13 +53,18 @@ class CaseList {
     }
   }
 
-  // Past the sizes at which kernels block for the caches, along each axis in turn.
+  // Past the sizes at which kernels block for the caches, along each axis in turn and then
+  // along several.
   void add_large_shapes() {
     cases_.push_back({DataKind::kExactSums, some_rows(), 2304, 70});
     cases_.push_back({DataKind::kQuantized, some_rows(), 1280, 260});
     cases_.push_back({DataKind::kExactSums, some_rows(), block_, 1030});
     cases_.push_back({DataKind::kExactSums, 531, 4352, many_tokens()});
     cases_.push_back({DataKind::kHeavyTailed, kTallestMatrix, block_, 1});
+    cases_.push_back({DataKind::kExactSums, 259, 256, 131});
+    cases_.push_back({DataKind::kExactSums, 1027, block_, 35, true});
+    cases_.push_back({DataKind::kExactSums, 67, block_, 515, true});
+    cases_.push_back({DataKind::kExactSums, 67, 2304, 67, true});
   }
 
   std::vector<ParityCase> in_order() const {
@@ -73,6 +88,13 @@ class CaseList {
   void add_both_paths(DataKind data, int64_t k) {
     cases_.push_back({data, some_rows(), k, 1});
     cases_.push_back({data, some_rows(), k, many_tokens()});
+  }
+
+  // One whole granule and one more row are enough to show a fault that depends on K.
+  void add_both_paths_once(DataKind data, int64_t k) {
+    const int64_t rows = std::max(kernel_.row_granule, 4) + 1;
+    cases_.push_back({data, rows, k, 1, true});
+    cases_.push_back({data, rows, k, kernel_.tile_tokens + 1, true});
   }
 
   // Long rows are dear, so they take turns with the kinds of data that cannot show one element.

@@ -25,6 +25,7 @@ struct ParityCase {
   int64_t rows = 0;
   int64_t k = 0;
   int64_t tokens = 0;
+  bool once = false;  // whole, and not again in pieces or in other positions
 
   [[nodiscard]] int64_t macs() const { return rows * k * tokens; }
   [[nodiscard]] std::string describe() const;

@@ -117,7 +117,10 @@ Row OperandSource::weight_row(DataKind data, int64_t k) {
       std::memcpy(&row[at], block->data(), block->size());
     }
   } else {
-    for (std::byte& byte : row) byte = static_cast<std::byte>(random_.next());
+    for (size_t at = 0; at < row.size(); at += sizeof(uint64_t)) {
+      const uint64_t bytes = random_.next();
+      std::memcpy(&row[at], &bytes, std::min(sizeof bytes, row.size() - at));
+    }
   }
   if (weights_avoid_minus_128_) std::ranges::replace(row, std::byte{0x80}, std::byte{0x81});
   set_scales(weights_, row, [&] { return scale_for(data); });
@@ -163,7 +166,8 @@ std::vector<int8_t> OperandSource::token_codes(DataKind data, int64_t k) {
       const std::array<int64_t, 4> low = {0, 1, i % 2, draw(2)};
       code = low.at(sign_pattern) != 0 ? lowest_activation_ : 127;
     } else if (data == DataKind::kExactSums) {
-      code = (1 + draw(amplitude)) * (2 * draw(2) - 1);  // never 0, so that every weight counts
+      code = draw(2 * amplitude) - amplitude;
+      code += static_cast<int>(code >= 0);  // never 0, so that every weight counts
     } else {
       code = lowest_activation_ + draw(128 - lowest_activation_);
     }
@@ -188,6 +192,7 @@ int OperandSource::exact_amplitude(int64_t k) const {
   const auto length = static_cast<double>(k);
   // Signs are random, so sums grow as sqrt(K). The largest weight is well above the typical one
   // even with a kernel's offset added, which puts this limit over 12 standard deviations away.
+  // Q6_K reaches the least code, 1, at K = 16384, and still has 10 deviations at K = 53248.
   const double signed_limit = room / (8 * largest_weight_ * std::sqrt(length));
   // Table kernels also sum magnitudes, and double them.
   const double magnitude_limit = room / (4 * length);

@@ -1,8 +1,10 @@
 #include "variants/parity_oracle.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "formats/catalogue.h"
 #include "formats/half.h"
@@ -32,6 +34,31 @@ std::vector<float> block_peaks(const Format& format, const Row& row,
   return peaks;
 }
 
+// In eight chains of additions, which run side by side. `count` is a multiple of 8.
+template <class Term>
+double sum_of(size_t count, const Term& term) {
+  std::array<double, 8> sums{};
+  for (size_t i = 0; i < count; i += sums.size()) {
+#pragma GCC unroll 8
+    for (size_t chain = 0; chain < sums.size(); ++chain) sums[chain] += term(i + chain);
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+struct TokenValues {
+  TokenValues(std::vector<float> all, size_t block) : values(std::move(all)) {
+    for (size_t first = 0; first < values.size(); first += block) {
+      const float* x = &values[first];
+      magnitudes.push_back(sum_of(block, [&](size_t i) { return std::fabs(x[i]); }));
+      squares.push_back(sum_of(block, [&](size_t i) { return double{x[i]} * x[i]; }));
+    }
+  }
+
+  std::vector<float> values;
+  std::vector<double> magnitudes;  // summed over each block of the weights
+  std::vector<double> squares;
+};
+
 }  // namespace
 
 std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
@@ -39,10 +66,10 @@ std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
   const Format& weights = *find_format(kernel.weight_format);
   const Format& activations = *find_format(kernel.activation_format);
   const ReferenceDot reference = find_reference_dot(weights, activations);
-  std::vector<std::vector<float>> tokens;
+  std::vector<TokenValues> tokens;
   tokens.reserve(operands.tokens.distinct.size());
   for (const Row& token : operands.tokens.distinct) {
-    tokens.push_back(dequantized(activations, token, operands.k));
+    tokens.emplace_back(dequantized(activations, token, operands.k), weights.block_elements);
   }
 
   std::vector<std::vector<Expected>> results(tokens.size());
@@ -51,13 +78,12 @@ std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
     const std::vector<float> peaks = block_peaks(weights, row, values);
     for (size_t t = 0; t < tokens.size(); ++t) {
       Expected expected{reference(row.data(), operands.tokens.distinct[t].data(), operands.k)};
-      size_t i = 0;
-      for (const double peak : peaks) {
-        for (const size_t end = i + weights.block_elements; i < end; ++i) {
-          expected.sum += static_cast<double>(values[i]) * tokens[t][i];
-          expected.magnitude += peak * std::fabs(tokens[t][i]);
-          expected.squares += peak * tokens[t][i] * peak * tokens[t][i];
-        }
+      const TokenValues& token = tokens[t];
+      expected.sum =
+          sum_of(values.size(), [&](size_t i) { return double{values[i]} * token.values[i]; });
+      for (size_t b = 0; b < peaks.size(); ++b) {
+        expected.magnitude += peaks[b] * token.magnitudes[b];
+        expected.squares += peaks[b] * token.squares[b] * peaks[b];
       }
       results[t].push_back(expected);
     }

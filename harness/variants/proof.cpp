@@ -5,9 +5,10 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "machine/process.h"
-#include "support/files.h"
+#include "variants/concurrency.h"
+#include "variants/parity_call.h"
 #include "variants/registry.h"
+#include "variants/watched_child.h"
 
 namespace tb {
 namespace {
@@ -21,30 +22,53 @@ bool record(Proof& proof, Failure failure, const std::string& reason) {
   return proof.failure == Failure::kNone;
 }
 
-// A child that writes one line before each step, and the finished proof as JSON.
+// Each line from a proof's child begins with one of these.
+constexpr char kStepMark = '-';      // then the step that comes next
+constexpr char kSteppingMark = '~';  // then the proof so far, which stands if the trace fails
+constexpr char kFinishedMark = '=';  // then the proof
+
+// JSON holds only UTF-8, which a file's name in the id or a kernel's text need not be.
+std::string proof_line(char mark, Proof proof) {
+  record(proof, proof.trace.failure, proof.trace.reason);
+  return mark + to_json(proof).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void run_checks(Proof& proof, const Checks& checks, const WatchedChild::Send& send) {
+  std::string last_step;
+  try {
+    checks(proof, [&](const std::string& step) {
+      last_step = step;
+      send(step == kStepping ? proof_line(kSteppingMark, proof) : kStepMark + step);
+    });
+  } catch (const KernelFault& fault) {
+    record(proof, Failure::kCrash, fmt::format("{} on {}", fault.what(), last_step));
+  }
+  send(proof_line(kFinishedMark, proof));
+}
+
 class RunningProof {
  public:
   RunningProof(Proof blank, const Checks& checks) : proof_(std::move(blank)) {
     if (!checks) return;
-    child_.emplace(Child::fork([&](int output) {
-      const Announce send = [&](const std::string& line) {
-        write_all(output, line + "\n", "a proof's progress");
-      };
-      checks(proof_, send);
-      send(to_json(proof_).dump());
-    }));
+    child_.emplace("prove " + proof_.id,
+                   [&](const WatchedChild::Send& send) { run_checks(proof_, checks, send); });
   }
 
   Proof finish(uint64_t seed, double silent_seconds) {
     if (!child_) return proof_;
-    std::string last_line = "its start";
+    std::string last_line = kStepMark + std::string("its start");
     while (auto line = child_->read_line(silent_seconds)) last_line = std::move(*line);
     const Exit exit = child_->wait();
-    if (last_line.starts_with('{')) {
-      proof_ = proof_from_json(Json::parse(last_line));
+    const std::string content = last_line.substr(1);
+    if (last_line.starts_with(kStepMark)) {
+      record(proof_, failure_of(exit), fmt::format("{} on {}", exit.describe(), content));
     } else {
-      record(proof_, failure_of(exit), fmt::format("{} on {}", exit.describe(), last_line));
+      std::string id = std::move(proof_.id);
+      proof_ = proof_from_json(Json::parse(content));
+      proof_.id = std::move(id);
     }
+    if (last_line.starts_with(kSteppingMark))
+      proof_.trace = {.reason = "the trace " + exit.describe()};
     const bool passed = proof_.failure == Failure::kNone;
     proof_.status = passed ? ProofStatus::kPass : ProofStatus::kFail;
     if (!passed) proof_.reason += fmt::format(" (replay with verify --seed {})", seed);
@@ -53,7 +77,7 @@ class RunningProof {
 
  private:
   Proof proof_;
-  std::optional<Child> child_;
+  std::optional<WatchedChild> child_;
 };
 
 void check_quantizer_of(Proof& proof, const Announce& announce, const tb_quantizer& quantizer,
@@ -64,6 +88,27 @@ void check_quantizer_of(Proof& proof, const Announce& announce, const tb_quantiz
   if (!problem.empty()) record(proof, Failure::kWrongQuantizer, subject + " on " + problem);
 }
 
+void check_variant(Proof& proof, const Announce& announce, const Variant& variant,
+                   const tb_quantizer& quantizer, uint64_t seed) {
+  const tb_kernel& kernel = *variant.kernel;
+  // First, so that the failure is the same on a CPU that would crash on the instruction.
+  const std::optional<KernelCode> code = variant.emulated ? std::nullopt : examine_code(variant);
+  if (code) proof.code = code->fingerprints;
+  if (code && !code->foreign_instruction.empty()) {
+    record(proof, Failure::kForeignInstruction, code->foreign_instruction);
+    return;
+  }
+  proof.parity = check_parity(kernel, seed, {.announce = announce});
+  if (!record(proof, proof.parity.failure, proof.parity.reason)) return;
+  const bool may_have_state = code ? code->has_state : !variant.emulated;
+  const std::string race = find_race(kernel, seed, may_have_state, announce);
+  if (!race.empty()) record(proof, Failure::kRace, race);
+  if (!race.empty() || variant.emulated) return;
+  check_quantizer_of(proof, announce, quantizer, seed);
+  // Last, since nothing follows a trace that fails.
+  if (proof.failure == Failure::kNone) trace_kernel(kernel, *variant.tier, announce, proof.trace);
+}
+
 RunningProof start_proof(const Variant& variant, uint64_t seed) {
   Proof blank{.id = variant.id, .emulated = variant.emulated, .reason = variant.unavailable};
   blank.trace.reason = variant.emulated ? "emulated" : "parity has not passed";
@@ -72,13 +117,7 @@ RunningProof start_proof(const Variant& variant, uint64_t seed) {
 
   const tb_quantizer& quantizer = best_quantizer(*variant.activations);
   return {blank, [&](Proof& proof, const Announce& announce) {
-            proof.parity = check_parity(*variant.kernel, seed, {.announce = announce});
-            if (!record(proof, proof.parity.failure, proof.parity.reason)) return;
-            if (variant.emulated) return;
-            announce("the trace");
-            proof.trace = trace_kernel(*variant.kernel, *variant.tier);
-            if (!record(proof, proof.trace.failure, proof.trace.reason)) return;
-            check_quantizer_of(proof, announce, quantizer, seed);
+            check_variant(proof, announce, variant, quantizer, seed);
           }};
 }
 
@@ -99,8 +138,8 @@ std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed
   return proofs;
 }
 
-Proof prove_with(Proof blank, const Checks& checks, uint64_t seed) {
-  return RunningProof(std::move(blank), checks).finish(seed, ProofOptions{}.silent_seconds);
+Proof prove_with(Proof blank, const Checks& checks, uint64_t seed, const ProofOptions& options) {
+  return RunningProof(std::move(blank), checks).finish(seed, options.silent_seconds);
 }
 
 std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed) {

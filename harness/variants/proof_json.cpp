@@ -4,6 +4,7 @@
 namespace tb {
 
 TB_JSON_FIELDS(TracedPath, k, instructions_per_32_weights, highest_isa, vector_bits, fingerprint)
+TB_JSON_FIELDS(CodeFingerprints, multiply, prepare, pack)
 
 namespace {
 
@@ -22,17 +23,19 @@ Trace trace_from_json(const Json& json) {
 }  // namespace
 
 Json to_json(const Proof& proof) {
-  return {{"id", proof.id},
-          {"status", proof.status},
-          {"how", proof.emulated ? "emulated" : "native"},
-          {"failure", proof.failure},
-          {"reason", proof.reason},
-          {"parity",
-           {{"cases", proof.parity.cases},
-            {"results", proof.parity.results},
-            {"differing", proof.parity.differing},
-            {"worst_error", proof.parity.worst_error}}},
-          {"trace", trace_json(proof.trace)}};
+  Json json = {{"id", proof.id},
+               {"status", proof.status},
+               {"how", proof.emulated ? "emulated" : "native"},
+               {"failure", proof.failure},
+               {"reason", proof.reason},
+               {"parity",
+                {{"cases", proof.parity.cases},
+                 {"results", proof.parity.results},
+                 {"differing", proof.parity.differing},
+                 {"worst_error", proof.parity.worst_error}}},
+               {"trace", trace_json(proof.trace)}};
+  if (proof.code) json["code"] = *proof.code;
+  return json;
 }
 
 Proof proof_from_json(const Json& json) {
@@ -46,7 +49,8 @@ Proof proof_from_json(const Json& json) {
                      .results = parity.at("results"),
                      .differing = parity.at("differing"),
                      .worst_error = parity.at("worst_error")},
-          .trace = trace_from_json(json.at("trace"))};
+          .trace = trace_from_json(json.at("trace")),
+          .code = json.value("code", Json()).get<std::optional<CodeFingerprints>>()};
 }
 
 }  // namespace tb

@@ -60,6 +60,17 @@ std::vector<Executed> decode_steps(Code code, const Steps& steps) {
   return executed;
 }
 
+// The first call may set things up, and shows whether the call itself crashes or hangs.
+Steps step_second_call(Code code, const Announce& announce, const std::function<void()>& call) {
+  call();
+  announce(kStepping);
+  try {
+    return step_through(code, call);
+  } catch (const std::runtime_error& error) {
+    return {.refusal = error.what()};
+  }
+}
+
 std::string why_none_executed(const Steps& steps) {
   return steps.refusal.empty() ? "this system ignores single-stepping" : steps.refusal;
 }
@@ -72,20 +83,21 @@ bool is_declared_as(const Instruction& instruction, std::string_view declared) {
 
 class Tracer {
  public:
-  Tracer(const tb_kernel& kernel, const Tier& tier)
+  Tracer(const tb_kernel& kernel, const Tier& tier, const Announce& announce, Trace& trace)
       : kernel_(kernel),
         tier_(tier),
+        announce_(announce),
+        trace_(trace),
         code_(code_around(reinterpret_cast<const void*>(kernel.multiply))),
         source_(kernel, kTraceSeed),
         call_(kernel, kTraceSeed) {}
 
-  Trace run() {
+  void run() {
     const bool has_tile = kernel_.tile_tokens > 1;
     trace_.one_token = trace_multiply(1, !has_tile);
-    if (!trace_.traced) return trace_;
+    if (!trace_.traced) return;
     trace_.tile = has_tile ? trace_multiply(kernel_.tile_tokens, true) : trace_.one_token;
     if (kernel_.prepare != nullptr) trace_prepare();
-    return trace_;
   }
 
  private:
@@ -93,7 +105,8 @@ class Tracer {
     ParityCase shape{DataKind::kQuantized, kernel_.row_granule, kTracedLength, tokens};
     while (shape.macs() > kMostTracedMacs && shape.k > kLeastTracedLength) shape.k /= 2;
     load(shape);
-    const std::vector<Executed> executed = step([&] { kernel_.multiply(&call_.product()); });
+    const std::vector<Executed> executed =
+        step("multiply", [&] { kernel_.multiply(&call_.product()); });
     if (!trace_.traced) return {};
 
     const std::string where =
@@ -111,20 +124,23 @@ class Tracer {
     void* aligned = writable.place(prepared.size(), 1, Position::kAtStart).data();
     const tb_product& product = call_.product();
     require_within_tier(
-        step([&] { kernel_.prepare(product.tokens, product.k, 0, product.tokens.count, aligned); }),
+        step("prepare",
+             [&] { kernel_.prepare(product.tokens, product.k, 0, product.tokens.count, aligned); }),
         "in prepare");
   }
 
   Bytes load(const ParityCase& shape) {
+    announce_(shape.describe());
     call_.load(source_.make(shape));
     return call_.prepare();
   }
 
-  std::vector<Executed> step(const std::function<void()>& call) {
-    const Steps steps = step_through(code_, call);
+  std::vector<Executed> step(const char* routine, const std::function<void()>& call) {
+    const Steps steps = step_second_call(code_, announce_, [&] { call_kernel(routine, call); });
     std::vector<Executed> executed = decode_steps(code_, steps);
     trace_.traced = !executed.empty();
-    if (!trace_.traced) trace_.reason = why_none_executed(steps);
+    if (!trace_.traced && trace_.failure == Failure::kNone)
+      trace_.reason = why_none_executed(steps);
     return executed;
   }
 
@@ -159,18 +175,23 @@ class Tracer {
 
   const tb_kernel& kernel_;
   const Tier& tier_;
+  const Announce& announce_;
+  Trace& trace_;
   Code code_;
   OperandSource source_;
   GuardedCall call_;
-  Trace trace_;
 };
 
 }  // namespace
 
-Trace trace_kernel(const tb_kernel& kernel, const Tier& tier) { return Tracer(kernel, tier).run(); }
+void trace_kernel(const tb_kernel& kernel, const Tier& tier, const Announce& announce,
+                  Trace& trace) {
+  Tracer(kernel, tier, announce, trace).run();
+}
 
-TracedCall trace_call(Code code, const ParityCase& shape, const std::function<void()>& call) {
-  const Steps steps = step_through(code, call);
+TracedCall trace_call(Code code, const ParityCase& shape, const Announce& announce,
+                      const std::function<void()>& call) {
+  const Steps steps = step_second_call(code, announce, call);
   const std::vector<Executed> executed = decode_steps(code, steps);
   if (executed.empty()) return {.refusal = why_none_executed(steps)};
   return {summarize(executed, shape)};

@@ -102,6 +102,12 @@ class Trace(Record):
     tile: TracedPath | None = None
 
 
+class CodeFingerprints(Record):
+    multiply: Text
+    prepare: Text
+    pack: Text
+
+
 class Proof(Record):
     id: Text
     status: Literal["pass", "fail", "not_run"]
@@ -110,6 +116,7 @@ class Proof(Record):
     reason: Text
     parity: Parity
     trace: Trace
+    code: CodeFingerprints | None = None
 
 
 class CellArm(Record):

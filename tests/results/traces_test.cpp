@@ -39,14 +39,65 @@ TEST(BuildTraces, ARepackingPatchLeavesTheKernelLevelOutOfTheChain) {
   const auto made = two_builds({"same", "plain"}, {"same", "repacked"}, {1, 1.5, 1.4});
   EXPECT_TRUE(made.cell(0).has_flag("same_code"));
   EXPECT_EQ(made.claim().outcome, Outcome::kSurvives);
-  EXPECT_TRUE(made.claim().notes.empty());
+  EXPECT_THAT(made.claim().notes, testing::ElementsAre(HasSubstr("whole engine")));
 }
 
-TEST(BuildTraces, APatchThatIsNotReachedIsSaidToBe) {
-  const auto made = two_builds({"a", "b"}, {"a", "b"}, {1, 1, 1});
-  EXPECT_TRUE(made.cell(1).has_flag("same_code"));
-  EXPECT_FALSE(made.cell(2).has_flag("same_code"));
-  EXPECT_THAT(made.claim().notes, Contains(HasSubstr("was not reached")));
+TEST(BuildTraces, AWinElsewhereInTheEngineIsNotPutDownToTheFormat) {
+  const auto made = two_builds({"a", "b"}, {"a", "b"}, {1, 1, 1.5});
+  EXPECT_FALSE(made.cell(1).has_flag("same_code"));
+  EXPECT_EQ(made.claim().outcome, Outcome::kOpen);
+  EXPECT_THAT(made.claim().notes,
+              testing::ElementsAre(HasSubstr("other shapes, formats and ops were not compared"),
+                                   HasSubstr("its ratio is not that of q8_0 alone")));
+}
+
+TEST(BuildTraces, OnlyIdenticalLibrariesAreTheSameCodeAtEveryLevel) {
+  for (const size_t levels : {1, 2, 3}) {
+    auto made = two_builds({"a", "b"}, {"a", "b"}, {1, 1, 1});
+    made.run.plan.claims[0].comparisons.resize(levels);
+    EXPECT_NE(made.claim().outcome, Outcome::kSameCode) << levels;
+    made.run.arms["candidate"].source_hash = "baseline";
+    EXPECT_EQ(made.claim().outcome, Outcome::kSameCode) << levels;
+  }
+}
+
+TEST(BuildTraces, AFormatWithoutATraceIsSaidNotToBeCompared) {
+  auto made = two_builds({"a", "b"}, {"a", "b"}, {1, 1, 1.5});
+  for (auto& [id, proof] : made.run.proofs) proof["trace"] = {{"traced", false}};
+  EXPECT_THAT(made.claim().notes, Contains(HasSubstr("code for q8_0 was not compared")));
+}
+
+// For each level, whether two variants of one source that trace alike are flagged.
+std::vector<bool> flagged(const std::array<std::string, 2>& ids, const std::array<Json, 2>& code) {
+  test::MadeUpRun made{{Level::kKernel, 1}, {Level::kGemm, 1}, {Level::kModel, 1}};
+  for (const int i : {0, 1}) {
+    made.run.arms[i == 0 ? "baseline" : "candidate"] = {.variant = ids[i], .source_hash = "one"};
+    made.run.proofs[ids[i]] = made.run.proofs["baseline"];
+    if (!code[i].is_null()) made.run.proofs[ids[i]]["code"] = code[i];
+  }
+  std::vector<bool> flags;
+  for (const CellVerdict& cell : judge(made.run).cells) flags.push_back(cell.has_flag("same_code"));
+  return flags;
+}
+
+TEST(VariantCode, ALevelIsTheSameCodeOnlyIfAllThatDecidesItsSpeedIs) {
+  const auto differing_in = [](const char* routine) {
+    const Json code = {{"multiply", "m"}, {"prepare", "p"}, {"pack", "w"}};
+    Json other = code;
+    other[routine] = "other";
+    return flagged({"file:k.c#q8_0/a@avx2", "file:k.c#q8_0/b@avx2"}, {code, other});
+  };
+  EXPECT_EQ(differing_in("nothing"), std::vector(3, true));
+  EXPECT_EQ(differing_in("prepare"), (std::vector{true, false, false}));
+  EXPECT_EQ(differing_in("pack"), std::vector(3, false));
+  EXPECT_EQ(differing_in("multiply"), std::vector(3, false));
+}
+
+TEST(VariantCode, ARunWithoutFingerprintsKeepsTheFlagForOneKernelOnly) {
+  EXPECT_EQ(flagged({"q8_0/dot@avx2", "q8_0/dot@avxvnni+clang"}, {}), std::vector(3, true));
+  EXPECT_EQ(flagged({"file:a/k.c@avx2", "file:b/k.c@avx2"}, {}), std::vector(3, true));
+  EXPECT_EQ(flagged({"q8_0/dot@avx2", "q8_0/dot4@avx2"}, {}), std::vector(3, false));
+  EXPECT_EQ(flagged({"file:k.c#q8_0/a@avx2", "file:k.c#q8_0/b@avx2"}, {}), std::vector(3, false));
 }
 
 TEST(BuildTraces, ALossThatTheTraceCannotSeeStaysInTheChain) {

@@ -45,9 +45,15 @@ TEST(Instruction, Aarch64MasksMatchTheAssembler) {
       {0x4ebf9441, "mla", "asimd"},    {0x4e3f8c41, "cmtst", "asimd"},
       {0x6e7f1c41, "bsl", "asimd"},    {0x4e1f0041, "tbl", "asimd"},
       {0x4e3fcc41, "fmla", "asimd"},   {0x4fbf1841, "fmla", "asimd"},
-      {0x4e1f3841, "", "asimd"},  // zip1
-      {0x44830041, "", "sve"},    // sdot
-      {0x8b030041, "", "base"},   // add
+      {0x6e5fec41, "bfmmla", "bf16"},  {0x6e5ffc41, "bfdot", "bf16"},
+      {0x4e5f0c41, "", "asimdhp"},   // fmla
+      {0x4e3fec41, "", "asimdfhm"},  // fmlal
+      {0x1eff0841, "", "fphp"},      // fmul
+      {0xce1f1041, "", "sha3"},      // eor3
+      {0x1ee24041, "", "base"},      // fcvt from f16, which every CPU has
+      {0x4e1f3841, "", "asimd"},     // zip1
+      {0x44830041, "", "sve"},       // sdot
+      {0x8b030041, "", "base"},      // add
   };
   for (const auto& [word, mnemonic, feature] : encodings) {
     EXPECT_EQ(decode_aarch64(word).mnemonic, mnemonic) << std::hex << word;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -18,10 +19,11 @@ namespace {
 using test::FaultyKernel;
 using testing::HasSubstr;
 
-constexpr int64_t kLongest = 17408;
+constexpr int64_t kLong = 17408;
+constexpr int64_t kLongest = 53248;
 
 Parity quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
-  const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 10 * kLongest; };
+  const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 10 * kLong; };
   return check_parity(kernel.descriptor, seed, {.wanted = is_quick});
 }
 
@@ -52,9 +54,10 @@ TEST_P(EveryPairing, OneProductOffByOneInTheLongestRowIsCaught) {
     const float smallest_product_of_scales = 0x1p-10F;
     return kernel.reference(w, a, k) + (k == kLongest ? smallest_product_of_scales : 0);
   };
-  const Parity parity = quick_parity(kernel);
+  const auto is_longest = [](const ParityCase& shape) { return shape.k == kLongest; };
+  const Parity parity = check_parity(kernel.descriptor, 1, {.wanted = is_longest});
   EXPECT_EQ(parity.failure, Failure::kWrongExactSum) << parity.reason;
-  EXPECT_THAT(parity.reason, HasSubstr("K = 17408"));
+  EXPECT_THAT(parity.reason, HasSubstr("K = 53248"));
 }
 
 // Element by element, backwards, with the weights raised by their largest magnitude and that
@@ -107,14 +110,77 @@ TEST(Parity, CoversTheAwkwardShapes) {
   EXPECT_THAT(tokens, testing::IsSupersetOf({1, 2, 3, 16, 70, 260}));
 }
 
+TEST_P(EveryPairing, BothPathsTakeEveryRemainderOfAnUnrolledLoop) {
+  kernel.descriptor.tile_tokens = 6;
+  Random random(1);
+  std::set<int64_t> one_token, tile;
+  for (const ParityCase& shape : parity_cases(kernel.descriptor, random)) {
+    if (shape.data != DataKind::kExactSums) continue;
+    if (shape.tokens == 1) one_token.insert(shape.k / shortest_row(kernel.descriptor));
+    if (shape.tokens > 6) tile.insert(shape.k / shortest_row(kernel.descriptor));
+  }
+  for (int64_t blocks = 1; blocks <= 48; ++blocks)
+    EXPECT_TRUE(one_token.contains(blocks) && tile.contains(blocks)) << blocks;
+}
+
+TEST(Parity, AFaultThatNeedsManyRowsAndManyTokensIsCaught) {
+  FaultyKernel kernel;
+  for (const auto& least : {ParityCase{.rows = 256, .tokens = 128},
+                            {.rows = 1024, .tokens = 32},
+                            {.rows = 64, .tokens = 512},
+                            {.rows = 64, .k = 2048, .tokens = 64}}) {
+    const auto is_large = [&](const ParityCase& shape) {
+      return shape.rows >= least.rows && shape.k >= least.k && shape.tokens >= least.tokens;
+    };
+    kernel.multiply = [&](tb_product p) {
+      if (is_large({.rows = p.row_end - p.row_begin, .k = p.k, .tokens = p.tokens.count}))
+        --p.tokens.count;
+      kernel.multiply_rightly(p);
+    };
+    EXPECT_EQ(check_parity(kernel.descriptor, 1, {.wanted = is_large}).failure,
+              Failure::kWrongExactSum)
+        << least.describe();
+  }
+}
+
+TEST(Parity, EachRoutineMustLeaveTheRoundingModeAsItFoundIt) {
+  static std::string guilty;
+  static constexpr auto kLeave = [](const char* routine) {
+    if (guilty == routine) std::fesetround(FE_TOWARDZERO);
+  };
+  FaultyKernel kernel;
+  kernel.descriptor.packed_bytes = [](int64_t rows, int64_t k) -> size_t {
+    return rows * k / 32 * 34;
+  };
+  kernel.descriptor.pack = [](const void* plain, int64_t rows, int64_t k, void* packed) {
+    std::memcpy(packed, plain, rows * k / 32 * 34);
+    kLeave("pack");
+  };
+  kernel.descriptor.prepared_bytes = [](int64_t, int64_t) { return size_t{1}; };
+  kernel.descriptor.prepare = [](tb_tokens, int64_t, int64_t, int64_t, void*) {
+    kLeave("prepare");
+  };
+  kernel.multiply = [&](const tb_product& p) {
+    kernel.multiply_rightly(p);
+    kLeave("multiply");
+  };
+  for (const char* routine : {"pack", "prepare", "multiply"}) {
+    guilty = routine;
+    const Parity parity = quick_parity(kernel);
+    EXPECT_EQ(parity.failure, Failure::kFloatControl);
+    EXPECT_THAT(parity.reason, AllOf(HasSubstr(guilty + " leaves"), HasSubstr("rounding mode")));
+    EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+  }
+}
+
 TEST(Parity, ExtremeDataReachesTheLimitsOfCodesAndGroupScalesTogether) {
   const FaultyKernel kernel("q6_k", "q8_k");
   const Operands operands =
-      OperandSource(kernel.descriptor, 1).make({DataKind::kExtreme, 5, kLongest, 1});
+      OperandSource(kernel.descriptor, 1).make({DataKind::kExtreme, 5, kLong, 1});
   std::set<float> uniform_blocks;
   for (const Row& row : operands.weights.distinct) {
-    const auto w = values_of(kernel.weights, row.data(), kLongest);
-    for (int64_t b = 0; b < kLongest / 256; ++b) {
+    const auto w = values_of(kernel.weights, row.data(), kLong);
+    for (int64_t b = 0; b < kLong / 256; ++b) {
       Half scale{};
       std::memcpy(&scale, &row[b * 210 + 208], sizeof scale);
       const auto block = std::span(w).subspan(256 * b, 256);

@@ -1,10 +1,15 @@
 #include "variants/proof.h"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "machine/process.h"
+#include "variants/concurrency.h"
 #include "variants/controls.h"
 #include "variants/faulty_kernel.h"
 #include "variants/registry.h"
@@ -40,6 +45,94 @@ TEST(Proof, AHangFailsAndTheOthersCarryOn) {
   EXPECT_EQ(proofs[0].failure, Failure::kHang);
   EXPECT_EQ(proofs[1].status, ProofStatus::kNotRun);
   EXPECT_EQ(proofs[1].reason, "no such CPU");
+}
+
+TEST(Proof, AKernelThatSpinsHasHung) {
+  FaultyKernel kernel;
+  kernel.multiply = [](const tb_product&) {
+    while (getpid() > 0) {
+    }
+  };
+  EXPECT_EQ(prove_all({kernel.variant()}, 1, {.silent_seconds = 0.1})[0].failure, Failure::kHang);
+}
+
+TEST(Proof, TimeWithoutACpuIsNoHang) {
+  const Checks checks = [](Proof&, const Announce& announce) {
+    announce("a case");
+    const pid_t stopped = getpid();
+    Child waker = Child::fork([&](int) {
+      kill(stopped, SIGSTOP);
+      usleep(1'000'000);
+      kill(stopped, SIGCONT);
+    });
+    waker.wait();
+  };
+  const Proof proof = prove_with({}, checks, 1, {.silent_seconds = 0.4});
+  EXPECT_EQ(proof.status, ProofStatus::kPass) << proof.reason;
+}
+
+// The call misbehaves the first time, as it runs freely, or the second, as it is stepped through.
+Proof prove_traced(int bad_call, void (*misbehave)()) {
+  const Checks checks = [&](Proof& proof, const Announce& announce) {
+    proof.parity.cases = 7;
+    int calls = 0;
+    announce("a case");
+    trace_call({}, {}, announce, [&] {
+      if (++calls == bad_call) misbehave();
+    });
+  };
+  return prove_with({}, checks, 1, {.silent_seconds = 0.2});
+}
+
+TEST(Proof, ATraceThatTimesOutOrCrashesLeavesTheCodeUntraced) {
+  for (void (*misbehave)() : {+[] { pause(); }, +[] { raise(SIGBUS); }}) {
+    const Proof proof = prove_traced(2, misbehave);
+    EXPECT_EQ(proof.status, ProofStatus::kPass) << proof.reason;
+    EXPECT_EQ(proof.parity.cases, 7);
+    EXPECT_FALSE(proof.trace.traced);
+    EXPECT_THAT(proof.trace.reason, testing::StartsWith("the trace "));
+    EXPECT_EQ(prove_traced(1, misbehave).status, ProofStatus::kFail);
+  }
+}
+
+void limit_address_space(size_t more_bytes) {
+  size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit limit{pages * getpagesize() + more_bytes, RLIM_INFINITY};
+  setrlimit(RLIMIT_AS, &limit);
+}
+
+TEST(Proof, RunningOutOfAddressSpaceEndsTheCommandAndBlamesNoKernel) {
+  FaultyKernel kernel;
+  const auto says = [](const char* cause) {
+    return testing::ThrowsMessage<std::runtime_error>(
+        AllOf(HasSubstr(cause), HasSubstr("ulimit -v")));
+  };
+  const Checks threads = [&](Proof&, const Announce& announce) {
+    limit_address_space(1 << 20);
+    find_race(kernel.descriptor, 1, false, announce);
+  };
+  EXPECT_THAT([&] { prove_with({}, threads, 1); }, says("a thread cannot start"));
+  kernel.descriptor.scratch_bytes = [](int64_t, int64_t) {
+    limit_address_space(1 << 20);
+    return size_t{1} << 30;
+  };
+  EXPECT_THAT([&] { prove(kernel.variant(), 1); }, says("address space ran out"));
+}
+
+TEST(Proof, AnAbsurdSizeOrAnExceptionIsTheKernelsFault) {
+  FaultyKernel kernel;
+  kernel.multiply = [](const tb_product&) { throw std::out_of_range("an index"); };
+  EXPECT_THAT(prove(kernel.variant(), 1).reason, HasSubstr("multiply threw an index on "));
+  kernel.descriptor.scratch_bytes = [](int64_t tokens, int64_t) -> size_t { return tokens - 2; };
+  EXPECT_THAT(prove(kernel.variant(), 1).reason, HasSubstr("scratch_bytes asked for"));
+}
+
+TEST(Proof, AnIdThatIsNotUtf8IsNoFault) {
+  const std::string id = "file:caf\xe9.cpp";
+  const Proof proof = prove_with({.id = id}, [](Proof&, const Announce&) {}, 1);
+  EXPECT_EQ(proof.status, ProofStatus::kPass) << proof.reason;
+  EXPECT_EQ(proof.id, id);
 }
 
 TEST(Proof, GuardPagesLieBeforeAndAfterTheActivations) {
@@ -86,7 +179,6 @@ TEST(Proof, AnInstructionOutsideTheTierFails) {
   if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
   variant.tier = find_tier("scalar");
   const Proof proof = prove(variant, 1);
-  if (!proof.trace.traced) GTEST_SKIP() << proof.trace.reason;
   EXPECT_EQ(proof.failure, Failure::kForeignInstruction);
   EXPECT_THAT(proof.reason, HasSubstr(x86 ? "ssse3" : "asimddp"));
 }

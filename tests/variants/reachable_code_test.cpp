@@ -1,0 +1,71 @@
+#include "variants/reachable_code.h"
+
+#include <gmock/gmock.h>
+
+#include "helpers/fixtures.h"
+#include "machine/process.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "variants/instruction.h"
+
+namespace tb {
+namespace {
+
+// In the order of reachable_code.c.
+constexpr const char* kGuilty =
+    "in_a_tail by_a_tail_call in_a_switch by_a_table by_a_pointer by_a_constructor";
+constexpr const char* kClean =
+    "never_returns clean clean_switch by_a_clean_table reads_text calls_libgcc "
+    "scaled scaled_again other_constant other_table";
+
+std::map<std::string, ReachableCode> routines_of(const ModuleFile& file) {
+  const std::vector<std::string> names = split(std::string(kGuilty) + " " + kClean, " ");
+  std::map<std::string, ReachableCode> routines;
+  for (const auto& [word, pointer] : file.pointers()) {
+    const ModuleFile::Section* section = file.section_at(word);
+    if (section != nullptr && section->name == "routines")
+      routines[names.at((word - section->begin) / 8)] = reachable_code(file, {pointer.target});
+  }
+  return routines;
+}
+
+class Reachable : public testing::TestWithParam<const char*> {};
+
+TEST_P(Reachable, FindsAllThatCanExecuteAndNothingElse) {
+  std::vector<std::string> command = split(GetParam(), " ");
+  if (find_program(command[0]).empty()) GTEST_SKIP() << command[0] << " is not installed";
+  const test::TempDir folder;
+  command.insert(command.end(), {"-fPIC", "-shared", "-o", folder / "module.so", "-x", "c",
+                                 test::source_dir() / "tests/variants/reachable_code.c"});
+  ASSERT_TRUE(Child::spawn(command).wait().ok());
+  const auto routines = routines_of(ModuleFile(folder / "module.so"));
+
+  const auto foreign_in = [&](const std::string& name) {
+    std::string features;
+    for (const auto& [feature, use] : routines.at(name).features) {
+      if (!implies_feature({}, feature)) features += feature;
+    }
+    return features;
+  };
+  for (const std::string& name : split(kGuilty, " "))
+    EXPECT_THAT(foreign_in(name), testing::AnyOf("avx512_vnni", "asimddp")) << name;
+  for (const std::string& name : split(kClean, " ")) EXPECT_EQ(foreign_in(name), "") << name;
+
+  EXPECT_TRUE(routines.at("by_a_constructor").has_state);
+  EXPECT_FALSE(routines.at("by_a_table").has_state);
+  const std::string scaled = routines.at("scaled").fingerprint;
+  EXPECT_NE(routines.at("other_constant").fingerprint, scaled);
+  EXPECT_NE(routines.at("other_table").fingerprint, scaled);
+  if (std::string_view(GetParam()).starts_with("clang")) {  // GCC merges equal functions
+    EXPECT_EQ(routines.at("scaled_again").fingerprint, scaled);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Compilers, Reachable,
+                         testing::Values("g++ -O3", "g++ -O0", "g++ -O2 -s -fno-plt",
+                                         "clang++-19 -O3", "aarch64-linux-gnu-g++ -O3",
+                                         "aarch64-linux-gnu-g++ -O0",
+                                         "clang++-19 -O3 -fno-asynchronous-unwind-tables"));
+
+}  // namespace
+}  // namespace tb
