@@ -37,6 +37,8 @@ class Aarch64Flow {
   }
 
  private:
+  using Kind = KnownAddress::Kind;
+
   [[nodiscard]] bool is(uint32_t mask, uint32_t value) const { return (word_ & mask) == value; }
 
   void drop(int low, int bits) { kept_ &= ~(((1U << bits) - 1) << low); }
@@ -46,11 +48,17 @@ class Aarch64Flow {
     return address_ + 4 * signed_field(word_, low, bits);
   }
 
-  // The base register plus the offset; 0 if that register holds no known address.
-  uint64_t from_base(int64_t offset) {
-    const KnownAddress& base = registers_.at(field(word_, 5, 5));
-    if (base.page_only) drop(10, 12);
-    return base.value == 0 ? 0 : base.value + offset;
+  // It names the base register plus the offset, if that register holds a known address.
+  void name_data(int64_t offset, int bytes) {
+    const auto& [kind, value] = registers_.at(field(word_, 5, 5));
+    if (kind == Kind::kNone) return;
+    flow_.data = value + offset;
+    if (kind == Kind::kPage) {
+      drop(10, 12);
+      flow_.data_bytes = bytes;
+    } else {
+      flow_.base = value;
+    }
   }
 
   void branch() {
@@ -82,12 +90,13 @@ class Aarch64Flow {
       flow_.data = relative(5, 19);
       flow_.data_bytes = 4 << (vector ? field(word_, 30, 2) : field(word_, 30, 1));
     } else if (is(0x3b000000, 0x39000000)) {  // with an unsigned offset
-      flow_.data_bytes = vector && field(word_, 23, 1) != 0 ? 16 : 1 << field(word_, 30, 2);
-      flow_.data = from_base(field(word_, 10, 12) * int64_t{flow_.data_bytes});
+      const int bytes = vector && field(word_, 23, 1) != 0 ? 16 : 1 << field(word_, 30, 2);
+      name_data(field(word_, 10, 12) * int64_t{bytes}, bytes);
     } else if (pair) {
       const int each = 4 << (vector ? field(word_, 30, 2) : field(word_, 31, 1));
-      flow_.data_bytes = 2 * each;
-      flow_.data = from_base(field(word_, 23, 2) == 1 ? 0 : signed_field(word_, 15, 7) * each);
+      name_data(field(word_, 23, 2) == 1 ? 0 : signed_field(word_, 15, 7) * each, 2 * each);
+    } else {
+      name_data(0, 0);
     }
     const bool loads = literal || field(word_, 22, pair ? 1 : 2) != 0;
     if (loads && !vector) registers_.at(field(word_, 0, 5)) = {};
@@ -99,14 +108,20 @@ class Aarch64Flow {
       const int64_t offset = 4 * signed_field(word_, 5, 19) + field(word_, 29, 2);
       drop(5, 19);
       drop(29, 2);
-      if (field(word_, 31, 1) != 0) return {(address_ & ~uint64_t{4095}) + 4096 * offset, true};
+      if (field(word_, 31, 1) != 0)
+        return {Kind::kPage, (address_ & ~uint64_t{4095}) + 4096 * offset};
       flow_.data = address_ + offset;
     } else if (is(0xffc00000, 0x91000000)) {  // add, of a constant
-      flow_.data = from_base(field(word_, 10, 12));
+      name_data(field(word_, 10, 12), 0);
+    } else if (is(0xff000000, 0x8b000000)) {  // add, of an index
+      for (const int operand : {5, 16}) {
+        const KnownAddress& known = registers_.at(field(word_, operand, 5));
+        if (known.kind == Kind::kWhole) return known;
+      }
     } else if (is(0xffe0ffe0, 0xaa0003e0)) {  // mov
       return registers_.at(field(word_, 16, 5));
     }
-    return {flow_.data};
+    return {flow_.data != 0 ? Kind::kWhole : Kind::kNone, flow_.data};
   }
 
   uint32_t word_;

@@ -15,6 +15,7 @@ struct Flow {
   bool computed = false;  // it jumps to or calls an address from a register or from memory
   uint64_t data = 0;      // an address that it accesses or takes
   int data_bytes = 0;     // 0 if it only takes the address
+  uint64_t base = 0;      // an address taken earlier, if `data` is reached from that
   std::string encoding;   // without what depends on where code and data lie
 };
 
@@ -23,8 +24,9 @@ Flow x86_flow(std::span<const uint8_t> code, uint64_t address);
 
 // AArch64 builds an address in steps: `adrp` gives its page, and a later instruction the rest.
 struct KnownAddress {
-  uint64_t value = 0;  // 0 if the register holds no known address
-  bool page_only = false;
+  enum class Kind : uint8_t { kNone, kPage, kWhole };
+  Kind kind = Kind::kNone;
+  uint64_t value = 0;  // without any index that has been added
 };
 using KnownRegisters = std::array<KnownAddress, 32>;
 

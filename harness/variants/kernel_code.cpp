@@ -29,14 +29,16 @@ ReachableCode code_of(const ModuleFile& file, Functions*... functions) {
 }
 
 std::string foreign_instruction_in(const ReachableCode& code, const char* where, const Tier& tier) {
+  std::string highest = "base";
   for (const auto& [feature, use] : code.features) {
-    if (implies_feature(tier.features, feature)) continue;
-    return fmt::format(
-        "{} can execute {} (at {:#x} in its module), which needs {}, a feature outside the tier {}",
-        where, use.mnemonic.empty() ? "an instruction" : use.mnemonic, use.address, feature,
-        tier.name);
+    if (!implies_feature(tier.features, feature) && feature_rank(feature) > feature_rank(highest))
+      highest = feature;
   }
-  return {};
+  if (highest == "base") return {};
+  const auto& [mnemonic, address] = code.features.at(highest);
+  return fmt::format(
+      "{} can execute {} (at {:#x} in its module), which needs {}, a feature outside the tier {}",
+      where, mnemonic.empty() ? "an instruction" : mnemonic, address, highest, tier.name);
 }
 
 }  // namespace

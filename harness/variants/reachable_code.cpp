@@ -21,16 +21,33 @@ class CodeWalk {
  public:
   CodeWalk(const ModuleFile& file, const std::vector<uint64_t>& entries) : file_(file) {
     for (const uint64_t entry : entries) enter(entry);
-    follow_all();
+    follow_paths();
   }
 
-  // Its variables may hold what the constructors put there.
-  void allow_for(const CodeWalk& constructors) {
-    const auto is_set = [&](uint64_t variable) { return constructors.state_.contains(variable); };
+  // Not for constructors: the C runtime's take the address of the list of all kernels.
+  void follow_pointers() {
+    while (computes_) {
+      for (const FunctionPointer& pointer : std::exchange(pointed_to_, {})) {
+        if (anchors_.contains(pointer.holder) && !accessed_.contains(pointer.holder)) {
+          pointed_to_.push_back(pointer);
+        } else {
+          enter(pointer.function);
+        }
+      }
+      if (paths_.empty()) return;
+      follow_paths();
+    }
+  }
+
+  // Its variables may hold what the constructor put there.
+  void allow_for(const CodeWalk& constructor) {
+    const auto is_set = [&](uint64_t variable) { return constructor.state_.contains(variable); };
     if (std::ranges::none_of(state_, is_set)) return;
-    mix(constructors.hash_);
-    pointed_to_ = constructors.taken_;
-    follow_all();
+    mix(constructor.hash_);
+    for (const uint64_t function : constructor.taken_) pointed_to_.push_back({function});
+    for (const FunctionPointer& pointer : constructor.pointed_to_)
+      pointed_to_.push_back({pointer.function});
+    follow_pointers();
   }
 
   [[nodiscard]] bool has_state() const { return !state_.empty(); }
@@ -43,6 +60,11 @@ class CodeWalk {
   struct Path {
     uint64_t address;
     KnownRegisters registers;
+  };
+
+  struct FunctionPointer {
+    uint64_t function;
+    uint64_t holder = 0;  // where the data that holds it begins
   };
 
   void mix(uint64_t number) { hash_ = derive_seed(hash_, "", number); }
@@ -60,12 +82,8 @@ class CodeWalk {
     if (is_code && !visited_.contains(address)) paths_.push_back({address, registers});
   }
 
-  void follow_all() {
-    do {
-      for (; !paths_.empty(); paths_.pop_front()) follow(paths_.front());
-      if (!computes_) return;
-      for (const uint64_t function : std::exchange(pointed_to_, {})) enter(function);
-    } while (!paths_.empty());
+  void follow_paths() {
+    for (; !paths_.empty(); paths_.pop_front()) follow(paths_.front());
   }
 
   [[nodiscard]] uint32_t word_at(uint64_t address) const {
@@ -96,6 +114,10 @@ class CodeWalk {
       mix(flow.encoding);
       if (flow.target != 0) enter(flow.target, path.registers);
       if (flow.data != 0) use(flow.data, flow.data_bytes);
+      if (flow.base != 0) {
+        anchors_.insert(start_of_data(flow.base));
+        accessed_.insert(start_of_data(flow.data));
+      }
       if (flow.computed && !section.name.starts_with(".plt")) {
         computes_ = true;
         if (!flow.continues && flow.data == 0 && function != nullptr)
@@ -126,6 +148,11 @@ class CodeWalk {
     return function != nullptr && function->begin == address;
   }
 
+  [[nodiscard]] uint64_t start_of_data(uint64_t address) const {
+    const ModuleFile::Range* variable = file_.variable_at(address);
+    return variable != nullptr ? variable->begin : address;
+  }
+
   // Code accesses `bytes` at the address, or with 0 takes the address.
   void use(uint64_t address, int bytes) {
     const ModuleFile::Section* section = file_.section_at(address);
@@ -152,6 +179,7 @@ class CodeWalk {
   }
 
   void mix_data(uint64_t begin, uint64_t end, const ModuleFile::Section& section) {
+    const uint64_t holder = begin;
     const auto mix_until = [&](uint64_t stop) {
       if (!section.bytes.empty() && begin >= section.begin && begin < stop)
         mix(section.bytes.substr(begin - section.begin, stop - begin));
@@ -165,7 +193,7 @@ class CodeWalk {
       // Reading the linker's table of addresses is a way to take one.
       if (starts_function(pointer.target) && !section.name.starts_with(".got")) {
         mix_place(pointer.target);
-        pointed_to_.push_back(pointer.target);
+        pointed_to_.push_back({pointer.target, holder});
       } else {
         use(pointer.target, 0);
       }
@@ -175,13 +203,17 @@ class CodeWalk {
 
   const ModuleFile& file_;
   std::deque<Path> paths_;
-  std::unordered_set<uint64_t> visited_;  // instructions
-  std::set<uint64_t> swept_;              // functions
-  std::set<uint64_t> used_;               // data
-  std::set<uint64_t> state_;              // the writable part of that
-  std::vector<uint64_t> taken_;           // functions whose address the code takes
-  std::vector<uint64_t> pointed_to_;      // functions that count once `computes_` is set
-  bool computes_ = false;                 // the address of a jump or a call
+  std::unordered_set<uint64_t> visited_;     // instructions
+  std::set<uint64_t> swept_;                 // functions
+  std::set<uint64_t> used_;                  // data
+  std::set<uint64_t> state_;                 // the writable part of that
+  std::vector<uint64_t> taken_;              // functions whose address the code takes
+  std::vector<FunctionPointer> pointed_to_;  // functions that count once `computes_` is set
+  bool computes_ = false;                    // the address of a jump or a call
+  // On AArch64 GCC takes one variable's address to reach its neighbours too. Such an anchor's own
+  // function pointers count only if it is accessed itself.
+  std::set<uint64_t> anchors_;
+  std::set<uint64_t> accessed_;
   std::unordered_map<uint64_t, uint64_t> places_;
   std::map<std::string, ReachableCode::Use> features_;
   uint64_t hash_ = 0;
@@ -191,7 +223,11 @@ class CodeWalk {
 
 ReachableCode reachable_code(const ModuleFile& file, const std::vector<uint64_t>& entries) {
   CodeWalk walk(file, entries);
-  if (walk.has_state()) walk.allow_for(CodeWalk(file, file.constructors()));
+  walk.follow_pointers();
+  if (walk.has_state()) {
+    for (const uint64_t constructor : file.constructors())
+      walk.allow_for(CodeWalk(file, {constructor}));
+  }
   return walk.result();
 }
 

@@ -2,7 +2,7 @@
 //
 // Direct jumps and calls are followed. A computed jump may reach any part of its function. A
 // function counts as called if the code takes its address; or, once the code makes a computed jump
-// or call, if data that it reads points to it or may have been set to by a constructor.
+// or call, if data that it reads points to it, or a constructor may have stored it there.
 #pragma once
 
 #include <cstdint>

@@ -44,7 +44,10 @@ TEST(Concurrency, AStaticBufferOfTheLargeBatchPathIsFound) {
   FaultyKernel kernel;
   static Staged staged;
   kernel.multiply = [&](tb_product p) {
-    if (p.tokens.count < 64) return kernel.multiply_rightly(p);
+    if (p.tokens.count < 64) {
+      kernel.multiply_rightly(p);
+      return;
+    }
     const tb_tokens all = p.tokens;
     const void* const copy = staged.data();
     p.tokens = {1, &copy};

@@ -44,7 +44,7 @@ ROUTINE(by_a_constructor) { return chosen_at_load(x, out) + 1; }
 
 __asm__(".pushsection .text\n.balign 8\ndata_in_text: " FOREIGN_BYTES "\n.popsection");
 extern const char data_in_text[] __attribute__((visibility("hidden")));
-ROUTINE(reads_text) { return clean_table[x & 1](data_in_text[x & 7], out); }
+ROUTINE(reads_text) { Routine volatile next = clean; return next(data_in_text[x & 7], out); }
 
 #ifdef __x86_64__
 ROUTINE(calls_libgcc) { __builtin_cpu_init(); return x + *out; }
@@ -62,7 +62,7 @@ SCALED(scaled_again, 1.2345678, 1, 20, 3, 4)
 SCALED(other_constant, 1.2345679, 1, 20, 3, 4)
 SCALED(other_table, 1.2345678, 1, 20, 3, 5)
 
-__attribute__((used, section("routines"))) static const Routine routines[] = {
+__attribute__((used, section("routines"))) static const Routine listed[] = {
     in_a_tail, by_a_tail_call, in_a_switch, by_a_table, by_a_pointer, by_a_constructor,
     never_returns, clean, clean_switch, by_a_clean_table, reads_text, calls_libgcc,
     scaled, scaled_again, other_constant, other_table};

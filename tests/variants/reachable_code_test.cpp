@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "helpers/fixtures.h"
 #include "machine/process.h"
 #include "support/files.h"
@@ -49,7 +51,12 @@ TEST_P(Reachable, FindsAllThatCanExecuteAndNothingElse) {
   };
   for (const std::string& name : split(kGuilty, " "))
     EXPECT_THAT(foreign_in(name), testing::AnyOf("avx512_vnni", "asimddp")) << name;
-  for (const std::string& name : split(kClean, " ")) EXPECT_EQ(foreign_in(name), "") << name;
+  // Without symbols, nothing tells where one table ends and the next begins.
+  const bool stripped = std::ranges::count(command, "-s") > 0;
+  for (const std::string& name : split(kClean, " ")) {
+    if (stripped && name == "by_a_clean_table") continue;
+    EXPECT_EQ(foreign_in(name), "") << name;
+  }
 
   EXPECT_TRUE(routines.at("by_a_constructor").has_state);
   EXPECT_FALSE(routines.at("by_a_table").has_state);
