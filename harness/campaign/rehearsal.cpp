@@ -6,15 +6,13 @@
 
 #include "arms/make_arm.h"
 #include "levels/trial.h"
-#include "machine/address_space.h"
-#include "machine/process.h"
-#include "support/files.h"
-#include "support/json.h"
+#include "variants/watched_child.h"
 
 namespace tb {
 namespace {
 
 constexpr double kRehearsalTimeLimit = 30;
+constexpr char kFaultMark = '!';
 constexpr double kGuessedMacsPerSecond = 12e9;
 
 // A build's graphs are far faster than its vec_dot, by routes that need a larger batch.
@@ -42,14 +40,12 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
   return contender->work().macs / seconds;
 }
 
-// The arm's speed, its fault, or an error that is not the arm's.
-Json rehearsal_line(const ArmChoice& choice, const Workload& workload) {
+// The arm's speed, or kFaultMark and what it did.
+std::string rehearsal_line(const ArmChoice& choice, const Workload& workload) {
   try {
-    return {{"speed", rehearsed_speed(choice, workload)}};
+    return fmt::format("{}", rehearsed_speed(choice, workload));
   } catch (const ArmFault& fault) {
-    return {{"fault", fault.what()}};
-  } catch (const std::bad_alloc&) {
-    return {{"error", memory_shortage()}};
+    return kFaultMark + std::string(fault.what());
   }
 }
 
@@ -63,20 +59,18 @@ Rehearsal rehearse(const ArmChoice& arm) {
       continue;
     }
     const Workload workload = rehearsed_workload(arm, phase);
-    Child child = Child::fork([&](int output) {
-      write_all(output, rehearsal_line(arm, workload).dump() + "\n", "a speed");
+    WatchedChild child("time " + arm.id(), [&](const WatchedChild::Send& send) {
+      send(rehearsal_line(arm, workload));
     });
     const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit);
-    const Json answer = line ? Json::parse(*line) : Json::object();
-    if (answer.contains("error")) throw std::runtime_error(answer["error"].get<std::string>());
-    if (answer.contains("speed")) {
-      result.speed[phase] = answer["speed"];
+    if (line && !line->starts_with(kFaultMark)) {
+      result.speed[phase] = std::stod(*line);
       continue;
     }
     const Exit exit = child.wait();
     result.failure = line ? Failure::kStrayWrite : failure_of(exit);
     result.reason = fmt::format("{} on synthetic weights, rows = {}, K = {}, tokens = {}",
-                                answer.value("fault", exit.describe()), workload.rows, workload.k,
+                                line ? line->substr(1) : exit.describe(), workload.rows, workload.k,
                                 workload.tokens);
     break;
   }

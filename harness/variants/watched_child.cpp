@@ -12,11 +12,11 @@
 #include <filesystem>
 #include <utility>
 
+#include "machine/address_space.h"
 #include "machine/system_files.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "variants/parity_call.h"
 
 namespace tb {
 namespace {
@@ -45,11 +45,6 @@ bool is_asleep(int pid) {
 
 }  // namespace
 
-std::string own_failure(const std::exception& error) {
-  if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
-  return address_space_is_limited() ? "address space ran out (see `ulimit -v`)" : "memory ran out";
-}
-
 WatchedChild::WatchedChild(std::string task, const std::function<void(const Send&)>& body)
     : task_(std::move(task)) {
   // A pipe of its own, because Child's is read against the clock on the wall.
@@ -63,8 +58,10 @@ WatchedChild::WatchedChild(std::string task, const std::function<void(const Send
     };
     try {
       body(send);
+    } catch (const std::bad_alloc&) {
+      send(kOwnFailureMark + memory_shortage());
     } catch (const std::exception& error) {
-      send(kOwnFailureMark + replaced(own_failure(error), "\n", " "));
+      send(kOwnFailureMark + replaced(error.what(), "\n", " "));
     }
   }));
 }

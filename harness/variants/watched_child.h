@@ -35,7 +35,4 @@ class WatchedChild {
   bool hung_ = false;
 };
 
-// What to tell the user of an exception of ours.
-std::string own_failure(const std::exception& error);
-
 }  // namespace tb

@@ -117,7 +117,7 @@ TEST(Proof, RunningOutOfAddressSpaceEndsTheCommandAndBlamesNoKernel) {
     limit_address_space(1 << 20);
     return size_t{1} << 30;
   };
-  EXPECT_THAT([&] { prove(kernel.variant(), 1); }, says("address space ran out"));
+  EXPECT_THAT([&] { prove(kernel.variant(), 1); }, says("too little address space"));
 }
 
 TEST(Proof, AnAbsurdSizeOrAnExceptionIsTheKernelsFault) {
