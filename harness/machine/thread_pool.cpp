@@ -13,7 +13,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include "machine/address_space.h"
 #include "machine/affinity.h"
 #include "support/error.h"
 
@@ -145,8 +144,8 @@ ThreadPool::ThreadPool(const std::vector<int>& cpus) {
     try {
       state_->workers[thread - 1].thread = std::thread(&State::serve, state_.get(), thread);
     } catch (const std::system_error&) {
-      if (address_space_left()) throw std::bad_alloc();  // for its stack
-      throw;
+      throw std::runtime_error(
+          "a thread cannot start: address space or processes ran out (see `ulimit -a`)");
     }
   }
   std::vector<int> errors(cpus.size());
