@@ -205,9 +205,9 @@ void work_on_stage(const std::filesystem::path& folder, int stage,
   // A kernel may print.
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  check_files_unchanged(folder);  // or the passes of one verdict would time different builds
   static RunningSeat::Writer seat(running_seat_path);
   running_seat = &seat;
-  check_files_unchanged(folder);  // or the passes of one verdict would time different builds
   Worker(folder, stage).work();
 }
 

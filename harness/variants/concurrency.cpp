@@ -43,9 +43,7 @@ class Pauser {
  public:
   explicit Pauser(Round& round) : round_(round) {
     struct sigaction action = {};
-    action.sa_sigaction = [](int, siginfo_t* signal, void*) {
-      static_cast<Pauser*>(signal->si_value.sival_ptr)->pause();
-    };
+    action.sa_sigaction = on_alarm;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
@@ -67,6 +65,14 @@ class Pauser {
   Pauser& operator=(const Pauser&) = delete;
 
  private:
+#ifdef __x86_64__
+  [[gnu::force_align_arg_pointer]]  // qemu-user 7 enters a handler with its stack misaligned
+#endif
+  static void
+  on_alarm(int /*number*/, siginfo_t* signal, void* /*context*/) {
+    static_cast<Pauser*>(signal->si_value.sival_ptr)->pause();
+  }
+
   static void mask_alarm(int how) {
     sigset_t alarm;
     sigemptyset(&alarm);

@@ -25,7 +25,7 @@ CAUSES = {
     "large_output_overrun": "writes outside its output|SIGSEGV",
     "large_prepared_overrun": "writes outside its prepared activations",
     "large_pack_overrun": "writes outside its packed weights",
-    "large_calls_exit": "exited with status 0",
+    "large_calls_exit": "exited with status 0|crashed",  # if two threads call it at once
     "large_ends_the_process": "exited with status 3",
     "large_recurses_without_end": "crashed with SIGSEGV",
     "large_one_element_is_off": "row 17 of token 33",
