@@ -84,7 +84,10 @@ std::vector<std::string> GgmlModel::check(std::span<const int32_t> tokens, Logit
       expected = gate ? std::optional(gated(std::move(*gate), *expected)) : std::nullopt;
     }
     pool_.park();
-    if (expected) return check_against(*expected, product.results);
+    if (expected) {
+      check_against(*expected, product.results);
+      return;
+    }
     const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
     unchecked.insert("the products of " +
                      name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));

@@ -60,8 +60,9 @@ class StageRunner {
         const Exit exit = worker.wait();
         append_record(run_, folder_, record_of_death(step, exit, seat.last()));
       }
-      if (run_.records.failures.size() > failures) return report(run_.records.failures.back());
-      if (!line) return;
+      const bool failed = run_.records.failures.size() > failures;
+      if (failed) report(run_.records.failures.back());
+      if (failed || !line) return;
       progress_.advance(estimated_seconds(run_.plan, step));
     }
     worker.wait();

@@ -78,7 +78,7 @@ std::string race_claims(const Format& format, std::span<const Phase> phases, boo
 }  // namespace
 
 std::vector<std::string> shortlist(std::vector<Challenger> challengers) {
-  std::ranges::stable_sort(challengers, std::greater(), &Challenger::speed);
+  std::ranges::sort(challengers, std::greater(), &Challenger::speed);
   std::map<bool, int> places = {{false, 2}, {true, 1}};  // by whether it is requantized
   std::vector<std::string> ids;
   for (const Challenger& each : challengers) {

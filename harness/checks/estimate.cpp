@@ -54,7 +54,7 @@ void estimate_slots(const Tensor& weights, std::span<const float* const> all_inp
     input_peaks.push_back(&peaks[i * groups]);
   }
 
-  const int64_t span = sizes::round_up<int64_t>(weights.format->block_elements, kGroup);
+  const auto span = sizes::round_up<int64_t>(weights.format->block_elements, kGroup);
   std::vector scratch(pool.size(), std::vector<float>(kPanelRows * (k + groups + 2 * count)));
   pool.for_each(sizes::divide_up(weights.rows, kPanelRows), [&](int64_t task, int thread) {
     const int64_t first = task * kPanelRows;

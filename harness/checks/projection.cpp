@@ -101,7 +101,7 @@ std::vector<int64_t> suspect_rows(const std::vector<double>& sums,
   for (int64_t row = 0; row < std::ssize(sums); ++row) {
     if (std::isfinite(expected[row]) && error(row) > limit) rows.push_back(row);
   }
-  std::ranges::stable_sort(rows, std::greater(), error);
+  std::ranges::sort(rows, std::greater(), error);
   rows.resize(std::min(rows.size(), kMostSuspects));
   return rows;
 }

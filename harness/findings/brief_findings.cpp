@@ -40,11 +40,11 @@ std::string machine_findings(std::vector<const Finding*> own, size_t room) {
     counts.push_back(fmt::format("{} {}", count, outcome));
   std::string text =
       fmt::format("== {}: {}\n", own.front()->stored->machine.label(), fmt::join(counts, ", "));
-  std::ranges::stable_sort(own, std::greater(), [](const Finding* finding) {
+  std::ranges::sort(own, std::greater(), [first = own.front()](const Finding* finding) {
     const CellVerdict* cell = deepest_timed(*finding);
     return std::tuple(!finding->retired,
                       cell != nullptr ? static_cast<int>(cell->workload.level) : -1,
-                      finding->stored);
+                      finding->stored, first - finding);
   });
   const size_t shown = own.size() <= room ? own.size() : room - 1;
   for (const Finding* finding : std::span(own).first(shown)) text += brief_line(*finding);

@@ -52,8 +52,9 @@ class Chooser {
       if (pick_ != nullptr && entrant.id == pick_->id) incumbent_ = arm;
       if (leads_[arm].empty()) leaders_.push_back(arm);
     }
-    std::ranges::stable_sort(leaders_, {},
-                             [&](size_t arm) { return simplicity(contest.entrants[arm]); });
+    std::ranges::sort(leaders_, {}, [&](size_t arm) {
+      return std::pair(simplicity(contest.entrants[arm]), arm);
+    });
   }
 
   [[nodiscard]] Choice choice() const {

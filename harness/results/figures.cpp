@@ -8,7 +8,8 @@ namespace {
 // With `decimals`, and one more for each power of ten by which the value is under `from`.
 std::string with_decimals(double value, int decimals, double from) {
   constexpr int kMostDecimals = 6;
-  for (double scaled = value; scaled < from && decimals < kMostDecimals; scaled *= 10) ++decimals;
+  double scaled = value;
+  for (; scaled < from && decimals < kMostDecimals; ++decimals) scaled *= 10;
   return fmt::format("{:.{}f}", value, decimals);
 }
 

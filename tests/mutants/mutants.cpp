@@ -1,6 +1,5 @@
 // One Q8_0 kernel with a packer, prepared activations and scratch, and a mutant of it for each
 // fault below. test_mutants.py requires every mutant to be found wrong, and `right` never.
-#include <tierbench/ggml_names.h>
 #include <tierbench/kernel.h>
 #include <unistd.h>
 
@@ -10,6 +9,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+
+#include "formats/q8_0.h"
 
 namespace {
 
@@ -61,7 +62,7 @@ namespace {
 // NOLINTNEXTLINE(readability-identifier-naming): they are the kernels' names
 enum Fault : uint8_t { right, SMALL_FAULTS(NAME) LARGE_FAULTS(NAME) };
 
-using Block = block_q8_0;
+using Block = tb::q8_0::Block;
 constexpr int64_t kBlock = 32;
 constexpr int64_t kMostBlocks = 2048;
 
@@ -105,11 +106,11 @@ int32_t products(const Block& w, const Block& x) {
   if constexpr (F == saturates_pairs) {
     // As if the weights were made unsigned for pmaddubsw.
     for (int i = 0; i < kBlock; i += 2) {
-      const int pair = (w.qs[i] + 128) * x.qs[i] + (w.qs[i + 1] + 128) * x.qs[i + 1];
-      sum += std::clamp(pair, -32768, 32767) - 128 * (x.qs[i] + x.qs[i + 1]);
+      const int pair = (w.codes[i] + 128) * x.codes[i] + (w.codes[i + 1] + 128) * x.codes[i + 1];
+      sum += std::clamp(pair, -32768, 32767) - 128 * (x.codes[i] + x.codes[i + 1]);
     }
   } else {
-    for (int i = 0; i < kBlock; ++i) sum += w.qs[i] * x.qs[i];
+    for (int i = 0; i < kBlock; ++i) sum += w.codes[i] * x.codes[i];
   }
   return sum;
 }
@@ -120,16 +121,16 @@ float dot(const Block* w, const Block* x, int64_t blocks, bool large) {
   float sum = 0;
   for (int64_t b = 0; b < blocks; ++b) {
     if (F == large_panel_overwrites && large && b % 16 == 0) sum = 0;
-    float scale = tb_half_to_float(w[b].d);
+    float scale = to_float(w[b].scale);
     if (F == flushes_small_scales && std::fabs(scale) < 0x1p-14F) scale = 0;
     if (F == drops_scale_sign) scale = std::fabs(scale);
-    scale *= tb_half_to_float(x[b].d);
+    scale *= to_float(x[b].scale);
     if (F == large_scales_in_half_precision && large)
       scale = std::bit_cast<float>(std::bit_cast<uint32_t>(scale) & ~0x1fffU);
     sum +=
         scale * static_cast<float>(products<F>(w[b], x[F == index_wraps_at_32768 ? b % 1024 : b]));
     if (F == loads_next_block)
-      static_cast<void>(*static_cast<const volatile int8_t*>(&w[b + 2].qs[0]));
+      static_cast<void>(*static_cast<const volatile int8_t*>(&w[b + 2].codes[0]));
   }
   return sum;
 }
