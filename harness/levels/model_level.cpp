@@ -98,12 +98,14 @@ class ModelTrial final : public Trial {
     [[nodiscard]] std::string path() const override { return job_->path(); }
 
    private:
-    // A decode's rounds are the tokens of one text, and each prefill has a text of its own.
+    // A decode's rounds are the tokens of one text, which each further lap shifts by one. Each
+    // prefill has a text of its own.
     void go_to(int round) {
       const Workload& w = trial_.workload_;
-      const int64_t first = w.phase == Phase::kDecode ? std::max(round, 0) : 0;
+      const int64_t step = w.phase == Phase::kDecode ? std::max(round, 0) : 0;
+      const int64_t first = step % w.tokens;
       tokens_ = w.phase == Phase::kDecode
-                    ? std::vector{trial_.tokens_[first]}
+                    ? std::vector{trial_.tokens_[(first + step / w.tokens) % w.tokens]}
                     : random_tokens(w.tokens, trial_.model_->config.vocabulary,
                                     derive_seed(trial_.seed_, "prompt", round));
       job_->set_position(w.depth + first);

@@ -82,7 +82,7 @@ class Trial {
   // Whether a sample may be several calls. A model's is always one.
   [[nodiscard]] virtual bool repeats_calls() const { return true; }
 
-  // The rounds that the workload itself asks for; 0 leaves it to the budget.
+  // The rounds of one lap through the workload; 0 leaves it to the budget.
   [[nodiscard]] virtual int fixed_rounds() const { return 0; }
 
   // What cooling the caches for a part takes. Every arm must be parked.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "machine/disturbances.h"
@@ -21,6 +23,11 @@ constexpr double kEvictionsPerPart = 4;
 
 // What finding the length of a call may take, beyond the first.
 constexpr double kCalibrationSeconds = 0.1;
+
+// A small model's token takes under a millisecond, right after an eviction, and 32 of those leave
+// a pass's ratio about 2.5% off. So a decode goes through its tokens again until it has this time.
+constexpr double kLeastDecodeSeconds = 0.06;
+constexpr int kMostLaps = 4;
 
 int64_t calls_to_fill_sample(double call_seconds) {
   return std::max(std::lround(kSampleSeconds / call_seconds), 1L);
@@ -63,6 +70,10 @@ class Entrant {
   [[nodiscard]] Arm& arm() const { return *arm_; }
   [[nodiscard]] const std::vector<int>& threads() const { return threads_; }
   [[nodiscard]] bool divisible() const { return calls_ == 1 && contender_->divisible(); }
+
+  [[nodiscard]] double timed_seconds() const {
+    return std::reduce(samples_.ns.begin(), samples_.ns.end()) * static_cast<double>(calls_) / 1e9;
+  }
 
   // Faults the arm's pages in and finds the calls that fill a sample. Returns a sample's seconds.
   double warm_up(bool repeats_calls) {
@@ -233,8 +244,20 @@ int parts_per_call(int rounds, double call_seconds, double eviction_seconds) {
 std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
                                       const Sampling& sampling) {
   Lineup lineup(trial, arms, sampling);
-  const auto [rounds, parts] = plan_rounds(lineup, trial, sampling.seconds_per_arm);
-  for (int round = 0; round < rounds; ++round) {
+  int rounds = 0;
+  int parts = 0;
+  std::tie(rounds, parts) = plan_rounds(lineup, trial, sampling.seconds_per_arm);
+  const Stopwatch stopwatch;
+  const auto wants_another_lap = [&](int done) {
+    const double allowance =
+        sampling.seconds_per_arm * static_cast<double>(lineup.entrants().size());
+    return trial.fixed_rounds() > 0 && done < kMostLaps * rounds &&
+           stopwatch.seconds() < allowance / 2 &&
+           std::ranges::any_of(
+               lineup.entrants(),
+               [](const auto& each) { return each->timed_seconds() < kLeastDecodeSeconds; });
+  };
+  for (int round = 0; round == 0 || round % rounds != 0 || wants_another_lap(round); ++round) {
     for (Part part{0, parts}; part.index < parts; ++part.index) {
       lineup.take_turns([&](Entrant& each) { each.sample(round, part); });
     }

@@ -71,6 +71,10 @@ struct ScriptedTrial final : Trial {
     return std::make_unique<Side>(*this, *arms.emplace_back(&dynamic_cast<ScriptedArm&>(arm)));
   }
 
+  [[nodiscard]] bool repeats_calls() const override { return tokens == 0; }
+  [[nodiscard]] int fixed_rounds() const override { return tokens; }
+
+  int tokens = 0;  // of a decode
   std::vector<ScriptedArm*> arms;
   std::string order;
   std::string checked;
@@ -161,6 +165,18 @@ TEST(Sampler, ADisturbedSampleIsFlaggedAndKept) {
   EXPECT_THAT(samples[0].disturbed["page_faults"], testing::Contains(7));
   EXPECT_LT(samples[0].disturbed["page_faults"].size(), kMostRounds / 2);
   EXPECT_THAT(samples[0].ns, testing::SizeIs(kMostRounds));
+}
+
+TEST(Sampler, AShortDecodeGoesThroughItsTokensAgain) {
+  for (const auto& [call, rounds] : {std::pair{1e-2, 20U}, {2e-3, 40U}, {1e-5, 80U}}) {
+    ScriptedArm a('a', call);
+    ScriptedArm b('b', 1);
+    ScriptedTrial trial;
+    trial.tokens = 20;
+    EXPECT_EQ(
+        sample_paired(trial, std::vector<Arm*>{&a, &b}, {.seconds_per_arm = 100})[1].ns.size(),
+        rounds);
+  }
 }
 
 TEST(Sampler, EveryArmIsCheckedUnlessItIsSpared) {
