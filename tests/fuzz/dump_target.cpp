@@ -28,16 +28,18 @@ std::string arm_processor(const std::string& part) {
 }
 
 std::vector<std::string> dump_seeds() {
-  return {"CPUID Manufacturer: GenuineIntel\n" + cpuid_core("40") + cpuid_core("20"),
-          arm_processor("0xd05") + arm_processor("0xd0b"),
-          ("processor : 0\r\nvendor_id : AuthenticAMD\r\ncpu family : 25\r\nmodel : 1\r\n"
-           "model name : Made-up CPU\r\nflags : sse2 ssse3 avx2 hypervisor\r\n"),
-          ("> Architecture: aarch64\n>   Model name: Cortex-\n>               A55\n"
-           ">   Core(s) per socket: 4\n>   Flags: fp asimd asim\n>          ddp\n"
-           ">   Model name: Cortex-A76\n> Hypervisor vendor: KVM\n"),
-          ("CPU:\n   0x00000000 0x00: eax=0x00000001 ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69\n"
-           "   0x00000001 0x00: eax=0x00090672 ebx=0x00000000 ecx=0xffffffff edx=0xffffffff\n"
-           "   0x80000000 0x00: eax=0x80000000 ebx=0x00000000 ecx=0x00000000 edx=0x00000000\n")};
+  return {
+      "CPUID Manufacturer: GenuineIntel\n" + cpuid_core("40") + cpuid_core("20"),
+      arm_processor("0xd05") + arm_processor("0xd0b"),
+      std::string("processor : 0\r\nvendor_id : AuthenticAMD\r\ncpu family : 25\r\nmodel : 1\r\n"
+                  "model name : Made-up CPU\r\nflags : sse2 ssse3 avx2 hypervisor\r\n"),
+      std::string("> Architecture: aarch64\n>   Model name: Cortex-\n>               A55\n"
+                  ">   Core(s) per socket: 4\n>   Flags: fp asimd asim\n>          ddp\n"
+                  ">   Model name: Cortex-A76\n> Hypervisor vendor: KVM\n"),
+      std::string(
+          "CPU:\n   0x00000000 0x00: eax=0x00000001 ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69\n"
+          "   0x00000001 0x00: eax=0x00090672 ebx=0x00000000 ecx=0xffffffff edx=0xffffffff\n"
+          "   0x80000000 0x00: eax=0x80000000 ebx=0x00000000 ecx=0x00000000 edx=0x00000000\n")};
 }
 
 void run_dump(std::string_view input) {
