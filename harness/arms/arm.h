@@ -22,10 +22,11 @@
 namespace tb {
 
 // What the arms of one cell share. An arm may bring its own threads and memory instead.
-struct Bench {
-  Bench(const std::vector<int>& cpus, Arena& memory) : pool(cpus), arena(memory), store(memory) {}
+struct CellResources {
+  CellResources(const std::vector<int>& cpus, Arena& memory)
+      : pool(cpus), arena(memory), store(memory) {}
 
-  // What `make` returns, as a shared pointer. A bench that serves several cells makes it once.
+  // What `make` returns, as a shared pointer. For a group of cells it is made once.
   template <class Make>
   auto kept(const std::string& key, const Make& make) {
     if (!serves_several_cells) return make();
@@ -118,7 +119,7 @@ class ModelJob : public Job {
   virtual Profile* profile() = 0;
 };
 
-// Loading packs the weights and is never timed. The bench and the tensors outlive the job.
+// Loading packs the weights and is never timed. The resources and the tensors outlive the job.
 class Arm {
  public:
   virtual ~Arm() = default;
@@ -144,6 +145,9 @@ class Arm {
 
   // Returns once they are ready for work again, so that no sample pays for waking them.
   virtual void wake() {}
+
+  // A planted slowdown: the levels make each of its timed calls take so much longer.
+  int slower_percent = 0;
 };
 
 }  // namespace tb

@@ -34,6 +34,10 @@ struct ArmContext {
     const std::filesystem::path whole = std::filesystem::absolute(folder / path).lexically_normal();
     return locate(whole.has_filename() ? whole : whole.parent_path());
   }
+
+  // The last part of a located path, with as many folders before it as tell it from the others of
+  // `paths`. It is UTF-8, whatever bytes the path has.
+  [[nodiscard]] std::string short_name(const std::filesystem::path& path) const;
 };
 
 }  // namespace tb

@@ -1,6 +1,7 @@
 #include <memory>
 
-#include "arms/arm_choice.h"
+#include "arms/arms.h"
+#include "arms/parse.h"
 #include "cli/campaign_command.h"
 #include "cli/commands.h"
 #include "support/text.h"
@@ -8,31 +9,38 @@
 namespace tb::cli {
 namespace {
 
-std::string ab_command(const ClaimSpec& claim) {
-  std::vector<std::string> arms = claim.candidates;
-  arms.insert(arms.begin(), claim.baseline);
+// An absolute path is cut down to its short name.
+std::string ab_command(const std::vector<std::string>& typed, const std::vector<ArmId>& ids) {
   ArmContext context;
-  for (const std::string& arm : arms) note_path(arm, context);
+  for (const ArmId& id : ids) note_path(id, context);
   std::string command = "tierbench ab";
-  for (const std::string& arm : arms) command += " " + shell_quoted(recorded_arm(arm, context));
+  for (size_t i = 0; i < ids.size(); ++i) {
+    ArmId id = ids[i];
+    const bool absolute = id.path.starts_with('/');
+    if (absolute) id.path = context.short_name(kind_of(id).locate(id, context));
+    command += " " + shell_quoted(absolute ? id.text() : typed[i]);
+  }
   return command;
 }
 
 Action define_ab(CLI::App& app) {
-  const auto claim = std::make_shared<ClaimSpec>();
+  const auto typed = std::make_shared<std::vector<std::string>>();
   const auto options = std::make_shared<CampaignOptions>();
   add_campaign_options(app, *options);
-  app.add_option("baseline", claim->baseline,
-                 "An arm: q8_0/r4@avx2, q8_0/r4, r4, r4+clang, file:kernel.cpp or ggml:DIR")
+  app.add_option("arm", *typed,
+                 "The baseline, and then the candidates that claim to beat it: q8_0/r4@avx2, "
+                 "q8_0/r4, r4, r4+clang, file:kernel.cpp or ggml:DIR")
       ->excludes("--resume");
-  app.add_option("candidate", claim->candidates, "The arms that claim to beat it");
   return [=] {
     if (!options->resume.empty()) return resume_campaign(*options);
-    if (claim->candidates.empty()) {
+    if (typed->size() < 2) {
       throw InputError(
           "ab needs a baseline and a candidate, as in `tierbench ab q1_0/dot q1_0/lut`");
     }
-    return start_campaign({{.info = {.name = "ab"}, .claims = {*claim}}}, ab_command(*claim),
+    std::vector<ArmId> ids(typed->size());
+    std::ranges::transform(*typed, ids.begin(), parse_arm);
+    const ClaimSpec claim{.baselines = {ids.front()}, .candidates = {ids.begin() + 1, ids.end()}};
+    return start_campaign({{.info = {.name = "ab"}, .claims = {claim}}}, ab_command(*typed, ids),
                           *options);
   };
 }

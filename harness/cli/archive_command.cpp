@@ -1,6 +1,8 @@
 #include "cli/archive_command.h"
 
 #include <fmt/core.h>
+#include "machine/cpu.h"
+#include "plan/archive.h"
 
 namespace tb::cli {
 
@@ -15,6 +17,7 @@ void add_archive_options(CLI::App& app, ArchiveOptions& options) {
   add_filter(app, "--format", options.query.formats, "Such as q8_0");
   add_filter(app, "--phase", options.query.phases, "decode or prefill");
   add_filter(app, "--cpu", options.query.cpus, "Words of a CPU's name, such as zen3, or 'here'");
+  options.query.here = folder_name(host_cpu());
   app.add_flag("--json", options.json, "Print JSON");
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "findings/query.h"
+#include "judge/findings/query.h"
 
 namespace tb::cli {
 

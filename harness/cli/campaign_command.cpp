@@ -4,18 +4,20 @@
 
 #include <random>
 
-#include "campaign/campaign.h"
-#include "campaign/passes.h"
+#include <nlohmann/json.hpp>
 #include "cli/python.h"
-#include "ggml/runtime.h"
-#include "imports/imported_run.h"
-#include "results/archive.h"
-#include "results/folder_claim.h"
-#include "results/json_text.h"
-#include "results/requirement.h"
-#include "results/summary.h"
+#include "execute/passes.h"
+#include "execute/working_folder.h"
+#include "judge/requirement.h"
+#include "plan/plan_run.h"
+#include "plan/plan_text.h"
+#include "records/run_folder.h"
+#include "render/summary.h"
+#include "render/verdicts_json.h"
 #include "support/files.h"
+#include "support/json_text.h"
 #include "support/text.h"
+#include "variants/registry.h"
 
 namespace tb::cli {
 namespace {
@@ -101,30 +103,25 @@ PlannedRun plan_campaign(std::vector<Scenario> scenarios, const std::string& com
 
 // Returns the run's new folder.
 fs::path store_plan(const PlannedRun& planned, const CampaignOptions& options) {
-  fs::path folder = options.out.empty() ? default_folder(planned.run) : fs::path(options.out);
-  create_run_folder(folder);
-  save_file_paths(planned.files, folder);
-  save_run(planned.run, folder);
+  fs::path folder = options.out.empty() ? default_folder(planned.run.started, planned.run.name)
+                                        : fs::path(options.out);
+  begin_run(planned.run, planned.files, folder);
   fmt::print(stderr, "{}", plan_outline(planned.run));
   return folder;
 }
 
-void complete_run(Run& run, const fs::path& folder) {
-  reserve_namespaces();
-  if (!run.complete) run_passes(run, folder, {program_path(), "worker"});
-}
-
 int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
-  complete_run(run, folder);
+  run_passes(run, folder, {program_path(), "worker"});
   const Verdicts verdicts = judge(run);
-  fmt::print("{}", options.json ? json_document(to_json(verdicts)) : summary_text(run, verdicts));
+  fmt::print("{}", options.json ? verdicts_document(verdicts) : summary_text(run, verdicts));
   // With --json, standard output holds nothing else.
   FILE* const notes = options.json ? stderr : stdout;
   fmt::print(notes, "\nRun: {}\n", folder.string());
   std::fflush(stdout);
   const int status = meets_requirement(run, verdicts, options) ? 0 : 1;
   if (!options.report) return status;
-  const PythonResult report = run_reports({folder, "--out", folder / "report"});
+  const PythonResult report =
+      draw_runs("reports", {"--out=" + (folder / "report").string()}, {folder});
   if (report.status == 0) fmt::print(notes, "Report: {}", report.output);
   return report.status == 0 ? status : 1;
 }
@@ -184,7 +181,7 @@ int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
                    const CampaignOptions& options) {
   PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
   if (options.dry_run) {
-    fmt::print("{}", options.json ? plan_json(planned.run) : plan_text(planned.run));
+    fmt::print("{}", options.json ? json_document(plan_json(planned.run)) : plan_text(planned.run));
     return 0;
   }
   return finish_campaign(planned.run, store_plan(planned, options), options);
@@ -194,7 +191,7 @@ fs::path measure_campaign(std::vector<Scenario> scenarios, const std::string& co
                           const CampaignOptions& options) {
   PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
   fs::path folder = store_plan(planned, options);
-  complete_run(planned.run, folder);
+  run_passes(planned.run, folder, {program_path(), "worker"});
   return folder;
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "campaign/scenario.h"
+#include "scenario/scenario.h"
 
 namespace tb::cli {
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <memory>
 
@@ -17,12 +16,9 @@ Action define_compare(CLI::App& app) {
   const auto everything = std::make_shared<bool>(false);
   app.add_flag("--all", *everything, "Unfold the whole page, and include the runs of self-check");
   return [=] {
-    std::vector<std::string> arguments = {"--out=" + *out, "--"};
-    if (*everything) arguments.insert(arguments.begin(), "--all");
-    arguments.insert(arguments.end(), runs->begin(), runs->end());
-    const PythonResult result = run_reports(arguments, "reports.comparison");
-    fmt::print("{}", result.output);
-    return result.status;
+    std::vector<std::string> options = {"--out=" + *out};
+    if (*everything) options.emplace_back("--all");
+    return relay(draw_runs("reports.comparison", options, {runs->begin(), runs->end()}));
   };
 }
 

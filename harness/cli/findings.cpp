@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/archive_command.h"
-#include "findings/output.h"
+#include "render/findings.h"
 
 namespace tb::cli {
 namespace {

@@ -3,12 +3,12 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "campaign/scenario.h"
-#include "campaign/toml_table.h"
 #include "cli/commands.h"
+#include "scenario/scenario.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/name_text.h"
+#include "support/toml_table.h"
 #include "variants/registry.h"
 
 namespace tb::cli {
@@ -40,7 +40,7 @@ std::vector<std::pair<std::string, std::string>> unusable_tiers() {
 }
 
 bool is_best(const Variant& variant) {
-  return variant.kernel != nullptr && resolve_variant("best", *variant.format).id == variant.id;
+  return variant.kernel != nullptr && best_variant(*variant.format).id == variant.id;
 }
 
 Json listed_variant_json(const Variant& variant) {

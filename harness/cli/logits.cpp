@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "arms/parse.h"
 #include "cli/commands.h"
 #include "machine/topology.h"
 #include "model/engine.h"
@@ -25,7 +26,10 @@ struct LogitsRequest {
 // An arm that names a format replaces that format's kernel alone.
 VariantChoice variants_of_arm(const std::string& arm, const Model& model) {
   if (arm == "float") return {};
-  const Format* named = format_of_arm(arm);
+  const ArmId id = parse_arm(arm);
+  if (id != ArmId{.format = id.format, .kernel = id.kernel, .tier = id.tier})
+    throw InputError(arm + ": --arm takes one of tierbench's own kernels, as in q8_0/r4@avx2");
+  const Format* named = format_of_arm(id);
   const auto replaces = [named](const Format& format) {
     return format.has_kernels() && (named == nullptr || named == &format);
   };
@@ -34,8 +38,8 @@ VariantChoice variants_of_arm(const std::string& arm, const Model& model) {
       })) {
     throw InputError(fmt::format("{}: the arm '{}' would replace no matrix", model.name, arm));
   }
-  return [arm, replaces](const Format& format) {
-    return replaces(format) ? resolve_variant(arm, format) : best_variant(format);
+  return [id, replaces](const Format& format) {
+    return replaces(format) ? resolve_variant(id, format) : best_variant(format);
   };
 }
 

@@ -79,8 +79,6 @@ int main(int argc, char** argv) {
     tb::cli::refuse_hwloc_plugins();
     // Past `ulimit -f` a write then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
     std::signal(SIGXFSZ, [](int) {});
-    // The reports ask it for the verdicts of an unfinished run.
-    setenv("TIERBENCH_PROGRAM", tb::program_path().c_str(), 1);
     const int status = run_program(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("cannot write to standard output");

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "campaign/kernel_template.h"
-#include "campaign/scenario.h"
 #include "cli/commands.h"
+#include "variants/kernel_template.h"
+#include "variants/registry.h"
 
 namespace tb::cli {
 namespace {

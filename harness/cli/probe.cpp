@@ -4,13 +4,13 @@
 
 #include <array>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
 
 #include "cli/commands.h"
 #include "machine/description.h"
 #include "machine/dump.h"
+#include "records/run_json.h"
 #include "support/text.h"
 #include "variants/tiers.h"
 
@@ -46,87 +46,73 @@ void print_fact(std::string_view label, const std::string& text) {
   if (!line.empty()) fmt::print("{:<14}{}\n", label, line);
 }
 
-std::string features_starting(const Json& features, std::string_view prefix) {
-  std::vector<std::string> names = features;
-  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
-  return fmt::format("{}", fmt::join(names, " "));
-}
+void print_cpu_facts(const CpuDescription& cpu) {
+  const std::string& core = cpu.microarchitecture;
+  print_fact("CPU", fmt::format("{} ({}{})", cpu.cpu, core == cpu.cpu ? "" : core + ", ",
+                                cpu.architecture));
+  print_fact("Hypervisor", cpu.hypervisor);
+  std::string classes;
+  for (const auto& [name, count] : cpu.core_classes)
+    classes += fmt::format("{}{} {}", classes.empty() ? "" : " and ", count, name);
+  if (!classes.empty()) print_fact("Hybrid", classes + " logical CPUs");
+  print_fact("Features", fmt::to_string(fmt::join(cpu.features, " ")));
+  print_fact("OS disabled", fmt::to_string(fmt::join(cpu.disabled_features, " ")));
 
-void print_cpu_facts(const Json& machine) {
-  const std::string name = machine["cpu"];
-  const std::string core = machine["microarchitecture"];
-  const std::string architecture = machine["architecture"];
-  print_fact("CPU", fmt::format("{} ({}{})", name, core == name ? "" : core + ", ", architecture));
-  print_fact("Hypervisor", machine["hypervisor"]);
-  std::vector<std::string> classes;
-  for (const Json& entry : machine["core_classes"]) {
-    classes.push_back(
-        fmt::format("{} {}", entry["logical_cpus"].get<int>(), entry["name"].get<std::string>()));
-  }
-  if (!classes.empty())
-    print_fact("Hybrid", fmt::format("{} logical CPUs", fmt::join(classes, " and ")));
-  print_fact("Features", features_starting(machine["features"], ""));
-  print_fact("OS disabled", features_starting(machine["disabled_features"], ""));
   const auto families =
-      architecture == "x86_64" ? std::array{"AVX10", "AMX"} : std::array{"SVE", "SME"};
+      cpu.architecture == "x86_64" ? std::array{"AVX10", "AMX"} : std::array{"SVE", "SME"};
   for (const char* family : families) {
-    const std::string found = features_starting(machine["features"], lower_case(family));
-    print_fact(family, found.empty() ? "no" : found + " (no tier uses it)");
+    std::set<std::string> found = cpu.features;
+    std::erase_if(found,
+                  [&](const std::string& name) { return !name.starts_with(lower_case(family)); });
+    print_fact(family,
+               found.empty() ? "no" : fmt::format("{} (no tier uses it)", fmt::join(found, " ")));
   }
 }
 
-void print_host_facts(const Json& machine) {
-  const Json& quota = machine["cpu_quota"];
-  print_fact("Cores", fmt::format("{} with {} logical CPUs{}", machine["cores"].get<int>(),
-                                  machine["logical_cpus"].get<int>(),
-                                  quota.is_null() ? ""
-                                                  : fmt::format(", limited to {:g} by a quota",
-                                                                quota.get<double>())));
-  const Json& caches = machine["caches"];
-  const auto size = [&](const char* level) {
-    const double kib = caches[level].get<double>() / 1024;
+void print_host_facts(const Machine& machine) {
+  const std::optional<double> quota = machine.cpu_quota;
+  print_fact("Cores",
+             fmt::format("{} with {} logical CPUs{}", machine.cores, machine.logical_cpus,
+                         quota ? fmt::format(", limited to {:g} by a quota", *quota) : ""));
+  const auto size = [](size_t bytes) {
+    const double kib = static_cast<double>(bytes) / 1024;
     if (kib == 0) return std::string("none");
     return kib < 1024 ? fmt::format("{:g} KiB", kib) : fmt::format("{:g} MiB", kib / 1024);
   };
-  print_fact("Caches",
-             fmt::format("L1 {}, L2 {}, L3 {}{}", size("l1"), size("l2"), size("l3"),
-                         caches["assumed"] ? " (assumed: the system does not tell)" : ""));
-  print_fact("Memory",
-             fmt::format("{}, of which {} available", format_bytes(machine["memory_bytes"]),
-                         format_bytes(machine["available_memory_bytes"])));
-  print_fact("OS", machine["os"]);
+  const auto [l1, l2, l3, assumed] = machine.caches;
+  print_fact("Caches", fmt::format("L1 {}, L2 {}, L3 {}{}", size(l1), size(l2), size(l3),
+                                   assumed ? " (assumed: the system does not tell)" : ""));
+  print_fact("Memory", fmt::format("{}, of which {} available", format_bytes(machine.memory_bytes),
+                                   format_bytes(machine.available_memory_bytes)));
+  print_fact("OS", machine.os);
 
   std::map<std::string, std::vector<std::string>> events_by_state;
-  for (const auto& [event, state] : machine["counters"].items()) {
-    const std::string reason = state["reason"];
-    events_by_state[state["available"] ? "available" : "unavailable: " + reason].push_back(event);
-  }
-  for (const auto& [state, events] : events_by_state) {
+  for (const auto& [event, state] : machine.counters)
+    events_by_state[state.available ? "available" : "unavailable: " + state.reason].push_back(
+        event);
+  for (const auto& [state, events] : events_by_state)
     print_fact("Counters", fmt::format("{} {}", fmt::join(events, ", "), state));
-  }
-}
-
-void print_tier_facts(const Json& machine) {
-  fmt::print("\n{:<15}{:<8}{}\n", "Tier", "Usable", "Why");
-  for (const auto& [name, tier] : machine["tiers"].items()) {
-    if (tier["architecture"] != machine["architecture"]) continue;
-    fmt::print("{:<15}{:<8}{}\n", name, tier["usable"] ? "yes" : "no",
-               tier["reason"].get<std::string>());
-  }
 }
 
 int probe(const std::optional<std::string>& dump, bool as_json) {
   const auto [cpu, warning] = dump ? read_dump(*dump) : Dump{host_cpu()};
   if (!warning.empty()) fmt::print(stderr, "Warning: {}\n", warning);
-  Json machine = dump ? describe_cpu(cpu) : describe_host();
-  machine["tiers"] = probe_tiers(cpu, !dump);
+  const Machine machine = dump ? Machine{describe_cpu(cpu)} : describe_host(disabled_tiers());
+  const Json tiers = probe_tiers(cpu, !dump);
   if (as_json) {
-    fmt::print("{}\n", machine.dump(2));
+    Json json = dump ? Json(describe_cpu(cpu)) : Json(machine);
+    json["tiers"] = tiers;
+    fmt::print("{}\n", json.dump(2));
     return 0;
   }
   print_cpu_facts(machine);
   if (!dump) print_host_facts(machine);
-  print_tier_facts(machine);
+  fmt::print("\n{:<15}{:<8}{}\n", "Tier", "Usable", "Why");
+  for (const auto& [name, tier] : tiers.items()) {
+    if (tier["architecture"] != cpu.architecture) continue;
+    fmt::print("{:<15}{:<8}{}\n", name, tier["usable"] ? "yes" : "no",
+               tier["reason"].get<std::string>());
+  }
   return 0;
 }
 

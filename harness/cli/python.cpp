@@ -7,8 +7,11 @@
 #include <stdexcept>
 
 #include "machine/process.h"
+#include "records/run_folder.h"
+#include "render/verdicts_json.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/scratch_folder.h"
 #include "variants/compiler.h"
 #include "variants/library_cache.h"
 
@@ -46,7 +49,8 @@ std::optional<std::string> prepared_python() {
 std::string system_python() {
   if (!find_program("python3").empty()) return "python3";
   throw std::runtime_error(
-      "reports need Python 3.10 or later; install it (Debian's package is python3-venv) and run "
+      "reports and imports need Python 3.10 or later; install it (Debian's package is "
+      "python3-venv) and run "
       "`tierbench setup-reports`, or name one in TIERBENCH_PYTHON");
 }
 
@@ -61,7 +65,8 @@ PythonResult run_python(const std::vector<std::string>& command) {
 
 }  // namespace
 
-PythonResult run_reports(const std::vector<std::string>& arguments, const std::string& module) {
+PythonResult run_module(const std::string& module, const std::vector<std::string>& options,
+                        const std::vector<std::filesystem::path>& paths) {
   // Unlike `python -m`, this never takes the package from the working directory.
   constexpr const char* kLauncher =
       "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
@@ -69,7 +74,10 @@ PythonResult run_reports(const std::vector<std::string>& arguments, const std::s
   const std::optional<std::string> prepared = prepared_python();
   const std::string python = prepared ? *prepared : system_python();
   std::vector<std::string> command = {python, "-c", kLauncher, data_dir(), module};
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.insert(command.end(), options.begin(), options.end());
+  command.emplace_back("--");
+  command.insert(command.end(), paths.begin(), paths.end());
+  setenv("TIERBENCH_VERSION", TB_VERSION, 1);
   PythonResult result = run_python(command);
   if (result.status == 1 && !prepared) {
     fmt::print(stderr,
@@ -77,6 +85,34 @@ PythonResult run_reports(const std::vector<std::string>& arguments, const std::s
                "setup-reports` once\n");
   }
   return result;
+}
+
+PythonResult draw_runs(const std::string& module, std::vector<std::string> options,
+                       const std::vector<std::filesystem::path>& paths) {
+  const ScratchFolder judged;
+  std::vector<std::string> unreadable;  // the module reports these, and damaged runs, itself
+  int count = 0;
+  for (const std::filesystem::path& source : find_runs(paths, unreadable)) {
+    Run run;
+    try {
+      run = load_run(source);
+    } catch (const InputError&) {
+      continue;
+    }
+    const Verdicts verdicts = judge(run);
+    const std::filesystem::path folder = judged / std::to_string(count++);
+    std::filesystem::create_directory(folder);
+    std::filesystem::create_symlink(std::filesystem::absolute(source), folder / "source");
+    replace_file(folder / kRunFile, run_document(run, verdicts.roofs));
+    replace_file(folder / kVerdictsFile, verdicts_document(verdicts));
+  }
+  options.push_back("--judged=" + judged.path().string());
+  return run_module(module, options, paths);
+}
+
+int relay(const PythonResult& result) {
+  fmt::print("{}", result.output);
+  return result.status;
 }
 
 std::filesystem::path set_up_python() {

@@ -2,11 +2,12 @@
 
 #include <memory>
 
-#include "campaign/race.h"
 #include "cli/archive_command.h"
 #include "cli/campaign_command.h"
-#include "findings/output.h"
 #include "machine/cpu_lock.h"
+#include "plan/dispatch.h"
+#include "plan/race.h"
+#include "render/findings.h"
 #include "support/text.h"
 
 namespace tb::cli {
@@ -56,7 +57,7 @@ int run_recommend(RecommendOptions options) {
     options.folders = {measure_campaign(std::move(race), race_command(options), options.campaign)};
   }
   const Archive archive = open_archive(options);
-  const auto results = recommend(archive.runs, options.query, options.exact);
+  const auto results = recommend(archive.runs, options.query, options.exact, dispatch_order);
   fmt::print("{}", options.json ? recommendations_json(results, archive)
                                 : recommendations_text(results, archive, !options.measure));
   if (options.measure)

@@ -1,11 +1,9 @@
-#include <fmt/core.h>
 
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/python.h"
-#include "imports/imported_run.h"
-#include "results/archive.h"
+#include "records/run_folder.h"
 
 namespace tb::cli {
 namespace {
@@ -17,18 +15,12 @@ Action define_report(CLI::App& app) {
   app.add_option("--out", *out, "Where index.html goes (default: report/ in the first run)")
       ->type_name("DIR");
   return [=] {
-    std::vector<std::string> arguments;
     for (const std::string& run : *runs) {
       // A damaged run is refused here, in the same words as by `show`.
       if (!is_imported_run(run)) load_run(run);
-      arguments.push_back(run_folder(run));
     }
-    arguments.insert(
-        arguments.end(),
-        {"--out", out->empty() ? (run_folder(runs->front()) / "report").string() : *out});
-    const PythonResult result = run_reports(arguments);
-    fmt::print("{}", result.output);
-    return result.status;
+    const std::string page = out->empty() ? (run_folder(runs->front()) / "report").string() : *out;
+    return relay(draw_runs("reports", {"--out=" + page}, {runs->begin(), runs->end()}));
   };
 }
 

@@ -1,5 +1,5 @@
 // tierbench roofline: this machine's roofs.
-#include "results/roofline.h"
+#include "judge/roofline.h"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,13 @@
 #include <memory>
 #include <set>
 
-#include "campaign/scenario.h"
 #include "cli/commands.h"
+#include "levels/roofs.h"
 #include "machine/cpu_lock.h"
 #include "measure/cross_check.h"
-#include "results/json_text.h"
-#include "results/run_json.h"
+#include "records/run_json.h"
+#include "scenario/scenario.h"
+#include "support/json_text.h"
 
 namespace tb {
 

@@ -4,15 +4,16 @@
 #include <memory>
 #include <random>
 
-#include "campaign/campaign.h"
-#include "campaign/passes.h"
-#include "campaign/self_check_plan.h"
 #include "cli/commands.h"
+#include "execute/passes.h"
+#include "execute/working_folder.h"
 #include "machine/busy_process.h"
-#include "results/archive.h"
-#include "results/error_report.h"
-#include "results/folder_claim.h"
-#include "results/json_text.h"
+#include "plan/plan_run.h"
+#include "plan/plan_text.h"
+#include "records/run_folder.h"
+#include "render/error_report.h"
+#include "scenario/self_check.h"
+#include "support/json_text.h"
 
 namespace tb::cli {
 namespace {
@@ -46,6 +47,7 @@ Run plan_condition(Condition condition, const SelfCheckOptions& options, FilePat
   const Request request = resolve_request({plan.scenario}, overrides);
   files.insert(request.files.begin(), request.files.end());
   Run run = plan_run(request, std::random_device{}(), options.dry_run);
+  run.self_check = true;
   run.command = fmt::format("tierbench self-check --conditions {} --budget {} --size {}",
                             name_of(condition), options.budget, options.size);
   if (!options.levels.empty()) {
@@ -74,16 +76,6 @@ std::vector<Condition> conditions_stored_in(const std::filesystem::path& folder)
   return conditions;
 }
 
-void store_conditions(const ConditionRuns& runs, const FilePaths& files,
-                      const std::filesystem::path& folder) {
-  for (const auto& [condition, run] : runs) {
-    const std::filesystem::path own = folder / name_of(condition);
-    create_run_folder(own);
-    save_file_paths(files, own);
-    save_run(run, own);
-  }
-}
-
 ConditionRuns reopen_conditions(const std::filesystem::path& folder) {
   ConditionRuns runs;
   for (const Condition condition : conditions_stored_in(folder)) {
@@ -105,7 +97,7 @@ void finish_self_check(ConditionRuns runs, const std::filesystem::path& folder, 
   for (auto& [condition, run] : runs) {
     const std::filesystem::path own = folder / name_of(condition);
     if (!run.complete) measure_condition(condition, run, own);
-    const ErrorRates rates = tally_errors(judge(run));
+    const ErrorRates rates = tally_errors(run, judge(run));
     json[name_of(condition)] = error_report_json(run, rates);
     if (!as_json) fmt::print("{}", error_report_text(run, rates));
     fmt::print(as_json ? stderr : stdout, "Run: {}\n\n", own.string());
@@ -117,7 +109,7 @@ void finish_self_check(ConditionRuns runs, const std::filesystem::path& folder, 
 void print_condition_plans(const ConditionRuns& runs, bool as_json) {
   Json json;
   for (const auto& [condition, run] : runs) {
-    json[name_of(condition)] = Json::parse(plan_json(run));
+    json[name_of(condition)] = plan_json(run);
     if (!as_json) fmt::print("{}\n{}\n", run.name, plan_text(run));
     for (const std::string& warning : run.warnings) fmt::print(stderr, "{}\n", warning);
   }
@@ -136,10 +128,9 @@ void start_self_check(const SelfCheckOptions& options) {
     return;
   }
   const std::filesystem::path folder =
-      options.out.empty()
-          ? default_folder({.name = "self-check", .started = runs.begin()->second.started})
-          : std::filesystem::path(options.out);
-  store_conditions(runs, files, folder);
+      options.out.empty() ? default_folder(runs.begin()->second.started, "self-check")
+                          : std::filesystem::path(options.out);
+  for (const auto& [condition, run] : runs) begin_run(run, files, folder / name_of(condition));
   finish_self_check(std::move(runs), folder, options.json);
 }
 

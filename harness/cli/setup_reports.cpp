@@ -14,9 +14,9 @@ Action define_setup_reports(CLI::App& /*app*/) {
   };
 }
 
-const Registration kSetupReports({"setup-reports",
-                                  "Fetch the Python packages of report and compare into your cache",
-                                  125, define_setup_reports});
+const Registration kSetupReports(
+    {"setup-reports", "Fetch the Python packages of report, compare and import into your cache",
+     125, define_setup_reports});
 
 }  // namespace
 }  // namespace tb::cli

@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "imports/imported_text.h"
-#include "results/archive.h"
-#include "results/json_text.h"
-#include "results/markdown.h"
-#include "results/summary.h"
+#include "cli/python.h"
+#include "records/run_folder.h"
+#include "render/markdown.h"
+#include "render/summary.h"
+#include "render/verdicts_json.h"
 
 namespace tb::cli {
 namespace {
@@ -20,14 +20,9 @@ struct ShowOptions {
 };
 
 std::string shown_text(const ShowOptions& options) {
-  if (is_imported_run(options.run)) {
-    const ImportedRun run = load_imported_run(options.run);
-    if (options.json) return imported_json(run);
-    return options.markdown ? imported_markdown(run) : imported_text(run);
-  }
   const Run run = load_run(options.run);
   const Verdicts verdicts = judge(run);
-  if (options.json) return json_document(to_json(verdicts));
+  if (options.json) return verdicts_document(verdicts);
   if (options.markdown) return markdown_text(run, verdicts);
   return options.cells ? cells_text(verdicts) : summary_text(run, verdicts);
 }
@@ -40,6 +35,12 @@ Action define_show(CLI::App& app) {
   app.add_flag("--markdown", options->markdown, "Print a block for a pull request")
       ->excludes(json, cells);
   return [=] {
+    if (is_imported_run(options->run)) {
+      std::vector<std::string> form;
+      if (options->json || options->markdown)
+        form.emplace_back(options->json ? "--json" : "--markdown");
+      return relay(run_module("reports.imports.show", form, {options->run}));
+    }
     fmt::print("{}", shown_text(*options));
     return 0;
   };

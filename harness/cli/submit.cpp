@@ -7,11 +7,11 @@
 #include <csignal>
 #include <memory>
 
-#include "campaign/slurm_order.h"
-#include "campaign/slurm_watch.h"
 #include "cli/campaign_command.h"
 #include "cli/commands.h"
 #include "machine/process.h"
+#include "slurm/order.h"
+#include "slurm/watch.h"
 #include "support/files.h"
 
 namespace tb::cli {

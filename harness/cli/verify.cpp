@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <random>
-#include <ranges>
 #include <set>
 
-#include "arms/arm_choice.h"
-#include "arms/ggml_choice.h"
+#include "arms/arms.h"
+#include "arms/parse.h"
+#include "arms/variant/variant_kind.h"
 #include "cli/commands.h"
 #include "machine/topology.h"
-#include "variants/controls.h"
-#include "variants/proof.h"
+#include "proof/mutants.h"
+#include "proof/proof.h"
+#include "proof/vectors/vectors.h"
+#include "records/run_json.h"
 #include "variants/registry.h"
-#include "vectors/vectors.h"
 
 namespace tb::cli {
 namespace {
@@ -41,36 +41,29 @@ Variant emulated_or_excused(Variant variant) {
   return variant;
 }
 
-std::vector<Variant> variants_to_verify(const VerifyOptions& options) {
-  std::vector<Variant> chosen = options.arms.empty() ? all_variants() : std::vector<Variant>{};
+std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
+  std::vector<ArmChoice> arms;
+  if (options.arms.empty()) {
+    for (const Variant& variant : all_variants()) arms.push_back(variant_kind().arm_of(variant));
+  }
+  std::vector<ArmId> ids(options.arms.size());
+  std::ranges::transform(options.arms, ids.begin(), parse_arm);
   ArmContext context;
-  for (const std::string& arm : options.arms) note_path(arm, context);
-  for (const std::string& arm : options.arms) {
-    if (is_ggml_arm(arm)) continue;
-    for (const Variant& variant : variants_of_arm(arm, context)) {
-      if (std::ranges::count(chosen, variant.id, &Variant::id) == 0) chosen.push_back(variant);
+  for (const ArmId& id : ids) note_path(id, context);
+  for (const ArmId& id : ids) {
+    for (ArmChoice& arm : kind_of(id).resolve_all(id, context)) {
+      const auto proofs_of = [](const ArmChoice& each) {
+        return std::tie(each.info.variant, each.info.matrix_variant);
+      };
+      if (std::ranges::count(arms, proofs_of(arm), proofs_of) == 0) arms.push_back(std::move(arm));
     }
   }
-  for (Variant& variant : chosen) {
-    if (options.emulate && variant.kernel == nullptr && variant.load_failure == Failure::kNone)
-      variant = emulated_or_excused(variant);
+  for (ArmChoice& arm : arms) {
+    if (options.emulate && arm.variant && !arm.runnable() &&
+        arm.variant->load_failure == Failure::kNone)
+      arm.variant = emulated_or_excused(*arm.variant);
   }
-  return chosen;
-}
-
-// In the format that an arm names, or else in each that the build has.
-std::vector<ArmChoice> builds_to_verify(const VerifyOptions& options) {
-  std::vector<ArmChoice> builds;
-  ArmContext context;
-  for (const std::string& arm : options.arms) note_path(arm, context);
-  for (const std::string& arm : options.arms | std::views::filter(is_ggml_arm)) {
-    const Format* named = named_format(arm, context);
-    for (const Format& format : all_formats()) {
-      if (named != nullptr ? named == &format : format.has_kernels())
-        std::ranges::copy(choose_arms(arm, format, context), std::back_inserter(builds));
-    }
-  }
-  return builds;
+  return arms;
 }
 
 // Those of every module that holds one of the variants.
@@ -107,7 +100,7 @@ void print_proof(const Proof& proof) {
   print_verify_line(proof.status, proof.id,
                     fmt::format("{:>4} of {} differ, worst {:.0e}; {}{}", parity.differing,
                                 parity.results, parity.worst_error, trace_in_words(proof.trace),
-                                proof.requantized() ? "; requantized" : ""));
+                                proof.requantizes ? "; requantized" : ""));
 }
 
 template <class Results>
@@ -181,9 +174,9 @@ Json verification_json(const Verification& result, uint64_t seed) {
                {"variants", Json::array()},
                {"quantizers", Json::array()},
                {"controls", Json::array()}};
-  for (const Proof& proof : result.variants) json["variants"].push_back(to_json(proof));
+  for (const Proof& proof : result.variants) json["variants"].push_back(proof);
   for (const Proof& proof : result.quantizers) {
-    Json& entry = json["quantizers"].emplace_back(to_json(proof));
+    Json& entry = json["quantizers"].emplace_back(proof);
     entry.erase("parity");
     entry.erase("trace");
   }
@@ -198,9 +191,12 @@ Json verification_json(const Verification& result, uint64_t seed) {
 }
 
 int run_verify(const VerifyOptions& options) {
-  const std::vector<Variant> variants = variants_to_verify(options);
-  const std::vector<ArmChoice> builds = builds_to_verify(options);
-  if (variants.empty() && builds.empty()) throw std::runtime_error("no module has been built");
+  const std::vector<ArmChoice> arms = arms_to_verify(options);
+  if (arms.empty()) throw std::runtime_error("no module has been built");
+  std::vector<Variant> variants;
+  for (const ArmChoice& arm : arms) {
+    if (arm.variant) variants.push_back(*arm.variant);
+  }
   // First, so that a bad folder is refused at once.
   std::optional<VectorReport> vectors;
   if (options.vectors) vectors = check_vectors(*options.vectors, variants);
@@ -212,16 +208,9 @@ int run_verify(const VerifyOptions& options) {
         "32 weights for one token / a full tile.\n");
     proving.on_done = print_proof;
   }
-  std::vector<Proof> proofs = prove_all(variants, options.seed, proving);
-  for (const ArmChoice& build : builds) {
-    for (const Proof& proof : prove_ggml_arm(build, options.seed)) {
-      proofs.push_back(proof);
-      if (proving.on_done) proving.on_done(proof);
-    }
-  }
   const Verification result{
       .vectors = vectors,
-      .variants = std::move(proofs),
+      .variants = prove_arms(arms, options.seed, proving),
       .quantizers = verify_quantizers(variants, options.seed),
       .controls = run_controls(options.seed, proving.jobs),
   };

@@ -1,10 +1,10 @@
 // The internal commands by which a campaign starts its passes, and its arms under likwid.
-#include "campaign/worker.h"
+#include "execute/worker.h"
 
 #include <memory>
 
-#include "campaign/likwid_steps.h"
 #include "cli/commands.h"
+#include "execute/likwid_steps.h"
 
 namespace tb::cli {
 namespace {
@@ -14,9 +14,9 @@ Action define_worker(CLI::App& app) {
   const auto stage = std::make_shared<int>();
   app.add_option("run", *folder)->required();
   app.add_option("stage", *stage)->required();
-  const CLI::Option* seat = app.add_option("running-seat")->required();
+  const CLI::Option* running = app.add_option("running-arm")->required();
   return [=] {
-    work_on_stage(*folder, *stage, seat->as<std::string>());
+    work_on_stage(*folder, *stage, running->as<std::string>());
     return 0;
   };
 }

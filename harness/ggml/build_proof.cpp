@@ -111,6 +111,7 @@ class BuildCheck {
     proof_.failure = proof_.parity.failure;
     const bool passed = proof_.failure == Failure::kNone;
     proof_.reason = passed ? parity_.requantized() : proof_.parity.reason;
+    proof_.requantizes = passed && !proof_.reason.empty();
     return passed;
   }
 

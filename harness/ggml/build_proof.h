@@ -1,11 +1,10 @@
-// Parity and the trace for a ggml build. Both run in a child process: see variants/proof.h.
-// A proof that passes has a reason only if the build requantizes: the result that shows it.
+// Parity and the trace for a ggml build. Both run in a child process: see proof/proof.h.
 #pragma once
 
 #include <cstdint>
 
 #include "ggml/build.h"
-#include "variants/proof.h"
+#include "proof/proof.h"
 
 namespace tb {
 

@@ -10,9 +10,9 @@
 #include "machine/memory.h"
 #include "model/routing.h"
 #include "model/tensor.h"
-#include "variants/parity.h"
-#include "variants/parity_data.h"
-#include "variants/parity_oracle.h"
+#include "proof/parity.h"
+#include "proof/parity_data.h"
+#include "proof/parity_oracle.h"
 
 namespace tb {
 

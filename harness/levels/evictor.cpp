@@ -10,18 +10,18 @@ namespace tb {
 // Parts are many, and do so much with each weight that the last few hits in a cache do not show.
 void Evictor::read(bool part) {
   const size_t bytes = part ? std::min(bytes_, least_dram_bytes(host_topology().caches)) : bytes_;
-  if (memory_.size() < bytes) memory_ = written_memory(bytes, bench_.arena);
-  read_through(memory_.first(bytes), bench_.pool);
+  if (memory_.size() < bytes) memory_ = written_memory(bytes, resources_.arena);
+  read_through(memory_.first(bytes), resources_.pool);
 }
 
 void Evictor::evict_for(Arm& arm, bool part) {
-  if (arm.thread_ids() == bench_.pool.thread_ids()) {
+  if (arm.thread_ids() == resources_.pool.thread_ids()) {
     read(part);
     return;
   }
   arm.park();
   read(part);
-  bench_.pool.park();
+  resources_.pool.park();
   arm.wake();
 }
 
@@ -31,7 +31,7 @@ double Evictor::seconds_for_part() {
   const double first = stopwatch.lap();
   read(true);
   const double second = stopwatch.lap();
-  bench_.pool.park();
+  resources_.pool.park();
   return std::min(first, second);
 }
 

@@ -10,11 +10,11 @@ namespace tb {
 
 class Evictor {
  public:
-  // The memory is taken from the bench's arena on first use.
-  Evictor(size_t bytes, Bench& bench) : bytes_(bytes), bench_(bench) {}
+  // The memory is taken from the cell's arena on first use.
+  Evictor(size_t bytes, CellResources& resources) : bytes_(bytes), resources_(resources) {}
 
-  // Before a whole call, or a part of one. Leaves the arm's threads awake, and the bench's asleep
-  // unless they are the same.
+  // Before a whole call, or a part of one. Leaves the arm's threads awake, and the cell's pool
+  // asleep unless they are the same.
   void evict_for(Arm& arm, bool part);
 
   // What an eviction before a part takes. Every arm must be parked, and stays so.
@@ -24,7 +24,7 @@ class Evictor {
   void read(bool part);
 
   size_t bytes_;
-  Bench& bench_;
+  CellResources& resources_;
   std::span<const std::byte> memory_;
 };
 

@@ -19,7 +19,7 @@ struct LayerRing {
   std::optional<ExpertDealer> dealer;  // from `dram` only
 };
 
-ExpertTensors make_layer(const Format& format, const Workload& w, uint64_t seed, Arena& arena) {
+ExpertTensors make_layer(const Format& format, const GemmShape& w, uint64_t seed, Arena& arena) {
   const auto tensor = [&](std::string_view name, int64_t k, int64_t rows) {
     return synthetic_tensor(format, k, rows, w.experts, derive_seed(seed, name), arena);
   };
@@ -33,29 +33,29 @@ std::shared_ptr<LayerRing> make_ring(const Format& format, const Workload& w,
   const bool from_dram = w.regime == Regime::kDram;
   do {
     layers.push_back(
-        make_layer(format, w, derive_seed(setting.seed, "layer", layers.size()), arena));
+        make_layer(format, w.gemm(), derive_seed(setting.seed, "layer", layers.size()), arena));
   } while (from_dram && 3 * layers.back().gate.bytes() * layers.size() < setting.dram_bytes);
-  if (from_dram) ring->dealer.emplace(layers.size(), w.experts, setting.seed);
+  if (from_dram) ring->dealer.emplace(layers.size(), w.gemm().experts, setting.seed);
   return ring;
 }
 
 class GemmTrial final : public Trial {
  public:
-  GemmTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
+  GemmTrial(const Workload& workload, const TrialSetting& setting, CellResources& resources)
       : workload_(workload),
         setting_(setting),
-        bench_(bench),
-        routings_(make_routings(workload, setting, bench)),
-        unchecked_out_(workload.tokens * workload.k),
-        evictor_(setting.dram_bytes, bench) {
-    bench.pool.park();                       // replaying a routing has used it
+        resources_(resources),
+        routings_(make_routings(workload, setting, resources)),
+        unchecked_out_(workload.tokens * workload.gemm().k),
+        evictor_(setting.dram_bytes, resources) {
+    resources.pool.park();                   // replaying a routing has used it
     ring_of(*find_format(workload.format));  // now, so that it is no part of an arm's loading
   }
 
-  std::unique_ptr<Contender> enter(Arm& arm) override {
+  std::unique_ptr<ArmTrial> enter(Arm& arm) override {
     LayerRing& ring =
         ring_of(arm.format() != nullptr ? *arm.format() : *find_format(workload_.format));
-    return std::make_unique<Side>(*this, ring, arm, arm.load_experts(ring.layers));
+    return std::make_unique<OneArm>(*this, ring, arm, arm.load_experts(ring.layers));
   }
 
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
@@ -71,9 +71,9 @@ class GemmTrial final : public Trial {
   }
 
  private:
-  class Side final : public Contender {
+  class OneArm final : public ArmTrial {
    public:
-    Side(GemmTrial& trial, LayerRing& ring, Arm& arm, std::unique_ptr<ExpertJob> job)
+    OneArm(GemmTrial& trial, LayerRing& ring, Arm& arm, std::unique_ptr<ExpertJob> job)
         : trial_(trial),
           ring_(ring),
           arm_(arm),
@@ -113,8 +113,9 @@ class GemmTrial final : public Trial {
     [[nodiscard]] Work work() const override {
       double visited = 0;
       for (const auto& [tokens, experts] : trial_.experts_by_tokens()) visited += experts;
-      const Workload& w = trial_.workload_;
-      return {static_cast<double>(3 * w.k * w.rows * w.tokens * w.experts_used),
+      const GemmShape& block = trial_.workload_.gemm();
+      return {static_cast<double>(3 * block.k * block.rows * trial_.workload_.tokens *
+                                  block.experts_used),
               visited * static_cast<double>(job_->expert_bytes()),
               visited * static_cast<double>(3 * ring_.layers.front().gate.matrix_bytes())};
     }
@@ -139,14 +140,15 @@ class GemmTrial final : public Trial {
         for (size_t i = 0; i < calls_.size(); ++i) {
           change_input(i);
           std::vector<float>& out = i + 1 < calls_.size() ? trial_.unchecked_out_ : out_;
-          job_->run(calls_[i].layer, calls_[i].routing, input_.data(), out.data());
+          slowdown_.run(
+              [&] { job_->run(calls_[i].layer, calls_[i].routing, input_.data(), out.data()); });
         }
       };
     }
 
     // Negates one more activation of every token.
     void change_input(size_t call) {
-      const auto k = static_cast<size_t>(trial_.workload_.k);
+      const auto k = static_cast<size_t>(trial_.workload_.gemm().k);
       for (size_t at = call % k; at < input_.size(); at += k) input_[at] = -input_[at];
     }
 
@@ -162,6 +164,7 @@ class GemmTrial final : public Trial {
     LayerRing& ring_;
     Arm& arm_;
     std::unique_ptr<ExpertJob> job_;
+    Slowdown slowdown_{arm_.slower_percent};
     // The last sample's calls, and the input and the result of the last of them.
     std::vector<ExpertDealer::Call> calls_;
     int parts_ = 1;
@@ -173,15 +176,16 @@ class GemmTrial final : public Trial {
   LayerRing& ring_of(const Format& format) {
     std::shared_ptr<LayerRing>& ring = rings_[&format];
     if (ring == nullptr) {
-      ring = bench_.kept("layers " + std::string(format.name),
-                         [&] { return make_ring(format, workload_, setting_, bench_.arena); });
+      ring = resources_.kept("layers " + std::string(format.name), [&] {
+        return make_ring(format, workload_, setting_, resources_.arena);
+      });
     }
     return *ring;
   }
 
   Workload workload_;
   TrialSetting setting_;
-  Bench& bench_;
+  CellResources& resources_;
   std::vector<Routing> routings_;
   std::vector<float> unchecked_out_;  // the calls of a sample but its last add to this
   Evictor evictor_;
@@ -191,8 +195,8 @@ class GemmTrial final : public Trial {
 }  // namespace
 
 std::unique_ptr<Trial> make_gemm_trial(const Workload& workload, const TrialSetting& setting,
-                                       Bench& bench) {
-  return std::make_unique<GemmTrial>(workload, setting, bench);
+                                       CellResources& resources) {
+  return std::make_unique<GemmTrial>(workload, setting, resources);
 }
 
 }  // namespace tb

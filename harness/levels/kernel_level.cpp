@@ -34,9 +34,9 @@ double time_iterations(int64_t iterations, Body body) {
   return reporter.seconds();
 }
 
-class KernelContender final : public Contender {
+class KernelArmTrial final : public ArmTrial {
  public:
-  KernelContender(Arm& arm, MatrixRing& ring) : calls_(arm, ring) {}
+  KernelArmTrial(Arm& arm, MatrixRing& ring) : calls_(arm, ring) {}
 
   double time(int round, int64_t calls, Meter& meter) override {
     calls_.set_up(round, calls);
@@ -72,11 +72,11 @@ class KernelContender final : public Contender {
 
 class KernelTrial final : public Trial {
  public:
-  KernelTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
-      : ring_(workload, setting, bench.arena) {}
+  KernelTrial(const Workload& workload, const TrialSetting& setting, CellResources& resources)
+      : ring_(workload, setting, resources.arena) {}
 
-  std::unique_ptr<Contender> enter(Arm& arm) override {
-    return std::make_unique<KernelContender>(arm, ring_);
+  std::unique_ptr<ArmTrial> enter(Arm& arm) override {
+    return std::make_unique<KernelArmTrial>(arm, ring_);
   }
 
  private:
@@ -88,25 +88,27 @@ class KernelTrial final : public Trial {
 MatrixRing::MatrixRing(const Workload& cell, const TrialSetting& setting, Arena& arena)
     : workload(cell), seed(setting.seed) {
   const Format& format = *find_format(cell.format);
+  const auto [k, rows] = cell.kernel();
   size_t ring_bytes = 0;
   if (cell.regime == Regime::kL3) ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
   if (cell.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
-  const auto count = static_cast<int64_t>(ring_bytes / (format.row_bytes(cell.k) * cell.rows));
-  weights = synthetic_tensor(format, cell.k, cell.rows, std::max<int64_t>(count, 1),
+  const auto count = static_cast<int64_t>(ring_bytes / (format.row_bytes(k) * rows));
+  weights = synthetic_tensor(format, k, rows, std::max<int64_t>(count, 1),
                              derive_seed(seed, "weights"), arena);
 }
 
 KernelCalls::KernelCalls(Arm& arm, MatrixRing& ring)
     : ring_(ring),
-      input_(ring.workload.tokens * ring.workload.k),
-      job_(arm.load_kernel(ring.weights, input_)) {}
+      input_(ring.workload.tokens * ring.weights.k),
+      job_(arm.load_kernel(ring.weights, input_)),
+      slowdown_(arm.slower_percent) {}
 
 void KernelCalls::set_up(int round, int64_t calls) {
   const Workload& w = ring_.workload;
   Random random(derive_seed(ring_.seed, "input", round));
   fill_gaussian(input_, random.next());
   job_->stage(0, w.tokens);
-  changes_.record(*job_, input_, w.k, calls, random);
+  changes_.record(*job_, input_, ring_.weights.k, calls, random);
   job_->poison_output();
 
   // One reading does not settle a ring in L3, which favours lines that are reused. Arms that share
@@ -122,15 +124,14 @@ void KernelCalls::check() {
 }
 
 Work KernelCalls::work() const {
-  const Workload& w = ring_.workload;
-  return {static_cast<double>(w.k * w.rows * w.tokens),
+  return {static_cast<double>(ring_.weights.k * ring_.weights.rows * ring_.workload.tokens),
           static_cast<double>(job_->weights().size()) / static_cast<double>(ring_.weights.count),
           static_cast<double>(ring_.weights.matrix_bytes())};
 }
 
 std::unique_ptr<Trial> make_kernel_trial(const Workload& workload, const TrialSetting& setting,
-                                         Bench& bench) {
-  return std::make_unique<KernelTrial>(workload, setting, bench);
+                                         CellResources& resources) {
+  return std::make_unique<KernelTrial>(workload, setting, resources);
 }
 
 }  // namespace tb

@@ -44,12 +44,13 @@ class KernelCalls {
   void multiply() {
     if (++ring_.cursor == ring_.weights.count) ring_.cursor = 0;
     last_matrix_ = ring_.cursor;
-    job_->run(last_matrix_);
+    slowdown_.run([this] { job_->run(last_matrix_); });
   }
 
   MatrixRing& ring_;
   std::vector<float> input_;
   std::unique_ptr<KernelJob> job_;
+  Slowdown slowdown_;
   InputChanges changes_;
   int64_t last_matrix_ = 0;
 };

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "arms/make_arm.h"
+#include "arms/variant/variant_arm.h"
 #include "levels/kernel_level.h"
 #include "levels/regimes.h"
 #include "levels/roofs.h"
 #include "machine/events.h"
-#include "variants/proof.h"
+#include "proof/proof.h"
 
 namespace tb {
 namespace {
@@ -24,8 +24,8 @@ class MicroFixture {
  public:
   MicroFixture(const Variant& variant, const Workload& workload, const TrialSetting& setting,
                const std::vector<std::string>& events, Arena& arena)
-      : bench_(cpus_for(1, Placement::kSpread), arena),
-        arm_(make_arm({variant}, bench_)),
+      : resources_(cpus_for(1, Placement::kSpread), arena),
+        arm_(make_variant_arm({variant}, resources_)),
         ring_(workload, setting, arena),
         calls_(*arm_, ring_),
         meter_(events, arm_->thread_ids()) {}
@@ -57,7 +57,7 @@ class MicroFixture {
     }
   }
 
-  Bench bench_;
+  CellResources resources_;
   std::unique_ptr<Arm> arm_;
   MatrixRing ring_;
   KernelCalls calls_;
@@ -101,13 +101,13 @@ class MicroSuite {
  private:
   void add(const Variant& variant, Phase phase, Regime regime) {
     const Caches& caches = host_topology().caches;
-    const Workload workload{.phase = phase,
-                            .format = std::string(variant.format->name),
-                            .regime = regime,
-                            .tokens = phase == Phase::kDecode ? 1 : options_.tokens,
-                            .k = options_.k,
-                            .rows = kernel_rows(*variant.format, options_.k, regime, caches)};
-    if (workload.rows == 0 || (regime == Regime::kL3 && caches.l3 == 0)) return;
+    const Workload workload{
+        .phase = phase,
+        .format = std::string(variant.format->name),
+        .regime = regime,
+        .tokens = phase == Phase::kDecode ? 1 : options_.tokens,
+        .shape = KernelShape{options_.k, kernel_rows(*variant.format, options_.k, regime, caches)}};
+    if (workload.kernel().rows == 0 || (regime == Regime::kL3 && caches.l3 == 0)) return;
     const std::string name = fmt::format("{}/{}/{}", variant.id, name_of(phase), name_of(regime));
     benchmark::RegisterBenchmark(name.c_str(), [this, &variant, name, workload](auto& state) {
       const std::string& failure = failure_of(variant);

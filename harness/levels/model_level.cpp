@@ -13,19 +13,19 @@ namespace {
 
 class ModelTrial final : public Trial {
  public:
-  ModelTrial(const Workload& workload, const TrialSetting& setting, Bench& bench)
+  ModelTrial(const Workload& workload, const TrialSetting& setting, CellResources& resources)
       : workload_(workload),
         seed_(setting.seed),
-        evictor_(setting.dram_bytes, bench),
-        model_(loaded_model(workload, workload.layers, setting, bench)),
+        evictor_(setting.dram_bytes, resources),
+        model_(loaded_model(workload, workload.model().layers, setting, resources)),
         tokens_(random_tokens(workload.tokens, model_->config.vocabulary, setting.seed)),
         evicts_itself_(plain_bytes_streamed(*model_, workload) >=
                        static_cast<double>(setting.dram_bytes)) {}
 
-  std::unique_ptr<Contender> enter(Arm& arm) override {
-    auto job = arm.load_model(*model_, workload_.depth + workload_.tokens);
-    job->fill_context(workload_.depth, derive_seed(seed_, "context"));
-    return std::make_unique<Side>(*this, arm, std::move(job));
+  std::unique_ptr<ArmTrial> enter(Arm& arm) override {
+    auto job = arm.load_model(*model_, workload_.model().depth + workload_.tokens);
+    job->fill_context(workload_.model().depth, derive_seed(seed_, "context"));
+    return std::make_unique<OneArm>(*this, arm, std::move(job));
   }
 
   [[nodiscard]] bool repeats_calls() const override { return false; }
@@ -37,9 +37,9 @@ class ModelTrial final : public Trial {
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
 
  private:
-  class Side final : public Contender {
+  class OneArm final : public ArmTrial {
    public:
-    Side(ModelTrial& trial, Arm& arm, std::unique_ptr<ModelJob> job)
+    OneArm(ModelTrial& trial, Arm& arm, std::unique_ptr<ModelJob> job)
         : trial_(trial), arm_(arm), job_(std::move(job)) {}
 
     double time(int round, int64_t /*calls*/, Meter& meter) override {
@@ -53,7 +53,7 @@ class ModelTrial final : public Trial {
     void rehearse() override {
       const Workload& w = trial_.workload_;
       if (w.phase != Phase::kDecode || trial_.model_->config.experts == 1) return;
-      job_->set_position(w.depth);
+      job_->set_position(w.model().depth);
       job_->evaluate(trial_.tokens_, Logits::kLast);
     }
 
@@ -108,12 +108,13 @@ class ModelTrial final : public Trial {
                     ? std::vector{trial_.tokens_[(first + step / w.tokens) % w.tokens]}
                     : random_tokens(w.tokens, trial_.model_->config.vocabulary,
                                     derive_seed(trial_.seed_, "prompt", round));
-      job_->set_position(w.depth + first);
+      job_->set_position(w.model().depth + first);
     }
 
     std::function<void()> set_up_call(int round) {
       go_to(round);
-      return [this] { logits_ = job_->evaluate(tokens_, trial_.logits()); };
+      return
+          [this] { slowdown_.run([this] { logits_ = job_->evaluate(tokens_, trial_.logits()); }); };
     }
 
     void keep_logits(int round, int parts) {
@@ -125,6 +126,7 @@ class ModelTrial final : public Trial {
     ModelTrial& trial_;
     Arm& arm_;
     std::unique_ptr<ModelJob> job_;
+    Slowdown slowdown_{arm_.slower_percent};
     std::vector<int32_t> tokens_;
     std::span<const float> logits_;
     std::vector<float> first_logits_;
@@ -133,7 +135,7 @@ class ModelTrial final : public Trial {
   };
 
   [[nodiscard]] Logits logits() const {
-    return workload_.all_logits ? Logits::kAll : Logits::kLast;
+    return workload_.model().all_logits ? Logits::kAll : Logits::kLast;
   }
 
   Workload workload_;
@@ -147,17 +149,17 @@ class ModelTrial final : public Trial {
 }  // namespace
 
 std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
-                                          const TrialSetting& setting, Bench& bench) {
-  return bench.kept("model", [&] {
+                                          const TrialSetting& setting, CellResources& resources) {
+  return resources.kept("model", [&] {
     auto model = std::make_shared<Model>(describe_model(workload, setting.files, layers));
-    load_weights(*model, bench.arena, derive_seed(setting.seed, "model"));
+    load_weights(*model, resources.arena, derive_seed(setting.seed, "model"));
     return model;
   });
 }
 
 std::unique_ptr<Trial> make_model_trial(const Workload& workload, const TrialSetting& setting,
-                                        Bench& bench) {
-  return std::make_unique<ModelTrial>(workload, setting, bench);
+                                        CellResources& resources) {
+  return std::make_unique<ModelTrial>(workload, setting, resources);
 }
 
 }  // namespace tb

@@ -9,16 +9,35 @@ namespace {
 double cached_elements_per_head(const ModelConfig& config, const Workload& workload) {
   const int64_t attending = config.layers / config.period;
   const double context =
-      static_cast<double>(workload.depth) + static_cast<double>(workload.tokens) / 2;
+      static_cast<double>(workload.model().depth) + static_cast<double>(workload.tokens) / 2;
   return 2 * static_cast<double>(attending * config.head_size) * context;
+}
+
+// The planner asks for every estimate, and a header with its vocabulary is megabytes long.
+const Model& described_once(const std::filesystem::path& path) {
+  static std::map<std::filesystem::path, Model> described;
+  if (!described.contains(path)) described.emplace(path, describe_any_file(path));
+  return described.at(path);
 }
 
 }  // namespace
 
+Model describe_model(const Workload& w, const FilePaths& files, int64_t layers) {
+  const ModelShape shape =
+      w.level() == Level::kModel ? w.model() : ModelShape{w.gemm().model, w.gemm().synthetic};
+  FormatMix mix{find_format(shape.rest_format.empty() ? w.format : shape.rest_format)};
+  for (const auto& [format, share] : shape.expert_formats)
+    mix.experts.push_back({find_format(format), share});
+  if (mix.experts.empty()) mix.experts.push_back({find_format(w.format)});
+  Model model =
+      shape.synthetic ? describe_shape(shape.model, mix) : described_once(files.at(shape.model));
+  return layers > 0 && layers < model.config.layers ? slice(std::move(model), layers) : model;
+}
+
 std::map<const Format*, double> macs_by_format(const Model& model, const Workload& workload) {
   std::map<const Format*, double> macs;
   for (const MatrixUse& use : matrix_uses(model)) {
-    const bool last_only = use.role == Role::kHead && !workload.all_logits;
+    const bool last_only = use.role == Role::kHead && !workload.model().all_logits;
     macs[use.tensor->format] +=
         static_cast<double>(use.macs_per_token() * (last_only ? 1 : workload.tokens_per_call()));
   }

@@ -1,12 +1,16 @@
-// The size of one call of a `model` cell, known without loading any weights.
+// A workload's model and the size of one call of it, known without loading any weights.
 #pragma once
 
 #include <map>
 
-#include "levels/workload.h"
 #include "model/model.h"
+#include "records/workload.h"
+#include "support/files.h"
 
 namespace tb {
+
+// The model of a `gemm` or `model` workload, as a slice of `layers` unless that is 0.
+Model describe_model(const Workload& workload, const FilePaths& files, int64_t layers);
 
 // The multiply-accumulates in the matrices of each format.
 std::map<const Format*, double> macs_by_format(const Model& model, const Workload& workload);

@@ -62,16 +62,16 @@ struct ReferenceOutput {
 };
 
 ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& quality,
-                                    const TrialSetting& setting, Bench& bench) {
-  Engine writer(model, bench.pool, bench.store,
+                                    const TrialSetting& setting, CellResources& resources) {
+  Engine writer(model, resources.pool, resources.store,
                 {.choose = best_variant, .context = quality.tokens});
   std::vector<int32_t> text = choose_text(writer, model.config.vocabulary, quality, setting);
   Model reference = model;
   if (!quality.reference.empty()) {
     reference = describe_file(setting.files.at(quality.reference));
-    load_weights(reference, bench.arena, setting.seed);
+    load_weights(reference, resources.arena, setting.seed);
   }
-  Engine engine(reference, bench.pool, bench.store, {.context = std::ssize(text)});
+  Engine engine(reference, resources.pool, resources.store, {.context = std::ssize(text)});
   const std::span<const float> logits = engine.evaluate(text, Logits::kAll);
   writer.set_position(0);
   const Divergence floor =
@@ -120,10 +120,11 @@ std::vector<int32_t> read_token_ids(const std::filesystem::path& path, int64_t v
 }
 
 Quality check_quality(const Workload& workload, const QualitySetting& quality,
-                      const TrialSetting& setting, Bench& bench, std::span<Arm* const> arms,
-                      std::span<const ArmPair> pairs, void (*on_arm)(int)) {
-  const auto loaded =
-      loaded_model(workload, workload.synthetic ? workload.layers : 0, setting, bench);
+                      const TrialSetting& setting, CellResources& resources,
+                      std::span<Arm* const> arms, std::span<const ArmPair> pairs,
+                      void (*on_arm)(int)) {
+  const auto loaded = loaded_model(
+      workload, workload.model().synthetic ? workload.model().layers : 0, setting, resources);
   const Model& model = *loaded;
   const int64_t vocabulary = model.config.vocabulary;
   if (pairs.empty()) throw std::runtime_error("no pair of arms is left");
@@ -131,7 +132,7 @@ Quality check_quality(const Workload& workload, const QualitySetting& quality,
   on_arm(first_baseline);
   const ReferenceOutput expected =
       first_baseline < 0
-          ? reference_in_floats(model, quality, setting, bench)
+          ? reference_in_floats(model, quality, setting, resources)
           : reference_by_arm(*arms[first_baseline], model, workload.phase, quality, setting);
   const std::vector<int32_t>& text = expected.text;
   const std::vector<float>& reference = expected.logits;

@@ -6,10 +6,11 @@
 #include <span>
 #include <string>
 
-#include "levels/workload.h"
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
+#include "machine/topology.h"
 #include "model/tensor.h"
+#include "records/workload.h"
 
 namespace tb {
 

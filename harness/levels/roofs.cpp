@@ -1,8 +1,6 @@
 #include "levels/roofs.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <set>
 
@@ -55,12 +53,6 @@ bool spans_core_classes(const std::vector<int>& cpus) {
 }
 
 }  // namespace
-
-int ComputeRoof::chains() const {
-  const double needed = chain_gmac_s > 0 ? std::ceil(0.95 * gmac_s / chain_gmac_s) : 0;
-  // A stored run may hold any two speeds.
-  return needed >= 1 && needed <= std::numeric_limits<int>::max() ? static_cast<int>(needed) : 0;
-}
 
 std::vector<ComputeRoof> measure_compute() {
   const ThreadPool pinned(cpus_for(1, Placement::kSpread));

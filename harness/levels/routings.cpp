@@ -24,13 +24,13 @@ void append_pieces(const Routing& whole, int64_t tokens, std::vector<Routing>& p
 }
 
 std::vector<Routing> replayed_routings(const Workload& workload, const TrialSetting& setting,
-                                       Bench& bench) {
+                                       CellResources& resources) {
   Arena arena;  // the model is gone before anything is timed
-  Model model = describe_model(workload, setting.files, workload.layers);
+  Model model = describe_model(workload, setting.files, workload.gemm().layers);
   load_weights(model, arena, derive_seed(setting.seed, "model"));
   WeightStore store(arena);
   const int64_t tokens = std::max<int64_t>(workload.tokens, kDrawnRoutings);
-  Engine engine(model, bench.pool, store, {.choose = best_variant, .context = tokens});
+  Engine engine(model, resources.pool, store, {.choose = best_variant, .context = tokens});
   engine.evaluate(random_tokens(tokens, model.config.vocabulary, setting.seed), Logits::kNone);
   std::vector<Routing> routings;
   for (const Routing& layer : engine.routing()) append_pieces(layer, workload.tokens, routings);
@@ -40,16 +40,16 @@ std::vector<Routing> replayed_routings(const Workload& workload, const TrialSett
 }  // namespace
 
 std::vector<Routing> make_routings(const Workload& workload, const TrialSetting& setting,
-                                   Bench& bench) {
-  if (workload.routing == RoutingKind::kReplay) return replayed_routings(workload, setting, bench);
+                                   CellResources& resources) {
+  const GemmShape& block = workload.gemm();
+  if (block.routing == RoutingKind::kReplay) return replayed_routings(workload, setting, resources);
   std::vector<Routing> routings;
   for (int i = 0; i < kDrawnRoutings; ++i) {
     const uint64_t seed = derive_seed(setting.seed, "routing", i);
     routings.push_back(
-        workload.routing == RoutingKind::kZipf
-            ? zipf_routing(workload.experts, workload.experts_used, workload.tokens, kZipfExponent,
-                           seed)
-            : uniform_routing(workload.experts, workload.experts_used, workload.tokens, seed));
+        block.routing == RoutingKind::kZipf
+            ? zipf_routing(block.experts, block.experts_used, workload.tokens, kZipfExponent, seed)
+            : uniform_routing(block.experts, block.experts_used, workload.tokens, seed));
   }
   return routings;
 }

@@ -9,9 +9,9 @@
 
 namespace tb {
 
-// Seeded. RoutingKind::kReplay records them from a forward pass through `workload.layers` layers.
+// Seeded. RoutingKind::kReplay records them from a forward pass through the shape's `layers`.
 std::vector<Routing> make_routings(const Workload& workload, const TrialSetting& setting,
-                                   Bench& bench);
+                                   CellResources& resources);
 
 // Deals out the experts of a ring of layers so that none returns before all have had their turn.
 // Two arms can then run the same routing, and neither finds its weights warmed by the other.

@@ -9,17 +9,13 @@
 
 #include "arms/arm.h"
 #include "levels/meter.h"
-#include "levels/workload.h"
+#include "levels/model_work.h"
+#include "levels/slowdown.h"
+#include "machine/topology.h"
+#include "records/samples.h"
 #include "support/stopwatch.h"
 
 namespace tb {
-
-// What one call does.
-struct Work {
-  double macs = 0;         // in matrix products
-  double bytes = 0;        // of weights and KV cache that it streams
-  double plain_bytes = 0;  // the same with the weights as a file has them; 0 if that is unknown
-};
 
 // One of the `count` parts of a call.
 struct Part {
@@ -28,9 +24,9 @@ struct Part {
 };
 
 // One arm's side of a trial.
-class Contender {
+class ArmTrial {
  public:
-  virtual ~Contender() = default;
+  virtual ~ArmTrial() = default;
 
   // The seconds that `calls` calls take. Within a round every arm gets the same input, and no
   // two calls do. The warm-up's rounds are negative. Throws ArmFault.
@@ -77,7 +73,7 @@ class Trial {
   virtual ~Trial() = default;
 
   // Loads the arm, which like the trial must outlive the result.
-  virtual std::unique_ptr<Contender> enter(Arm& arm) = 0;
+  virtual std::unique_ptr<ArmTrial> enter(Arm& arm) = 0;
 
   // Whether a sample may be several calls. A model's is always one.
   [[nodiscard]] virtual bool repeats_calls() const { return true; }
@@ -100,17 +96,17 @@ struct TrialSetting {
 
 // The workload's model with its weights, as a slice of `layers` unless that is 0.
 std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
-                                          const TrialSetting& setting, Bench& bench);
+                                          const TrialSetting& setting, CellResources& resources);
 
-std::unique_ptr<Trial> make_kernel_trial(const Workload&, const TrialSetting&, Bench&);
-std::unique_ptr<Trial> make_gemm_trial(const Workload&, const TrialSetting&, Bench&);
-std::unique_ptr<Trial> make_model_trial(const Workload&, const TrialSetting&, Bench&);
+std::unique_ptr<Trial> make_kernel_trial(const Workload&, const TrialSetting&, CellResources&);
+std::unique_ptr<Trial> make_gemm_trial(const Workload&, const TrialSetting&, CellResources&);
+std::unique_ptr<Trial> make_model_trial(const Workload&, const TrialSetting&, CellResources&);
 
 inline std::unique_ptr<Trial> make_trial(const Workload& workload, const TrialSetting& setting,
-                                         Bench& bench) {
-  if (workload.level == Level::kKernel) return make_kernel_trial(workload, setting, bench);
-  if (workload.level == Level::kGemm) return make_gemm_trial(workload, setting, bench);
-  return make_model_trial(workload, setting, bench);
+                                         CellResources& resources) {
+  if (workload.level() == Level::kKernel) return make_kernel_trial(workload, setting, resources);
+  if (workload.level() == Level::kGemm) return make_gemm_trial(workload, setting, resources);
+  return make_model_trial(workload, setting, resources);
 }
 
 }  // namespace tb

@@ -4,15 +4,9 @@
 #include <set>
 #include <string>
 #include <vector>
+#include "records/machine.h"
 
 namespace tb {
-
-struct CoreClass {
-  std::string name;
-  int logical_cpus = 0;
-
-  bool operator==(const CoreClass&) const = default;
-};
 
 struct Cpu {
   std::string architecture;  // "x86_64" or "aarch64"

@@ -4,8 +4,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
 #include "machine/counters.h"
 #include "machine/energy.h"
 #include "machine/events.h"
@@ -43,54 +41,42 @@ std::vector<CoreClass> core_classes_of(const Topology& topology) {
 }
 
 // Only opening and reading a counter shows whether it works.
-Json try_counters(const Topology& topology) {
+std::map<std::string, CounterState> try_counters(const Topology& topology) {
   std::vector<std::string> events = usual_events();
   events.emplace_back(kEnergyEvent);
   const ThreadPool pinned({placement_order(topology, Placement::kSpread).front()});
-  Json result;
+  std::map<std::string, CounterState> states;
   for (const std::string& event : events) {
     const std::string reason = why_uncountable(event, pinned.thread_ids());
-    result[event] = {{"available", reason.empty()}, {"reason", reason}};
-    if (reason.empty()) result[event]["event"] = native_event(event);
+    states[event] = {reason.empty(), reason, reason.empty() ? native_event(event) : ""};
   }
-  return result;
+  return states;
 }
 
 }  // namespace
 
-Json describe_cpu(const Cpu& cpu) {
-  Json classes = Json::array();
-  for (const CoreClass& core_class : cpu.core_classes) {
-    classes.push_back({{"name", core_class.name}, {"logical_cpus", core_class.logical_cpus}});
-  }
-  return {{"cpu", cpu.name},
-          {"folder", folder_name(cpu)},
-          {"architecture", cpu.architecture},
-          {"microarchitecture", cpu.microarchitecture},
-          {"features", cpu.features},
-          {"disabled_features", cpu.disabled},
-          {"hypervisor", cpu.hypervisor},
-          {"core_classes", classes}};
+CpuDescription describe_cpu(const Cpu& cpu) {
+  return {cpu.name,     folder_name(cpu), cpu.architecture, cpu.microarchitecture,
+          cpu.features, cpu.disabled,     cpu.hypervisor,   cpu.core_classes};
 }
 
-Json describe_host() {
+Machine describe_host(std::vector<std::string> disabled_tiers) {
   const Topology& topology = host_topology();
-  Cpu cpu = host_cpu();
-  cpu.core_classes = core_classes_of(topology);
   std::set<int> cores;
   for (const LogicalCpu& logical : topology.cpus) cores.insert(logical.core);
-
-  Json host = describe_cpu(cpu);
-  host["cores"] = cores.size();
-  host["logical_cpus"] = topology.cpus.size();
-  host["cpu_quota"] = topology.cpu_quota ? Json(*topology.cpu_quota) : Json();
   const Caches& caches = topology.caches;
-  host["caches"] = {
-      {"l1", caches.l1}, {"l2", caches.l2}, {"l3", caches.l3}, {"assumed", caches.assumed}};
-  host["memory_bytes"] = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  host["available_memory_bytes"] = topology.available_memory;
-  host["os"] = operating_system();
-  host["counters"] = try_counters(topology);
+
+  Machine host{describe_cpu(host_cpu())};
+  host.core_classes = core_classes_of(topology);
+  host.cores = static_cast<int>(cores.size());
+  host.logical_cpus = static_cast<int>(topology.cpus.size());
+  host.cpu_quota = topology.cpu_quota;
+  host.caches = {caches.l1, caches.l2, caches.l3, caches.assumed};
+  host.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  host.available_memory_bytes = topology.available_memory;
+  host.os = operating_system();
+  host.counters = try_counters(topology);
+  host.disabled_tiers = std::move(disabled_tiers);
   return host;
 }
 

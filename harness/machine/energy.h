@@ -6,11 +6,9 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "records/machine.h"
 
 namespace tb {
-
-// Asks for energy in a list of events.
-inline constexpr const char* kEnergyEvent = "joules";
 
 inline constexpr const char* kPowercapFolder = "/sys/class/powercap";
 

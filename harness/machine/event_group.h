@@ -5,16 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "records/machine.h"
 #include "support/descriptor.h"
 
 namespace tb {
-
-// Why there is no count for an event whose group ran for less time than it was enabled.
-inline constexpr const char* kSharedCounter =
-    "it had a hardware counter for only part of the time; stop other profilers, and turn off "
-    "kernel.nmi_watchdog with sysctl";
-inline constexpr const char* kDeadCounter =
-    "it opens but counts nothing; turn on the hypervisor's virtual PMU";
 
 // Whether a thread that ran at all must have a count.
 inline bool never_zero(const std::string& event) {

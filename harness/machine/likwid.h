@@ -9,6 +9,7 @@
 
 #include "machine/cpu.h"
 #include "machine/process.h"
+#include "records/samples.h"
 
 namespace tb {
 
@@ -34,13 +35,6 @@ struct BenchReading {
 
 // Nothing if likwid-bench printed no bandwidth.
 std::optional<BenchReading> parse_likwid_bench(const std::vector<std::string>& lines);
-
-// Over the CPUs. The sum suits a volume or a bandwidth, and the mean a ratio or a clock.
-struct LikwidMetric {
-  std::string name;
-  double sum = 0;
-  double mean = 0;
-};
 
 struct LikwidTables {
   std::map<std::string, double> events;  // summed over the CPUs, and over an event's counters

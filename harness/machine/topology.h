@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include "records/workload.h"
 
 struct hwloc_topology;
 
@@ -37,13 +38,6 @@ Topology read_topology(hwloc_topology* machine, const std::vector<int>& allowed)
 
 // Read once, before any thread is pinned.
 const Topology& host_topology();
-
-enum class Placement : uint8_t {
-  kSpread,     // cores of the fastest class, then other classes, then SMT siblings
-  kSiblings,   // both siblings of a core before the next core
-  kFastCores,  // the fastest class only
-  kSlowCores,  // the other classes only
-};
 
 // The CPUs that threads take, in order, cut to the quota. Empty if the machine has no such
 // placement: siblings without SMT, or slow cores with one class.

@@ -33,33 +33,34 @@ int64_t calls_to_fill_sample(double call_seconds) {
   return std::max(std::lround(kSampleSeconds / call_seconds), 1L);
 }
 
-std::map<std::string, double> profile_ns(const Profile& profile, double calls) {
-  std::map<std::string, double> ns;
-  const auto add = [&](const std::string& key, double seconds) {
+StepTimes profile_ns(const Profile& profile, double calls) {
+  StepTimes ns;
+  const auto add = [&](const ProfileKey& key, double seconds) {
     if (seconds > 0) ns[key] += seconds * 1e9 / calls;
   };
-  for (size_t i = 0; i < kOperationCount; ++i) {
-    add(name_of(static_cast<Operation>(i)), profile.operations[i]);
-  }
+  for (size_t i = 0; i < kOperationCount; ++i)
+    add({name_of(static_cast<Operation>(i))}, profile.operations[i]);
   for (const ProductTime& product : profile.products) {
-    const std::string what = fmt::format("/{}/{}", product.format->name, name_of(product.role));
+    const auto add_step = [&](const char* step, double seconds) {
+      add({step, std::string(product.format->name), name_of(product.role)}, seconds);
+    };
     if (product.plain_code) {
-      add("plain" + what, product.total());
+      add_step("plain", product.total());
     } else {
-      add("quantize" + what, product.quantize);
-      add("prepare" + what, product.prepare);
-      add("multiply" + what, product.multiply);
+      add_step("quantize", product.quantize);
+      add_step("prepare", product.prepare);
+      add_step("multiply", product.multiply);
     }
   }
   return ns;
 }
 
-class Entrant {
+class SampledArm {
  public:
-  Entrant(int index, Arm& arm, Trial& trial, const std::vector<std::string>& events)
+  SampledArm(int index, Arm& arm, Trial& trial, const std::vector<std::string>& events)
       : index_(index), arm_(&arm) {
     const Stopwatch stopwatch;
-    contender_ = trial.enter(arm);
+    arm_trial_ = trial.enter(arm);
     samples_.load_ms = stopwatch.seconds() * 1e3;
     threads_ = arm.thread_ids();
     meter_ = std::make_unique<Meter>(events, threads_);
@@ -69,7 +70,7 @@ class Entrant {
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] Arm& arm() const { return *arm_; }
   [[nodiscard]] const std::vector<int>& threads() const { return threads_; }
-  [[nodiscard]] bool divisible() const { return calls_ == 1 && contender_->divisible(); }
+  [[nodiscard]] bool divisible() const { return calls_ == 1 && arm_trial_->divisible(); }
 
   [[nodiscard]] double timed_seconds() const {
     return std::reduce(samples_.ns.begin(), samples_.ns.end()) * static_cast<double>(calls_) / 1e9;
@@ -77,18 +78,18 @@ class Entrant {
 
   // Faults the arm's pages in and finds the calls that fill a sample. Returns a sample's seconds.
   double warm_up(bool repeats_calls) {
-    contender_->rehearse();
-    contender_->cool_caches(false);
-    double call = contender_->time(-1, 1, *meter_);
+    arm_trial_->rehearse();
+    arm_trial_->cool_caches(false);
+    double call = arm_trial_->time(-1, 1, *meter_);
     // The first call is always slow and any may be preempted, so short ones are measured again.
     for (int step = 0; repeats_calls && step < calibration_calls(call); ++step) {
       const int64_t calls = calls_to_fill_sample(call);
       call =
-          std::min(call, contender_->time(-2 - step, calls, *meter_) / static_cast<double>(calls));
+          std::min(call, arm_trial_->time(-2 - step, calls, *meter_) / static_cast<double>(calls));
     }
     if (repeats_calls) calls_ = calls_to_fill_sample(call);
     meter_->take();
-    if (Profile* profile = contender_->profile()) profile->clear();
+    if (Profile* profile = arm_trial_->profile()) profile->clear();
     return call * static_cast<double>(calls_);
   }
 
@@ -96,10 +97,10 @@ class Entrant {
   // arms that differ in some parts only; a preempted part is left to the median over the rounds.
   void sample(int round, Part part) {
     const bool divided = part.count > 1;
-    contender_->cool_caches(divided);
+    arm_trial_->cool_caches(divided);
     watch_->start();
-    const double seconds = divided ? contender_->time_part(round, part, *meter_)
-                                   : contender_->time(round, calls_, *meter_);
+    const double seconds = divided ? arm_trial_->time_part(round, part, *meter_)
+                                   : arm_trial_->time(round, calls_, *meter_);
     for (const std::string& disturbance : watch_->stop()) {
       std::vector<int>& rounds = samples_.disturbed[disturbance];
       if (rounds.empty() || rounds.back() != round) rounds.push_back(round);
@@ -111,12 +112,12 @@ class Entrant {
 
   ArmSamples finish() {
     const auto calls = static_cast<double>(calls_ * std::ssize(samples_.ns));
-    samples_.work = contender_->work();
-    samples_.path = contender_->path();
+    samples_.work = arm_trial_->work();
+    samples_.path = arm_trial_->path();
     Readings readings = meter_->take();
     samples_.counters = std::move(readings.per_call);
     samples_.counter_times = std::move(readings.times);
-    if (const Profile* profile = contender_->profile())
+    if (const Profile* profile = arm_trial_->profile())
       samples_.profile = profile_ns(*profile, calls);
     return std::move(samples_);
   }
@@ -124,7 +125,7 @@ class Entrant {
   // After `finish`, whose result it adds to.
   void check(ArmSamples& samples) {
     const Stopwatch stopwatch;
-    samples.unchecked = contender_->check();
+    samples.unchecked = arm_trial_->check();
     samples.check_ms = stopwatch.seconds() * 1e3;
   }
 
@@ -132,17 +133,17 @@ class Entrant {
   int index_;
   Arm* arm_;
   std::vector<int> threads_;
-  std::unique_ptr<Contender> contender_;
+  std::unique_ptr<ArmTrial> arm_trial_;
   std::unique_ptr<Meter> meter_;
   std::unique_ptr<DisturbanceWatch> watch_;
   int64_t calls_ = 1;
   ArmSamples samples_;
 };
 
-// The arms of a cell, of which only the one whose turn it is has its threads awake.
-class Lineup {
+// Gives the arms of a cell their turns. Only the arm whose turn it is has its threads awake.
+class Interleaver {
  public:
-  Lineup(Trial& trial, std::span<Arm* const> arms, const Sampling& sampling)
+  Interleaver(Trial& trial, std::span<Arm* const> arms, const Sampling& sampling)
       : random_(sampling.seed), on_arm_(sampling.on_arm) {
     std::vector<int> present;
     for (int i = 0; i < std::ssize(arms); ++i) {
@@ -151,27 +152,27 @@ class Lineup {
     random_.shuffle(present);
     for (const int index : present) {
       on_arm_(index);
-      entrants_.push_back(std::make_unique<Entrant>(index, *arms[index], trial, sampling.events));
+      arms_.push_back(std::make_unique<SampledArm>(index, *arms[index], trial, sampling.events));
       require_float_control(std::array{FloatControl::current()});
       arms[index]->park();
     }
   }
 
-  [[nodiscard]] const auto& entrants() const { return entrants_; }
+  [[nodiscard]] const auto& arms() const { return arms_; }
 
   // Each random order is followed by its reverse. Of any two arms each then goes first equally
   // often, and a steady drift favours neither.
   template <class Body>
   void take_turns(const Body& body) {
     if (turns_++ % 2 == 0) {
-      random_.shuffle(entrants_);
+      random_.shuffle(arms_);
     } else {
-      std::ranges::reverse(entrants_);
+      std::ranges::reverse(arms_);
     }
-    for (const auto& entrant : entrants_) {
-      hand_over_to(*entrant);
-      body(*entrant);
-      require_float_control(entrant->arm().float_controls());
+    for (const auto& each : arms_) {
+      hand_over_to(*each);
+      body(*each);
+      require_float_control(each->arm().float_controls());
     }
   }
 
@@ -189,7 +190,7 @@ class Lineup {
   }
 
   // Arms on the same threads hand them over awake.
-  void hand_over_to(const Entrant& next) {
+  void hand_over_to(const SampledArm& next) {
     const bool same_threads = awake_ != nullptr && awake_->threads() == next.threads();
     if (!same_threads) park();
     awake_ = &next;
@@ -200,27 +201,27 @@ class Lineup {
   FloatControl float_control_ = FloatControl::current();
   Random random_;
   void (*on_arm_)(int);
-  std::vector<std::unique_ptr<Entrant>> entrants_;
-  const Entrant* awake_ = nullptr;
+  std::vector<std::unique_ptr<SampledArm>> arms_;
+  const SampledArm* awake_ = nullptr;
   int turns_ = 1;  // the warm-up comes before the pairs of orders
 };
 
 // Warms the arms up. Returns the rounds, and the parts of each call.
-std::pair<int, int> plan_rounds(Lineup& lineup, Trial& trial, double seconds_per_arm) {
+std::pair<int, int> plan_rounds(Interleaver& interleaver, Trial& trial, double seconds_per_arm) {
   double round_seconds = 0;
   double quickest = INFINITY;
   bool divisible = true;
-  lineup.take_turns([&](Entrant& each) {
+  interleaver.take_turns([&](SampledArm& each) {
     const double seconds = each.warm_up(trial.repeats_calls());
     round_seconds += seconds;
     quickest = std::min(quickest, seconds);
     divisible = divisible && each.divisible();
   });
   if (trial.fixed_rounds() > 0) return {trial.fixed_rounds(), 1};
-  const double allowance = seconds_per_arm * static_cast<double>(lineup.entrants().size());
+  const double allowance = seconds_per_arm * static_cast<double>(interleaver.arms().size());
   const int rounds = rounds_within(allowance, round_seconds);
   if (!divisible || parts_per_call(rounds, quickest, 0) == 1) return {rounds, 1};
-  lineup.park();
+  interleaver.park();
   return {rounds, parts_per_call(rounds, quickest, trial.eviction_seconds())};
 }
 
@@ -243,33 +244,33 @@ int parts_per_call(int rounds, double call_seconds, double eviction_seconds) {
 
 std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
                                       const Sampling& sampling) {
-  Lineup lineup(trial, arms, sampling);
+  Interleaver interleaver(trial, arms, sampling);
   int rounds = 0;
   int parts = 0;
-  std::tie(rounds, parts) = plan_rounds(lineup, trial, sampling.seconds_per_arm);
+  std::tie(rounds, parts) = plan_rounds(interleaver, trial, sampling.seconds_per_arm);
   const Stopwatch stopwatch;
   const auto wants_another_lap = [&](int done) {
     const double allowance =
-        sampling.seconds_per_arm * static_cast<double>(lineup.entrants().size());
+        sampling.seconds_per_arm * static_cast<double>(interleaver.arms().size());
     return trial.fixed_rounds() > 0 && done < kMostLaps * rounds &&
            stopwatch.seconds() < allowance / 2 &&
            std::ranges::any_of(
-               lineup.entrants(),
+               interleaver.arms(),
                [](const auto& each) { return each->timed_seconds() < kLeastDecodeSeconds; });
   };
   for (int round = 0; round == 0 || round % rounds != 0 || wants_another_lap(round); ++round) {
     for (Part part{0, parts}; part.index < parts; ++part.index) {
-      lineup.take_turns([&](Entrant& each) { each.sample(round, part); });
+      interleaver.take_turns([&](SampledArm& each) { each.sample(round, part); });
     }
   }
-  lineup.park();
+  interleaver.park();
 
   std::vector<ArmSamples> samples(arms.size());
-  for (const auto& entrant : lineup.entrants()) samples[entrant->index()] = entrant->finish();
-  lineup.take_turns([&](Entrant& each) {
+  for (const auto& each : interleaver.arms()) samples[each->index()] = each->finish();
+  interleaver.take_turns([&](SampledArm& each) {
     if (!sampling.spared_the_check.contains(each.index())) each.check(samples[each.index()]);
   });
-  lineup.park();
+  interleaver.park();
   return samples;
 }
 

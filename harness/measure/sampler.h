@@ -2,9 +2,7 @@
 // take turns within them.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -19,24 +17,6 @@ namespace tb {
 inline constexpr double kSampleSeconds = 1e-3;
 inline constexpr int kMostRounds = 30;
 inline constexpr int kFewestRounds = 3;  // the least for which a median ignores an outlier
-
-// One arm in one cell in one pass. All but `load_ms` is per call.
-struct ArmSamples {
-  std::vector<double> ns;  // by round; empty if the arm was left out
-  Work work;
-  double load_ms = 0;  // packing, mostly; nothing if an arm of the same layout came first
-  std::map<std::string, double> counters;
-  // Nanoseconds by operation ("attention") and by stage, format and role ("prepare/q1_0/head").
-  // The stage of a format without kernels is "plain".
-  std::map<std::string, double> profile;
-  std::map<std::string, std::array<double, 2>> counter_times;  // as in Readings
-  // The rounds that each of "migration", "throttling", "preemption" and "page_faults" hit.
-  std::map<std::string, std::vector<int>> disturbed;
-  std::string path;     // as in Job
-  double check_ms = 0;  // what its output check took; 0 if this pass made none
-  // Products that the check had to leave out, as in "the products of attn_k_b.weight".
-  std::vector<std::string> unchecked;
-};
 
 struct Sampling {
   double seconds_per_arm = 0;  // long samples get fewer rounds, to stay near this

@@ -2,19 +2,15 @@
 // would break up the huge pages that those buffers lie on.
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <vector>
 
+#include <cstring>
 #include "machine/memory.h"
 #include "model/arm_fault.h"
-#include "variants/parity_buffer.h"
+#include "support/poison.h"
 
 namespace tb {
-
-inline void poison(Bytes bytes) {
-  std::memset(bytes.data(), static_cast<int>(kPoison), bytes.size());
-}
 
 class Margins {
  public:

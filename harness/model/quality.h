@@ -4,21 +4,10 @@
 #include <cstdint>
 #include <span>
 
+#include "records/quality.h"
 #include "support/random.h"
 
 namespace tb {
-
-struct Divergence {
-  double mean_kl = 0;  // KL(reference || candidate), in nats
-  double worst_kl = 0;
-  double top_agreement = 0;  // the fraction of rows with the same top token
-  double largest_difference = 0;
-};
-
-struct Perplexity {
-  double value = 0;
-  double error = 0;  // one standard error
-};
 
 bool all_finite(std::span<const float> logits);
 

@@ -14,6 +14,17 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Puts `place` before any complaint of `body`, unless it is empty.
+template <class Body>
+auto at_place(const std::string& place, Body body) {
+  try {
+    return body();
+  } catch (const InputError& error) {
+    if (place.empty()) throw;
+    throw InputError(place + ": " + error.what());
+  }
+}
+
 // A system call failed (exit status 1).
 [[noreturn]] inline void throw_system_error(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);

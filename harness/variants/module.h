@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "machine/process.h"
 #include "support/error.h"
 #include "variants/variant.h"
 

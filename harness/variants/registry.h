@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "records/arm.h"
 #include "variants/variant.h"
 
 namespace tb {
@@ -17,17 +18,19 @@ const std::vector<Variant>& all_variants();
 // What dispatch picks here: never `requantized`.
 const Variant& best_variant(const Format& format);
 
-// The format that an arm such as "Q8_0/r4@avx2" names; null for a kernel name alone ("dot").
-// Throws InputError with a suggestion for an unknown format.
-const Format* format_of_arm(std::string_view arm);
+// A weight format that has kernels, by a name as typed. Throws InputError with a suggestion.
+const Format& parse_format(std::string_view name);
 
-// Resolves "q8_0/r4@avx2", "q8_0/r4", "r4", "best" or "best@avx2" for `format`. The result may be
-// unable to run here, a tier of the other architecture included. Throws InputError with a
+// The format that the id names; null if it names none. Throws as `parse_format` does.
+const Format* format_of_arm(const ArmId& id);
+
+// Resolves the id's kernel, which may be "best", and its tier, which may be missing. The result may
+// be unable to run here, a tier of the other architecture included. Throws InputError with a
 // suggestion if there is no such kernel, tier or variant.
-Variant resolve_variant(std::string_view arm, const Format& format);
+Variant resolve_variant(const ArmId& id, const Format& format);
 
-// Every variant that an arm could mean: a missing format or tier stands for all of them.
-std::vector<Variant> matching_variants(std::string_view arm);
+// Every variant that the id could mean: a missing format or tier stands for all of them.
+std::vector<Variant> matching_variants(const ArmId& id);
 
 // The same variant from a second copy of its module, for A/A controls.
 Variant second_copy(const Variant& variant);

@@ -1,4 +1,4 @@
-// From an arm as typed to the variant that it means.
+// From an arm's id to the variant that it means.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,8 +12,8 @@
 namespace tb {
 namespace {
 
-// [format/]kernel[@tier]
-struct ArmName {
+// Null stands for any format, or any tier.
+struct WantedVariant {
   std::string typed;
   const Format* format = nullptr;
   std::string kernel;
@@ -30,23 +30,18 @@ void add_once(std::vector<std::string>& names, std::string_view name) {
       fmt::format("{}: unknown {} '{}'; {}", arm, what, typed, suggestion(typed, known)));
 }
 
-const Tier* tier_of_arm(std::string_view arm) {
-  const size_t at = arm.find('@');
-  return at == std::string_view::npos ? nullptr : &tier_named(arm.substr(at + 1), arm);
+WantedVariant look_up(const ArmId& id) {
+  const std::string text = id.text();
+  return {text, format_of_arm(id), lower_case(id.kernel),
+          id.tier.empty() ? nullptr : &tier_named(id.tier, text)};
 }
 
-ArmName parse_arm(std::string_view arm) {
-  std::string_view kernel = arm.substr(0, arm.find('@'));
-  kernel.remove_prefix(kernel.find('/') + 1);
-  return {std::string(arm), format_of_arm(arm), lower_case(kernel), tier_of_arm(arm)};
-}
-
-bool fits(const Variant& variant, const ArmName& arm) {
+bool fits(const Variant& variant, const WantedVariant& arm) {
   return (arm.format == nullptr || variant.format == arm.format) && variant.name == arm.kernel;
 }
 
 // The variant of one tier that the arm's format and kernel name; null if there is none.
-const Variant* pick_in(const Tier& tier, const ArmName& arm) {
+const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
   const Variant* best = nullptr;
   for (const Variant& variant : built_module(tier).variants) {
     if (fits(variant, arm)) return &variant;
@@ -56,7 +51,7 @@ const Variant* pick_in(const Tier& tier, const ArmName& arm) {
   return arm.kernel == "best" ? best : nullptr;
 }
 
-const Variant* pick_highest(const ArmName& arm, bool usable) {
+const Variant* pick_highest(const WantedVariant& arm, bool usable) {
   for (const Tier* tier : tiers_by_preference()) {
     if (unusable_reason(*tier).empty() != usable) continue;
     if (const Variant* variant = pick_in(*tier, arm)) return variant;
@@ -65,7 +60,7 @@ const Variant* pick_highest(const ArmName& arm, bool usable) {
 }
 
 // `best@tier` is what dispatch would pick on a CPU that has that tier and nothing beyond it.
-const Variant* pick_best_within(const ArmName& arm) {
+const Variant* pick_best_within(const WantedVariant& arm) {
   const Cpu cpu{.architecture = arm.tier->architecture,
                 .features = {arm.tier->features.begin(), arm.tier->features.end()}};
   for (const Tier* tier : tiers_by_preference()) {
@@ -75,7 +70,7 @@ const Variant* pick_best_within(const ArmName& arm) {
   return nullptr;
 }
 
-const Variant* pick(const ArmName& arm) {
+const Variant* pick(const WantedVariant& arm) {
   if (arm.tier == nullptr) {
     const Variant* usable = pick_highest(arm, true);
     return usable != nullptr ? usable : pick_highest(arm, false);
@@ -85,14 +80,14 @@ const Variant* pick(const ArmName& arm) {
 }
 
 // Whether a kernel file of any architecture may have this name.
-bool is_in_sources(const ArmName& arm) {
+bool is_in_sources(const WantedVariant& arm) {
   const std::filesystem::path path = module_dir() / "kernel-names";
   if (!std::filesystem::exists(path)) return false;
   const std::vector<std::string> names = split(read_file(path), "\n");
   return std::ranges::count(names, fmt::format("{}/{}", arm.format->name, arm.kernel)) > 0;
 }
 
-[[noreturn]] void refuse_missing_variant(const ArmName& arm) {
+[[noreturn]] void refuse_missing_variant(const WantedVariant& arm) {
   std::vector<std::string> kernels = {"best"};
   std::vector<std::string> tiers;
   for (const Variant& variant : all_variants()) {
@@ -106,7 +101,7 @@ bool is_in_sources(const ArmName& arm) {
 }
 
 // Stands for a variant that no module of this build holds, but another build may.
-Variant absent_variant(const ArmName& arm) {
+Variant absent_variant(const WantedVariant& arm) {
   const bool built_here = pick_highest(arm, true) != nullptr || pick_highest(arm, false) != nullptr;
   const bool known = built_here || arm.kernel == "best" || is_in_sources(arm);
   const bool tier_is_built = arm.tier != nullptr && !built_module(*arm.tier).variants.empty();
@@ -127,16 +122,19 @@ Variant absent_variant(const ArmName& arm) {
 
 }  // namespace
 
-const Format* format_of_arm(std::string_view arm) {
-  const size_t slash = arm.find('/');
-  if (slash == std::string_view::npos) return nullptr;
+const Format& parse_format(std::string_view name) {
   std::vector<std::string> known;
   for (const Format& format : all_formats()) {
     if (!format.has_kernels()) continue;
-    if (same_name(format.name, arm.substr(0, slash))) return &format;
+    if (same_name(format.name, name)) return format;
     known.emplace_back(format.name);
   }
-  refuse_unknown(arm, "format", arm.substr(0, slash), known);
+  throw InputError(fmt::format("unknown format '{}'; {}", name, suggestion(name, known)));
+}
+
+const Format* format_of_arm(const ArmId& id) {
+  if (id.format.empty()) return nullptr;
+  return at_place(id.text(), [&] { return &parse_format(id.format); });
 }
 
 const Variant& best_variant(const Format& format) {
@@ -145,18 +143,18 @@ const Variant& best_variant(const Format& format) {
       fmt::format("no usable module in {} has a {} kernel", module_dir().string(), format.name));
 }
 
-Variant resolve_variant(std::string_view arm, const Format& format) {
-  ArmName name = parse_arm(arm);
+Variant resolve_variant(const ArmId& id, const Format& format) {
+  WantedVariant name = look_up(id);
   if (name.format != nullptr && name.format != &format) {
-    throw InputError(fmt::format("{}: a {} kernel is needed here", arm, format.name));
+    throw InputError(fmt::format("{}: a {} kernel is needed here", name.typed, format.name));
   }
   name.format = &format;
   const Variant* variant = pick(name);
   return variant != nullptr ? *variant : absent_variant(name);
 }
 
-std::vector<Variant> matching_variants(std::string_view arm) {
-  const ArmName name = parse_arm(arm);
+std::vector<Variant> matching_variants(const ArmId& id) {
+  const WantedVariant name = look_up(id);
   std::vector<Variant> matches;
   for (const Variant& variant : all_variants()) {
     const bool on_tier = name.tier == nullptr || variant.tier == name.tier;
@@ -165,9 +163,9 @@ std::vector<Variant> matching_variants(std::string_view arm) {
   if (!matches.empty()) return matches;
   for (const Format& format : all_formats()) {
     const bool wanted = name.format != nullptr ? name.format == &format : format.has_kernels();
-    const ArmName whole{.format = &format, .kernel = name.kernel};
+    const WantedVariant whole{.format = &format, .kernel = name.kernel};
     if (wanted && (name.kernel == "best" || is_in_sources(whole))) {
-      matches.push_back(resolve_variant(arm, format));
+      matches.push_back(resolve_variant(id, format));
     }
   }
   if (matches.empty()) refuse_missing_variant(name);

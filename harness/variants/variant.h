@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats/catalogue.h"
-#include "variants/failure.h"
+#include "records/proof.h"
 #include "variants/tiers.h"
 
 namespace tb {

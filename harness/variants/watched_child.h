@@ -6,9 +6,15 @@
 #include <string>
 
 #include "machine/process.h"
+#include "records/proof.h"
 #include "support/descriptor.h"
 
 namespace tb {
+
+// Of a child that ended before it had answered.
+inline Failure failure_of(const Exit& exit) {
+  return exit.kind == Exit::Kind::kTimedOut ? Failure::kHang : Failure::kCrash;
+}
 
 class WatchedChild {
  public:

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "arms/arms.h"
 #include "arms/llama_cpp.h"
-#include "arms/make_arm.h"
 #include "machine/affinity.h"
 #include "model/quality.h"
 #include "model/synthetic.h"
@@ -70,13 +70,13 @@ class GgmlArmTest : public test::WithLlamaCpp {
   static constexpr int64_t kIdleNanoseconds = 200'000;
 
   Arena arena_;
-  Bench bench_{two_cpus(), arena_};
+  CellResources resources_{two_cpus(), arena_};
 };
 
 TEST_F(GgmlArmTest, ProvesEachKindOfFormat) {
   for (const char* format : {"q4_0", "q4_k", "tq2_0"}) {
     const ArmChoice arm = build_for(format);
-    for (const Proof& proof : prove_ggml_arm(arm, 1)) {
+    for (const Proof& proof : prove_arms({&arm, 1}, 1, {})) {
       EXPECT_EQ(proof.status, ProofStatus::kPass) << proof.id << ": " << proof.reason;
       EXPECT_EQ(proof.reason, "") << proof.id;
       EXPECT_GT(proof.parity.results, 10000);
@@ -89,9 +89,9 @@ TEST_F(GgmlArmTest, ItsEngineReadsEveryShapeAsOursDoes) {
   const std::vector<int32_t> tokens = {3, 141, 59, 26, 5, 35, 89, 79};
   for (const char* architecture : {"llama", "qwen3", "qwen3moe", "qwen35", "qwen35moe"}) {
     const Model model = loaded(architecture);
-    Engine ours(model, bench_.pool, bench_.store, {.context = 8});
+    Engine ours(model, resources_.pool, resources_.store, {.context = 8});
     const std::span<const float> expected = ours.evaluate(tokens, Logits::kAll);
-    const auto arm = make_arm(build_for("q8_0"), bench_);
+    const auto arm = make_arm(build_for("q8_0"), resources_);
     const auto job = arm->load_model(model, 8);
     job->evaluate(std::span(tokens).last(3), Logits::kLast);
     job->set_position(0);
@@ -102,7 +102,7 @@ TEST_F(GgmlArmTest, ItsEngineReadsEveryShapeAsOursDoes) {
 
 TEST_F(GgmlArmTest, AParkedEngineUsesNoCpuTime) {
   const Model model = loaded("llama");
-  const auto arm = make_arm(build_for("q8_0"), bench_);
+  const auto arm = make_arm(build_for("q8_0"), resources_);
   const auto job = arm->load_model(model, 8);
   const std::vector<int32_t> token = {1};
   for (int round = 0; round < 3; ++round) {
@@ -117,9 +117,9 @@ TEST_F(GgmlArmTest, ParkedThreadsUseNoCpuTimeAndWorkAgain) {
   const ExpertTensors layer{*model.find("blk.0.ffn_gate.weight"),
                             *model.find("blk.0.ffn_up.weight"),
                             *model.find("blk.0.ffn_down.weight")};
-  const auto arm = make_arm(build_for("q8_0"), bench_);
+  const auto arm = make_arm(build_for("q8_0"), resources_);
   const auto job = arm->load_experts({&layer, 1});
-  EXPECT_EQ(std::ssize(arm->thread_ids()), bench_.pool.size());
+  EXPECT_EQ(std::ssize(arm->thread_ids()), resources_.pool.size());
   std::vector<float> input(256);
   fill_gaussian(input, 1);
   std::vector<std::vector<float>> outs(3, std::vector<float>(256));

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "arms/ggml_choice.h"
+#include "arms/arms.h"
 #include "helpers/fixtures.h"
 
 namespace tb::test {
@@ -20,7 +20,7 @@ class WithLlamaCpp : public testing::Test {
   }
 
   ArmChoice build_for(std::string_view format) const {
-    return choose_arm("ggml:" + folder_ + "/", *find_format(format));
+    return choose_arm({.kind = "ggml", .path = folder_}, *find_format(format));
   }
 
  private:

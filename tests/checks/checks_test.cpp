@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "checks/estimate.h"
-#include "checks/projection.h"
-#include "checks/repeat.h"
 #include "machine/affinity.h"
 #include "model/synthetic.h"
+#include "proof/checks/estimate.h"
+#include "proof/checks/projection.h"
+#include "proof/checks/repeat.h"
 #include "support/random.h"
 
 namespace tb {

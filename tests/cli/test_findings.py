@@ -54,7 +54,7 @@ def test_unreadable_runs_are_named(tierbench: Tierbench, archive: Path, command:
     for name in ("cut", "newer", "lost"):
         shutil.copytree(archive / "quick", archive / name)
     (archive / "cut/samples.jsonl.gz").write_bytes(b"\x1f\x8b\x08")
-    (archive / "newer/run.json").write_text('{"schema": 2}')
+    (archive / "newer/run.json").write_text('{"schema": 99}')
     (archive / "lost/run.json").unlink()
     (archive / "loop").symlink_to(archive)
     (archive / "table.md").write_text("|test|t/s|\n|pp8|1.5|\n")
@@ -62,7 +62,7 @@ def test_unreadable_runs_are_named(tierbench: Tierbench, archive: Path, command:
     result = tierbench(command, archive, "--json")
     printed = json.loads(result.stdout)
     assert (printed["runs"], len(printed["skipped"])) == (1, 3)
-    for part in ("cut/samples.jsonl.gz", "newer/run.json: schema 2 is newer", "lost: "):
+    for part in ("cut/samples.jsonl.gz", "newer/run.json: schema 99 is newer", "lost: "):
         assert part in result.stderr
     tierbench(command, archive / "newer", status=2)
     tierbench(command, archive / "absent", status=2)

@@ -125,7 +125,7 @@ def test_another_build_of_the_same_version_is_refused(program, run, tmp_path, ch
     with (build / changed).open("ab") as file:
         file.write(b"\0")
     before = records(run)
-    for command in (["run", "--resume", run], ["worker", run, "0", "seat"]):
+    for command in (["run", "--resume", run], ["worker", run, "0", "running-arm"]):
         result = subprocess.run(
             [build / "bin/tierbench", *command], capture_output=True, text=True, check=False
         )

@@ -39,9 +39,9 @@ def refusal(program, tmp_path):
 ARMS = listed(256, '"q8_0/dot:slower-{}"')
 SCENARIOS = {
     "size": ("#" * 256_001, "big.toml: the file is larger than the limit of 256 kB"),
-    "dotted key": ("\n" + "a." * 100_000 + "a = 1", "big.toml:2: nested more deeply"),
-    "header": ("[" + '"]" .' * 40_000 + "a]", "big.toml:1: nested more deeply"),
-    "after quotes": ('a = ["""x"""", {' + "a." * 100_000 + "a = 1}]", "nested more deeply"),
+    "dotted key": ("\n" + "a." * 100_000 + "a = 1", "big.toml:2: more dots than the limit"),
+    "header": ("[" + '"]" .' * 40_000 + "a]", "big.toml:1: more dots than the limit"),
+    "after quotes": ('a = ["""x"""", {' + "a." * 16_000 + "a = 1}]", "nested more deeply"),
     "lists": ("a = " + "[" * 17 + "]" * 17, "the limit of 16 levels"),
     "axis": (f"kernel.tokens = {listed(257)}\n" + CLAIM, "tokens: there are more than the limit"),
     "claims": (CLAIM * 1001, "claim: there are more than the limit of 1000"),

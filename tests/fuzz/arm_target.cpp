@@ -1,5 +1,5 @@
 // An arm as typed.
-#include "arms/arm_text.h"
+#include "arms/parse.h"
 #include "fuzz/target.h"
 #include "support/error.h"
 
@@ -13,11 +13,11 @@ std::vector<std::string> arm_seeds() {
 }
 
 void run_arm(std::string_view input) {
-  // A run stores this text, and its workers read it back.
-  const std::string stored = parse_arm_text(input).text();
+  // Users copy this text from a run into their next command.
+  const std::string stored = parse_arm(input).text();
   std::string read_back;
   try {
-    read_back = parse_arm_text(stored).text();
+    read_back = parse_arm(stored).text();
   } catch (const InputError& error) {
     read_back = error.what();
   }

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/target.h"
-#include "levels/roofs.h"
+#include "records/roofs.h"
 #include "support/json.h"
 
 namespace tb::fuzz {

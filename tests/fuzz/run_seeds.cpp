@@ -5,18 +5,15 @@
 
 #include "fuzz/target.h"
 #include "helpers/fixtures.h"
-#include "imports/import.h"
-#include "results/archive.h"
-#include "results/json_text.h"
+#include "records/run_folder.h"
 #include "support/files.h"
+#include "support/json_text.h"
 
 namespace tb::fuzz {
 namespace {
 
 // Between them they have every level, counters, quality, ggml builds and arms that could not run.
-constexpr const char* kSeedRuns[] = {"20261225T150206Z-quick-smollm2",
-                                     "20261225T171455Z-ggml-builds",
-                                     "20261225T183905Z-isa-ladder-without-avx2"};
+constexpr const char* kSeedRuns[] = {"quick-smollm2", "ggml-builds", "without-avx2"};
 
 constexpr int kSeedPasses = 2;  // the fewest that give a verdict
 
@@ -79,15 +76,7 @@ std::string seed_of(Run run, const Claim& claim) {
   drop_unused(run);
   const std::string samples = sample_lines(std::exchange(run.records, {}), cells);
   run.complete = false;
-  const test::TempDir folder;
-  save_run(run, folder.path());
-  return run_line(folder.path()) + samples;
-}
-
-std::string imported_seed() {
-  const test::TempDir folder;
-  save_imported_run(import_results(kImportTarget.seeds().front(), "a.md", ""), folder.path());
-  return run_line(folder.path());
+  return json_line(Json::parse(run_document(run, {}))) + samples;
 }
 
 }  // namespace
@@ -95,7 +84,7 @@ std::string imported_seed() {
 std::vector<std::string> run_seeds() {
   std::vector<std::string> seeds;
   for (const char* name : kSeedRuns) {
-    const Run run = load_run(test::source_dir() / "results/amd-epyc-zen3" / name);
+    const Run run = load_run(test::source_dir() / "tests/records/schema1" / name);
     seeds.push_back(seed_of(run, run.plan.claims.front()));
     seeds.push_back(seed_of(run, run.plan.claims.back()));
   }
@@ -103,7 +92,9 @@ std::vector<std::string> run_seeds() {
   seeds.push_back(
       seeds.front() + record_line(CellFailure{0, 1, "crashed"}) +
       record_line(LikwidRecord{0, 0, true, 10, 0.5, {{"CYCLES", 1e6}}, {{"CPI", 1, 1}}}));
-  seeds.push_back(imported_seed());
+  // And one for the migration.
+  seeds.push_back(replaced(run_line(test::source_dir() / "tests/records/schema1/quick-smollm2"),
+                           R"("complete":true)", R"("complete":false)"));
   return seeds;
 }
 

@@ -20,11 +20,9 @@ struct Target {
 extern const Target kArmTarget;
 extern const Target kDumpTarget;
 extern const Target kGgufTarget;
-extern const Target kImportTarget;
 extern const Target kRunTarget;
 
-inline constexpr std::array kTargets = {&kArmTarget, &kDumpTarget, &kGgufTarget, &kImportTarget,
-                                        &kRunTarget};
+inline constexpr std::array kTargets = {&kArmTarget, &kDumpTarget, &kGgufTarget, &kRunTarget};
 
 // False for an InputError. Any other exception is a finding, and passes through.
 bool accepts(const Target& target, std::string_view input);

@@ -39,10 +39,10 @@ struct ArmOfOwnThreads final : Arm {
 TEST(Evictor, NeverRunsThePoolBesideAnArmsOwnThreads) {
   const int cpu = placement_order(host_topology(), Placement::kSpread).front();
   Arena arena;
-  Bench bench({cpu, cpu}, arena);
+  CellResources resources({cpu, cpu}, arena);
   ArmOfOwnThreads arm;
-  arm.pool_thread = bench.pool.thread_ids()[1];
-  Evictor evictor(1 << 20, bench);
+  arm.pool_thread = resources.pool.thread_ids()[1];
+  Evictor evictor(1 << 20, resources);
   evictor.evict_for(arm, false);
   EXPECT_EQ(arm.history, "parked woken alone");
   EXPECT_GT(evictor.seconds_for_part(), 0);

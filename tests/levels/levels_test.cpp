@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "arms/variant_arm.h"
+#include "arms/variant/variant_arm.h"
 #include "helpers/fixtures.h"
 #include "levels/quality_check.h"
 #include "levels/regimes.h"
@@ -26,7 +26,7 @@ struct Calls {
 Calls* recorded = nullptr;
 
 const Variant& plain_q8_0() {
-  static const Variant variant = resolve_variant("dot", *find_format("q8_0"));
+  static const Variant variant = resolve_variant({.kernel = "dot"}, *find_format("q8_0"));
   return variant;
 }
 
@@ -53,45 +53,40 @@ class Levels : public testing::Test {
   }
 
   std::unique_ptr<Arm> recording_arm(int copy = 0) {
-    ArmChoice choice{plain_q8_0()};
+    VariantUse choice{.variant = plain_q8_0(), .copy = copy};
     choice.variant.kernel = &kernel_;
-    return make_variant_arm(choice, bench_, copy);
+    return make_variant_arm(choice, resources_);
   }
 
   // The work that the level reports for one call, beside what the kernel was really asked for.
   void expect_honest_work(const Workload& workload) {
     const auto arm = recording_arm();
-    const auto trial = make_trial(workload, setting_, bench_);
-    const auto contender = trial->enter(*arm);
-    EXPECT_GT(contender->time(0, 1, meter_), 0);
-    const int warm_ups = workload.level == Level::kKernel ? 1 : 0;
-    EXPECT_EQ(contender->work().macs * (1 + warm_ups), calls_.macs);
+    const auto trial = make_trial(workload, setting_, resources_);
+    const auto arm_trial = trial->enter(*arm);
+    EXPECT_GT(arm_trial->time(0, 1, meter_), 0);
+    const int warm_ups = workload.level() == Level::kKernel ? 1 : 0;
+    EXPECT_EQ(arm_trial->work().macs * (1 + warm_ups), calls_.macs);
   }
 
   Calls calls_;
   tb_kernel kernel_;
   Arena arena_;
-  Bench bench_{cpus_for(all_threads(host_topology(), Placement::kSpread), Placement::kSpread),
-               arena_};
+  CellResources resources_{
+      cpus_for(all_threads(host_topology(), Placement::kSpread), Placement::kSpread), arena_};
   TrialSetting setting_{.seed = 1, .dram_bytes = size_t{4} << 20};
-  Meter meter_{{}, bench_.pool.thread_ids()};
+  Meter meter_{{}, resources_.pool.thread_ids()};
 };
 
 const Workload kKernelCell{
-    .format = "q8_0", .regime = Regime::kDram, .tokens = 3, .k = 1024, .rows = 64};
-const Workload kGemmCell{.level = Level::kGemm,
-                         .format = "q8_0",
-                         .tokens = 5,
-                         .k = 256,
-                         .rows = 128,
-                         .experts = 16,
-                         .experts_used = 2};
-const Workload kModelCell{.level = Level::kModel,
-                          .phase = Phase::kPrefill,
+    .format = "q8_0", .regime = Regime::kDram, .tokens = 3, .shape = KernelShape{1024, 64}};
+const Workload kGemmCell{
+    .format = "q8_0",
+    .tokens = 5,
+    .shape = GemmShape{.k = 256, .rows = 128, .experts = 16, .experts_used = 2}};
+const Workload kModelCell{.phase = Phase::kPrefill,
                           .format = "q8_0",
                           .tokens = 6,
-                          .model = "smollm2-135m",
-                          .layers = 1};
+                          .shape = ModelShape{.model = "smollm2-135m", .layers = 1}};
 
 TEST_F(Levels, KernelCountsTheWorkItDoes) { expect_honest_work(kKernelCell); }
 
@@ -99,7 +94,7 @@ TEST_F(Levels, GemmCountsTheWorkItDoes) { expect_honest_work(kGemmCell); }
 
 TEST_F(Levels, ModelCountsTheWorkItDoes) {
   Workload workload = kModelCell;
-  workload.all_logits = true;
+  workload.model().all_logits = true;
   expect_honest_work(workload);
 }
 
@@ -107,29 +102,29 @@ TEST_F(Levels, NoTwoTimedCallsHaveTheSameInput) {
   for (Workload workload : {kKernelCell, kGemmCell, kModelCell}) {
     workload.regime = Regime::kL2;
     const auto arm = recording_arm();
-    const auto trial = make_trial(workload, setting_, bench_);
-    const auto contender = trial->enter(*arm);
+    const auto trial = make_trial(workload, setting_, resources_);
+    const auto arm_trial = trial->enter(*arm);
     calls_.inputs.clear();
-    for (int round = 0; round < 3; ++round) contender->time(round, 2, meter_);
+    for (int round = 0; round < 3; ++round) arm_trial->time(round, 2, meter_);
     // A `kernel` sample that is preempted while it notes its changes has one, and undoes it.
     const size_t repeats =
         calls_.inputs.size() - std::set(calls_.inputs.begin(), calls_.inputs.end()).size();
-    EXPECT_LE(repeats, workload.level == Level::kKernel ? 2U : 0U) << label(workload);
+    EXPECT_LE(repeats, workload.level() == Level::kKernel ? 2U : 0U) << label(workload);
   }
 }
 
 TEST_F(Levels, TheCheckReadsWhatTheTimedCallWrote) {
   for (const Workload& workload : {kKernelCell, kGemmCell, kModelCell}) {
     const auto arm = recording_arm();
-    const auto trial = make_trial(workload, setting_, bench_);
-    const auto contender = trial->enter(*arm);
+    const auto trial = make_trial(workload, setting_, resources_);
+    const auto arm_trial = trial->enter(*arm);
     // More calls than there is time to note changes for.
-    contender->time(0, workload.level == Level::kKernel ? 20001 : 3, meter_);
-    EXPECT_THAT(contender->check(), testing::IsEmpty());
+    arm_trial->time(0, workload.level() == Level::kKernel ? 20001 : 3, meter_);
+    EXPECT_THAT(arm_trial->check(), testing::IsEmpty());
     calls_.factor = 1.01F;
-    contender->time(0, 1, meter_);
+    arm_trial->time(0, 1, meter_);
     calls_.factor = 1;
-    EXPECT_THROW(contender->check(), ArmFault) << label(workload);
+    EXPECT_THROW(arm_trial->check(), ArmFault) << label(workload);
     calls_.inputs.clear();
   }
 }
@@ -137,7 +132,7 @@ TEST_F(Levels, TheCheckReadsWhatTheTimedCallWrote) {
 TEST_F(Levels, FromDramNoArmGetsAMatrixThatAnotherJustRead) {
   const auto first = recording_arm();
   const auto second = recording_arm();
-  const auto trial = make_trial(kKernelCell, setting_, bench_);
+  const auto trial = make_trial(kKernelCell, setting_, resources_);
   for (Arm* arm : {first.get(), second.get()}) trial->enter(*arm)->time(0, 10, meter_);
   EXPECT_EQ(calls_.weights.size(), 22U);
   EXPECT_EQ(std::set(calls_.weights.begin(), calls_.weights.end()).size(), 22U);
@@ -146,7 +141,7 @@ TEST_F(Levels, FromDramNoArmGetsAMatrixThatAnotherJustRead) {
 TEST_F(Levels, ArmsOfOneLayoutShareWeightsButAControlDoesNot) {
   Workload workload = kKernelCell;
   workload.regime = Regime::kL2;
-  const auto trial = make_trial(workload, setting_, bench_);
+  const auto trial = make_trial(workload, setting_, resources_);
   std::vector<const void*> seen;
   for (const int copy : {0, 0, 1}) {
     trial->enter(*recording_arm(copy))->time(0, 1, meter_);
@@ -157,11 +152,11 @@ TEST_F(Levels, ArmsOfOneLayoutShareWeightsButAControlDoesNot) {
 }
 
 TEST_F(Levels, QualitySeesADistortedArmAndOneThatOverflows) {
-  const auto honest = make_variant_arm({plain_q8_0()}, bench_);
+  const auto honest = make_variant_arm({plain_q8_0()}, resources_);
   const auto suspect = recording_arm();
   const auto check = [&](float factor) {
     calls_.factor = factor;
-    return check_quality(kModelCell, {.tokens = 8}, setting_, bench_,
+    return check_quality(kModelCell, {.tokens = 8}, setting_, resources_,
                          std::vector{honest.get(), suspect.get()}, std::vector{ArmPair{0, 1}},
                          [](int) {});
   };
@@ -178,18 +173,16 @@ TEST_F(Levels, QualitySeesADistortedArmAndOneThatOverflows) {
 }
 
 TEST_F(Levels, ReplayedRoutingComesFromAForwardPassAndRepeats) {
-  const Workload workload{.level = Level::kGemm,
-                          .format = "q1_0",
-                          .tokens = 4,
-                          .routing = RoutingKind::kReplay,
-                          .model = "qwen3-30b-a3b",
-                          .layers = 1};
-  const std::vector<Routing> routings = make_routings(workload, setting_, bench_);
+  const Workload workload{
+      .format = "q1_0",
+      .tokens = 4,
+      .shape = GemmShape{.routing = RoutingKind::kReplay, .model = "qwen3-30b-a3b", .layers = 1}};
+  const std::vector<Routing> routings = make_routings(workload, setting_, resources_);
   ASSERT_EQ(routings.size(), 2U);
   EXPECT_EQ(routings[0].experts, 128);
   EXPECT_EQ(routings[0].ids.size(), 4U * 8);
   EXPECT_NE(routings[0].ids, routings[1].ids);
-  EXPECT_EQ(routings[0].ids, make_routings(workload, setting_, bench_)[0].ids);
+  EXPECT_EQ(routings[0].ids, make_routings(workload, setting_, resources_)[0].ids);
 }
 
 TEST(ExpertDealer, KeepsTheTokensPerExpertAndRevisitsNoExpertEarly) {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <thread>
 
-#include "arms/variant_arm.h"
+#include "arms/variant/variant_arm.h"
 #include "levels/trial.h"
 #include "variants/registry.h"
 
@@ -17,7 +17,7 @@ std::atomic<int64_t> summed_macs = 0;
 std::atomic<uint32_t> summed_bits = 0;
 
 const Variant& summed_variant() {
-  static const Variant variant = resolve_variant("dot", *find_format("q8_0"));
+  static const Variant variant = resolve_variant({.kernel = "dot"}, *find_format("q8_0"));
   return variant;
 }
 
@@ -37,18 +37,20 @@ class Parts : public testing::TestWithParam<Workload> {
 
   Parts() { kernel_.multiply = summing_multiply; }
 
-  std::unique_ptr<Contender> enter() {
-    ArmChoice choice{.variant = summed_variant(), .slower_percent = 1};
+  std::unique_ptr<ArmTrial> enter() {
+    VariantUse choice{summed_variant()};
     choice.variant.kernel = &kernel_;
-    return trial_->enter(*arms_.emplace_back(make_variant_arm(choice, bench_)));
+    Arm& arm = *arms_.emplace_back(make_variant_arm(choice, resources_));
+    arm.slower_percent = 1;
+    return trial_->enter(arm);
   }
 
   tb_kernel kernel_ = *summed_variant().kernel;
   Arena arena_;
-  Bench bench_{cpus_for(1, Placement::kSpread), arena_};
+  CellResources resources_{cpus_for(1, Placement::kSpread), arena_};
   std::vector<std::unique_ptr<Arm>> arms_;
-  std::unique_ptr<Trial> trial_ = make_trial(GetParam(), {.dram_bytes = 1 << 20}, bench_);
-  Meter meter_{{}, bench_.pool.thread_ids()};
+  std::unique_ptr<Trial> trial_ = make_trial(GetParam(), {.dram_bytes = 1 << 20}, resources_);
+  Meter meter_{{}, resources_.pool.thread_ids()};
 };
 
 TEST_P(Parts, InterleavedTheyComputeWhatWholeCallsDoInLikeShares) {
@@ -85,20 +87,14 @@ TEST_P(Parts, TheProfileHoldsNoneOfTheTimeBetweenThem) {
 INSTANTIATE_TEST_SUITE_P(
     Levels, Parts,
     testing::Values(
-        Workload{.level = Level::kGemm, .format = "q8_0", .tokens = 12, .k = 1024, .rows = 2048},
-        Workload{.level = Level::kGemm,
-                 .format = "q8_0",
+        Workload{.format = "q8_0", .tokens = 12, .shape = GemmShape{1024, 2048}},
+        Workload{.format = "q8_0",
                  .tokens = 40,
-                 .k = 256,
-                 .rows = 256,
-                 .experts = 16,
-                 .experts_used = 2},
-        Workload{.level = Level::kModel,
-                 .phase = Phase::kPrefill,
+                 .shape = GemmShape{.k = 256, .rows = 256, .experts = 16, .experts_used = 2}},
+        Workload{.phase = Phase::kPrefill,
                  .format = "q8_0",
                  .tokens = 12,
-                 .model = "smollm2-135m",
-                 .layers = 1}),
+                 .shape = ModelShape{.model = "smollm2-135m", .layers = 1}}),
     [](const auto& each) { return std::to_string(each.index); });
 
 }  // namespace

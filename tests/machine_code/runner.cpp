@@ -16,8 +16,8 @@
 #include <tuple>
 
 #include "machine_code/vnni_trap.h"
-#include "variants/parity.h"
-#include "variants/parity_cases.h"
+#include "proof/parity.h"
+#include "proof/parity_cases.h"
 
 namespace tb::test {
 namespace {

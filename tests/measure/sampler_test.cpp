@@ -37,7 +37,7 @@ struct ScriptedArm final : Arm {
 };
 
 struct ScriptedTrial final : Trial {
-  struct Side final : Contender {
+  struct Side final : ArmTrial {
     Side(ScriptedTrial& owner, ScriptedArm& own) : trial(owner), arm(own) {}
 
     double time(int round, int64_t calls, Meter& /*meter*/) override {
@@ -67,7 +67,7 @@ struct ScriptedTrial final : Trial {
     ScriptedArm& arm;
   };
 
-  std::unique_ptr<Contender> enter(Arm& arm) override {
+  std::unique_ptr<ArmTrial> enter(Arm& arm) override {
     return std::make_unique<Side>(*this, *arms.emplace_back(&dynamic_cast<ScriptedArm&>(arm)));
   }
 

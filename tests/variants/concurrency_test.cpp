@@ -1,4 +1,4 @@
-#include "variants/concurrency.h"
+#include "proof/concurrency.h"
 
 #include <gmock/gmock.h>
 
@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "machine/affinity.h"
+#include "proof/proof.h"
 #include "variants/faulty_kernel.h"
-#include "variants/proof.h"
 
 namespace tb {
 namespace {

@@ -1,5 +1,5 @@
 // The encodings are GNU as's.
-#include "variants/instruction.h"
+#include "proof/instruction.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

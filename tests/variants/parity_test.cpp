@@ -1,4 +1,4 @@
-#include "variants/parity.h"
+#include "proof/parity.h"
 
 #include <gmock/gmock.h>
 
@@ -9,9 +9,9 @@
 #include <set>
 
 #include "formats/q8_0.h"
+#include "proof/parity_data.h"
+#include "proof/parity_oracle.h"
 #include "variants/faulty_kernel.h"
-#include "variants/parity_data.h"
-#include "variants/parity_oracle.h"
 
 namespace tb {
 namespace {

@@ -1,4 +1,4 @@
-#include "variants/proof.h"
+#include "proof/proof.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "machine/process.h"
-#include "variants/concurrency.h"
-#include "variants/controls.h"
+#include "proof/concurrency.h"
+#include "proof/mutants.h"
 #include "variants/faulty_kernel.h"
 #include "variants/registry.h"
 

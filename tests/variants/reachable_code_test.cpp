@@ -1,4 +1,4 @@
-#include "variants/reachable_code.h"
+#include "proof/reachable_code.h"
 
 #include <gmock/gmock.h>
 
@@ -6,9 +6,9 @@
 
 #include "helpers/fixtures.h"
 #include "machine/process.h"
+#include "proof/instruction.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "variants/instruction.h"
 
 namespace tb {
 namespace {

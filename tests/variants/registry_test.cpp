@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "proof/stepping.h"
 #include "support/error.h"
 #include "variants/descriptor.h"
 #include "variants/faulty_kernel.h"
-#include "variants/stepping.h"
 
 namespace tb {
 namespace {

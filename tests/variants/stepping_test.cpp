@@ -1,4 +1,4 @@
-#include "variants/stepping.h"
+#include "proof/stepping.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -1,0 +1,41 @@
+#include "arms/arms.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+namespace tb {
+
+void note_path(const ArmId& id, ArmContext& context) {
+  if (!id.path.empty()) context.paths.push_back(kind_of(id).locate(id, context));
+}
+
+ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context) {
+  const std::vector<ArmChoice> choices = kind_of(id).resolve(id, format, context);
+  if (choices.size() == 1) return choices.front();
+  std::vector<std::string> ids(choices.size());
+  std::ranges::transform(choices, ids.begin(), &ArmChoice::id);
+  throw InputError(
+      fmt::format("{}: one arm is needed here; choose from {}", id.text(), fmt::join(ids, ", ")));
+}
+
+std::vector<Proof> prove_arms(std::span<const ArmChoice> arms, uint64_t seed,
+                              const ProofOptions& options) {
+  std::vector<Proof> proofs;
+  while (!arms.empty()) {
+    const ArmKind* kind = arms.front().kind;
+    const auto end =
+        std::ranges::find_if(arms, [&](const ArmChoice& arm) { return arm.kind != kind; });
+    std::ranges::move(kind->prove({arms.begin(), end}, seed, options), std::back_inserter(proofs));
+    arms = {end, arms.end()};
+  }
+  return proofs;
+}
+
+std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control) {
+  if (!arm.runnable()) throw std::runtime_error(arm.id() + ": " + arm.info.unavailable);
+  std::unique_ptr<Arm> instance = arm.kind->instantiate(arm, resources, control);
+  instance->slower_percent = arm.info.id.slower_percent;
+  return instance;
+}
+
+}  // namespace tb

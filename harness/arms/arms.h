@@ -1,0 +1,21 @@
+// What the rest of the harness does with arms of any kind.
+#pragma once
+
+#include "arms/kind.h"
+
+namespace tb {
+
+// Adds the path that the arm names, if it does, to those that ids must tell apart.
+void note_path(const ArmId& id, ArmContext& context);
+
+// Where only one arm will do. Throws InputError.
+ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context = {});
+
+// In the order of the arms.
+std::vector<Proof> prove_arms(std::span<const ArmChoice> arms, uint64_t seed,
+                              const ProofOptions& options);
+
+// With its planted slowdown, if it has one. Throws if the arm cannot run here.
+std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control = false);
+
+}  // namespace tb

@@ -1,0 +1,145 @@
+#include "execute/passes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "execute/interrupt_message.h"
+#include "execute/likwid_steps.h"
+#include "execute/progress.h"
+#include "execute/running_arm.h"
+#include "execute/working_folder.h"
+#include "ggml/runtime.h"
+#include "machine/process.h"
+#include "plan/steps.h"
+#include "records/run_folder.h"
+
+namespace tb {
+namespace {
+
+constexpr double kRoofsTimeLimit = 600;
+
+// `spent` has the seconds of each cell's visits so far.
+double seconds_allowed(const Plan& plan, const Step& step, const std::vector<double>& spent) {
+  if (step.kind == Step::Kind::kRoofs) return kRoofsTimeLimit;
+  const double limit = plan.cells[step.cell].time_limit;
+  return step.kind == Step::Kind::kVisit ? std::max(limit - spent[step.cell], 0.0) : limit;
+}
+
+// What the code that a worker was running can have done to it. Other signals come from outside.
+bool is_own_doing(const Exit& exit) {
+  constexpr std::array kFaults = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                  SIGABRT, SIGTRAP, SIGSYS, SIGVTALRM};
+  return exit.kind == Exit::Kind::kReturned ||
+         (exit.kind == Exit::Kind::kSignalled && std::ranges::count(kFaults, exit.code) > 0);
+}
+
+class StageRunner {
+ public:
+  StageRunner(Run& run, const std::filesystem::path& folder, Progress& progress)
+      : run_(run), folder_(folder), progress_(progress) {}
+
+  // Follows one worker until it has done all of `steps`, or a failure has changed what is pending.
+  void follow(std::vector<std::string> command, const std::vector<Step>& steps) {
+    const RunningArm running;
+    command.push_back(running.path());
+    Child worker = Child::spawn(command);
+    std::vector<double> spent(run_.plan.cells.size());
+    for (const Visit& visit : run_.records.visits) spent[visit.cell] += visit.seconds;
+    const size_t failures = run_.records.failures.size();
+    for (const Step& step : steps) {
+      const std::optional<std::string> line =
+          worker.read_line(seconds_allowed(run_.plan, step, spent));
+      if (worker.was_suspended()) {
+        progress_.say("The run was suspended, so the step in hand is measured again");
+        return;
+      }
+      if (line) {
+        append_record(run_, folder_, *line + "\n");
+      } else {
+        const Exit exit = worker.wait();
+        append_record(run_, folder_, record_of_death(step, exit, running.last()));
+      }
+      const bool failed = run_.records.failures.size() > failures;
+      if (failed) report(run_.records.failures.back());
+      if (failed || !line) return;
+      progress_.advance(estimated_seconds(run_.plan, step));
+    }
+    worker.wait();
+  }
+
+ private:
+  [[nodiscard]] std::string record_of_death(const Step& step, const Exit& exit, int arm) const {
+    const bool timed_out = exit.kind == Exit::Kind::kTimedOut;
+    // With no arm to blame and no limit reached, something is wrong with the run itself.
+    if (step.kind == Step::Kind::kRoofs || (!timed_out && (arm < 0 || !is_own_doing(exit)))) {
+      throw std::runtime_error("a worker " + exit.describe());
+    }
+    if (!timed_out) {
+      const bool hung = exit.kind == Exit::Kind::kSignalled && exit.code == SIGVTALRM;
+      return record_line(CellFailure{step.cell, arm, hung ? "hung" : exit.describe()});
+    }
+    const std::string reason =
+        "over the time limit of " + format_duration(run_.plan.cells[step.cell].time_limit);
+    return step.kind == Step::Kind::kQuality ? record_line(QualityRecord{step.cell, {}, reason})
+                                             : record_line(CellFailure{step.cell, -1, reason});
+  }
+
+  void report(const CellFailure& failure) {
+    const Cell& cell = run_.plan.cells[failure.cell];
+    progress_.say(fmt::format("{}: {}{}", label(cell.workload),
+                              failure.arm < 0 ? "" : cell.arms.at(failure.arm).id + " ",
+                              failure.reason));
+  }
+
+  Run& run_;
+  const std::filesystem::path& folder_;
+  Progress& progress_;
+};
+
+// Only `self-check` starts the busy process that its run may need.
+std::string how_to_resume(const Run& run, const std::filesystem::path& folder) {
+  const bool self_check = run.self_check;
+  return fmt::format("`tierbench {} --resume {}` goes on from here",
+                     self_check ? "self-check" : "run",
+                     shell_quoted((self_check ? folder.parent_path() : folder).string()));
+}
+
+void run_stages(Run& run, const std::filesystem::path& folder,
+                const std::vector<std::string>& worker_command) {
+  Progress progress(estimated_seconds(run));
+  StageRunner runner(run, folder, progress);
+  for (int stage = 0; stage < stage_count(run.plan); ++stage) {
+    std::vector<Step> steps = pending_steps(run, stage);
+    if (steps.empty()) continue;
+    progress.begin(stage < run.plan.passes
+                       ? fmt::format("pass {} of {}", stage + 1, run.plan.passes)
+                       : "quality");
+    std::vector<std::string> command = worker_command;
+    command.insert(command.end(), {std::filesystem::absolute(folder), std::to_string(stage)});
+    for (; !steps.empty(); steps = pending_steps(run, stage)) runner.follow(command, steps);
+    store_run(run, folder);
+  }
+  run_likwid_steps(run, folder, progress);
+  run.complete = true;
+  store_run(run, folder);
+}
+
+}  // namespace
+
+void run_passes(Run& run, const std::filesystem::path& folder,
+                const std::vector<std::string>& worker_command) {
+  if (run.complete) return;
+  reserve_namespaces();
+  const std::string hint = how_to_resume(run, folder);
+  const InterruptMessage interrupted("\ntierbench: interrupted; " + hint + "\n");
+  try {
+    run_stages(run, folder, worker_command);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}; {}", error.what(), hint));
+  }
+}
+
+}  // namespace tb

@@ -1,0 +1,102 @@
+#include "execute/working_folder.h"
+
+#include <fmt/format.h>
+#include "execute/file_hashes.h"
+#include "machine/cpu_lock.h"
+#include "machine/description.h"
+#include "records/folder_lock.h"
+#include "records/run_folder.h"
+#include "records/run_json.h"
+#include "render/verdicts_json.h"
+#include "support/json_text.h"
+#include "support/name_text.h"
+
+namespace tb {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_resumable(const Run& run, const fs::path& folder) {
+  const auto require = [&](bool same, const std::string& other) {
+    if (!same) throw InputError(folder.string() + ": begun " + other);
+  };
+  const Json then = run.machine;
+  const Json now = describe_host(disabled_tiers());
+  for (const char* key : {"cpu", "features", "cores", "logical_cpus", "caches"})
+    require(then.at(key) == now.at(key), fmt::format("on another machine: '{}' differs", key));
+  // They decide the code that both arms share.
+  require(run.machine.disabled_tiers == disabled_tiers(), "with another TIERBENCH_DISABLE");
+
+  const FilePaths files = unchanged_files(folder);  // first, since reopening an arm runs its code
+  const auto build_of = [](const ArmInfo& arm) {
+    return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
+  };
+  for (const Cell& cell : run.plan.cells) {
+    require(find_format(cell.workload.format) != nullptr,
+            "with the unknown format '" + cell.workload.format + "'");
+    for (const CellArm& arm : cell.arms) {
+      const ArmInfo reopened = reopen_arm(run, cell, arm, files).info;
+      require(run.version == TB_VERSION && build_of(reopened) == build_of(run.arms.at(arm.id)),
+              "with another build of " + arm.id);
+    }
+  }
+}
+
+}  // namespace
+
+fs::path default_folder(const std::string& started, const std::string& name) {
+  return create_dated_folder(fs::path("results") / folder_name(host_cpu()), started, name);
+}
+
+void begin_run(const Run& run, const FilePaths& files, const fs::path& folder) {
+  create_run_folder(folder);
+  replace_file(folder / kHashesFile, json_document(hashes_in_use(files)));
+  Json paths = Json::object();
+  for (const auto& [name, path] : files) paths[name] = name_as_text(path.string());
+  if (!files.empty()) replace_file(folder / kPathsFile, json_document(std::move(paths)));
+  store_run(run, folder);
+}
+
+void store_run(const Run& run, const fs::path& folder) {
+  const Verdicts verdicts = judge(run);
+  replace_file(folder / kVerdictsFile, verdicts_document(verdicts));
+  save_run(run, verdicts.roofs, folder);
+}
+
+FilePaths unchanged_files(const fs::path& folder) {
+  FilePaths files;
+  for (const auto& [name, text] : load_table(folder / kPathsFile)) {
+    const fs::path& path = files[name] = name_from_text(text);
+    if (!fs::exists(path))
+      throw InputError(path.string() + ": the run needs this file, and it is gone");
+  }
+  std::map<std::string, std::string> now = hashes_in_use(files);
+  for (const auto& [name, hash] : load_table(folder / kHashesFile)) {
+    if (now[name] == hash) continue;
+    throw InputError(
+        files.contains(name)
+            ? files.at(name).string() + ": has changed since the run began"
+            : fmt::format("{}: begun with another build of {}", folder.string(), name));
+  }
+  return files;
+}
+
+ArmChoice reopen_arm(const Run& run, const Cell& cell, const CellArm& arm, const FilePaths& files) {
+  const ArmId& id = run.arms.at(arm.id).id;
+  return kind_of(id).reopen(id, *find_format(cell.workload.format), files);
+}
+
+Run reopen_run(const fs::path& folder) {
+  hold_run_folder(folder);
+  Run run = load_run(folder);
+  if (run.complete) {
+    remove_working_files(folder);
+    return run;
+  }
+  check_resumable(run, folder);
+  mend_samples(folder);
+  hold_own_cpus();
+  return run;
+}
+
+}  // namespace tb

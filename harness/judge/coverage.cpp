@@ -1,0 +1,231 @@
+#include "judge/coverage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "judge/figures.h"
+#include "judge/retirement.h"
+#include "judge/roofline.h"
+#include "judge/traces.h"
+#include "support/text.h"
+
+namespace tb {
+namespace {
+
+// Packed weights that grow by less are not worth a sentence.
+constexpr double kNotableGrowth = 1.02;
+
+using Sentences = std::vector<std::string>;
+
+// One arm of a cell that has a ratio.
+struct TimedArm {
+  const CellVerdict& cell;
+  const Comparison& comparison;
+  const std::string& id;
+  int place;
+  const ArmResult& result;
+};
+
+// "81%", or "78% to 95%".
+template <class Value, class Write>
+std::string range_of(const std::set<Value>& values, Write write) {
+  const std::string least = write(*values.begin());
+  const std::string most = write(*values.rbegin());
+  return least == most ? most : least + " to " + most;
+}
+
+std::string share_range(const std::set<double>& shares) {
+  return range_of(shares, [](double share) {
+    return share < 0.01 ? std::string("under 1%") : percent_figure(share);
+  });
+}
+
+Sentences changed_shares(const Run& run, std::span<const TimedArm> arms) {
+  // By what the sentence says, then by the kind of product.
+  std::map<std::string, std::map<std::string, std::set<double>>> shares;
+  std::set<std::string> unknown;
+  const auto at_model = [](const TimedArm& arm) {
+    return arm.cell.workload.level() == Level::kModel;
+  };
+  if (std::ranges::none_of(arms, at_model)) unknown.insert("No model was timed");
+  for (const auto& [cell, comparison, id, place, result] : arms) {
+    const Workload& w = cell.workload;
+    if (w.level() != Level::kModel || !cell.headline() || cell.has_flag("same_code")) continue;
+    const ArmInfo& baseline = run.arms.at(cell.baseline);
+    const ArmInfo& candidate = run.arms.at(cell.candidate);
+    if (baseline.own_engine && candidate.own_engine) {
+      unknown.insert("A ggml build has no profile");
+    } else if (cell.replaced_share) {
+      const bool grouping =
+          baseline.variant == candidate.variant && baseline.by_token != candidate.by_token;
+      auto& own =
+          shares["In " + w.model().model + ", the arms change this share of the baseline's time"];
+      own[w.format + (grouping ? " expert products" : " products")].insert(
+          grouping ? profile_share(*cell.baseline_result,
+                                   {.format = w.format, .role = name_of(Role::kFeedForward)})
+                   : *cell.replaced_share);
+    } else if (!result.profile.empty()) {
+      auto& own = shares["In " + w.model().model +
+                         ", the arms are different engines; the claim's format has this share of "
+                         "the time in tierbench's"];
+      own[w.format + " products"].insert(profile_share(result, {.format = w.format}));
+    }
+  }
+  Sentences sentences;
+  for (const auto& [opening, by_product] : shares) {
+    Sentences parts;
+    for (const auto& [product, values] : by_product)
+      parts.push_back(product + " " + share_range(values));
+    sentences.push_back(fmt::format("{}: {}", opening, fmt::join(parts, ", ")));
+  }
+  for (const std::string& cause : unknown)
+    sentences.push_back(cause + ", so the share of a model's time that the arms change is unknown");
+  return sentences;
+}
+
+Sentences plain_code(std::span<const TimedArm> arms) {
+  struct Plain {
+    std::set<std::string> formats;
+    std::set<std::string> arms;
+    std::set<double> shares;
+  };
+  std::map<std::string, Plain> by_model;
+  for (const TimedArm& arm : arms) {
+    const double share = profile_share(arm.result, {"plain"});
+    if (share == 0 || !arm.cell.headline() || arm.cell.workload.level() != Level::kModel) continue;
+    Plain& plain = by_model[arm.cell.workload.model().model];
+    plain.arms.insert(arm.id);
+    plain.shares.insert(share);
+    for (const auto& [key, time] : arm.result.profile) {
+      if (key.step == "plain") plain.formats.insert(key.format);
+    }
+  }
+  Sentences sentences;
+  sentences.reserve(by_model.size());
+  for (const auto& [model, plain] : by_model) {
+    sentences.push_back(fmt::format(
+        "In {}, {} ran on plain code, for want of a kernel: {} of the time of {}", model,
+        fmt::join(plain.formats, " and "), share_range(plain.shares), some_of(plain.arms)));
+  }
+  return sentences;
+}
+
+// An engine that requantizes does so to its weights, and has a note of its own.
+Sentences requantized_activations(const Run& run, std::span<const TimedArm> arms) {
+  std::set<std::string> names;
+  for (const TimedArm& arm : arms) {
+    const ArmInfo& info = run.arms.at(arm.id);
+    if (info.exactness == Exactness::kRequantized && !info.own_engine)
+      names.insert(arm.id + " to " + info.activations);
+  }
+  if (names.empty()) return {};
+  return {"Activations are requantized, with coarser scales than ggml's: " + some_of(names)};
+}
+
+// The largest first. Cells beside the headline may be so small that their rows are padded, and a
+// target has the size in its table.
+Sentences grown_weights(const Verdicts& verdicts, std::span<const TimedArm> arms) {
+  std::map<std::string, double> sizes;
+  for (const TimedArm& arm : arms) {
+    const double size = arm.result.packed_size.value_or(1);
+    if (arm.cell.headline() && std::ranges::binary_search(verdicts.single_claims, arm.cell.claim) &&
+        size >= kNotableGrowth)
+      sizes[arm.id] = std::max(sizes[arm.id], size);
+  }
+  if (sizes.empty()) return {};
+  std::multimap<double, std::string, std::greater<>> by_size;
+  for (const auto& [id, size] : sizes) by_size.emplace(size, id);
+  Sentences parts;
+  for (const auto& [size, id] : by_size) parts.push_back(id + " " + ratio_figure(size) + "x");
+  return {"Weights grow in packing: " + some_of(parts)};
+}
+
+Sentences cuts(std::span<const TimedArm> arms) {
+  std::map<std::pair<std::string, std::string>, std::set<int64_t>>
+      kept;  // by what was cut, from what
+  for (const TimedArm& arm : arms) {
+    const Workload& w = arm.cell.workload;
+    if (const auto* pass = std::get_if<ModelShape>(&w.shape);
+        pass && pass->layers < pass->whole_layers)
+      kept[{pass->model + " as a slice of", fmt::format("{} layers", pass->whole_layers)}].insert(
+          pass->layers);
+    if (const auto* block = std::get_if<GemmShape>(&w.shape);
+        block && block->rows < block->whole_rows)
+      kept[{"gemm of " + block->model + " with", fmt::format("{} rows", block->whole_rows)}].insert(
+          block->rows);
+  }
+  if (kept.empty()) return {};
+  Sentences parts;
+  for (const auto& [what, counts] : kept) {
+    const std::string range = range_of(counts, [](int64_t count) { return std::to_string(count); });
+    parts.push_back(fmt::format("{} {} of {}", what.first, range, what.second));
+  }
+  return {fmt::format("Timed in part: {}", fmt::join(parts, "; "))};
+}
+
+Sentences missing_checks(const Evidence& evidence, std::span<const TimedArm> arms) {
+  const Run& run = evidence.run();
+  std::map<std::string, std::set<std::string>> subjects;  // by what is said of them
+  bool any_checked = false;
+  for (const TimedArm& arm : arms) any_checked = any_checked || arm.cell.checked;
+  for (const auto& [cell, comparison, id, place, result] : arms) {
+    bool checked = false;
+    for (const ArmSamples* pass : evidence.samples(comparison.cell, place)) {
+      checked = checked || pass->check_ms > 0;
+      for (const std::string& products : pass->unchecked)
+        subjects["The output check left out " + products].insert(id);
+    }
+    if (any_checked && !checked)
+      subjects["Outputs were not checked at " + name_of(cell.workload.level())].insert(id);
+    if (!was_traced(run, id)) subjects["The instructions executed were not traced"].insert(id);
+    if (cell.quality && cell.quality->synthetic)
+      subjects["No quality gate applies to synthetic weights"].insert(cell.workload.model().model);
+    // A rival that retired is spared the quality check, and decides nothing.
+    if (cell.has_flag("quality_unchecked") &&
+        !is_retired(evidence, comparison.cell, comparison.baseline)) {
+      const QualityRecord* record = evidence.quality(comparison.cell);
+      const std::string reason = record != nullptr ? record->reason : "";
+      subjects["The quality was not checked" + (reason.empty() ? "" : " (" + reason + ")")].insert(
+          cell.workload.model().model);
+    }
+  }
+  Sentences sentences;
+  if (!any_checked) sentences.emplace_back("The outputs of the timed calls were not checked");
+  for (const auto& [said, names] : subjects) sentences.push_back(said + ": " + some_of(names));
+  return sentences;
+}
+
+}  // namespace
+
+std::vector<CoverageNote> coverage_of(const Evidence& evidence, const Verdicts& verdicts) {
+  const Run& run = evidence.run();
+  std::vector<TimedArm> arms;
+  size_t index = 0;
+  for (const Claim& claim : run.plan.claims) {
+    for (const Comparison& each : claim.comparisons) {
+      const CellVerdict& cell = verdicts.cells[index++];
+      if (!cell.baseline_result || !cell.candidate_result) continue;
+      arms.push_back({cell, each, cell.baseline, each.baseline, *cell.baseline_result});
+      arms.push_back({cell, each, cell.candidate, each.candidate, *cell.candidate_result});
+    }
+  }
+  std::vector<CoverageNote> notes;
+  if (arms.empty()) return notes;
+  const auto add = [&](CoverageNote::Kind kind, const Sentences& sentences) {
+    for (const std::string& sentence : sentences) notes.push_back({kind, sentence});
+  };
+  using enum CoverageNote::Kind;
+  add(kChangedShare, changed_shares(run, arms));
+  add(kPlainCode, plain_code(arms));
+  add(kRequantized, requantized_activations(run, arms));
+  add(kPackedSize, grown_weights(verdicts, arms));
+  add(kCut, cuts(arms));
+  add(kUnchecked, missing_checks(evidence, arms));
+  return notes;
+}
+
+}  // namespace tb

@@ -1,0 +1,15 @@
+// What this build's dispatcher would pick on the machine of a stored run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/findings/choice.h"
+
+namespace tb {
+
+// The variants that dispatch may pick, in its order of preference: the first is `best`. Empty for
+// a machine of another architecture, and for a format without kernels.
+std::vector<Dispatched> dispatch_order(const MachineName& machine, const std::string& format);
+
+}  // namespace tb

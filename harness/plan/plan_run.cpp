@@ -1,0 +1,95 @@
+#include "plan/plan_run.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "judge/evidence.h"
+#include "levels/roofs.h"
+#include "machine/address_space.h"
+#include "machine/cpu_lock.h"
+#include "machine/description.h"
+#include "machine/warnings.h"
+#include "plan/planner.h"
+#include "plan/rehearsal.h"
+#include "variants/registry.h"
+
+namespace tb {
+namespace {
+
+// The rest is for the system, and for the estimate's own error.
+constexpr double kUsableMemory = 0.85;
+
+// Those that cannot run here are emulated, where that is possible.
+void add_proofs(const Request& request, Run& run) {
+  std::vector<ArmChoice> arms;
+  for (const ArmKind* kind : arm_kinds()) {
+    for (const auto& [id, arm] : request.arms) {
+      if (arm.kind != kind) continue;
+      std::optional<Variant>& variant = arms.emplace_back(arm).variant;
+      if (variant && !arm.runnable()) variant = emulated_variant(*variant).value_or(*variant);
+    }
+  }
+  const ProofOptions options{
+      .jobs = all_threads(host_topology(), Placement::kSpread),
+      .on_start = [](const std::string& subject) { fmt::print(stderr, "Proving {}\n", subject); }};
+  for (const Proof& proof : prove_arms(arms, run.seed, options)) run.proofs[proof.id] = proof;
+  for (auto& [id, arm] : run.arms) {
+    if (proof_of(run, id).requantizes || matrix_proof_of(run, id).requantizes)
+      arm.exactness = Exactness::kRequantized;
+  }
+}
+
+// Returns those that may be timed. An arm that does not come through fails its proof after all.
+std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) {
+  std::map<std::string, ArmSpeed> speeds;
+  for (const auto& [id, arm] : request.arms) {
+    if (!arm.runnable() || !failed_proof(run, id).empty()) continue;
+    const Rehearsal rehearsal = rehearse(arm);
+    speeds[id] = rehearsal.speed;
+    if (rehearsal.failure == Failure::kNone) continue;
+    const std::string& key =
+        arm.info.matrix_variant.empty() ? arm.info.variant : arm.info.matrix_variant;
+    Proof& proof = run.proofs[key];
+    proof.id = key;
+    proof.status = ProofStatus::kFail;
+    proof.failure = rehearsal.failure;
+    proof.reason = rehearsal.reason;
+  }
+  std::erase_if(speeds, [&](const auto& arm) { return !failed_proof(run, arm.first).empty(); });
+  return speeds;
+}
+
+}  // namespace
+
+Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
+  if (!dry_run) hold_own_cpus();
+  Run run{.started = utc_now(),
+          .version = TB_VERSION,
+          .budget = name_of(request.budget),
+          .seed = seed,
+          .machine = describe_host(disabled_tiers()),
+          .scenarios = request.scenarios};
+  for (const ScenarioInfo& scenario : request.scenarios)
+    run.name += (run.name.empty() ? "" : "+") + scenario.name;
+  for (const auto& [id, arm] : request.arms) run.arms[id] = arm.info;
+
+  if (!dry_run) add_proofs(request, run);
+  std::map<std::string, ArmSpeed> speeds = rehearse_arms(request, run);
+  for (const WantedClaim& wanted : request.claims) {
+    for (const std::string& id : {wanted.claim.baseline, wanted.claim.candidate}) {
+      const ArmChoice& arm = request.arms.at(id);
+      if (arm.runnable()) arm.kind->prepare(arm, wanted.cells.back().workload.level());
+    }
+  }
+
+  const Costs costs(request, std::move(speeds), measure_dram_bytes());
+  // Read anew: a campaign that this one waited for has given its memory back.
+  run.plan = make_plan(request, costs, kUsableMemory * static_cast<double>(usable_memory()));
+  int threads = 1;
+  for (const Cell& cell : run.plan.cells) {
+    if (!cell.arms.empty()) threads = std::max(threads, cell.workload.threads);
+  }
+  run.warnings = measuring_warnings(threads);
+  return run;
+}
+
+}  // namespace tb

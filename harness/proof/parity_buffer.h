@@ -1,0 +1,41 @@
+// Buffers between two pages that fault when touched.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include "support/poison.h"
+
+namespace tb {
+
+// A buffer cannot touch both guard pages at once, so a case is run in several positions.
+enum class Position : uint8_t { kAtEnd, kAtStart, kUnaligned };
+
+// Holds one buffer at a time, and keeps its pages for the next.
+class GuardedBuffer {
+ public:
+  GuardedBuffer() = default;
+  ~GuardedBuffer();
+  GuardedBuffer(const GuardedBuffer&) = delete;
+  GuardedBuffer& operator=(const GuardedBuffer&) = delete;
+
+  // A poisoned buffer. kUnaligned gives it the stated alignment and no more.
+  Bytes place(size_t size, size_t alignment, Position position);
+
+  // Makes writing fault, until the next `place`.
+  void seal();
+
+  // Whether the poison next to the buffer, where no guard page is, is still there.
+  [[nodiscard]] bool margins_intact() const;
+
+ private:
+  void map(size_t size);
+  void unmap();
+  void protect(int protection);
+
+  Bytes pages_;  // without the guards
+  Bytes before_;
+  Bytes after_;
+  bool sealed_ = false;
+};
+
+}  // namespace tb

@@ -1,0 +1,28 @@
+// What each result should be.
+#pragma once
+
+#include <tierbench/kernel.h>
+
+#include <vector>
+
+#include "proof/parity_call.h"
+
+namespace tb {
+
+struct Expected {
+  float reference = 0;
+  double sum = 0;  // of the dequantized values' products
+  // What rounding errors are in proportion to: the sum over blocks of max |weight| times
+  // sum |activation|. The products alone would leave no room for a kernel's offset terms.
+  double magnitude = 0;
+  double squares = 0;  // the same terms, squared: independent errors grow with its root
+};
+
+// Indexed by distinct token, then by distinct weight row.
+std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
+                                                    const Operands& operands);
+
+// The share of `magnitude` that float rounding in any order can explain.
+double rounding_tolerance(int64_t k);
+
+}  // namespace tb

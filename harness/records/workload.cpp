@@ -1,0 +1,51 @@
+#include "records/workload.h"
+
+#include <fmt/format.h>
+
+namespace tb {
+namespace {
+
+std::string threads_label(const Workload& w) {
+  const std::string threads = counted(w.threads, "thread");
+  return w.placement == Placement::kSpread ? threads : threads + " on " + name_of(w.placement);
+}
+
+std::string shape_label(const Workload& w, const KernelShape& matrix) {
+  return fmt::format("K {} x {}, {}, {}", matrix.k, counted(matrix.rows, "row"),
+                     counted(w.tokens, "token"), name_of(w.regime));
+}
+
+std::string shape_label(const Workload& w, const GemmShape& block) {
+  std::string text = fmt::format("{} x {}", block.k, block.rows);
+  if (block.rows < block.whole_rows) text += fmt::format(" (cut from {})", block.whole_rows);
+  if (block.experts > 1) {
+    text += fmt::format(", {} of {} experts, {}", block.experts_used, block.experts,
+                        name_of(block.routing));
+  }
+  return fmt::format("{}, {}, {}, {}", text, counted(w.tokens, "token"), name_of(w.regime),
+                     threads_label(w));
+}
+
+std::string shape_label(const Workload& w, const ModelShape& pass) {
+  std::string text = pass.model;
+  if (pass.layers < pass.whole_layers)
+    text += fmt::format(" (slice: {} of {} layers)", pass.layers, pass.whole_layers);
+  const char* test = pass.all_logits ? "batch of " : "pp";
+  text += fmt::format(", {}{}", w.phase == Phase::kDecode ? "tg" : test, w.tokens);
+  if (pass.depth > 0) text += fmt::format(" at depth {}", pass.depth);
+  return text + ", " + threads_label(w);
+}
+
+}  // namespace
+
+bool Workload::routed() const {
+  if (level() == Level::kKernel) return false;
+  return (level() == Level::kGemm ? gemm().experts : model().experts) > 1;
+}
+
+std::string label(const Workload& workload) {
+  return std::visit([&](const auto& shape) { return shape_label(workload, shape); },
+                    workload.shape);
+}
+
+}  // namespace tb

@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "render/findings.h"
+#include "render/summary.h"
+
+namespace tb {
+namespace {
+
+std::string indented(std::string_view text) { return fmt::format("{:12}{}\n", "", text); }
+
+std::string run_text(const StoredRun& stored) {
+  return stored.folder.string() + (stored.run.complete ? "" : " (unfinished)");
+}
+
+// Empty while the machine stays the same.
+std::string machine_heading(const MachineName& machine, const MachineName*& previous) {
+  const MachineName* before = std::exchange(previous, &machine);
+  if (before != nullptr && *before == machine) return {};
+  const bool namesake = before != nullptr && before->label() == machine.label();
+  return fmt::format("{}== {}{}\n", before != nullptr ? "\n" : "", machine.label(),
+                     namesake ? fmt::format(", with {}", fmt::join(machine.tiers, ", ")) : "");
+}
+
+std::string finding_text(const Finding& finding) {
+  const ClaimVerdict& claim = *finding.claim;
+  std::string text = fmt::format("  {:10}{}\n", name_of(claim.phase),
+                                 finding.retired ? "RETIRED" : outcome_text(claim));
+  for (const CellVerdict* cell : finding.cells) {
+    if (claim.outcome == Outcome::kNotRun) break;
+    const std::string detail = cell->ratio ? label(cell->workload) : cell->reason;
+    text += indented(fmt::format("{:8}{:20}{:16}{}{}", name_of(cell->workload.level()),
+                                 verdict_text(*cell), interval_text(*cell), detail,
+                                 cell->headline() ? "" : " (along " + cell->axis + ")"));
+  }
+  if (!finding.why().empty()) text += indented("why: " + finding.why());
+  if (!claim.dominated_by.empty()) text += indented("dominated by " + claim.dominated_by);
+  return text + indented("run: " + run_text(*finding.stored));
+}
+
+std::string recommendation_text(const Recommendation& result, bool from_archive) {
+  constexpr size_t kRivalsShown = 3;
+  std::string text = fmt::format("  {:10}", name_of(result.key.phase));
+  text += result.variant.empty()
+              ? "none\n"
+              : fmt::format("{} ({}{}), decided at {}\n", result.variant,
+                            result.variant == result.dispatched ? "best, " : "",
+                            name_of(result.info.exactness), name_of(result.level));
+  const auto shown =
+      std::span(result.evidence).first(std::min(kRivalsShown, result.evidence.size()));
+  for (const auto& [rival, pairing] : shown) {
+    text += indented(fmt::format("{:8}{:.2f}x {} [{:.2f}, {:.2f}] vs {}{}",
+                                 name_of(pairing.level()), pairing.ratio.value,
+                                 name_of(pairing.verdict), pairing.ratio.low, pairing.ratio.high,
+                                 rival, from_archive ? ", in " + run_text(*pairing.stored) : ""));
+  }
+  if (const size_t more = result.evidence.size() - shown.size(); more > 0) {
+    text += indented(fmt::format("and {}, which --json lists", counted(more, "more rival")));
+  }
+  for (const std::string& note : result.notes) text += indented("note: " + note);
+  if (result.unsettled.size() > 1) text += indented("unsettled: " + some_of(result.unsettled));
+  return text;
+}
+
+}  // namespace
+
+std::string findings_text(const Findings& findings, const Archive& archive, bool everything) {
+  std::string text;
+  const MachineName* machine = nullptr;
+  std::string pair;
+  for (const Finding& finding : findings.found) {
+    const std::string heading = machine_heading(finding.stored->machine, machine);
+    const std::string title = finding.claim->candidate + " vs " + finding.claim->baseline;
+    if (std::exchange(pair, title) != title || !heading.empty())
+      text += heading + "\n" + title + "\n";
+    text += finding_text(finding);
+  }
+  if (!text.empty()) text += "\n";
+  if (!everything && std::cmp_greater_equal(std::ranges::count(text, '\n'), kScreenLines))
+    text = brief_findings_text(findings, kScreenLines - 1);
+  text += fmt::format("{} in {}", counted(findings.found.size(), "finding"),
+                      counted(archive.runs.size(), "run"));
+  if (findings.not_run > 0) {
+    text += fmt::format("; --verdict not_run lists {} that did not run",
+                        counted(findings.not_run, "claim"));
+  }
+  return text + "\n";
+}
+
+std::string recommendations_text(std::span<const Recommendation> results, const Archive& archive,
+                                 bool from_archive) {
+  if (results.empty()) {
+    return fmt::format("Nothing to recommend from {}\n", counted(archive.runs.size(), "run"));
+  }
+  std::string text;
+  const MachineName* machine = nullptr;
+  std::string format;
+  for (const Recommendation& result : results) {
+    const std::string heading = machine_heading(result.key.machine, machine);
+    if (std::exchange(format, result.key.format) != result.key.format || !heading.empty()) {
+      text += heading + "\n" + format + "\n";
+    }
+    text += recommendation_text(result, from_archive);
+  }
+  if (std::ranges::count(results, "", &Recommendation::variant) > 0) {
+    text +=
+        from_archive
+            ? "\nWhere none is named, `tierbench recommend --measure` on that CPU may settle it.\n"
+            : "\nWhere none is named, a larger --budget may settle it.\n";
+  }
+  return text;
+}
+
+}  // namespace tb

@@ -1,0 +1,29 @@
+// A run's verdicts as a person reads them in a terminal.
+#pragma once
+
+#include <string>
+
+#include "judge/figures.h"
+#include "judge/verdicts.h"
+
+namespace tb {
+
+// Each claim's survival, the controls, and the price and coverage.
+std::string summary_text(const Run& run, const Verdicts& verdicts);
+
+// Every cell on a line of its own.
+std::string cells_text(const Verdicts& verdicts);
+
+// "SURVIVES to model", "NEGATIVE: survives to kernel", ...
+std::string outcome_text(const ClaimVerdict& claim);
+
+// "410 -> 742 tokens/s", or nothing: the baseline's speed, and the ratio's multiple of it. The
+// candidate's own median would lose the pairing, and with it the agreement with the ratio.
+std::string speeds_text(const CellVerdict& cell);
+
+// The id where its format goes without saying.
+std::string text_within(const std::string& format, ArmId id);
+
+std::string quality_text(const QualityResult& quality);
+
+}  // namespace tb

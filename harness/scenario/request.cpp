@@ -1,0 +1,245 @@
+#include "scenario/request.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include "arms/parse.h"
+#include "levels/quality_check.h"
+#include "records/limits.h"
+#include "scenario/arm_pairs.h"
+#include "scenario/wanted_cells.h"
+#include "support/name_text.h"
+
+namespace tb {
+namespace {
+
+template <class Value>
+void keep_only(std::vector<Value>& values, const std::vector<Value>& allowed) {
+  if (allowed.empty()) return;
+  std::erase_if(values,
+                [&](const Value& value) { return std::ranges::count(allowed, value) == 0; });
+}
+
+// A run knows files by name alone, so that it holds no path.
+std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
+  std::string name = name_as_text(path.filename().string());
+  const std::filesystem::path absolute = std::filesystem::absolute(path).lexically_normal();
+  if (files.emplace(name, absolute).first->second != absolute) {
+    throw InputError(
+        fmt::format("{}: another file of this run is also named {}", path.string(), name));
+  }
+  return name;
+}
+
+std::string enlist_model(const std::string& typed, bool any_architecture, FilePaths& files) {
+  if (const auto shape = find_shape(typed)) return *shape;
+  if (!std::filesystem::exists(typed) && typed.find('/') == std::string::npos &&
+      !typed.ends_with(".gguf")) {
+    throw InputError(fmt::format("'{}' is neither a file nor a shape; {}", typed,
+                                 suggestion(typed, shape_names())));
+  }
+  // So that a damaged file is refused now.
+  any_architecture ? describe_any_file(typed) : describe_file(typed);
+  return enlist_file(typed, files);
+}
+
+void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
+  keep_only(claim.levels, overrides.levels);
+  keep_only(claim.phases, overrides.phases);
+  if (claim.formats.empty()) claim.formats = overrides.formats;
+  if (!overrides.threads.empty()) claim.gemm.threads = claim.model.threads = overrides.threads;
+  if (!overrides.model.empty()) {
+    claim.model.names = {overrides.model};
+    claim.model.expert_formats.clear();
+    claim.model.rest_format.clear();
+  }
+  for (std::string& name : claim.model.names)
+    name = enlist_model(name, !needs_our_engine(claim), files);
+}
+
+void enlist_arm(const ArmChoice& arm, Request& request) {
+  request.arms.emplace(arm.id(), arm);
+  for (const auto& [name, path] : arm.files) {
+    if (request.files.emplace(name, path).first->second != path) {
+      throw InputError(fmt::format(
+          "{} means two things in this run; do two scenarios give one name to their compilers?",
+          name));
+    }
+  }
+}
+
+void check_peers(const std::set<std::string>& named, const Overrides& overrides) {
+  for (const auto& [name, folder] : overrides.peers) {
+    if (named.contains(name)) continue;
+    throw InputError(
+        fmt::format("--peer {0}: no arm is ggml:{{{0}}}{1}", name,
+                    named.empty() ? "" : "; " + suggestion(name, {named.begin(), named.end()})));
+  }
+  if (named.empty() || !overrides.peers.empty()) return;
+  throw InputError(fmt::format("the arms name builds of ggml; give at least one of --peer {}=DIR",
+                               fmt::join(named, "=DIR --peer ")));
+}
+
+// Tells each scenario where the peers are, and all the paths that an id must tell apart.
+void share_paths(std::vector<Scenario>& scenarios, const Overrides& overrides) {
+  std::vector<std::filesystem::path> paths;
+  std::set<std::string> peers;
+  for (Scenario& scenario : scenarios) {
+    for (const ClaimSpec* claim : scenario.all_claims()) {
+      for (const std::vector<ArmId>* ids : {&claim->baselines, &claim->candidates}) {
+        for (const ArmId& id : *ids) {
+          note_path(id, scenario.arms);
+          peers.insert(peer_name(id));
+        }
+      }
+    }
+    paths.insert(paths.end(), scenario.arms.paths.begin(), scenario.arms.paths.end());
+  }
+  peers.erase("");
+  check_peers(peers, overrides);
+  for (Scenario& scenario : scenarios) {
+    scenario.arms.paths = paths;
+    scenario.arms.peers = overrides.peers;
+  }
+}
+
+QualitySetting quality_setting(const Scenario& scenario, const ClaimSpec& claim, Request& request) {
+  QualitySetting quality{
+      scenario.quality_tokens.value_or(allowance_of(request.budget).quality_tokens)};
+  // Both belong to a vocabulary, which synthetic weights do not have.
+  if (claim.model.names.empty() || !request.files.contains(claim.model.names.front()))
+    return quality;
+  const int64_t vocabulary =
+      describe_any_file(request.files.at(claim.model.names.front())).config.vocabulary;
+  if (!scenario.quality_text.empty()) {
+    read_token_ids(scenario.quality_text, vocabulary);
+    quality.text = enlist_file(scenario.quality_text, request.files);
+  }
+  if (!scenario.quality_reference.empty()) {
+    if (describe_file(scenario.quality_reference).config.vocabulary != vocabulary) {
+      throw InputError(fmt::format("{}: its vocabulary is not that of {}",
+                                   scenario.quality_reference, claim.model.names.front()));
+    }
+    quality.reference = enlist_file(scenario.quality_reference, request.files);
+  }
+  return quality;
+}
+
+void refuse_oversized(const Request& request, const std::string& place) {
+  const bool cells = request.cells > kMostCells;
+  if (!cells && request.arms.size() <= kMostArms) return;
+  throw InputError(fmt::format(
+      "{}{}the campaign has more than the limit of {} {}; split it into several runs", place,
+      place.empty() ? "" : ": ", cells ? kMostCells : kMostArms, cells ? "cells" : "arms"));
+}
+
+// Returns the indices of the claims that it adds.
+std::vector<int> add_claims(const Scenario& scenario, ClaimSpec spec,
+                            decltype(claim_pairs) pairs_of, const Overrides& overrides,
+                            Request& request) {
+  apply(overrides, spec, request.files);
+  const Allowance allowance = allowance_of(request.budget);
+  const QualitySetting quality = quality_setting(scenario, spec, request);
+  std::vector<int> added;
+  for (const ArmId& typed : spec.candidates) {
+    for (const ResolvedPair& pair : pairs_of(spec, typed, scenario.arms, request.files)) {
+      const Format& format = *pair.candidate.format;
+      const bool wanted =
+          overrides.formats.empty() || std::ranges::count(overrides.formats, format.name) > 0;
+      const size_t before = request.cells;
+      for (const Phase phase : all_values<Phase>()) {
+        if (!wanted || std::ranges::count(spec.phases, phase) == 0) continue;
+        std::vector<WantedCell> cells = at_place(spec.candidate_place, [&] {
+          return wanted_cells(spec, format, phase, allowance, request.files);
+        });
+        if (cells.empty()) continue;
+        Claim claim{scenario.info.name,
+                    pair.baseline.id(),
+                    pair.candidate.id(),
+                    phase,
+                    spec.expected[phase],
+                    {},
+                    as_typed(pair.typed_baseline, pair.baseline.info.id),
+                    as_typed(typed, pair.candidate.info.id)};
+        request.cells += cells.size();
+        added.push_back(static_cast<int>(request.claims.size()));
+        request.claims.push_back({std::move(claim), std::move(cells), quality,
+                                  scenario.time_limit.value_or(allowance.time_limit)});
+        enlist_arm(pair.baseline, request);
+        enlist_arm(pair.candidate, request);
+      }
+      request.cells = std::max(request.cells, before + 1);
+      refuse_oversized(request, spec.candidate_place);
+    }
+  }
+  return added;
+}
+
+// A worker loads every arm once, and a baseline again for its control.
+void refuse_too_many_arms(const Request& request) {
+  std::map<const ArmKind*, std::array<std::vector<const ArmChoice*>, 2>> loaded;
+  for (const WantedClaim& wanted : request.claims) {
+    const ArmChoice& baseline = request.arms.at(wanted.claim.baseline);
+    const ArmChoice& candidate = request.arms.at(wanted.claim.candidate);
+    if (!baseline.runnable() || !candidate.runnable()) continue;
+    loaded[baseline.kind][0].push_back(&baseline);
+    loaded[candidate.kind][1].push_back(&candidate);
+  }
+  for (const auto& [kind, arms] : loaded) kind->check_capacity(arms[0], arms[1]);
+}
+
+// A model that was asked for by name and serves no claim is a mistake, not a result.
+void refuse_useless_model(const Request& request) {
+  std::string reason;
+  for (const WantedClaim& claim : request.claims) {
+    for (const WantedCell& cell : claim.cells) {
+      if (cell.workload.level() == Level::kKernel || !cell.axis.empty()) continue;
+      if (cell.impossible.empty()) return;
+      reason = cell.impossible;
+    }
+  }
+  if (!reason.empty()) throw InputError("--model: " + reason);
+}
+
+}  // namespace
+
+Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overrides) {
+  const auto available = std::ssize(placement_order(host_topology(), Placement::kSpread));
+  for (const int threads : overrides.threads) {
+    if (threads > available) {
+      throw InputError(fmt::format("--threads {}: the affinity mask and CPU quota allow {}",
+                                   threads, available));
+    }
+  }
+  Request request{.budget = Budget::kQuick};
+  for (const Scenario& scenario : scenarios) {
+    request.budget = std::max(request.budget, scenario.budget.value_or(Budget::kStandard));
+  }
+  request.budget = overrides.budget.value_or(request.budget);
+
+  share_paths(scenarios, overrides);
+  for (Scenario& scenario : scenarios) {
+    if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
+      throw InputError(fmt::format("two scenarios are named '{}'", scenario.info.name));
+    }
+    request.scenarios.push_back(scenario.info);
+    for (ClaimSpec& spec : scenario.claims) {
+      if (!overrides.formats.empty()) spec.formats = overrides.formats;
+      add_claims(scenario, std::move(spec), claim_pairs, overrides, request);
+    }
+    // A target keeps the formats that it was set for, and --formats only chooses among them.
+    for (auto& [spec, goal] : scenario.targets) {
+      const Target target{goal,
+                          add_claims(scenario, std::move(spec), target_pairs, overrides, request)};
+      if (!target.claims.empty()) request.targets.push_back(target);
+    }
+  }
+  if (request.claims.empty())
+    throw InputError("no claim is left within the given levels, phases and formats");
+  if (!overrides.model.empty()) refuse_useless_model(request);
+  refuse_too_many_arms(request);
+  return request;
+}
+
+}  // namespace tb

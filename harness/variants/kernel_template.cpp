@@ -1,0 +1,61 @@
+#include "variants/kernel_template.h"
+
+#include "support/files.h"
+#include "support/text.h"
+#include "support/toml_table.h"
+
+namespace tb {
+namespace {
+
+// "q4_k" gives "block_q4_K".
+std::string ggml_block_name(const Format& format) {
+  std::string name = "block_" + std::string(format.name);
+  if (name.ends_with("_k")) name.back() = 'K';
+  return name;
+}
+
+// The paragraph of the header that defines the format's block.
+std::string block_definition(const Format& format) {
+  const std::string header = read_file(data_dir() / "kernels/include/tierbench/ggml_names.h");
+  const size_t last_line = header.find("} " + ggml_block_name(format) + ";");
+  if (last_line == std::string::npos)
+    throw std::runtime_error("ggml_names.h lacks " + ggml_block_name(format));
+  const size_t begin = header.rfind("\n\n", last_line) + 2;
+  return header.substr(begin, header.find('\n', last_line) - begin);
+}
+
+std::string layout_comment(const Format& weights, const Format& activations) {
+  std::string comment = "//   " + block_definition(weights);
+  if (&activations != &weights) comment += "\n" + block_definition(activations);
+  return replaced(comment, "\n", "\n//   ");
+}
+
+}  // namespace
+
+std::string kernel_template(const Format& format, KernelForm form) {
+  const std::filesystem::path path = data_dir() / "kernels/templates/new.toml";
+  const toml::table templates = parse_toml(read_file(path), path);
+  const toml::array* parts = templates["formats"][format.name].as_array();
+  if (parts == nullptr)
+    throw std::runtime_error(path.string() + " lacks " + std::string(format.name));
+
+  std::string text = toml_text(templates.at("head"));
+  for (const toml::node& part : *parts)
+    text += "\n\n" + toml_text(templates.at("parts").as_table()->at(toml_text(part)));
+  text += "\n\n" + toml_text(templates.at(form == KernelForm::kVecDot ? "vec_dot" : "descriptor"));
+
+  const Format& activations = *find_format(format.usual_activations);
+  const std::map<std::string, std::string> words = {
+      {"$FORMAT", std::string(format.name)},
+      {"$ACTIVATIONS", std::string(activations.name)},
+      {"$X", ggml_block_name(format)},
+      {"$Y", ggml_block_name(activations)},
+      {"$LAYOUT", layout_comment(format, activations)},
+      {"$QK", std::to_string(format.block_elements)},
+      {"$STEP", std::to_string(format.block_elements / activations.block_elements)},
+  };
+  for (const auto& [word, meaning] : words) text = replaced(text, word, meaning);
+  return text + "\n";
+}
+
+}  // namespace tb
