@@ -1,6 +1,7 @@
 #include "plan/targets.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <set>
 
@@ -38,7 +39,8 @@ void group_cells(Plan& plan) {
                    groups[weights][plan.workload(each)].insert(each.cell);
                  });
   for (const auto& [weights, workloads] : groups) {
-    const int group = *workloads.begin()->second.begin();
+    int group = INT_MAX;
+    for (const auto& [workload, cells] : workloads) group = std::min(group, *cells.begin());
     for (const auto& [workload, cells] : workloads) {
       // Two cells of one workload were set apart because their arms do not fit in memory together.
       if (workloads.size() > 1 && cells.size() == 1) plan.cells[*cells.begin()].group = group;

@@ -111,6 +111,7 @@ TEST(Survival, ALevelOfTheSameCodeIsLeftOutOfTheChain) {
 TEST(Survival, OneSourceThatTracesAlikeOnTwoTiersIsTheSameCode) {
   MadeUpRun made({{kKernel, 1}});
   made.run.proofs["candidate"] = made.run.proofs["baseline"];
+  made.run.arms["candidate"].id = {.kernel = "baseline", .tier = "higher"};
   EXPECT_EQ(made.claim().outcome, Outcome::kNegative);
   made.run.arms["candidate"].source_hash = "baseline";
   EXPECT_EQ(made.claim().outcome, Outcome::kSameCode);

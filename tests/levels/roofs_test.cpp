@@ -48,7 +48,7 @@ TEST(ComputeRoof, ASingleChainDoesTheSameWorkAsItsRoof) {
 int wrong_calls = 0;
 
 TEST(Micro, AVariantThatFailsItsProofIsNeverTimed) {
-  Variant variant = resolve_variant("ref@scalar", *find_format("q8_0"));
+  Variant variant = resolve_variant({.kernel = "ref", .tier = "scalar"}, *find_format("q8_0"));
   tb_kernel kernel = *variant.kernel;
   kernel.multiply = [](const tb_product* product) {
     ++wrong_calls;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "machine/topology.h"
 #include "scenario/request.h"
 
 namespace tb {

@@ -56,7 +56,7 @@ bool names_kernel(std::string_view typed, const ArmId& id) {
   ArmId without_format = id;
   without_format.format.clear();
   ArmId kernel_alone = without_format;
-  kernel_alone.kind.clear();
+  kernel_alone.kind = kernel_alone.path = "";
   return (!id.kind.empty() && same_name(typed, id.kind)) || names_a_start_of(id) ||
          names_a_start_of(without_format) || (!id.kernel.empty() && names_a_start_of(kernel_alone));
 }
