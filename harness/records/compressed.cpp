@@ -42,22 +42,18 @@ void for_each_line(const std::filesystem::path& path, bool whole, size_t longest
   std::string piece(size_t{1} << 16, '\0');
   std::string line;
   size_t number = 1;
-  int got = 0;
-  while ((got = gzread(file.get(), piece.data(), piece.size())) > 0) {
-    for (std::string_view rest(piece.data(), got); !rest.empty();) {
-      const size_t end = rest.find('\n');
-      line += rest.substr(0, end);
-      if (line.size() > longest_line) {
-        throw InputError(fmt::format("{}:{}: the line is longer than the limit of {}",
-                                     path.string(), number,
-                                     format_bytes(static_cast<double>(longest_line))));
-      }
-      if (end == std::string_view::npos) break;
-      take(std::exchange(line, {}), number++);
-      rest.remove_prefix(end + 1);
+  for (z_off_t at = 0; gzgets(file.get(), piece.data(), static_cast<int>(piece.size())) != nullptr;
+       at = gztell(file.get())) {
+    line.append(piece, 0, gztell(file.get()) - at);
+    if (line.size() > longest_line + 1) {
+      throw InputError(fmt::format("{}:{}: the line is longer than the limit of {}", path.string(),
+                                   number, format_bytes(static_cast<double>(longest_line))));
     }
+    if (line.ends_with('\n')) take(std::exchange(line, {}), number++);
   }
-  if (gzclose(file.release()) != Z_OK || got < 0)
+  int error = Z_OK;
+  gzerror(file.get(), &error);
+  if (gzclose(file.release()) != Z_OK || error != Z_OK)
     throw InputError(path.string() + ": damaged or cut short");
   if (whole && !line.empty()) take(line, number);
 }

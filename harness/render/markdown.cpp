@@ -41,26 +41,49 @@ std::string survival_table(const Verdicts& verdicts) {
   return "| Claim | Outcome | kernel | gemm | model |\n|---|---|---|---|---|\n" + text;
 }
 
-std::string bullet_section(std::string_view title, const std::vector<std::string>& items) {
-  if (items.empty()) return {};
-  std::string text = fmt::format("\n**{}**\n\n", title);
-  std::set<std::string> seen;
-  for (const std::string& item : items) {
-    if (seen.insert(item).second) text += "- " + item + "\n";
-  }
-  return text;
-}
+// A titled list. It is left out while it is empty, and an item stands in it once.
+class Section {
+ public:
+  explicit Section(const char* title) : title_(title) {}
 
-// Of the claims with one of `outcomes`. The phases of a wrong arm share their reason.
-std::vector<std::string> reasons(const Verdicts& verdicts, const std::set<Outcome>& outcomes) {
-  std::vector<std::string> items;
+  void add(const std::string& item) {
+    if (seen_.insert(item).second) items_ += "- " + item + "\n";
+  }
+
+  [[nodiscard]] std::string text() const {
+    return items_.empty() ? "" : fmt::format("\n**{}**\n\n{}", title_, items_);
+  }
+
+ private:
+  const char* title_;
+  std::set<std::string> seen_;
+  std::string items_;
+};
+
+// What is to be said about the claims, beside their table.
+std::string remarks(const Run& run, const Verdicts& verdicts) {
+  Section wrong("Wrong"), negative("Negative results"), why("Why"), coverage("Price and coverage"),
+      notes("Notes"), quality("Quality");
+  for (const CoverageNote& note : verdicts.coverage) coverage.add(markdown_escaped(note.text));
+  for (const std::string& warning : run.warnings) notes.add(markdown_escaped(warning));
   for (const int index : verdicts.single_claims) {
     const ClaimVerdict& claim = verdicts.claims[index];
-    if (!outcomes.contains(claim.outcome) || claim.why.empty()) continue;
-    const std::string title = claim.outcome == Outcome::kWrong ? "" : claim_title(claim) + ": ";
-    items.push_back(title + markdown_escaped(claim.why));
+    const std::string reason = markdown_escaped(claim.why);
+    if (claim.outcome == Outcome::kWrong) {
+      wrong.add(reason);  // without a title, as all claims of a wrong arm share it
+    } else if (!reason.empty()) {
+      (claim.outcome == Outcome::kNegative ? negative : why)
+          .add(claim_title(claim) + ": " + reason);
+    }
+    for (const std::string& note : claim.notes) notes.add(markdown_escaped(note));
+    for (const CellVerdict& cell : verdicts.cells_of(index)) {
+      if (!cell.headline() || !cell.quality) continue;
+      quality.add(claim_title(claim) + (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
+                  markdown_escaped(quality_text(*cell.quality)));
+    }
   }
-  return items;
+  return wrong.text() + negative.text() + why.text() + coverage.text() + notes.text() +
+         quality.text();
 }
 
 std::string proof_words(const Proof& proof, Exactness exactness) {
@@ -74,105 +97,59 @@ std::string proof_words(const Proof& proof, Exactness exactness) {
                             markdown_escaped(proof.trace.tile.highest_isa));
 }
 
-std::vector<std::string> proof_items(const Run& run) {
-  std::vector<std::string> items;
+std::string proofs_section(const Run& run) {
+  Section proofs("Proofs");
   for (const auto& [id, arm] : run.arms) {
     const auto exactness_at = [&, &name = id, usual = arm.exactness](Level level) {
-      if (requantizes(run, name, level)) return Exactness::kRequantized;
-      return std::min(usual, Exactness::kReordered);
+      return requantizes(run, name, level) ? Exactness::kRequantized
+                                           : std::min(usual, Exactness::kReordered);
     };
-    items.push_back(code_span(id) + ": " +
-                    proof_words(proof_of(run, id), exactness_at(Level::kKernel)));
-    if (run.proofs.contains(arm.matrix_variant)) {
-      items.push_back(code_span(id) + " from gemm up: " +
-                      proof_words(matrix_proof_of(run, id), exactness_at(Level::kGemm)));
-    }
+    proofs.add(code_span(id) + ": " + proof_words(proof_of(run, id), exactness_at(Level::kKernel)));
+    if (!run.proofs.contains(arm.matrix_variant)) continue;
+    proofs.add(code_span(id) + " from gemm up: " +
+               proof_words(matrix_proof_of(run, id), exactness_at(Level::kGemm)));
   }
-  return items;
+  return proofs.text();
 }
 
-// One for each way in which arms were built.
-std::vector<std::string> build_items(const Run& run) {
-  std::map<std::string, std::string> arms_by_build;
+// An item for each way in which arms were built.
+std::string compilers_section(const Run& run) {
+  std::map<std::string, std::vector<std::string>> arms_by_build;
   for (const auto& [id, arm] : run.arms) {
     std::string build = markdown_escaped(arm.build);
     if (!arm.compiler.empty())
       build += (build.empty() ? "" : "; ") + markdown_escaped(arm.compiler);
     if (!arm.flags.empty()) build += " " + code_span(arm.flags);
-    if (build.empty()) continue;
-    std::string& arms = arms_by_build[build];
-    arms += (arms.empty() ? "" : ", ") + code_span(id);
+    if (!build.empty()) arms_by_build[build].push_back(code_span(id));
   }
-  std::vector<std::string> items;
-  items.reserve(arms_by_build.size());
-  for (const auto& [build, arms] : arms_by_build) items.push_back(arms + ": " + build);
-  return items;
+  Section compilers("Compilers");
+  for (const auto& [build, arms] : arms_by_build)
+    compilers.add(fmt::format("{}: {}", fmt::join(arms, ", "), build));
+  return compilers.text();
 }
 
-std::vector<std::string> note_items(const Run& run, const Verdicts& verdicts) {
-  std::vector<std::string> items(run.warnings.size());
-  std::ranges::transform(run.warnings, items.begin(), markdown_escaped);
-  for (const int claim : verdicts.single_claims) {
-    for (const std::string& note : verdicts.claims[claim].notes)
-      items.push_back(markdown_escaped(note));
-  }
-  return items;
-}
-
-std::vector<std::string> coverage_items(const Verdicts& verdicts) {
-  std::vector<std::string> items;
-  items.reserve(verdicts.coverage.size());
-  for (const CoverageNote& note : verdicts.coverage) items.push_back(markdown_escaped(note.text));
-  return items;
-}
-
-std::vector<std::string> quality_items(const Verdicts& verdicts) {
-  std::vector<std::string> items;
-  for (const CellVerdict& cell : verdicts.cells) {
-    if (!cell.headline() || !cell.quality ||
-        !std::ranges::binary_search(verdicts.single_claims, cell.claim))
-      continue;
-    items.push_back(claim_title(verdicts.claims[cell.claim]) +
-                    (cell.quality->synthetic ? " (synthetic weights): " : ": ") +
-                    markdown_escaped(quality_text(*cell.quality)));
-  }
-  return items;
-}
-
-std::vector<std::string> workload_items(const Verdicts& verdicts) {
-  std::vector<std::string> items;
+std::string details(const Run& run, const Verdicts& verdicts) {
+  Section workloads("Workloads"), paths("Paths taken"), controls("A/A controls");
   for (const CellVerdict& cell : verdicts.cells) {
     if (!cell.headline() || !cell.ratio) continue;
-    items.push_back(markdown_escaped(fmt::format(
-        "{} {}: {}", cell.workload.format, name_of(cell.workload.level()), label(cell.workload))));
+    const Workload& w = cell.workload;
+    workloads.add(
+        markdown_escaped(fmt::format("{} {}: {}", w.format, name_of(w.level()), label(w))));
+    for (const auto& [arm, path] : {std::pair(cell.baseline, cell.baseline_result->path),
+                                    std::pair(cell.candidate, cell.candidate_result->path)}) {
+      if (path)
+        paths.add(fmt::format("{}, {} {}: {}", code_span(arm), name_of(w.level()), name_of(w.phase),
+                              markdown_escaped(*path)));
+    }
   }
-  return items;
-}
-
-// Which of its routes each arm took.
-std::vector<std::string> path_items(const Verdicts& verdicts) {
-  std::vector<std::string> items;
-  for (const CellVerdict& cell : verdicts.cells) {
-    const auto add = [&](const std::string& arm, const std::optional<ArmResult>& result) {
-      if (!cell.headline() || !result || result->path.value_or("").empty()) return;
-      items.push_back(fmt::format("{}, {} {}: {}", code_span(arm), name_of(cell.workload.level()),
-                                  name_of(cell.workload.phase), markdown_escaped(*result->path)));
-    };
-    add(cell.baseline, cell.baseline_result);
-    add(cell.candidate, cell.candidate_result);
-  }
-  return items;
-}
-
-std::vector<std::string> control_items(const Verdicts& verdicts) {
-  std::vector<std::string> items;
-  items.reserve(verdicts.controls.size());
   for (const CellVerdict& control : verdicts.controls) {
-    items.push_back(fmt::format("{} {}: {} {}", name_of(control.workload.level()),
-                                name_of(control.workload.phase),
-                                markdown_escaped(verdict_text(control)), interval_text(control)));
+    controls.add(fmt::format("{} {}: {} {}", name_of(control.workload.level()),
+                             name_of(control.workload.phase),
+                             markdown_escaped(verdict_text(control)), interval_text(control)));
   }
-  return items;
+  return "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +
+         workloads.text() + compilers_section(run) + paths.text() + proofs_section(run) +
+         controls.text() + "\n</details>\n\n";
 }
 
 std::string machine_words(const Machine& machine) {
@@ -204,21 +181,8 @@ std::string reproduction(const Run& run) {
 }  // namespace
 
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
-  using enum Outcome;
   return heading(run) + targets_markdown(run, verdicts) + survival_table(verdicts) +
-         bullet_section("Wrong", reasons(verdicts, {kWrong})) +
-         bullet_section("Negative results", reasons(verdicts, {kNegative})) +
-         bullet_section("Why", reasons(verdicts, {kSurvives, kOpen, kNotRun, kSameCode})) +
-         bullet_section("Price and coverage", coverage_items(verdicts)) +
-         bullet_section("Notes", note_items(run, verdicts)) +
-         bullet_section("Quality", quality_items(verdicts)) +
-         "\n<details><summary>Workloads, compilers, proofs and controls</summary>\n" +
-         bullet_section("Workloads", workload_items(verdicts)) +
-         bullet_section("Compilers", build_items(run)) +
-         bullet_section("Paths taken", path_items(verdicts)) +
-         bullet_section("Proofs", proof_items(run)) +
-         bullet_section("A/A controls", control_items(verdicts)) + "\n</details>\n\n" +
-         reproduction(run);
+         remarks(run, verdicts) + details(run, verdicts) + reproduction(run);
 }
 
 }  // namespace tb

@@ -47,12 +47,10 @@ class ToyKernel final : public KernelJob {
         out());
   }
 
-  [[nodiscard]] std::vector<Bytes> staged() const override { return {staged_}; }
+  std::vector<Bytes> staged() const override { return {staged_}; }
   void poison_output() override { poison(out_); }
   void check_margins() const override { margins_.check(); }
-  [[nodiscard]] std::span<const std::byte> weights() const override {
-    return {weights_.data, weights_.bytes()};
-  }
+  std::span<const std::byte> weights() const override { return {weights_.data, weights_.bytes()}; }
 
  private:
   float* out() { return reinterpret_cast<float*>(out_.data()); }
@@ -83,9 +81,7 @@ class ToyArm final : public Arm {
     return {};
   }
 
-  [[nodiscard]] std::vector<int> thread_ids() const override {
-    return resources_.pool.thread_ids();
-  }
+  std::vector<int> thread_ids() const override { return resources_.pool.thread_ids(); }
   void park() override {}
 
  private:
@@ -95,20 +91,20 @@ class ToyArm final : public Arm {
 
 class ToyKind final : public ArmKind {
  public:
-  [[nodiscard]] std::string name() const override { return "toy"; }
+  std::string name() const override { return "toy"; }
 
-  [[nodiscard]] size_t path_length(std::string_view rest) const override {
+  size_t path_length(std::string_view rest) const override {
     return std::min(rest.find(':'), rest.size());
   }
 
-  [[nodiscard]] std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
-                                               const ArmContext& /*context*/) const override {
+  std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
+                                 const ArmContext& /*context*/) const override {
     if (id.path != "floats" && id.path != "short") throw InputError(id.text() + ": no such toy");
     return {reopen(id, format, {})};
   }
 
-  [[nodiscard]] ArmChoice reopen(const ArmId& typed, const Format& format,
-                                 const FilePaths& /*files*/) const override {
+  ArmChoice reopen(const ArmId& typed, const Format& format,
+                   const FilePaths& /*files*/) const override {
     ArmId id = typed;
     id.format = format.name;
     const ArmInfo info{.id = id,
@@ -121,8 +117,8 @@ class ToyKind final : public ArmKind {
     return {this, info, &format};
   }
 
-  [[nodiscard]] std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
-                                         const ProofOptions& options) const override {
+  std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
+                           const ProofOptions& options) const override {
     std::vector<Proof> proofs;
     for (const ArmChoice& arm : arms) {
       const auto checks = [&](Proof& /*proof*/, const Announce& announce) {
@@ -145,13 +141,12 @@ class ToyKind final : public ArmKind {
     return proofs;
   }
 
-  [[nodiscard]] std::string why_unfit(const ArmChoice& /*arm*/,
-                                      const Workload& workload) const override {
+  std::string why_unfit(const ArmChoice& /*arm*/, const Workload& workload) const override {
     return workload.level() == Level::kKernel ? "" : "a toy has only a matrix routine";
   }
 
-  [[nodiscard]] std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
-                                                 bool /*control*/) const override {
+  std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
+                                   bool /*control*/) const override {
     return std::make_unique<ToyArm>(arm.info.id.path == "short", resources);
   }
 };

@@ -21,10 +21,10 @@ constexpr auto kFileExtensions =
 // Once its module is loaded, a file's kernel is a variant like our own.
 class FileKind final : public VariantKind {
  public:
-  [[nodiscard]] std::string name() const override { return "file"; }
+  std::string name() const override { return "file"; }
 
   // A path may hold any character, so it ends at the last extension that a mark or nothing follows.
-  [[nodiscard]] size_t path_length(std::string_view rest) const override {
+  size_t path_length(std::string_view rest) const override {
     for (size_t dot = rest.size(); dot-- > 0;) {
       for (const std::string_view extension : kFileExtensions) {
         if (!rest.substr(dot).starts_with(extension)) continue;
@@ -36,16 +36,15 @@ class FileKind final : public VariantKind {
                                  fmt::join(kFileExtensions, " ")));
   }
 
-  [[nodiscard]] const Format* named_format(const ArmId& id,
-                                           const ArmContext& context) const override {
+  const Format* named_format(const ArmId& id, const ArmContext& context) const override {
     const std::vector<ArmChoice> arms = resolve_all(id, context);
     const Format* first = arms.front().format;
     return std::ranges::count(arms, first, &ArmChoice::format) == std::ssize(arms) ? first
                                                                                    : nullptr;
   }
 
-  [[nodiscard]] std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
-                                               const ArmContext& context) const override {
+  std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
+                                 const ArmContext& context) const override {
     std::vector<ArmChoice> arms = resolve_all(id, context);
     if (ArmChoice& first = arms.front(); first.format_unknown) {
       first.format = first.variant->format = &format;
@@ -58,8 +57,7 @@ class FileKind final : public VariantKind {
     return arms;
   }
 
-  [[nodiscard]] std::vector<ArmChoice> resolve_all(const ArmId& typed,
-                                                   const ArmContext& context) const override {
+  std::vector<ArmChoice> resolve_all(const ArmId& typed, const ArmContext& context) const override {
     const fs::path path = context.locate(typed.path);
     if (!fs::is_regular_file(path))
       throw InputError((context.folder / typed.path).string() + ": no such file");
@@ -80,8 +78,8 @@ class FileKind final : public VariantKind {
     return load(id, typed.path, compile_module(path, *tier, compiler_of(id, context)), tier);
   }
 
-  [[nodiscard]] ArmChoice reopen(const ArmId& id, const Format& /*format*/,
-                                 const FilePaths& files) const override {
+  ArmChoice reopen(const ArmId& id, const Format& /*format*/,
+                   const FilePaths& files) const override {
     const Tier& tier = tier_named(id.tier, id.text());
     return kernels_named(id, id.path, guest_variants(module_of(id, files), tier)).front();
   }

@@ -67,24 +67,23 @@ std::array<Proof, 2> prove_build(const ArmChoice& arm, uint64_t seed) {
 
 class GgmlKind final : public ArmKind {
  public:
-  [[nodiscard]] std::string name() const override { return "ggml"; }
-  [[nodiscard]] std::vector<std::string> modes() const override { return {std::string(kNoRepack)}; }
-  [[nodiscard]] bool own_engine() const override { return true; }
+  std::string name() const override { return "ggml"; }
+  std::vector<std::string> modes() const override { return {std::string(kNoRepack)}; }
+  bool own_engine() const override { return true; }
 
   // It ends at the first '@' or ':' after its last slash.
-  [[nodiscard]] size_t path_length(std::string_view rest) const override {
+  size_t path_length(std::string_view rest) const override {
     const size_t length = std::min(rest.find_first_of("@:", rest.rfind('/') + 1), rest.size());
     if (length == 0) throw InputError("'ggml:' needs a folder, as in ggml:../llama.cpp");
     return length;
   }
 
-  [[nodiscard]] std::filesystem::path locate(const ArmId& id,
-                                             const ArmContext& context) const override {
+  std::filesystem::path locate(const ArmId& id, const ArmContext& context) const override {
     return context.locate_folder(id.path);
   }
 
-  [[nodiscard]] std::vector<ArmChoice> resolve(const ArmId& typed, const Format& format,
-                                               const ArmContext& context) const override {
+  std::vector<ArmChoice> resolve(const ArmId& typed, const Format& format,
+                                 const ArmContext& context) const override {
     if (!typed.compiler.empty())
       throw InputError(typed.text() + ": a build has been compiled already");
     const std::string peer = peer_name(typed);
@@ -107,8 +106,7 @@ class GgmlKind final : public ArmKind {
   }
 
   // A target's rival may be of another format than its cell.
-  [[nodiscard]] ArmChoice reopen(const ArmId& id, const Format& format,
-                                 const FilePaths& files) const override {
+  ArmChoice reopen(const ArmId& id, const Format& format, const FilePaths& files) const override {
     const auto folder = files.find(folder_key(id));
     if (folder == files.end())
       throw InputError(id.code().text() + ": the run no longer says where its build is");
@@ -116,8 +114,8 @@ class GgmlKind final : public ArmKind {
     return arm_of(id, open_isas(folder->second, id.tier).front(), own != nullptr ? *own : format);
   }
 
-  [[nodiscard]] std::optional<ArmId> equivalent(
-      const ArmChoice& arm, std::span<const Format* const> formats) const override {
+  std::optional<ArmId> equivalent(const ArmChoice& arm,
+                                  std::span<const Format* const> formats) const override {
     const auto has_other_layout = [&](const Format* each) {
       return build_of(arm)->repacked.contains(each);
     };
@@ -137,8 +135,8 @@ class GgmlKind final : public ArmKind {
         kMostGgmlCopies, copies.size()));
   }
 
-  [[nodiscard]] std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
-                                         const ProofOptions& options) const override {
+  std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
+                           const ProofOptions& options) const override {
     std::vector<Proof> proofs;
     for (const ArmChoice& arm : arms) {
       if (arm.runnable() && options.on_start) options.on_start(arm.id());
@@ -150,22 +148,21 @@ class GgmlKind final : public ArmKind {
     return proofs;
   }
 
-  [[nodiscard]] std::string why_unfit(const ArmChoice& arm,
-                                      const Workload& workload) const override {
+  std::string why_unfit(const ArmChoice& arm, const Workload& workload) const override {
     if (workload.level() != Level::kModel || !build_of(arm)->tree.llama.empty()) return {};
     return library_name(arm.info.id) + " has no libllama.so, and so no engine";
   }
 
   // Its graphs are far faster than its vec_dot, by routes that need a larger batch.
-  [[nodiscard]] Workload rehearsal(const Format& format, Phase phase) const override {
+  Workload rehearsal(const Format& format, Phase phase) const override {
     Workload workload = ArmKind::rehearsal(format, phase);
     if (phase == Phase::kPrefill) workload.tokens = 128;
     workload.shape = GemmShape{.k = 2048, .rows = 256};
     return workload;
   }
 
-  [[nodiscard]] ArmOverhead overhead(const ArmChoice& arm, const Workload& w, double plain_bytes,
-                                     bool control) const override {
+  ArmOverhead overhead(const ArmChoice& arm, const Workload& w, double plain_bytes,
+                       bool control) const override {
     ArmOverhead cost = ArmKind::overhead(arm, w, plain_bytes, control);
     cost.checked_in_floats = true;
     if (w.level() == Level::kKernel) return cost;
@@ -193,8 +190,8 @@ class GgmlKind final : public ArmKind {
       engine_program(*build_of(arm));
   }
 
-  [[nodiscard]] std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
-                                                 bool control) const override {
+  std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
+                                   bool control) const override {
     return make_ggml_arm({build_of(arm), arm.format, repacks(arm), control ? 1 : 0, arm.id()},
                          resources);
   }

@@ -9,25 +9,22 @@ inline constexpr std::string_view kByToken = "by-token";
 
 class VariantKind : public ArmKind {
  public:
-  [[nodiscard]] std::string name() const override { return {}; }
-  [[nodiscard]] size_t path_length(std::string_view /*rest*/) const override { return 0; }
-  [[nodiscard]] std::vector<std::string> modes() const override {
+  std::string name() const override { return {}; }
+  size_t path_length(std::string_view /*rest*/) const override { return 0; }
+  std::vector<std::string> modes() const override {
     return {std::string(kByToken), std::string(kRepacked)};
   }
 
-  [[nodiscard]] std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
-                                               const ArmContext& context) const override;
+  std::vector<ArmChoice> resolve(const ArmId& id, const Format& format,
+                                 const ArmContext& context) const override;
   // A missing tier too stands for all of them.
-  [[nodiscard]] std::vector<ArmChoice> resolve_all(const ArmId& id,
-                                                   const ArmContext& context) const override;
-  [[nodiscard]] ArmChoice reopen(const ArmId& id, const Format& format,
-                                 const FilePaths& files) const override;
-  [[nodiscard]] std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
-                                         const ProofOptions& options) const override;
-  [[nodiscard]] std::string why_unfit(const ArmChoice& arm,
-                                      const Workload& workload) const override;
-  [[nodiscard]] std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
-                                                 bool control) const override;
+  std::vector<ArmChoice> resolve_all(const ArmId& id, const ArmContext& context) const override;
+  ArmChoice reopen(const ArmId& id, const Format& format, const FilePaths& files) const override;
+  std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
+                           const ProofOptions& options) const override;
+  std::string why_unfit(const ArmChoice& arm, const Workload& workload) const override;
+  std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
+                                   bool control) const override;
 
   // The variant under that id. One that was compiled for the id has its module among the files.
   [[nodiscard]] ArmChoice arm_of(const ArmId& id, Variant variant) const;

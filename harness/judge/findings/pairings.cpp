@@ -18,17 +18,9 @@ ArmSource source_of(const Run& run, const std::string& id) {
 std::set<ArmSource> wrong_sources(std::span<const StoredRun> runs) {
   std::set<ArmSource> wrong;
   for (const StoredRun& stored : runs) {
-    const Run& run = stored.run;
-    for (const auto& [id, arm] : run.arms) {
-      if (!failed_proof(run, id).empty()) wrong.insert(source_of(run, id));
-    }
-    for (const CellFailure& crash : run.records.failures) {
-      if (crash.arm >= 0)
-        wrong.insert(source_of(run, run.plan.cells[crash.cell].arms[crash.arm].id));
-    }
-    for (const CellVerdict& cell : stored.verdicts.cells) {
-      if (cell.verdict != Verdict::kWrong) continue;
-      wrong.insert(source_of(run, cell.only_baseline_wrong ? cell.baseline : cell.candidate));
+    const Evidence evidence(stored.run);
+    for (const auto& [id, arm] : stored.run.arms) {
+      if (!why_wrong(evidence, id).empty()) wrong.insert(source_of(stored.run, id));
     }
   }
   return wrong;
