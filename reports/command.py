@@ -25,11 +25,11 @@ def run_command(
     except OSError as error:
         return _fail(program, f"{error.filename or options.out}: {error.strerror}", 2)
     except ModuleNotFoundError as error:
-        return _fail(program, f"{sys.executable} lacks {error.name}{_remedy_in_a_checkout()}", 1)
+        return _fail(program, f"{sys.executable} lacks {error.name}{remedy_in_a_checkout()}", 1)
     return 0
 
 
-def _remedy_in_a_checkout() -> str:
+def remedy_in_a_checkout() -> str:
     """An installed tree has no scripts, and its program suggests `setup-reports`."""
     if not (Path(__file__).parents[1] / "scripts/campaign").exists():
         return ""

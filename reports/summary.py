@@ -71,9 +71,10 @@ def _why_not_run(claim: Claim) -> str:
 
 def _summarize_imported(run: ImportedFile) -> Summary:
     source = run.imported
-    setting = [f"imported from {source.tool}", source.file, source.cpu, source.date]
+    tools = " and ".join(source.tools)
+    setting = [f"imported from {tools}", source.file, source.cpu, source.date]
     warning = (
-        f"Imported and unpaired: {source.tool} measured these speeds, one after another. "
+        f"Imported and unpaired: {tools} measured these speeds, one after another. "
         "tierbench has checked none of the kernels, and gives no verdict."
     )
     return Summary(run.name, " · ".join(filter(None, setting)), [warning, *source.notes])

@@ -34,13 +34,28 @@ def _threads(count: int) -> str:
 def _device(run: ImportedFile, row: ImportedRow) -> str:
     if row.on_gpu:
         return f"GPU, not a CPU: {row.gpu or row.backend}"
-    return row.cpu or run.imported.cpu or "CPU not named"
+    cpu = row.cpu or run.imported.cpu
+    if row.device_unknown:
+        return f"{cpu or 'A CPU'} or a GPU: the file does not say"
+    return cpu or "CPU not named"
+
+
+def _sequences(row: ImportedRow) -> str:
+    return f"{row.sequences} sequences together" if row.sequences > 1 else ""
 
 
 def _traits(row: ImportedRow) -> list[str]:
     gpu = "on a GPU" if row.on_gpu else ""
     settings = [f"{name}={value}" for name, value in row.settings.items()]
-    return [gpu, row.heading, row.build, row.model, _threads(row.threads), *settings]
+    return [
+        gpu,
+        _sequences(row),
+        row.heading,
+        row.build,
+        row.model,
+        _threads(row.threads),
+        *settings,
+    ]
 
 
 def _described(row: ImportedRow) -> str:
@@ -133,16 +148,21 @@ def _our_lines(timed: list[Timed], formats: set[str]) -> list[list[str]]:
     return list({tuple(line[2:]): line for line in starmap(_our_line, ordered)}.values())
 
 
+def _matched_test(row: ImportedRow) -> str:
+    """The total rate of several sequences is no match for the rate of one."""
+    return ", ".join(filter(None, [row.test, _sequences(row)]))
+
+
 def beside_ours(runs: Sequence[ImportedFile], claims: Sequence[tuple[str, Claim]]) -> Section:
     """Each claim comes with its machine's name."""
     ours = _by_test(claims if runs else [])
     imported = [(run, row) for run in runs for row in run.imported.rows]
     columns = ["Measured by", "Speed, unpaired", "Of", "On"]
     tables, unmatched = [], []
-    for test, group in grouped(imported, lambda pair: pair[1].test).items():
+    for test, group in grouped(imported, lambda pair: _matched_test(pair[1])).items():
         theirs = [
             [
-                f"{run.imported.tool}, imported: {run.name}",
+                f"{row.tool}, imported: {run.name}",
                 _speed(row),
                 _described(row),
                 _device(run, row),
