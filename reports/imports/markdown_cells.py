@@ -58,16 +58,17 @@ def split_row_under(line: str, columns: Sequence[str]) -> list[str]:
         cells.pop()
     pattern = next((at for at, name in enumerate(columns) if name in _PATTERN_COLUMNS), None)
     if (surplus := len(cells) - len(columns)) > 0:
-        at = next((at for at, cell in enumerate(cells) if _is_open(cell)), pattern)
+        at = next((at for at, cell in enumerate(cells) if is_open(cell)), pattern)
         if at is not None:
             joined = "|".join(cells[at : at + surplus + 1])
             is_pattern = re.search(r"=\w+[` ]*$", joined) is not None
-            if not _is_open(joined) and (is_pattern or _is_open(cells[at])):
+            if not is_open(joined) and (is_pattern or is_open(cells[at])):
                 cells[at : at + surplus + 1] = [joined]
     return [
         cell.strip("` \t") if at == pattern else plain_text(cell) for at, cell in enumerate(cells)
     ]
 
 
-def _is_open(cell: str) -> bool:
+def is_open(cell: str) -> bool:
+    """Whether a bracket or a backtick opens in the cell and does not close."""
     return cell.count("(") > cell.count(")") or cell.count("`") % 2 == 1

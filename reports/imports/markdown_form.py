@@ -8,7 +8,7 @@ from reports.imports.builds import Builds, build_in
 from reports.imports.errors import limit_line, line_error
 from reports.imports.headings import Headings, is_title, label_in
 from reports.imports.llama_tests import parse_test
-from reports.imports.markdown_cells import split_row, split_row_under
+from reports.imports.markdown_cells import is_open, split_row, split_row_under
 from reports.imports.numbers import is_figure
 from reports.imports.ops_console import OpsConsole
 from reports.imports.records import Record, Records
@@ -43,6 +43,12 @@ def _has_figures(cells: Sequence[str]) -> bool:
     return 2 * len(figures) > len(cells) > 2 and not all(map(str.isdigit, figures))
 
 
+def _is_bare(line: str) -> bool:
+    """Whether it has figures and no test, as a row has whose tests are in the headings."""
+    cells = split_row(line)
+    return any(map(is_figure, cells)) and not _has_test(cells) and "|" in line
+
+
 class _Reader:
     def __init__(self) -> None:
         self._records = Records()
@@ -62,7 +68,7 @@ class _Reader:
             self._last_table_line = number
         elif "|" not in line or line.startswith(("# ", "##")):
             self._read_prose(line, number)
-        elif self._read_cells(line, number, _is_rule(next_line)):
+        elif self._read_cells(line, number, next_line):
             self._last_table_line = number
         else:
             self._builds.add_prose()
@@ -74,7 +80,7 @@ class _Reader:
     def _note(self, text: str) -> None:
         self._records.notes.append(text)
 
-    def _read_cells(self, line: str, number: int, above_rule: bool) -> bool:
+    def _read_cells(self, line: str, number: int, next_line: str) -> bool:
         """Returns whether the line is part of a table."""
         limit_line(number, line)
         table = self._table
@@ -82,9 +88,9 @@ class _Reader:
         follows = number == self._last_table_line + 1
         if _is_filler(cells):
             return True
-        has_test = _has_test(cells)
+        has_test, above_rule = _has_test(cells), _is_rule(next_line)
         is_row = bool(table and table.has_row(cells))
-        if not is_row and is_header(cells) and (above_rule or not has_test):
+        if not is_row and is_header(cells) and (above_rule or not has_test or _is_bare(next_line)):
             self._begin_table(Table(split_row(line), number, self._records.notes))
         elif above_rule and not has_test and not (table and follows and _has_figures(cells)):
             self._begin_table(None)
@@ -106,7 +112,7 @@ class _Reader:
         same_size = self._table is not None and len(cells) == len(self._table.columns)
         if line.startswith("|"):
             return follows or (same_size and not self._left_table)
-        return follows and same_size
+        return follows and same_size and not is_open(cells[0])
 
     def _begin_table(self, table: Table | None) -> None:
         self._table = table

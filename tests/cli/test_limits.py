@@ -122,6 +122,7 @@ def test_a_plan_of_endless_passes(refusal, run):
 
 
 def test_an_imported_run_of_too_many_rows(refusal, run):
+    (run / "verdicts.json").unlink()
     (run / "run.json").write_text(json.dumps({"schema": 1, "imported": {"rows": [{}] * 500_000}}))
     assert "the limit of 50000 rows" in refusal("show", "run")
 

@@ -138,6 +138,11 @@ def test_show_refuses_a_damaged_run(run, change, message):
     assert message in run(show.main, ".", status=2)
 
 
+def test_an_imported_run_may_be_larger_than_a_measured_one(run):
+    Path("run.json").write_bytes((RELEASED / "run.json").read_bytes().ljust(40_000_000))
+    assert "1234.50" in run(show.main, ".")
+
+
 def test_show_tells_sequences_and_units_apart(run):
     Path("all.md").write_text(
         (CASES / "batched-bench.md").read_text() + (CASES / "backend-ops.txt").read_text()
