@@ -6,17 +6,12 @@
 
 namespace tb::cli {
 
-void add_filter(CLI::App& app, const char* name, std::vector<std::string>& target,
-                const char* help) {
-  app.add_option(name, target, help)->type_name("NAMES")->delimiter(',')->allow_extra_args(false);
-}
-
 void add_archive_options(CLI::App& app, ArchiveOptions& options) {
   app.add_option("folder", options.folders,
                  "Runs, or folders of them (default: results/ and the archive that ships)");
-  add_filter(app, "--format", options.query.formats, "Such as q8_0");
-  add_filter(app, "--phase", options.query.phases, "decode or prefill");
-  add_filter(app, "--cpu", options.query.cpus, "Words of a CPU's name, such as zen3, or 'here'");
+  add_list(app, "--format", options.query.formats, "Such as q8_0");
+  add_list(app, "--phase", options.query.phases, "decode or prefill");
+  add_list(app, "--cpu", options.query.cpus, "Words of a CPU's name, such as zen3, or 'here'");
   options.query.here = folder_name(host_cpu());
   app.add_flag("--json", options.json, "Print JSON");
 }

@@ -15,10 +15,6 @@ struct ArchiveOptions {
 // The folders, --format, --phase, --cpu and --json.
 void add_archive_options(CLI::App& app, ArchiveOptions& options);
 
-// An option that takes names, separated by commas or repeated.
-void add_filter(CLI::App& app, const char* name, std::vector<std::string>& target,
-                const char* help);
-
 // Loads the runs, checks the query against them, and tells on standard error what it skips.
 Archive open_archive(const ArchiveOptions& options);
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include <nlohmann/json.hpp>
+#include "cli/commands.h"
 #include "cli/python.h"
 #include "execute/passes.h"
 #include "execute/working_folder.h"
@@ -136,10 +137,8 @@ std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& 
   const auto value = [&](const char* name, auto& target, const char* type, const char* help) {
     return app.add_option(name, target, help)->type_name(type);
   };
-  return {value("--threads", options.threads, "LIST",
-                "Thread counts or 'all'; the first is the headline's")
-              ->delimiter(',')
-              ->allow_extra_args(false),
+  return {add_list(app, "--threads", options.threads,
+                   "Thread counts or 'all'; the first is the headline's"),
           value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape"),
           value("--budget", options.budget, "NAME", "quick, standard or thorough"),
           value("--out", options.out, "DIR", "The run's folder (default: under results/)"),
@@ -150,16 +149,11 @@ std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& 
 void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   CLI::Option* resume =
       app.add_option("--resume", options.resume, "Complete an interrupted run")->type_name("DIR");
-  const auto list = [&](const char* name, std::vector<std::string>& target, const char* help) {
-    app.add_option(name, target, help)
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("LIST")
-        ->excludes(resume);
-  };
-  list("--levels", options.levels, "Only these of kernel, gemm, model");
-  list("--phases", options.phases, "Only these of decode, prefill");
-  list("--formats", options.formats, "Only these formats; also those of an arm such as 'dot'");
+  add_list(app, "--levels", options.levels, "Only these of kernel, gemm, model")->excludes(resume);
+  add_list(app, "--phases", options.phases, "Only these of decode, prefill")->excludes(resume);
+  add_list(app, "--formats", options.formats,
+           "Only these formats; also those of an arm such as 'dot'")
+      ->excludes(resume);
   for (CLI::Option* option : add_measuring_options(app, options)) option->excludes(resume);
   app.add_option("--peer", options.peers, "The build that the arm ggml:{NAME} means; repeatable")
       ->allow_extra_args(false)

@@ -23,6 +23,15 @@ inline std::vector<Command>& commands() {
   return all;
 }
 
+// An option that takes values, separated by commas or repeated.
+inline CLI::Option* add_list(CLI::App& app, const char* name, std::vector<std::string>& target,
+                             const char* help) {
+  return app.add_option(name, target, help)
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 struct Registration {
   explicit Registration(const Command& command) { commands().push_back(command); }
 };

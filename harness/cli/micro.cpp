@@ -18,10 +18,7 @@ Action define_micro(CLI::App& app) {
   app.add_option("--tokens", options->tokens, "The tokens of a prefill call")
       ->check(CLI::Range(1, 1 << 14))
       ->capture_default_str();
-  app.add_option("--events", options->events, "Events to count beside the usual ones")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("LIST");
+  add_list(app, "--events", options->events, "Events to count beside the usual ones");
   app.allow_extras();
   app.footer(
       "All of Google Benchmark's flags apply, among them:\n"

@@ -134,9 +134,10 @@ void run_passes(Run& run, const std::filesystem::path& folder,
   if (run.complete) return;
   reserve_namespaces();
   const std::string hint = how_to_resume(run, folder);
-  const InterruptMessage interrupted("\ntierbench: interrupted; " + hint + "\n");
+  set_interrupt_message("\ntierbench: interrupted; " + hint + "\n");
   try {
     run_stages(run, folder, worker_command);
+    set_interrupt_message("");
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}; {}", error.what(), hint));
   }

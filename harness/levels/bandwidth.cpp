@@ -158,14 +158,4 @@ double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena) {
   return gb_s;
 }
 
-std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,
-                                             Arena& arena) {
-  std::vector<BandwidthRoof> roofs;
-  for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram}) {
-    if (const auto roof = measure_regime(regime, threads, placement, dram_bytes, arena))
-      roofs.push_back(*roof);
-  }
-  return roofs;
-}
-
 }  // namespace tb

@@ -52,8 +52,6 @@ bool spans_core_classes(const std::vector<int>& cpus) {
   return classes.size() > 1;
 }
 
-}  // namespace
-
 std::vector<ComputeRoof> measure_compute() {
   const ThreadPool pinned(cpus_for(1, Placement::kSpread));
   std::vector<ComputeRoof> roofs;
@@ -82,12 +80,16 @@ std::optional<ClockRate> measure_clock(int threads, Placement placement) {
   return {{threads, placement, std::reduce(ghz.begin(), ghz.end()) / threads}};
 }
 
+}  // namespace
+
 Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena) {
   Roofs roofs;
   roofs.compute = measure_compute();
   for (const auto& [threads, placement] : teams) {
-    std::ranges::copy(measure_bandwidth(threads, placement, dram_bytes, arena),
-                      std::back_inserter(roofs.bandwidth));
+    for (const Regime regime : all_values<Regime>()) {
+      if (const auto roof = measure_regime(regime, threads, placement, dram_bytes, arena))
+        roofs.bandwidth.push_back(*roof);
+    }
     // After the reading, which has brought idle cores up to speed.
     if (const auto clock = measure_clock(threads, placement)) roofs.clocks.push_back(*clock);
   }

@@ -27,23 +27,14 @@ std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placemen
 // The DRAM roof of the pool's threads at this moment. It takes its ring from the arena as it is.
 double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena);
 
-// One roof for each regime that the machine has.
-std::vector<BandwidthRoof> measure_bandwidth(int threads, Placement placement, size_t dram_bytes,
-                                             Arena& arena);
-
-// Every sequence of every usable tier.
-std::vector<ComputeRoof> measure_compute();
-
-// Nothing if the threads span core classes, whose clocks differ.
-std::optional<ClockRate> measure_clock(int threads, Placement placement);
-
 struct Team {
   int threads = 1;
   Placement placement = Placement::kSpread;
   auto operator<=>(const Team&) const = default;
 };
 
-// The compute roofs, and each team's bandwidth and clock.
+// Every sequence of every usable tier, and each team's clock and bandwidth in each regime. A team
+// that spans core classes gets no clock, since theirs differ.
 Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena);
 
 }  // namespace tb
