@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from reports import words
 from reports.charts import canvas, roofline
-from reports.charts.labels import Labeller, Point
+from reports.charts.labels import Label, Point, place_labels
 from reports.load import Run
 from reports.stored.verdicts import Cell
 
@@ -57,26 +56,24 @@ def _roof(axes: Axes, machine: Overlaid) -> list[Point]:
     return [(x, compute[1]) for x in (left, right)] if compute else []
 
 
-def _draw(axes: Axes, labeller: Labeller, machine: Overlaid, at: int, bow: float) -> list[Point]:
-    """Returns the places of its candidates, in pixels."""
+def _draw(axes: Axes, machine: Overlaid, at: int, bow: float) -> list[Label]:
+    """Returns a label for each of its candidates."""
     colour, dashes, shape, _ = STYLES[at]
     corners = _roof(axes, machine)
     if corners:
         axes.plot(*zip(*corners, strict=True), color=colour, linestyle=dashes, linewidth=1.3)
-    for start, end in pairwise(corners):
-        labeller.avoid(labeller.pixel(*start), labeller.pixel(*end))
-    tips = []
+    labels = []
     size = 9 if shape == "*" else 5.5
     for cell in machine.cells:
         tail, tip = ((result.intensity, result.gmac_s) for _, result in cell.results)
         line = FancyArrowPatch(tail, tip, arrowstyle="-", connectionstyle=f"arc3,rad={bow}")
         line.set(color=colour, linewidth=1, zorder=3)
+        line.shrinkA = line.shrinkB = 0
         axes.add_artist(line)
-        axes.plot(*tail, color=colour, marker=shape, markersize=size, mfc="white", zorder=4)
-        axes.plot(*tip, color=colour, marker=shape, markersize=size, zorder=5)
-        labeller.avoid(labeller.pixel(*tail), labeller.pixel(*tip))
-        tips.append(labeller.pixel(*tip))
-    return tips
+        axes.plot(*tail, shape, color=colour, markersize=size, mfc="white", zorder=4)
+        axes.plot(*tip, shape, color=colour, markersize=size, zorder=5)
+        labels.append(Label(machine.code, tip, colour, "bold"))
+    return labels
 
 
 def _key_line(machine: Overlaid, style: str) -> tuple[str, str]:
@@ -94,12 +91,11 @@ def overlay_svg(machines: Sequence[Overlaid]) -> tuple[str, list[tuple[str, str]
         [machine.bandwidth[1] for machine in machines if machine.bandwidth],
         [machine.compute[1] for machine in machines if machine.compute],
     )
-    labeller = Labeller(axes)
     middle = (len(machines) - 1) / 2
-    tips = [_draw(axes, labeller, m, at, BOW * (at - middle)) for at, m in enumerate(machines)]
-    for machine, own, (colour, *_) in zip(machines, tips, STYLES, strict=False):
-        for tip in own:
-            labeller.label(machine.code, [tip], colour, bold=True)
+    labels = []
+    for at, machine in enumerate(machines):
+        labels += _draw(axes, machine, at, BOW * (at - middle))
+    place_labels(axes, labels)
     key = [_key_line(machine, style[3]) for machine, style in zip(machines, STYLES, strict=False)]
     names = "; ".join(machine.name for machine in machines)
     return canvas.to_svg(figure, f"Rooflines of {names}; their key follows"), key

@@ -1,7 +1,8 @@
 """Speed against arithmetic intensity, under the roofs, with an arrow per cell."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
 from matplotlib.axes import Axes
@@ -10,12 +11,13 @@ from matplotlib.patches import FancyArrowPatch
 
 from reports import words
 from reports.charts import canvas
-from reports.charts.labels import Labeller, Point
+from reports.charts.labels import Label, Point, place_labels
 from reports.document import Chart
 from reports.load import Run
 from reports.stored.verdicts import Cell
 
 MOST_ARROWS = 6
+LABEL_ALONG_ROOF = 0.85  # as a share of its length
 
 
 def plottable(cell: Cell) -> bool:
@@ -38,15 +40,16 @@ def bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
 def compute_roofs(
     run: Run, cells: Sequence[Cell], candidates_only: bool = False
 ) -> dict[str, float]:
-    """Those of the cells' arms, and those that bind them. They are stored per core."""
+    """Those of the cells' arms, and those that bind them. The highest comes first."""
     results = [pair for cell in cells for pair in cell.results[candidates_only:]]
     arms = [run.info.arms[name] for name, _ in results]
     used = {f"{arm.tier}/{arm.roof}" for arm in arms} | {result.roof for _, result in results}
     stored = {f"{r.tier}/{r.sequence}": r.gmac_s for r in run.verdicts.roofs.compute if r.gmac_s}
     # Plain C++ has no sequence of its own, and stands under the machine's highest roof.
     shown = [name for name in stored if name in used] or sorted(stored, key=stored.__getitem__)[-1:]
-    speeds = {name: stored[name] * cells[0].threads for name in shown}
-    return {f"{canvas.shortened(n, 170)} {words.number(s)}": s for n, s in speeds.items()}
+    shown.sort(key=stored.__getitem__, reverse=True)
+    speeds = {name: stored[name] * cells[0].threads for name in shown}  # stored per core
+    return {f"{name} {words.number(speed)}": speed for name, speed in speeds.items()}
 
 
 def new_plot(
@@ -64,72 +67,60 @@ def new_plot(
     bottom, top = min(ys) / 1.6, max(ys) * 1.9
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top))
     axes.set(xlabel="MAC per byte", ylabel="GMAC/s")
+    axes.xaxis.set_label_coords(0.5, -0.085)  # spares the search for their places
+    axes.yaxis.set_label_coords(-0.12, 0.5)
+    axes.grid()
     canvas.log_ticks(axes.xaxis, left, right)
     canvas.log_ticks(axes.yaxis, bottom, top)
-    axes.grid()
     return figure, axes
 
 
+def _draw_roof(axes: Axes, figure: float, start: Point, end: Point) -> Label:
+    """Its label has only its figure, for which there is always room. The chart's note names it."""
+    axes.plot(*zip(start, end, strict=True), color=canvas.BASELINE, linewidth=1.3)
+    x, y = (a * math.pow(b / a, LABEL_ALONG_ROOF) for a, b in zip(start, end, strict=True))
+    return Label(words.number(figure), (x, y), canvas.MUTED)
+
+
 def _draw_roofs(
-    axes: Axes, labeller: Labeller, bandwidth: dict[str, float], compute: dict[str, float]
-) -> dict[str, tuple[Point, Point]]:
-    """Returns the ends of each roof, in pixels."""
+    axes: Axes, bandwidth: Collection[float], compute: Collection[float]
+) -> list[Label]:
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    lines: dict[str, tuple[Point, Point]] = {}
-    for name, gmac_s in sorted(compute.items(), key=lambda roof: -roof[1]):
-        ridge = gmac_s / max(bandwidth.values()) if bandwidth else left
-        lines[name] = (max(left, ridge), gmac_s), (right, gmac_s)
-    for name, gb_s in bandwidth.items():
+    labels = []
+    for gmac_s in compute:
+        ridge = gmac_s / max(bandwidth) if bandwidth else left
+        labels.append(_draw_roof(axes, gmac_s, (max(left, ridge), gmac_s), (right, gmac_s)))
+    for gb_s in bandwidth:
         start = max(left, bottom / gb_s)
-        end = min(right, max(compute.values(), default=top) / gb_s)
-        lines[name] = (start, start * gb_s), (end, end * gb_s)
-    for name, (first, last) in lines.items():
-        axes.plot(*zip(first, last, strict=True), color=canvas.BASELINE, linewidth=1.3)
-        lines[name] = labeller.pixel(*first), labeller.pixel(*last)
-        labeller.avoid(*lines[name])
-    return lines
+        end = min(right, max(compute, default=top) / gb_s)
+        labels.append(_draw_roof(axes, gb_s, (start, start * gb_s), (end, end * gb_s)))
+    return labels
 
 
-def _draw_arrows(axes: Axes, labeller: Labeller, cells: Sequence[Cell]) -> list[Point]:
-    """Returns their tips. Arrows that would lie on one another bow to alternate sides."""
+def _draw_arrows(axes: Axes, cells: Sequence[Cell]) -> list[Label]:
+    """Returns their letters. Arrows that would lie on one another bow to alternate sides."""
     columns: Counter[int] = Counter()
-    tips = []
-    for cell in cells:
+    tails, labels = [], []
+    for letter, cell in zip(ascii_uppercase, cells, strict=False):
         tail, tip = ((result.intensity, result.gmac_s) for _, result in cell.results)
         colour, shape = canvas.MARKS[cell.verdict]
-        start, end = labeller.pixel(*tail), labeller.pixel(*tip)
+        start, end = axes.transData.transform([tail, tip])
         column = round(end[0] / 10)
         bow = 0.22 * ((columns[column] + 1) // 2) * (-1) ** columns[column]
         if abs(end[1] - start[1]) > 18:  # a shorter arrow would be all head
             columns[column] += 1
             arrow = FancyArrowPatch(tail, tip, arrowstyle="->", connectionstyle=f"arc3,rad={bow}")
             arrow.set(color=colour, linewidth=1.2, mutation_scale=9, zorder=3)
-            arrow.shrinkB = 5
+            arrow.shrinkA, arrow.shrinkB = 0, 5
             axes.add_artist(arrow)
-            bulge = (start[0] + end[0] + bow * (end[1] - start[1])) / 2, (start[1] + end[1]) / 2
-            labeller.avoid(start, bulge)
-            labeller.avoid(bulge, end)
         else:
             axes.plot(*zip(tail, tip, strict=True), color=colour, linewidth=1.2)
-        axes.plot(*tail, color=canvas.MUTED, marker="o", markersize=6, mfc="white", zorder=4)
-        axes.plot(*tip, color=colour, marker=shape, markersize=6, zorder=5)
-        labeller.avoid(start, start)
-        labeller.avoid(end, end)
-        tips.append(end)
-    return tips
-
-
-def _label_roofs(labeller: Labeller, roofs: dict[str, tuple[Point, Point]]) -> str:
-    """A roof with no room for its name gets its figure alone. Returns a note that names those."""
-    unnamed = []
-    for name, ends in sorted(roofs.items(), key=lambda roof: not roof[0].endswith("GB/s")):
-        if labeller.label_line(name, *ends, canvas.MUTED):
-            continue
-        subject, _, figure = name.removesuffix(" GB/s").rpartition(" ")
-        if not labeller.label_line(figure, *ends, canvas.MUTED):
-            labeller.label_near_line(figure, *ends, canvas.MUTED)
-        unnamed.append(f"{figure} is {subject}")
-    return f"Roofs: {'; '.join(unnamed)}" if unnamed else ""
+        axes.plot(*tip, shape, color=colour, markersize=6, zorder=5)
+        tails.append(tail)
+        labels.append(Label(letter, tip, colour, "bold"))
+    xs, ys = zip(*tails, strict=True)
+    axes.plot(xs, ys, "o", color=canvas.MUTED, markersize=6, mfc="white", zorder=4)
+    return labels
 
 
 def _key_line(cell: Cell) -> str:
@@ -142,12 +133,8 @@ def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     """The cells share a format, threads and placement, and have positive speeds."""
     bandwidth, compute = bandwidth_roofs(run, cells), compute_roofs(run, cells)
     figure, axes = new_plot(cells, list(bandwidth.values()), list(compute.values()))
-    labeller = Labeller(axes)
-    roofs = _draw_roofs(axes, labeller, bandwidth, compute)
-    tips = _draw_arrows(axes, labeller, cells)
-    for letter, tip, cell in zip(ascii_uppercase, tips, cells, strict=False):
-        labeller.label(letter, [tip], canvas.MARKS[cell.verdict][0], bold=True)
-    note = _label_roofs(labeller, roofs)
+    roofs = _draw_roofs(axes, bandwidth.values(), compute.values())
+    place_labels(axes, _draw_arrows(axes, cells) + roofs)
 
     workload = cells[0].workload
     placed = "" if workload.placement == "spread" else f" on {workload.placement}"
@@ -156,4 +143,5 @@ def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     levels = " and ".join(dict.fromkeys(cell.level for cell in cells))
     claims = ", ".join(dict.fromkeys(f"#{cell.claim + 1}" for cell in cells))
     svg = canvas.to_svg(figure, f"Roofline of {title}; its key follows")
+    note = f"Roofs: {'; '.join([*bandwidth, *compute])}" if roofs else ""
     return Chart(title, f"{levels}: {claims}", svg, key, note)
