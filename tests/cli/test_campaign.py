@@ -1,4 +1,4 @@
-"""Campaigns as a user runs them. The workloads are tiny, and nothing is asserted about speed."""
+"""Campaigns as a user runs them, on tiny workloads."""
 
 import gzip
 import json
@@ -7,18 +7,21 @@ import socket
 import subprocess
 
 import pytest
-from running import KERNEL_ONLY, await_records, started
+from running import KERNEL_ONLY, await_records, records, started
 
+# The known answer is a win. The baseline is several times slower than `best` on any CPU, and then
+# slowed twofold. With one thread, no arm waits for another thread that has lost its core.
+SLOW = "q8_0/ref@scalar:slower-100"
 SCENARIO = """\
 description = "A tiny campaign"
 budget = "quick"
 kernel = { k = [256], tokens = [4], seconds = 0.005 }
-gemm = { tokens = [4], seconds = 0.005 }
-model = { name = "smollm2-135m", layers = 1, pp = 4, tg = 3, seconds = 0.005 }
+gemm = { tokens = [4], threads = 1, seconds = 0.005 }
+model = { name = "smollm2-135m", layers = 1, pp = 4, tg = 3, threads = 1, seconds = 0.005 }
 quality.tokens = 8
 
 [[claim]]
-baseline = "q8_0/ref@scalar"
+baseline = "q8_0/ref@scalar:slower-100"
 candidate = "q8_0/best"
 
 [[claim]]
@@ -48,17 +51,29 @@ def verdicts_in(folder):
 
 def test_a_run_has_verdicts_at_three_levels(campaign):
     verdicts = verdicts_in(campaign[0])
-    timed = [cell for cell in verdicts["cells"] if cell["baseline"] == "q8_0/ref@scalar"]
+    timed = [cell for cell in verdicts["cells"] if cell["baseline"] == SLOW]
     assert [(cell["phase"], cell["level"]) for cell in timed] == [
         (phase, level) for phase in ("decode", "prefill") for level in ("kernel", "gemm", "model")
     ]
     for cell in timed:
-        assert cell["verdict"] in ("win", "loss", "tie", "inconclusive")
+        assert cell["verdict"] == "win", cell["interval"]
         assert cell["interval"][0] <= cell["ratio"] <= cell["interval"][1]
         assert cell["roof_fraction"] > 0
         assert cell["passes"] == 5
         assert ("quality" in cell) == ("predicted_ratio" in cell) == (cell["level"] == "model")
     assert len(verdicts["controls"]) == 6
+    claims = [claim for claim in verdicts["claims"] if claim["baseline"] == SLOW]
+    assert [(claim["outcome"], claim["survives_to"]) for claim in claims] == [
+        ("survives", "model")
+    ] * 2
+
+
+def test_a_run_follows_the_schemas(campaign, validate):
+    folder = campaign[0]
+    validate("run", json.loads((folder / "run.json").read_text()))
+    validate("verdicts", verdicts_in(folder))
+    for line in records(folder):
+        validate("sample", json.loads(line))
 
 
 def test_a_claim_that_no_cpu_can_run_is_kept_as_not_run(campaign):
