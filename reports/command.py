@@ -7,19 +7,26 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def run_command(
-    program: str, description: str | None, takes: str, write: Callable[[list[Path], Path], Path]
-) -> int:
-    """`write` gets the runs and the folder to write into, and returns the entry page."""
+def arguments(program: str, description: str | None, takes: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=program, description=description)
     parser.add_argument("runs", metavar="RUN", type=Path, nargs="+", help=takes)
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
-    options = parser.parse_args()
+    parser.add_argument(
+        "--judged", metavar="DIR", type=Path, help="from tierbench: the runs, judged anew"
+    )
+    return parser
+
+
+def run_command(
+    parser: argparse.ArgumentParser, write: Callable[[argparse.Namespace], Path]
+) -> int:
+    """`write` gets the parsed arguments, and returns the entry page."""
+    program, options = parser.prog, parser.parse_args()
     try:
         from reports.load import InputError
 
         try:
-            sys.stdout.buffer.write(os.fsencode(write(options.runs, options.out)) + b"\n")
+            sys.stdout.buffer.write(os.fsencode(write(options)) + b"\n")
         except InputError as error:
             return _fail(program, str(error), 2)
     except OSError as error:

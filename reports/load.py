@@ -1,23 +1,28 @@
 """Opens a run's folder, and joins each claim with its cells."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 from pydantic import ValidationError
 
-from reports.stored.common import LEVELS, SCHEMA_VERSION, Level, Record
+from reports.stored.arm_id import NO_ID, ArmId
+from reports.stored.common import LEVELS, Level, Record
 from reports.stored.imported import ImportedFile
-from reports.stored.run import RunFile, Scenario
+from reports.stored.run import Arm, PlannedClaim, RunFile, Scenario
 from reports.stored.verdicts import Cell, ClaimVerdict, VerdictsFile
-from reports.unfinished import current_verdicts
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 File = TypeVar("File", bound=Record)
+
+# By a run's resolved folder: where the program has put its run.json and verdicts.json, judged anew.
+Judged = Mapping[Path, Path]
+
+MOST_MEGABYTES = 128  # of a file
 
 
 class InputError(Exception):
@@ -36,12 +41,24 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return groups
 
 
+class Pair(NamedTuple):
+    baseline: ArmId
+    candidate: ArmId
+
+
 @dataclass(frozen=True)
 class Claim:
     number: int  # from 1, in the order of verdicts.json
     verdict: ClaimVerdict
     scenario: Scenario
     cells: list[Cell]
+    baseline: Arm
+    candidate: Arm
+    typed: Pair  # less what the machine chose, so that it is the same on every CPU
+
+    @property
+    def resolved(self) -> Pair:
+        return Pair(self.baseline.id, self.candidate.id)
 
     @cached_property
     def headlines(self) -> dict[Level, Cell]:
@@ -72,23 +89,28 @@ class Run:
         return [cell for claim in self.claims for cell in claim.headlines.values()]
 
 
-def open_run(given: Path) -> Run | ImportedFile:
+def judged_runs(folder: Path | None) -> Judged:
+    """Each subfolder has a link named `source` to the run whose files it holds."""
+    return {(each / "source").resolve(): each for each in folder.iterdir()} if folder else {}
+
+
+def open_run(given: Path, judged: Judged | None = None) -> Run | ImportedFile:
     """Takes the run's folder, or a file in it."""
     if not given.exists():
         raise InputError(f"{given}: no such folder")
     folder = given if given.is_dir() else given.parent
+    source = (judged or {}).get(folder.resolve(), folder)
     path = folder / "run.json"
     if not path.exists():
         raise InputError(f"{given}: not a run: there is no run.json")
-    text = _read(path)
+    text = _read(path, source)
     if '"imported"' in text and "imported" in _top_level(path, text):
         return _validate(path, text, ImportedFile)
     info = _validate(path, text, RunFile)
     path = folder / "verdicts.json"
-    current = None if info.complete else current_verdicts(folder)
-    if not (info.complete or current or path.exists()):
+    if not (info.complete or (source / path.name).exists()):
         raise InputError(f"{path}: missing; finish the run with `tierbench run --resume {folder}`")
-    verdicts = _validate(path, current or _read(path), VerdictsFile)
+    verdicts = _validate(path, _read(path, source), VerdictsFile)
     return Run(info, verdicts, _join(info, verdicts, path))
 
 
@@ -100,39 +122,48 @@ def load_run(given: Path) -> Run:
     return run
 
 
-def _read(path: Path) -> str:
+def _read(path: Path, source: Path) -> str:
+    """The file of that name in `source`. Messages name `path`, which the user knows."""
+    file = source / path.name
     try:
-        return path.read_text(encoding="utf-8-sig")
+        if file.stat().st_size > MOST_MEGABYTES * 1_000_000:
+            raise InputError(f"{path}: it is larger than the limit of {MOST_MEGABYTES} MB")
+        return file.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise InputError(f"{path}: damaged: {error}") from error
 
 
-def _top_level(path: Path, text: str) -> set[str]:
-    """The file's keys. Refuses text that is not JSON, and a newer schema."""
+def _top_level(path: Path, text: str) -> dict[str, object]:
+    """Refuses text that is not JSON."""
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged: {error}") from error
-    top = content if isinstance(content, dict) else {}
-    schema = top.get("schema")
-    if isinstance(schema, int) and schema > SCHEMA_VERSION:
-        raise NewerSchemaError(
-            f"{path}: schema {schema} is newer than schema {SCHEMA_VERSION}, "
-            "which this version reads; update tierbench"
-        )
-    return set(top)
+    return content if isinstance(content, dict) else {}
 
 
 def _validate(path: Path, text: str, kind: type[File]) -> File:
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:
-        _top_level(path, text)  # its complaints are the more telling
+        schema = _top_level(path, text).get("schema")
+        newest = max(get_args(kind.model_fields["schema_version"].annotation))
+        if isinstance(schema, int) and schema > newest:
+            raise NewerSchemaError(
+                f"{path}: schema {schema} is newer than schema {newest}, "
+                "which this version reads; update tierbench"
+            ) from error
         first = error.errors()[0]
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
         raise InputError(f"{path}: damaged at {place[1:] or 'the top'}: {first['msg']}") from error
+
+
+def _typed(planned: PlannedClaim, resolved: Pair) -> Pair:
+    """Where the run does not tell what was typed, the arms are as resolved."""
+    typed = Pair(planned.typed_baseline, planned.typed_candidate)
+    return resolved if NO_ID in typed else typed
 
 
 def _join(info: RunFile, verdicts: VerdictsFile, path: Path) -> list[Claim]:
@@ -145,13 +176,20 @@ def _join(info: RunFile, verdicts: VerdictsFile, path: Path) -> list[Claim]:
     for index, target in enumerate(verdicts.targets):
         if not all(0 <= rival.cell < len(verdicts.cells) for rival in target.rivals):
             raise InputError(f"{path}: damaged at targets[{index}]: a rival has no cell")
+    if len(verdicts.claims) != len(info.plan.claims):
+        raise InputError(f"{path}: damaged at claims: run.json plans {len(info.plan.claims)}")
     scenarios = {scenario.name: scenario for scenario in info.scenarios}
     cells = grouped(verdicts.cells, lambda cell: cell.claim)
     claims = []
     for index, claim in enumerate(verdicts.claims):
+        damaged = f"{path}: damaged at claims[{index}]: run.json has no"
         if claim.scenario not in scenarios:
-            raise InputError(
-                f"{path}: damaged at claims[{index}]: run.json has no scenario {claim.scenario}"
-            )
-        claims.append(Claim(index + 1, claim, scenarios[claim.scenario], cells.get(index, [])))
+            raise InputError(f"{damaged} scenario {claim.scenario}")
+        for arm in (claim.baseline, claim.candidate):
+            if arm not in info.arms:
+                raise InputError(f"{damaged} arm {arm}")
+        baseline, candidate = info.arms[claim.baseline], info.arms[claim.candidate]
+        typed = _typed(info.plan.claims[index], Pair(baseline.id, candidate.id))
+        scenario, own_cells = scenarios[claim.scenario], cells.get(index, [])
+        claims.append(Claim(index + 1, claim, scenario, own_cells, baseline, candidate, typed))
     return claims

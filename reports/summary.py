@@ -57,14 +57,6 @@ def _control_errors(run: Run) -> str:
     return errors and f"An arm against a copy of itself errs by up to {errors}."
 
 
-def _coverage(run: Run) -> list[str]:
-    """A run that was judged before there were output checks has no notes of its own."""
-    if notes := run.verdicts.coverage:
-        return [note.text for note in notes]
-    unchecked = any(cell.ratio and not cell.checked for cell in run.verdicts.cells)
-    return ["The outputs of the timed calls were not checked"] if unchecked else []
-
-
 def _why_not_run(claim: Claim) -> str:
     return claim.verdict.why or next((cell.reason for cell in claim.cells), "no cell was planned")
 
@@ -104,5 +96,5 @@ def summarize(run: Run | ImportedFile) -> Summary:
             for claims in grouped(ran, lambda claim: claim.scenario.name).values()
         ],
         not_run=Counter(_why_not_run(claim) for claim in run.claims if not claim.ran),
-        coverage=_coverage(run),
+        coverage=[note.text for note in run.verdicts.coverage],
     )

@@ -156,12 +156,14 @@ def roof_shares(cell: Cell) -> str:
     (_, baseline), (_, candidate) = cell.results
     if baseline.roof_fraction is None or candidate.roof_fraction is None:
         return ""
-    before = roof_share(baseline.roof_fraction, baseline.roof).removesuffix(f" of {candidate.roof}")
+    before = roof_share(baseline.roof_fraction, baseline.roof)
+    if baseline.roof == candidate.roof and baseline.roof_fraction <= 1:
+        before = percent(baseline.roof_fraction)
     return f"{before} → {roof_share(candidate.roof_fraction, candidate.roof)}"
 
 
 def paths(cell: Cell) -> str:
-    """The routes that ggml builds took, as in "baseline repacked"."""
+    """The routes that the arms took, as in "baseline repacked"."""
     sides = zip(SIDES, cell.results, strict=False)
     return ", ".join(f"{side} {result.path}" for side, (_, result) in sides if result.path)
 
@@ -214,6 +216,14 @@ def place(cell: Cell) -> str:
 def title(claim: Claim) -> str:
     verdict = claim.verdict
     return f"#{claim.number} {verdict.candidate} vs {verdict.baseline}, {verdict.phase}"
+
+
+def arms_of_one_format(claim: Claim) -> str:
+    """As in "r4@avx2 vs dot@avx2", where the claim's format is told elsewhere."""
+    baseline, candidate = (
+        arm.without_format if arm.format == claim.verdict.format else arm for arm in claim.resolved
+    )
+    return f"{candidate} vs {baseline}"
 
 
 def outcome(claim: Claim) -> str:

@@ -1,26 +1,22 @@
-"""Compares stored runs across CPUs and over time, as an HTML page with Markdown, SVG and CSV.
-
-With --all, the whole page is unfolded, and the runs of self-check are included.
-"""
+"""Compares stored runs across CPUs and over time, as an HTML page with Markdown, SVG and CSV."""
 
 import gc
 import sys
-from functools import partial
-from itertools import takewhile
+from argparse import Namespace
 from pathlib import Path
 
-from reports.command import run_command
+from reports.command import arguments, run_command
 
 PROGRAM = "tierbench compare"
 
 
-def _compare(everything: bool, paths: list[Path], out: Path) -> Path:
+def _compare(options: Namespace) -> Path:
     # Imported late: bad input is refused before the slow import of matplotlib and pandas.
     from reports.comparison.gather import gather
-    from reports.load import InputError
+    from reports.load import InputError, judged_runs
 
     gc.disable()  # the records live to the end, and searching them for cycles is slow
-    found = gather(paths, everything)
+    found = gather(options.runs, options.all, judged_runs(options.judged))
     for message in found.skipped:
         print(f"{PROGRAM}: skipped {message}", file=sys.stderr)
     if not found.runs and not found.imported:
@@ -28,17 +24,17 @@ def _compare(everything: bool, paths: list[Path], out: Path) -> Path:
 
     from reports.comparison.write import write_comparison
 
-    page = write_comparison(found, out, everything)
+    page = write_comparison(found, options.out, options.all)
     gc.freeze()  # nor need they be searched at the exit
     return page
 
 
 def main() -> int:
-    everything = "--all" in takewhile(lambda word: word != "--", sys.argv)
-    if everything:
-        sys.argv.remove("--all")  # the other arguments are those of `report`
-    takes = "a run's folder, or a folder of runs"
-    return run_command(PROGRAM, __doc__, takes, partial(_compare, everything))
+    parser = arguments(PROGRAM, __doc__, "a run's folder, or a folder of runs")
+    parser.add_argument(
+        "--all", action="store_true", help="unfold the page, and include the runs of self-check"
+    )
+    return run_command(parser, _compare)
 
 
 if __name__ == "__main__":

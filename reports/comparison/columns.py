@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 
 from reports import words
 from reports.comparison.gather import Source
-from reports.comparison.typed import arm_name, resolved_pair
 from reports.load import Claim, Run, grouped
 from reports.stored.run import Machine
 
-DISABLED = "TIERBENCH_DISABLE"
-DRIVER = re.compile(r"\+(clang|clang\+\+|gcc|g\+\+|default)[-\d.]*")
+# The compilers that tierbench knows by name. They add no flags.
+DRIVER = re.compile(r"(clang|clang\+\+|gcc|g\+\+|default)[-\d.]*")
 PLAIN_TIERS = {"scalar", "autovec"}  # they need have no compute roof
 
 # A run holds no host name, so machines that agree in all of these count as one.
@@ -59,20 +58,12 @@ class Column:
         return f"{self.code} {self.label}"
 
 
-def _disabled(run: Run) -> set[str]:
-    refused = {arm.tier for arm in run.info.arms.values() if DISABLED in arm.unavailable}
-    return refused | set(run.info.machine.disabled_tiers)
-
-
 def _roofed(run: Run) -> set[str]:
     return {roof.tier for roof in run.verdicts.roofs.compute} - PLAIN_TIERS
 
 
 def setups(sources: Sequence[Source]) -> dict[Source, Setup]:
-    """A tier was off if the run says so, or if it lacks the roof that it has in another run.
-
-    The second rule serves runs without `disabled_tiers`: every usable tier's roof is measured.
-    """
+    """A tier was off if the run says so, or if it lacks the roof that it has in another run."""
 
     def machine(source: Source) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
         host = source.run.info.machine
@@ -85,33 +76,31 @@ def setups(sources: Sequence[Source]) -> dict[Source, Setup]:
         for source in group:
             run = source.run
             unroofed = usable - _roofed(run) if run.verdicts.roofs.bandwidth else set()
-            found[source] = Setup(*description, tuple(sorted(_disabled(run) | unroofed)))
+            off = unroofed.union(run.info.machine.disabled_tiers)
+            found[source] = Setup(*description, tuple(sorted(off)))
     return found
 
 
 def build_compiler(run: Run) -> str:
-    """That of the run's own modules, not of the arms that name another."""
-    arms = [(arm_name(name), arm.compiler) for name, arm in run.info.arms.items() if arm.compiler]
-    own = [compiler for name, compiler in arms if not name.compiler and not name.outside]
-    counts = Counter(own or [compiler for _, compiler in arms])
+    """That of tierbench's own modules, not of the arms that were compiled apart from them."""
+    arms = [arm for arm in run.info.arms.values() if arm.compiler]
+    own = [arm for arm in arms if not (arm.id.compiler or arm.id.path or arm.own_engine)]
+    counts = Counter(arm.compiler for arm in own or arms)
     return counts.most_common(1)[0][0] if counts else ""
 
 
-def named_compiler(run: Run, claim: Claim) -> str:
+def named_compiler(claim: Claim) -> str:
     """The compiler that both arms name, if they do."""
-    pair = resolved_pair(claim)
-    if not pair.baseline.compiler or pair.baseline.compiler != pair.candidate.compiler:
+    name = claim.baseline.id.compiler
+    if not name or name != claim.candidate.id.compiler:
         return ""
-    names = (claim.verdict.baseline, claim.verdict.candidate)
-    built = (run.info.arms[name].compiler for name in names if name in run.info.arms)
-    name = pair.baseline.compiler
-    version = next(filter(None, built), "")
+    version = claim.baseline.compiler or claim.candidate.compiler
     # A scenario's own compiler may differ from another in its flags alone.
-    return version if version and DRIVER.fullmatch(name) else f"{version} {name}".strip()
+    return version if version and DRIVER.fullmatch(name) else f"{version} +{name}".strip()
 
 
 def _tiers_off(column: Column) -> list[str]:
-    by_user = {tier for source in column.sources for tier in _disabled(source.run)}
+    by_user = {tier for source in column.sources for tier in source.run.info.machine.disabled_tiers}
     disabled = [tier for tier in column.setup.tiers_off if tier in by_user]
     absent = [tier for tier in column.setup.tiers_off if tier not in by_user]
     by_system = column.sources[0].run.info.machine.disabled_features

@@ -1,16 +1,15 @@
 """What keeps two measurements of one claim from being like for like."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from reports import words
-from reports.comparison.typed import arm_name
-from reports.load import Claim, Run
+from reports.load import Claim
 from reports.stored.common import Workload
 from reports.stored.verdicts import Cell
 
-Kind = Literal["kernel", "tier", "path", "source", "compiler", "workload", "threshold"]
+Kind = Literal["kernel", "tier", "path", "source", "compiler", "flags", "workload", "threshold"]
 Facet = tuple[Kind, str, str]  # the kind, the subject, and its value
 Holder = TypeVar("Holder")
 
@@ -27,23 +26,23 @@ class Difference(Generic[Holder]):
     values: dict[str, list[Holder]]
 
 
-def arm_facets(run: Run, claim: Claim) -> Iterator[Facet]:
+def arm_facets(claim: Claim) -> Iterator[Facet]:
     """Sources and flags differ from tier to tier by design, so their subject is the variant."""
-    names = (claim.verdict.baseline, claim.verdict.candidate)
-    for side, name in zip(words.SIDES, names, strict=True):
-        variant = replace(arm_name(name), compiler="")
-        yield "kernel", f"{side}'s kernel", variant.kernel
-        yield "tier", f"{side}'s tier", variant.tier
-        if arm := run.info.arms.get(name):
-            yield "source", f"source of {variant}", arm.source_hash
-            yield "source", f"{side}'s build", arm.build
-            yield "compiler", f"{side}'s compiler", arm.compiler
-            yield "compiler", f"flags of {variant}", arm.flags
+    for side, arm in zip(words.SIDES, (claim.baseline, claim.candidate), strict=True):
+        variant = arm.id.without_compiler
+        yield "kernel", f"{side}'s kernel", str(arm.id.kernel_alone)
+        yield "tier", f"{side}'s tier", arm.id.tier
+        yield "source", f"source of {variant}", arm.source_hash
+        yield "source", f"{side}'s build", arm.build
+        yield "compiler", f"{side}'s compiler", arm.compiler
+        yield "flags", f"flags of {variant}", arm.flags
     yield "threshold", "minimum effect", words.percent(claim.scenario.minimum_effect, 1)
 
 
 def cell_facets(cell: Cell) -> Iterator[Facet]:
     for name, subject in WORKLOAD_WORDS.items():
+        if (cell.level, name) == ("model", "experts"):  # there it follows from the model too
+            continue
         value = getattr(cell.workload, name)
         if isinstance(value, bool):
             value = "yes" if value else "no"
@@ -72,7 +71,9 @@ def differences(
         for kind, subject, value in dict.fromkeys(facets):
             subjects.setdefault((kind, subject), {}).setdefault(value, []).append(holder)
     return [
-        Difference(kind, name, _only_unshared_flags(values) if name.startswith("flags") else values)
+        Difference("compiler", name, _only_unshared_flags(values))
+        if kind == "flags"
+        else Difference(kind, name, values)
         for (kind, name), values in subjects.items()
         if len(values) > 1
     ]

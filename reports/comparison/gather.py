@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reports.load import InputError, NewerSchemaError, Run, open_run
+from reports.load import InputError, Judged, NewerSchemaError, Run, open_run
 from reports.stored.common import Record
 from reports.stored.imported import ImportedFile
 
@@ -22,10 +22,6 @@ class Source:
 
     folder: str
     run: Run
-
-    @property
-    def is_self_check(self) -> bool:
-        return self.run.info.command.startswith("tierbench self-check")
 
 
 @dataclass
@@ -86,10 +82,11 @@ def _flag_retired_rivals(run: Run) -> None:
                 run.verdicts.cells[rival.cell].flags.append(RETIRED)
 
 
-def _add(folder: Path, found: Gathered) -> None:
+def _add(folder: Path, judged: Judged, found: Gathered) -> None:
     try:
-        run = open_run(folder)
-        _check_samples(folder / COMPRESSED_SAMPLES)
+        run = open_run(folder, judged)
+        if folder.resolve() not in judged:
+            _check_samples(folder / COMPRESSED_SAMPLES)
     except NewerSchemaError:
         raise
     except InputError as error:
@@ -103,7 +100,9 @@ def _add(folder: Path, found: Gathered) -> None:
     found.runs.append(Source(folder.resolve().name, run))
 
 
-def gather(paths: Iterable[Path], with_self_checks: bool = False) -> Gathered:
+def gather(
+    paths: Iterable[Path], with_self_checks: bool = False, judged: Judged | None = None
+) -> Gathered:
     """Each path is a run's folder, a file in one, or a folder with runs at any depth.
 
     Runs of self-check test the harness and no kernel, so they are left out if there are others.
@@ -121,8 +120,8 @@ def gather(paths: Iterable[Path], with_self_checks: bool = False) -> Gathered:
         for folder in under:
             folders.setdefault(folder.resolve(), folder)
     for folder in folders.values():
-        _add(folder, found)
-    others = [source for source in found.runs if not source.is_self_check]
+        _add(folder, judged or {}, found)
+    others = [source for source in found.runs if not source.run.info.self_check]
     if (others or found.imported) and not with_self_checks:
         found.self_checks, found.runs = len(found.runs) - len(others), others
     found.runs.sort(key=lambda source: source.run.info.started)

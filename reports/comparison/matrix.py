@@ -4,17 +4,30 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from reports.comparison import columns
 from reports.comparison.columns import Column, Setup
 from reports.comparison.differences import Difference, Facet, arm_facets, cell_facets, differences
 from reports.comparison.gather import RETIRED, Source
-from reports.comparison.typed import Pair, resolved_pair, typed_pairs
-from reports.load import Claim, grouped
+from reports.load import Claim, Pair, grouped
 from reports.stored.common import LEVELS, Level, Phase
 from reports.stored.verdicts import Cell
 
 DECIDED = ("win", "loss", "tie", "wrong")
+
+
+class Names(NamedTuple):
+    """A row's arms."""
+
+    baseline: str
+    candidate: str
+
+
+def _names(pair: Pair) -> Names:
+    """A compiler that built both arms belongs to the column, so the row leaves it out."""
+    shared = pair.baseline.compiler == pair.candidate.compiler
+    return Names(*(str(arm.without_compiler if shared else arm) for arm in pair))
 
 
 def cut_short(cell: Cell) -> bool:
@@ -29,7 +42,7 @@ class Entry:
     source: Source
     column: Column
     claim: Claim
-    typed: Pair
+    typed: Names
 
     @property
     def outcome(self) -> str:
@@ -38,7 +51,7 @@ class Entry:
         return RETIRED if outcome == "open" and stop and RETIRED in stop.flags else outcome
 
     def facets(self) -> Iterator[Facet]:
-        yield from arm_facets(self.source.run, self.claim)
+        yield from arm_facets(self.claim)
         for cell in self.claim.headlines.values():
             if cell.verdict != "not_run":
                 yield from cell_facets(cell)
@@ -73,7 +86,7 @@ def _circumstances(entry: Entry) -> list[tuple[str, ...]]:
 @dataclass(frozen=True, eq=False)
 class Row:
     number: int  # from 1
-    pair: Pair
+    pair: Names
     phase: Phase
     entries: list[Entry]  # oldest first
 
@@ -146,22 +159,21 @@ def _entries(setups: dict[Source, Setup], sources: Sequence[Source]) -> list[Ent
     entries = []
     for source in sources:
         run, setup = source.run, setups[source]
-        typed, usual = typed_pairs(run), columns.build_compiler(run)
+        usual = columns.build_compiler(run)
         for claim in run.claims:
-            compiler = columns.named_compiler(run, claim) or usual
+            compiler = columns.named_compiler(claim) or usual
             column = found.setdefault((setup, compiler), Column(setup, compiler))
             if column.sources[-1:] != [source]:
                 column.sources.append(source)
-            pair = typed[claim.number].without_shared_compiler()
-            entries.append(Entry(source, column, claim, pair))
+            entries.append(Entry(source, column, claim, _names(claim.typed)))
     return entries
 
 
 def _rows(entries: list[Entry]) -> list[Row]:
     """Claims typed alike share a row. So do those that resolved to the same arms in every run."""
-    pairs: dict[Entry, Pair] = {}
+    pairs: dict[Entry, Names] = {}
     for (typed, _), group in grouped(entries, lambda e: (e.typed, e.claim.verdict.phase)).items():
-        resolved = {resolved_pair(entry.claim).without_shared_compiler() for entry in group}
+        resolved = {_names(entry.claim.resolved) for entry in group}
         pairs |= dict.fromkeys(group, resolved.pop() if len(resolved) == 1 else typed)
     # A scenario may put one pair to several workloads. Each such claim has a row of its own.
     repeats = grouped(

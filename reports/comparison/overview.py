@@ -191,13 +191,11 @@ def outcomes(row: Row) -> str:
 
 def footnotes(row: Row, entry: Entry) -> list[str]:
     """What a cell of the matrix must admit."""
-    verdict = entry.claim.verdict
     if not entry.claim.ran:
-        return [verdict.why or ""]
+        return [entry.claim.verdict.why or ""]
     found = []
     if any(difference.kind in ("kernel", "tier") for difference in row.differences):
-        arms = (name.partition("/")[2] or name for name in (verdict.candidate, verdict.baseline))
-        found.append(f"as {' vs '.join(arms)}")
+        found.append(f"as {words.arms_of_one_format(entry.claim)}")
     others = row.by_column[entry.column]
     if len(others) > 1:
         disagree = ", which disagree" if flipped_levels(others) else ""

@@ -100,7 +100,7 @@ def _regression(then: Source, now: Source, measured: dict[Source, Measured]) -> 
             other = _counterpart(entry, measured[then][row])
             if not (entry.claim.ran or other.claim.ran):
                 continue
-            in_arms = changes(arm_facets(then.run, other.claim), arm_facets(now.run, entry.claim))
+            in_arms = changes(arm_facets(other.claim), arm_facets(entry.claim))
             steps += _steps(row, other, entry, in_arms)
             found += in_arms
     steps.sort(key=lambda s: (not s.changed, not s.apart, -max(s.drift, 1 / s.drift)))

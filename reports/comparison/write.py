@@ -34,10 +34,9 @@ def _claims(matrix: Matrix) -> Iterator[Line]:
             line = _origin(row, entry) | compared | sheets.claim_row(entry.claim)
             if entry.outcome == RETIRED:
                 line |= {"outcome": RETIRED, "why": "the baseline retired as clearly slower"}
-            for side in SIDES:
-                arm = entry.source.run.info.arms.get(str(line[side]))
-                line[f"{side}_compiler"] = arm and arm.compiler
-                line[f"{side}_source"] = arm and arm.source_hash
+            for side, arm in zip(SIDES, (entry.claim.baseline, entry.claim.candidate), strict=True):
+                line[f"{side}_compiler"] = arm.compiler
+                line[f"{side}_source"] = arm.source_hash
             yield line
 
 

@@ -9,7 +9,7 @@ COLUMNS = ["Arm", "Tier", "Layout; activations", "Built with", "Source"]
 
 
 def _row(name: str, arm: Arm) -> list[str]:
-    tier = f"{arm.tier} (the highest traced)" if arm.build and arm.tier else arm.tier
+    tier = f"{arm.tier} (the highest traced)" if arm.own_engine and arm.tier else arm.tier
     built = "; ".join(filter(None, [arm.build, f"{arm.compiler} {arm.flags}".strip()]))
     texts = [name, tier, f"{arm.layout}; {arm.activations}", built, arm.source_hash]
     return [text or words.ABSENT for text in texts]
@@ -40,18 +40,18 @@ def _paths(run: Run) -> dict[str, str]:
 
 def arms(run: Run) -> Section:
     everyone, paths = run.info.arms, _paths(run)
-    builds = [
+    engines = [
         [*_row(name, arm), _proofs(run, arm), paths.get(name, words.ABSENT)]
         for name, arm in everyone.items()
-        if arm.build
+        if arm.own_engine
     ]
-    kernels = [_row(name, arm) for name, arm in everyone.items() if not arm.build]
+    kernels = [_row(name, arm) for name, arm in everyone.items() if not arm.own_engine]
     return Section(
         "arms",
         "Arms",
         "",
         tables=[
-            Table([*COLUMNS, "Proofs", "Paths taken"], builds, title="ggml builds"),
+            Table([*COLUMNS, "Proofs", "Paths taken"], engines, title="With their own engine"),
             Table(COLUMNS, kernels, fold=words.counted(len(kernels), "variant")),
         ],
     )

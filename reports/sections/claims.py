@@ -57,13 +57,10 @@ def not_run(run: Run) -> Section:
     return Section("not-run", "Not run", "What this run could not measure, by reason.", [], tables)
 
 
-def _single_level_chart(cells: list[Cell]) -> Chart:
+def _single_level_chart(run: Run, cells: list[Cell]) -> Chart:
     """The cells are of one level, format and phase."""
     first = cells[0]
-    lines = [
-        (f"#{c.claim + 1} {c.candidate} vs {c.baseline}".replace(f" {c.format}/", " "), c)
-        for c in cells
-    ]
+    lines = [(f"#{c.claim + 1} {words.arms_of_one_format(run.claims[c.claim])}", c) for c in cells]
     title = f"{first.format}, {first.phase}"
     return Chart(title, f"at {first.level} only", ratios_svg(lines), note=_caveats(cells))
 
@@ -81,7 +78,7 @@ def survival(run: Run) -> Section:
         "Each claim's ratio and 95% interval from level to level, on a log scale. "
         "An interval inside the grey band is a tie.",
         [survival_chart(claim) for claim in timed if len(claim.headlines) > 1]
-        + [_single_level_chart(batch) for batch in batches],
+        + [_single_level_chart(run, batch) for batch in batches],
     )
 
 

@@ -34,13 +34,14 @@ class Published(BaseModel):
     cpu: str = ""
     compiler: str = ""
 
-    def is_about(self, baseline: str, candidate: str, phase: str) -> bool:
-        baseline, candidate = (arm.partition("+")[0] for arm in (baseline, candidate))
+    def is_about(self, claim: Claim) -> bool:
+        if claim.verdict.phase != self.phase:
+            return False
+        baseline, candidate = (str(arm.without_compiler) for arm in claim.resolved)
         return (
-            phase == self.phase
-            and fnmatchcase(baseline, self.baseline)
+            fnmatchcase(baseline, self.baseline)
             and any(fnmatchcase(candidate, pattern) for pattern in self.candidate)
-            and (not self.same_tier or baseline.partition("@")[2] == candidate.partition("@")[2])
+            and (not self.same_tier or claim.baseline.tier == claim.candidate.tier)
         )
 
 
@@ -84,7 +85,8 @@ def published(claims: Sequence[tuple[str, Claim]]) -> Section:
         claims, lambda c: (c[1].verdict.baseline, c[1].verdict.candidate, c[1].verdict.phase)
     )
     for (baseline, candidate, phase), group in pairs.items():
-        figures = (f for f in published_figures() if f.is_about(baseline, candidate, phase))
+        _, claim = group[0]
+        figures = (figure for figure in published_figures() if figure.is_about(claim))
         for level, about in grouped(figures, lambda figure: figure.level).items():
             cells = [(name, c.headlines[level]) for name, c in group if level in c.headlines]
             if cells:

@@ -54,7 +54,7 @@ def ladders(run: Run) -> Section:
     def rung(name: str) -> tuple[bool, int, int, str]:
         arm = arms[name]
         return (
-            bool(arm.build),
+            arm.own_engine,
             tiers.index(arm.tier) if arm.tier in tiers else -1,
             len(arm.features),
             name,
@@ -74,8 +74,8 @@ def ladders(run: Run) -> Section:
             subtitle = f"{first.level}: {words.workload(first)}"
             charts.append(Chart(f"{first.format}, {first.phase}", subtitle, svg))
     lead = "The arms of one format in one cell, from tier to tier."
-    if any(arm.build for arm in arms.values()):
-        lead += " ggml builds come last: their tier is only the highest that the trace saw."
+    if any(arm.own_engine for arm in arms.values()):
+        lead += " Those with their own engine come last: their tier is the highest that was traced."
     return Section("ladder", "ISA ladder", lead, charts)
 
 

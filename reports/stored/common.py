@@ -1,16 +1,26 @@
 """The records that more than one of a run's files hold."""
 
 import re
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    WithJsonSchema,
+)
 
-SCHEMA_VERSION = 1
+# Of a measured run. The schemas describe the version that the harness writes.
+SchemaVersion = Annotated[Literal[1, 2], WithJsonSchema({"const": 2, "type": "integer"})]
 
 Level = Literal["kernel", "gemm", "model"]
 Phase = Literal["decode", "prefill"]
 Regime = Literal["l1", "l2", "l3", "dram"]
 Placement = Literal["spread", "siblings", "fast-cores", "slow-cores"]
+Routing = Literal["uniform", "zipf", "replay"]
 Verdict = Literal["wrong", "not_run", "win", "loss", "tie", "inconclusive"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -24,15 +34,28 @@ def _one_line(text: str) -> str:
 
 Text = Annotated[str, AfterValidator(_one_line)]
 
+# A field that the harness always writes, so the schemas require it. The reader has a default for
+# it, because without the program it also opens files that were stored before the field existed.
+_ALWAYS = object()
+Value = TypeVar("Value")
+Always = Annotated[Value, _ALWAYS]
+
+
+def _tighten(schema: dict[str, Any], record: type[BaseModel]) -> None:
+    """The reader skips fields that it does not know.
+
+    The schemas refuse them, so that the tests notice a field that is written and not documented.
+    """
+    schema["additionalProperties"] = False
+    for name, field in record.model_fields.items():
+        if _ALWAYS in field.metadata:
+            schema["required"].append(name)
+            schema["properties"][name].pop("default", None)
+
 
 class Record(BaseModel):
-    # The reader skips fields that it does not know. The schemas refuse them, so that the tests
-    # notice a field that the harness writes and the docs lack.
     model_config = ConfigDict(
-        strict=True,
-        allow_inf_nan=False,
-        defer_build=True,
-        json_schema_extra={"additionalProperties": False},
+        strict=True, allow_inf_nan=False, defer_build=True, json_schema_extra=_tighten
     )
 
 
@@ -56,7 +79,7 @@ class Workload(Record):
     whole_rows: int = 0
     experts: int = 1
     experts_used: int = 1
-    routing: Literal["uniform", "zipf", "replay"] = "uniform"
+    routing: Routing = "uniform"
     model: Text = ""
     synthetic: bool = True
     layers: int = 0

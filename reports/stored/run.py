@@ -2,9 +2,23 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from reports.stored.common import Level, Phase, Record, Roofs, Target, Text, Verdict, Workload
+from reports.stored.arm_id import NO_ID, ArmId
+from reports.stored.common import (
+    Always,
+    Level,
+    Phase,
+    Placement,
+    Record,
+    Regime,
+    Roofs,
+    Routing,
+    SchemaVersion,
+    Target,
+    Text,
+    Verdict,
+)
 
 
 class CoreClass(Record):
@@ -32,7 +46,7 @@ class Machine(Record):
     microarchitecture: Text
     features: list[Text]
     disabled_features: list[Text]
-    disabled_tiers: list[Text] = Field(default_factory=list)
+    disabled_tiers: Always[list[Text]] = Field(default_factory=list)
     hypervisor: Text
     core_classes: list[CoreClass]
     cores: int
@@ -59,10 +73,11 @@ class Scenario(Record):
     text: str
     minimum_effect: NonNegativeFloat
     gates: QualityGates
-    events: list[Text] = Field(default_factory=list)
+    events: Always[list[Text]] = Field(default_factory=list)
 
 
 class Arm(Record):
+    id: Always[ArmId] = NO_ID
     variant: Text
     tier: Text
     features: list[Text]
@@ -76,8 +91,9 @@ class Arm(Record):
     flags: Text
     source_hash: Text
     unavailable: Text
-    build: Text = ""
-    matrix_variant: Text = ""
+    build: Always[Text] = ""
+    matrix_variant: Always[Text] = ""
+    own_engine: Always[bool] = False
 
 
 class Parity(Record):
@@ -114,6 +130,7 @@ class Proof(Record):
     how: Literal["native", "emulated"]
     failure: Text
     reason: Text
+    requantizes: Always[bool] = False
     parity: Parity
     trace: Trace
     code: CodeFingerprints | None = None
@@ -130,9 +147,50 @@ class QualitySetting(Record):
     reference: Text
 
 
+class PlannedWorkload(Record):
+    phase: Phase
+    format: Text
+    regime: Regime
+    threads: PositiveInt
+    placement: Placement
+    tokens: int
+
+
+class KernelWorkload(PlannedWorkload):
+    level: Literal["kernel"]
+    k: int
+    rows: int
+
+
+class GemmWorkload(PlannedWorkload):
+    level: Literal["gemm"]
+    k: int
+    rows: int
+    whole_rows: int
+    experts: int
+    experts_used: int
+    routing: Routing
+    model: Text
+    synthetic: bool
+    layers: int
+
+
+class ModelWorkload(PlannedWorkload):
+    level: Literal["model"]
+    model: Text
+    synthetic: bool
+    experts: int
+    layers: int
+    whole_layers: int
+    depth: int
+    all_logits: bool
+    expert_formats: dict[Text, float]
+    rest_format: Text
+
+
 class PlannedCell(Record):
     scenario: Text
-    workload: Workload
+    workload: KernelWorkload | GemmWorkload | ModelWorkload = Field(discriminator="level")
     arms: list[CellArm]
     seconds_per_arm: float
     time_limit: float
@@ -140,8 +198,8 @@ class PlannedCell(Record):
     estimated_seconds: float
     estimated_quality_seconds: float
     estimated_bytes: float
-    group: int = -1
-    passes: int = 0
+    group: Always[int] = -1
+    passes: Always[int] = 0
 
 
 class Comparison(Record):
@@ -159,6 +217,8 @@ class PlannedClaim(Record):
     phase: Phase
     expected: dict[Level, Verdict]
     comparisons: list[Comparison]
+    typed_baseline: Always[ArmId] = NO_ID
+    typed_candidate: Always[ArmId] = NO_ID
     target: Target | None = None
 
 
@@ -171,7 +231,7 @@ class Plan(Record):
 
 
 class RunFile(Record):
-    schema_version: Literal[1] = Field(alias="schema")
+    schema_version: SchemaVersion = Field(alias="schema")
     name: Text
     started: Text
     command: Text
@@ -179,11 +239,18 @@ class RunFile(Record):
     budget: Text
     seed: int
     complete: bool
+    self_check: Always[bool] = False
     machine: Machine
-    warnings: list[Text] = Field(default_factory=list)
-    likwid_group: Text = ""
+    warnings: Always[list[Text]] = Field(default_factory=list)
+    likwid_group: Always[Text] = ""
     scenarios: list[Scenario]
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]
     plan: Plan
     roofs: Roofs
+
+    def model_post_init(self, _context: object, /) -> None:
+        """An arm that is stored without the fields of its id has its whole text as its name."""
+        for text, arm in self.arms.items():
+            if arm.id == NO_ID:
+                arm.id = NO_ID.replace(kernel=text)

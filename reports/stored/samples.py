@@ -10,7 +10,7 @@ from reports.stored.common import ArmQuality, Divergence, LikwidFigures, Perplex
 class Work(Record):
     macs: float
     bytes: float
-    plain_bytes: float = 0
+    plain_bytes: float
 
 
 class ArmSamples(Record):
@@ -22,7 +22,7 @@ class ArmSamples(Record):
     counter_times: dict[str, tuple[float, float]] = Field(default_factory=dict)
     disturbed: dict[str, list[int]] = Field(default_factory=dict)
     path: str = ""
-    check_ms: float = 0
+    check_ms: float
     unchecked: list[str] = Field(default_factory=list)
 
 
@@ -33,7 +33,7 @@ class VisitLine(Record):
     seconds: float
     arms: list[ArmSamples]
     experts_by_tokens: list[tuple[int, float]]
-    dram_gb_s: float = 0
+    dram_gb_s: float
 
 
 class RoofsLine(Record):
@@ -56,7 +56,7 @@ class Quality(Record):
     reference_perplexity: Perplexity
     arms: list[ArmQuality | None]
     pairs: list[PairQuality]
-    floor_kl: float = 0
+    floor_kl: float
 
 
 class QualityLine(Record):

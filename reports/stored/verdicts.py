@@ -14,6 +14,7 @@ from reports.stored.common import (
     Record,
     Regime,
     Roofs,
+    SchemaVersion,
     Target,
     Text,
     Verdict,
@@ -180,7 +181,7 @@ class CoverageNote(Record):
 
 
 class VerdictsFile(Record):
-    schema_version: Literal[1] = Field(alias="schema")
+    schema_version: SchemaVersion = Field(alias="schema")
     complete: bool
     roofs: Roofs
     cells: list[Cell]
