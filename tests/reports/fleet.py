@@ -1,48 +1,62 @@
-"""Copies real runs under machines that do not exist, with their ratios scaled at random.
+"""Copies real runs under machines that do not exist, with their times scaled at random.
 
 `python tests/reports/fleet.py FOLDER [COUNT [RUN...]]` writes 200 such runs, or COUNT, for timing
 `compare`. No figure in them was measured.
 """
 
+import gzip
 import json
 import random
 import shutil
 import sys
+import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from invented_records import Json
+from judging import edit, judge, write_samples
 
 ARCHIVE = Path(__file__).resolve().parents[2] / "results"
+SCALINGS = 7  # of one run; each is judged once, and then copied
 
 
 def archived_runs() -> list[Path]:
     return sorted(path.parent for path in ARCHIVE.glob("**/verdicts.json"))
 
 
-def _scale(cell: Json, factor: float) -> None:
-    cell["ratio"] *= factor
-    low, high = cell["interval"] = [bound * factor for bound in cell["interval"]]
-    cell["verdict"] = "win" if low > 1.03 else "loss" if high < 0.97 else "tie"
-    cell["candidate_result"]["gmac_s"] *= factor
+def _scaled(original: Path, copy: Path, chance: random.Random) -> Path:
+    """Each arm gets a factor in each cell. A control gets that of the arm that it repeats."""
+    copy.mkdir()
+    shutil.copy(original / "run.json", copy)
+    cells = json.loads((copy / "run.json").read_bytes())["plan"]["cells"]
+    lines = gzip.decompress((original / "samples.jsonl.gz").read_bytes()).splitlines()
+    records = [json.loads(line) for line in lines]
+    factors = defaultdict(lambda: chance.uniform(0.85, 1.15))
+    for visit in (record for record in records if record["kind"] == "visit"):
+        for arm, samples in zip(cells[visit["cell"]]["arms"], visit["arms"], strict=True):
+            samples["ns"] = [ns * factors[visit["cell"], arm["id"]] for ns in samples["ns"]]
+    write_samples(copy, records)
+    return judge(copy)
+
+
+def _move_to_machine(run: Path, cpu: str) -> None:
+    machine = {"cpu": cpu, "microarchitecture": "Fiction"}
+    edit(run / "run.json", lambda info: info["machine"].update(machine))
 
 
 def write_fleet(folder: Path, runs: Sequence[Path], count: int = 200) -> Path:
     """Every second machine makes its run twice."""
     chance = random.Random(1)
-    for index in range(count):
-        machine = index * 2 // 3
-        original = runs[machine % len(runs)]
-        copy = folder / f"invented-{machine:03}" / f"{index:03}-{original.name}"
-        shutil.copytree(original, copy, dirs_exist_ok=True)
-        info = json.loads((copy / "run.json").read_text())
-        info["machine"].update(cpu=f"Invented {machine:03}", microarchitecture="Fiction")
-        (copy / "run.json").write_text(json.dumps(info))
-        verdicts = json.loads((copy / "verdicts.json").read_text())
-        for cell in verdicts["cells"]:
-            if cell["interval"]:
-                _scale(cell, chance.uniform(0.8, 1.2))
-        (copy / "verdicts.json").write_text(json.dumps(verdicts))
+    with tempfile.TemporaryDirectory() as scratch:
+        for index in range(count):
+            machine = index * 2 // 3
+            original = runs[machine % len(runs)]
+            scaled = Path(scratch, f"{machine % len(runs)}-{index % SCALINGS}")
+            if not scaled.exists():
+                _scaled(original, scaled, chance)
+            copy = folder / f"invented-{machine:03}" / f"{index:03}-{original.name}"
+            shutil.copytree(scaled, copy, dirs_exist_ok=True)
+            _move_to_machine(copy, f"Invented {machine:03}")
     return folder
 
 

@@ -1,28 +1,34 @@
 """Writes runs of a machine that does not exist. No figure here was measured.
 
+Only the plan and the times are invented. The built program judges them.
 `python tests/reports/invented.py FOLDER` writes a small run and a study, to look at.
 """
 
-import gzip
+import copy
 import json
+import math
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from invented_records import (
     MACHINE,
+    NO_QUALITY_CHECK,
     ROOFS,
-    SAMPLES,
     Json,
+    arm,
     arm_info,
-    label,
+    arm_samples,
+    baseline_gmac_s,
     proof,
     quality,
-    result,
     workload,
 )
+from judging import judge, write_samples
+
+from reports.stored.arm_id import ArmId
 
 LEVELS = ("kernel", "gemm", "model")
 SWEEPS = {
@@ -32,35 +38,56 @@ SWEEPS = {
     "depth": ("model", [2048, 8192]),
     "routing": ("gemm", ["zipf"]),
 }
+# The candidate's speed in each pass, over its usual one. It makes intervals of ±1.5%.
+NOISE = [math.exp(0.0076 * step) for step in (-2, -1, 0, 1, 2)]
 
 
 @dataclass
 class Story:
-    """A claim with its ratio at each level, or with none and the verdict that took their place."""
+    """A claim, and how much faster its candidate is at each level.
 
-    baseline: str
-    candidate: str
+    A candidate without ratios fails its proof, or else this CPU cannot run it.
+    """
+
+    baseline: ArmId
+    candidate: ArmId
     phase: str
     ratios: tuple[float, ...] = ()
-    verdict: str = "not_run"
-    reason: str = "this CPU lacks avx512f; correct under emulation"
     axes: tuple[str, ...] = ()
-    claim: Json = field(default_factory=dict)
     scenario: str = "quick"
+    typed: tuple[ArmId, ArmId] | None = None  # the baseline and the candidate, if not as resolved
+    others: dict[ArmId, float] = field(default_factory=dict)  # more arms in its cells, with ratios
+    gemm_bandwidth: float = 0.3  # the baseline's share of that roof
+    checked: bool = False  # whether its outputs were
+    # The rest describes the candidate.
+    failure: str = ""  # of its proof
+    highest_isa: str = "avx2"
+    packed_size: float = 1
+    path: str = ""  # from `gemm` up
 
+
+Q1_DOT, Q1_LUT = arm("q1_0", "dot", "avx2"), arm("q1_0", "lut", "avx2")
+Q8_DOT, Q8_R4 = arm("q8_0", "dot", "avx2"), arm("q8_0", "r4", "avx2")
 
 SMALL = [
-    Story("q1_0/dot@avx2", "q1_0/lut@avx2", "prefill", (4.1, 3.8, 2.9), axes=("tokens",)),
-    Story("q8_0/dot@avx2", "q8_0/r4@avx2", "decode", (1.31, 1.01, 1.0), axes=("regime",)),
+    Story(Q1_DOT, Q1_LUT, "prefill", (4.1, 3.8, 2.9), ("tokens",)),
+    Story(Q8_DOT, Q8_R4, "decode", (1.31, 1.01, 1.0), ("regime",), gemm_bandwidth=0.92),
 ]
 VARIED = [
     *SMALL,
-    Story("q8_0/ref@scalar", "q8_0/dot@avx2", "decode", (9, 4, 3), axes=("threads", "depth")),
-    Story("q8_0/r4@avx2", "q8_0/r4@avxvnni", "prefill", (1.2, 1.028, 1.1), axes=("routing",)),
-    Story("q8_0/r4@avx2", "q8_0/r4@avx512vnni", "prefill"),
-    Story("q1_0/dot@avx2", "q1_0/lut@avx2", "decode", (0.6, 0.7, 0.8)),
-    Story("q1_0/dot@avx2", "q1_0/mask@avx2", "decode", verdict="wrong", reason="parity failed"),
-    Story("q1_0/ref@scalar", "q1_0/dot@ssse3", "decode", (3,), claim={"dominated_by": "q1_0/x"}),
+    Story(arm("q8_0", "ref", "scalar"), Q8_DOT, "decode", (4.5, 3, 2.4), ("threads", "depth")),
+    Story(Q8_R4, arm("q8_0", "r4", "avxvnni"), "prefill", (1.2, 1.028, 1.1), ("routing",)),
+    Story(Q8_R4, arm("q8_0", "r4", "avx512vnni"), "prefill"),
+    Story(Q1_DOT, Q1_LUT, "decode", (0.6, 0.7, 0.8)),
+    Story(Q1_DOT, arm("q1_0", "mask", "avx2"), "decode", failure="parity failed"),
+    Story(
+        arm("q1_0", "ref", "scalar"),
+        arm("q1_0", "dot", "ssse3"),
+        "decode",
+        (1.5,),
+        others={arm("q1_0", "x", "ssse3"): 2},
+    ),
+    Story(arm("q4_k", "dot", "avx2"), arm("q4_k", "r4", "avx2"), "prefill", (1.0, 1.2, 1.2)),
 ]
 
 
@@ -72,7 +99,7 @@ def study() -> list[Story]:
         for kernel in ("dot", "dot2", "dot4-q8ks"):
             for tier in ("avxvnni", "avxvnniint8", "avx512bw", "avx512vnni256", "avx512vnni"):
                 for phase in ("decode", "prefill"):
-                    arms = f"{form}/{kernel}@avx2", f"{form}/{kernel}@{tier}"
+                    arms = arm(form, kernel, "avx2"), arm(form, kernel, tier)
                     story = Story(*arms, phase, scenario="moe-int8")
                     if tier == "avxvnni":
                         gain = chance.uniform(-0.1, 0.6)
@@ -82,82 +109,103 @@ def study() -> list[Story]:
     return stories
 
 
-def _verdict(ratio: float) -> str:
-    if 1.02 < ratio < 1.03:
-        return "inconclusive"
-    return "win" if ratio >= 1.03 else "loss" if ratio < 0.97 else "tie"
-
-
-def _cell(story: Story, index: int, load: Json, axis: str, ratio: float | None) -> Json:
-    cell = {key: load[key] for key in ("level", "phase", "format", "regime", "threads", "tokens")}
-    cell |= {"scenario": story.scenario, "claim": index, "workload": load, "label": label(load)}
-    cell |= {"baseline": story.baseline, "candidate": story.candidate, "axis": axis, "flags": []}
-    if ratio is None:
-        cell |= {"verdict": story.verdict, "reason": story.reason, "passes": 0}
-        return cell | {"ratio": None, "interval": None, "roof_fraction": None}
-    candidate = result(story.candidate, load, ratio)
-    cell |= {"verdict": _verdict(ratio), "reason": "", "passes": 5, "ratio": ratio}
-    cell |= {
-        "interval": [ratio / 1.015, ratio * 1.015],
-        "roof_fraction": candidate["roof_fraction"],
-    }
-    cell |= {"baseline_result": result(story.baseline, load, 1), "candidate_result": candidate}
-    if not axis and index >= 0:
-        cell |= {"expected": "win", "confirmed": cell["verdict"] == "win"}
-        if load["level"] == "model":
-            cell |= {"replaced_share": 0.81, "plain_share": 0.0, "other_share": 0.19}
-            cell |= {"predicted_ratio": ratio**1.1, "quality": quality()}
-    return cell
-
-
-def _cells(story: Story, index: int) -> list[Json]:
-    form = story.baseline.split("/")[0]
+def _workloads(story: Story) -> Iterator[tuple[Json, str, float | None]]:
+    """Each with its axis and its ratio."""
     ratios = dict(zip(LEVELS, story.ratios or [None] * 3, strict=False))
-    cells = [_cell(story, index, workload(at, story.phase, form), "", ratios[at]) for at in ratios]
+    for level, ratio in ratios.items():
+        yield workload(level, story.phase, story.baseline.format), "", ratio
     for axis in story.axes:
         level, values = SWEEPS[axis]
         for step, value in enumerate(values):
-            load = workload(level, story.phase, form) | {axis: value}
-            cells.append(_cell(story, index, load, axis, (ratios[level] or 1) ** (step / 4 - 0.2)))
-    return cells
+            load = workload(level, story.phase, story.baseline.format) | {axis: value}
+            yield load, axis, (ratios[level] or 1) ** (step / 4 - 0.2)
 
 
-def _claim(story: Story, cells: list[Json]) -> Json:
-    verdicts = [cell["verdict"] for cell in cells if not cell["axis"]]
-    wins = next((at for at, verdict in enumerate(verdicts) if verdict != "win"), len(verdicts))
-    stop = "win" if verdicts[-1] == "win" else verdicts[wins]
-    outcome = {"win": "survives", "not_run": "not_run", "inconclusive": "open"}.get(
-        stop, "negative"
-    )
-    if stop == "win" and wins < len(verdicts):
-        outcome = "open"
-    faded = "both arms stream at 93% of the DRAM roof (18.9 GB/s)" if story.ratios else story.reason
-    claim = {key: cells[0][key] for key in ("scenario", "baseline", "candidate", "format", "phase")}
-    claim |= {"outcome": outcome, "negative": outcome == "negative", "dominated_by": ""}
-    claim |= {"survives_to": ("none", *LEVELS)[wins], "why": None if stop == "win" else faded}
-    return claim | {"surprise": stop == "win" and wins < len(verdicts)} | story.claim
+def _visits(story: Story, cell: int, load: Json, ratio: float) -> Iterator[Json]:
+    speed = baseline_gmac_s(load, story.gemm_bandwidth if load["level"] == "gemm" else 0.3)
+    path = "" if load["level"] == "kernel" else story.path
+    for index, noise in enumerate(NOISE):
+        arms = [
+            arm_samples(story.baseline, load, speed, 1, ""),
+            arm_samples(story.candidate, load, speed * ratio * noise, story.packed_size, path),
+            *(arm_samples(name, load, speed * gain, 1, "") for name, gain in story.others.items()),
+        ]
+        arms = [each | {"check_ms": int(story.checked)} for each in arms]
+        visit = {"kind": "visit", "pass": index, "cell": cell, "seconds": 1, "arms": arms}
+        yield visit | {"experts_by_tokens": [], "dram_gb_s": 0}
 
 
-def _controls(story: Story, noisy: bool) -> list[Json]:
-    twin = Story(story.baseline, story.baseline, story.phase, scenario=story.scenario)
-    cells = []
-    for level in LEVELS:
-        ratio = 1.06 if noisy and level == "model" else 1.002
-        cell = _cell(twin, -1, workload(level, story.phase, "q8_0"), "", ratio)
-        cells.append(cell | {"error": ratio * 1.015 - 1, "flags": ["noisy"] * (ratio > 1.03)})
-    return cells
+@dataclass
+class _Campaign:
+    """The plan's cells and the samples. No two claims share a cell."""
+
+    cells: list[Json] = field(default_factory=list)
+    records: list[Json] = field(default_factory=list)
+
+    def comparison(self, story: Story, load: Json, axis: str, ratio: float | None) -> Json:
+        """Adds a cell, and times it if there is a ratio."""
+        index = len(self.cells)
+        cell = {"scenario": story.scenario, "workload": load, "arms": [], "group": -1, "passes": 0}
+        cell |= {"seconds_per_arm": 1, "time_limit": 60, "quality": NO_QUALITY_CHECK}
+        cell |= {"estimated_seconds": 1, "estimated_quality_seconds": 0, "estimated_bytes": 1}
+        self.cells.append(cell)
+        found = {"cell": index, "axis": axis}
+        if ratio is None:
+            return found | {"baseline": -1, "candidate": -1, "skipped": ""}
+        names = [story.baseline, story.candidate, *story.others]
+        cell["arms"] = [{"id": str(name), "seat": "own"} for name in names]
+        self.records += _visits(story, index, load, ratio)
+        if story.candidate == story.baseline:
+            cell["arms"][1]["seat"] = "control"
+        elif load["level"] == "model" and not axis:
+            cell["quality"] = NO_QUALITY_CHECK | {"tokens": 64}
+            record = {"kind": "quality", "cell": index, "reason": ""}
+            self.records.append(record | {"quality": quality(len(names))})
+        return found | {"baseline": 0, "candidate": 1, "skipped": ""}
+
+    def claim(self, story: Story) -> Json:
+        comparisons = [self.comparison(story, *each) for each in _workloads(story)]
+        return _planned(story, comparisons, dict.fromkeys(LEVELS[: len(story.ratios)], "win"))
+
+    def control(self, story: Story, level: str, ratio: float) -> Json:
+        twice = Story(story.baseline, story.baseline, story.phase, scenario=story.scenario)
+        load = workload(level, story.phase, story.baseline.format)
+        return _planned(twice, [self.comparison(twice, load, "", ratio)], {})
 
 
-def _run(stories: list[Story], name: str, complete: bool) -> Json:
-    arms = {arm: arm_info(arm) for s in stories for arm in (s.baseline, s.candidate)}
-    wrong = {s.candidate: s.reason for s in stories if s.verdict == "wrong"}
-    scenario = {
-        "description": "Do the tuned kernels beat the classic ones?",
-        "minimum_effect": 0.03,
-    }
-    scenario |= {"text": f'# ```\nname = "{name}"\n', "gates": {"max_kl_ratio": 10}}
+def _planned(story: Story, comparisons: list[Json], expected: Json) -> Json:
+    typed_baseline, typed_candidate = story.typed or (story.baseline, story.candidate)
     return {
-        "schema": 1,
+        "scenario": story.scenario,
+        "baseline": str(story.baseline),
+        "candidate": str(story.candidate),
+        "phase": story.phase,
+        "expected": expected,
+        "comparisons": comparisons,
+        "typed_baseline": typed_baseline.model_dump(),
+        "typed_candidate": typed_candidate.model_dump(),
+    }
+
+
+def _arms_and_proofs(stories: list[Story]) -> Json:
+    as_candidate = {story.candidate: story for story in stories}
+    arms, proofs = {}, {}
+    for story in stories:
+        for name in (story.baseline, story.candidate, *story.others):
+            own = as_candidate.get(name) or Story(name, name, story.phase, (1,))
+            native = bool(own.ratios or own.failure)
+            info = arms[str(name)] = arm_info(name, native)
+            for variant in filter(None, (info["variant"], info["matrix_variant"])):
+                proofs[variant] = proof(variant, native, own.failure, own.highest_isa)
+    return {"arms": arms, "proofs": proofs}
+
+
+def _run(stories: list[Story], name: str, complete: bool, plan: Json) -> Json:
+    scenario = {"description": "Do the tuned kernels beat the classic ones?", "events": []}
+    scenario |= {"text": f'# ```\nname = "{name}"\n', "minimum_effect": 0.03}
+    scenario |= {"gates": {"max_kl_ratio": 10}}
+    return {
+        "schema": 2,
         "name": name,
         "started": "2030-01-02T03:04:05Z",
         "command": f"tierbench run {name}",
@@ -165,44 +213,42 @@ def _run(stories: list[Story], name: str, complete: bool) -> Json:
         "budget": "quick",
         "seed": 7,
         "complete": complete,
-        "machine": MACHINE,
+        "self_check": False,
+        "machine": copy.deepcopy(MACHINE),
+        "warnings": [],
+        "likwid_group": "",
         "roofs": ROOFS,
         "scenarios": [{"name": n, **scenario} for n in dict.fromkeys(s.scenario for s in stories)],
-        "arms": arms,
-        "proofs": {arm: proof(arm, wrong.get(arm, "")) for arm in arms},
-        "plan": {"passes": 5, "dram_bytes": 1 << 28, "cells": [], "claims": [], "controls": []},
+        **_arms_and_proofs(stories),
+        "plan": {"passes": len(NOISE), "dram_bytes": 1 << 28, **plan},
     }
 
 
 def write_run(
-    folder: Path, stories: list[Story], name: str = "quick", troubled: bool = False
+    folder: Path,
+    stories: list[Story],
+    name: str = "quick",
+    troubled: bool = False,
+    change: Callable[[Json], object] = lambda info: None,
 ) -> Path:
-    """A troubled run is unfinished, and its model level is noisy."""
-    cells = [_cells(story, index) for index, story in enumerate(stories)]
-    verdicts = {
-        "schema": 1,
-        "complete": not troubled,
-        "roofs": ROOFS,
-        "cells": [cell for group in cells for cell in group],
-        "controls": _controls(stories[0], troubled) if stories else [],
-        "claims": list(map(_claim, stories, cells)),
-    }
+    """A troubled run is unfinished, and its model level is noisy.
+
+    `change` is applied to the content of run.json before the run is judged.
+    """
+    campaign = _Campaign(records=[{"kind": "roofs", "pass": 0, "roofs": ROOFS}])
+    claims = [campaign.claim(story) for story in stories]
+    controls = [
+        campaign.control(story, level, 1.06 if troubled and level == "model" else 1.002)
+        for story in stories[:1]
+        for level in LEVELS
+    ]
+    plan = {"cells": campaign.cells, "claims": claims, "controls": controls}
+    info = _run(stories, name, not troubled, plan)
+    change(info)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "run.json").write_text(json.dumps(_run(stories, name, not troubled)))
-    (folder / "verdicts.json").write_text(json.dumps(verdicts))
-    lines = "".join(json.dumps(sample) + "\n" for sample in SAMPLES).encode()
-    if troubled:
-        (folder / "samples.jsonl").write_bytes(lines)
-    else:
-        (folder / "samples.jsonl.gz").write_bytes(gzip.compress(lines))
-    return folder
-
-
-def edit(path: Path, change: Callable[[Json], object]) -> None:
-    """Applies `change` to the file's parsed content."""
-    content = json.loads(path.read_text())
-    change(content)
-    path.write_text(json.dumps(content))
+    (folder / "run.json").write_text(json.dumps(info))
+    write_samples(folder, campaign.records, complete=not troubled)
+    return judge(folder)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""The parts of an invented run, as the harness would write them."""
+"""The parts of an invented run's run.json and samples, as the harness would write them."""
 
 from typing import Any
+
+from reports.stored.arm_id import NO_ID, ArmId
 
 Json = dict[str, Any]
 
@@ -12,6 +14,7 @@ MACHINE = {
     "microarchitecture": "Fiction 2",
     "features": ["avx2", "avx_vnni", "f16c", "fma", "ssse3"],
     "disabled_features": [],
+    "disabled_tiers": [],
     "hypervisor": "none",
     "core_classes": [],
     "cores": 4,
@@ -35,71 +38,58 @@ BANDWIDTH = [
 ]
 COMPUTE = [{"tier": tier, "sequence": "madd", "gmac_s": speed} for tier, speed in GMAC_S.items()]
 ROOFS = {"bandwidth": BANDWIDTH, "compute": COMPUTE}
-TIMED = {
-    "ns": [9, 8.5],
-    "work": {"macs": 64, "bytes": 68},
-    "load_ms": 0,
-    "counters": {},
-    "profile": {},
-}
-SAMPLES = [
-    {"kind": "roofs", "pass": 0, "roofs": ROOFS},
-    {
-        "kind": "visit",
-        "pass": 0,
-        "cell": 0,
-        "seconds": 1,
-        "arms": [TIMED],
-        "experts_by_tokens": [[2, 1.5]],
-    },
-    {"kind": "quality", "cell": 0, "quality": None, "reason": "too little memory"},
-    {"kind": "failure", "cell": 0, "arm": -1, "reason": "timed out"},
-]
+NO_QUALITY_CHECK = {"tokens": 0, "text": "", "reference": ""}
 
 
-def _tier(arm: str) -> str:
-    return arm.rpartition("@")[2]
+def arm(form: str, kernel: str, tier: str, **fields: object) -> ArmId:
+    return NO_ID.replace(format=form, kernel=kernel, tier=tier, **fields)
 
 
 def workload(level: str, phase: str, form: str) -> Json:
-    kernel, model = level == "kernel", level == "model"
-    tokens = 16 if model else 1 if phase == "decode" else 32 if kernel else 256
-    load: Json = {"level": level, "phase": phase, "format": form, "tokens": tokens, "depth": 0}
-    load |= {"regime": "l2" if kernel else "dram", "threads": 1 if kernel else 4}
-    load |= {"placement": "spread", "k": 4096, "rows": 64, "whole_rows": 64, "routing": "uniform"}
-    load |= {"experts": 1, "experts_used": 1, "expert_formats": {}, "rest_format": ""}
-    load |= {"model": "llama-3.2-1b" * model, "synthetic": True, "all_logits": False}
-    return load | {"layers": 2 * model, "whole_layers": 16 * model}
+    load: Json = {"level": level, "phase": phase, "format": form, "placement": "spread"}
+    load |= {"regime": "dram", "threads": 4}
+    if level == "kernel":
+        load |= {"regime": "l2", "threads": 1, "tokens": 1 if phase == "decode" else 32}
+        return load | {"k": 4096, "rows": 64}
+    load |= {"model": "llama-3.2-1b", "synthetic": True, "experts": 1}
+    if level == "gemm":
+        load |= {"tokens": 1 if phase == "decode" else 256, "k": 4096, "rows": 64, "whole_rows": 64}
+        return load | {"experts_used": 1, "routing": "uniform", "layers": 0}
+    load |= {"tokens": 16, "layers": 2, "whole_layers": 16, "depth": 0, "all_logits": False}
+    return load | {"expert_formats": {}, "rest_format": ""}
 
 
-def label(load: Json) -> str:
-    if load["level"] == "model":
-        return (
-            f"{load['model']} (slice: 2 of 16 layers), {load['phase']}, {load['threads']} threads"
-        )
-    return f"K {load['k']} x {load['rows']} rows, {load['tokens']} tokens, {load['regime']}"
+def tokens_per_call(load: Json) -> int:
+    return 1 if load["phase"] == "decode" else load["tokens"]
 
 
-def result(arm: str, load: Json, gain: float) -> Json:
-    tokens = 1 if load["phase"] == "decode" else load["tokens"]
-    intensity = tokens * (7.1 if load["format"] == "q1_0" else 0.94)
-    memory = GB_S[load["regime"]] * load["threads"] ** 0.5 * intensity
-    compute = GMAC_S.get(_tier(arm), 100) * load["threads"]
-    gmac_s = gain * min(memory * 0.3, 21 * load["threads"])
-    found: Json = {"ns": 1e6 / gmac_s, "gmac_s": gmac_s, "gb_s": gmac_s / intensity, "load_ms": 2}
-    found |= {"intensity": intensity, "roof_fraction": gmac_s / min(memory, compute)}
-    found |= {"roof": load["regime"] if memory < compute else f"{_tier(arm)}/madd"}
-    found |= {"counters": {"cycles": 3e6 / gmac_s}, "profile": {}}
-    if load["level"] == "model":
-        found["tokens_per_second"] = gmac_s * 4
-        shares = {"attention": 0.1, "norm": 0.03, "rope": 0.02, "embed": 0.01, "activation": 0.03}
-        for stage, share in (("multiply", 0.38), ("quantize", 0.02), ("prepare", 0.005)):
-            shares |= {f"{stage}/{load['format']}/{r}": share for r in ("head", "projection")}
-        found["profile"] = shares
+def intensity(load: Json) -> float:
+    """Multiply-accumulates per byte."""
+    return tokens_per_call(load) * (7.1 if load["format"] == "q1_0" else 0.94)
+
+
+def baseline_gmac_s(load: Json, share_of_bandwidth: float) -> float:
+    roof = GB_S[load["regime"]] * load["threads"] ** 0.5 * intensity(load)
+    return min(roof * share_of_bandwidth, 21 * load["threads"])
+
+
+def arm_samples(name: ArmId, load: Json, gmac_s: float, packed_size: float, path: str) -> Json:
+    """One round of one pass. An arm with its own engine has no profile."""
+    macs = 2.5e8 * tokens_per_call(load) if load["level"] == "model" else 1e6
+    size = macs / intensity(load)
+    found: Json = {"ns": [macs / gmac_s], "load_ms": 2, "path": path}
+    found["work"] = {"macs": macs, "bytes": size, "plain_bytes": size / packed_size}
+    found["counters"] = {"cycles": 3 * macs / gmac_s}
+    if load["level"] == "model" and not has_own_engine(name):
+        times = {"attention": 100, "norm": 30, "rope": 20, "embed": 10, "activation": 30}
+        for step, ns in (("multiply", 380), ("quantize", 20), ("prepare", 5)):
+            times |= {f"{step}/{load['format']}/{r}": ns for r in ("feed_forward", "projection")}
+        found["profile"] = times
     return found
 
 
-def quality() -> Json:
+def quality(arms: int) -> Json:
+    """Of a cell whose first two arms are a baseline and its candidate."""
     distance = {
         "mean_kl": 1.3e-4,
         "worst_kl": 0.002,
@@ -107,30 +97,38 @@ def quality() -> Json:
         "largest_difference": 1,
     }
     perplexity = {"value": 17.3, "error": 0.4}
-    arm = {"finite": True, "from_reference": distance, "perplexity": perplexity}
-    found: Json = {"synthetic": True, "reference": "float activations", "tokens": 64}
-    found |= {"greedy_tokens": 16, "reference_perplexity": perplexity, "first_divergence": 4}
-    return found | {"baseline": arm, "candidate": arm, "from_baseline": distance}
+    each = {"finite": True, "from_reference": distance, "perplexity": perplexity}
+    pair = {"baseline": 0, "candidate": 1, "from_baseline": distance, "first_divergence": 4}
+    found = {"tokens": 64, "greedy_tokens": 16, "reference_perplexity": perplexity, "floor_kl": 0}
+    return found | {"arms": [each] * arms, "pairs": [pair]}
 
 
-def arm_info(arm: str) -> Json:
-    info: Json = {"variant": arm, "tier": _tier(arm), "features": [], "exactness": "reordered"}
-    info |= {"activations": "q8_0", "layout": "rows", "roof": "madd", "tile_tokens": 4}
-    info |= {"by_token": False, "compiler": "gcc-12", "flags": "-O3", "source_hash": "0123abcd"}
-    return info | {"unavailable": "" if _tier(arm) in GMAC_S else "this CPU lacks avx512f"}
+def has_own_engine(name: ArmId) -> bool:
+    return name.kind == "ggml"
 
 
-def proof(arm: str, failure: str) -> Json:
-    native = _tier(arm) in GMAC_S
-    path = {"k": 256, "instructions_per_32_weights": 9.5, "highest_isa": "AVX2"}
-    path |= {"vector_bits": 256, "fingerprint": "feed"}
+def arm_info(name: ArmId, native: bool) -> Json:
+    info: Json = {"id": name.model_dump(), "variant": str(name), "tier": name.tier, "features": []}
+    info |= {"exactness": "reordered", "activations": "q8_0", "layout": "rows", "roof": "madd"}
+    info |= {"tile_tokens": 4, "by_token": False, "compiler": "gcc-12", "flags": "-O3"}
+    info |= {"source_hash": "0123abcd", "build": "", "matrix_variant": "", "own_engine": False}
+    if has_own_engine(name):
+        info |= {"build": "ggml 0.12, libggml-cpu-haswell", "tier": "avx2", "roof": ""}
+        info |= {"own_engine": True, "matrix_variant": f"{name} MUL_MAT", "source_hash": name.path}
+    return info | {"unavailable": "" if native else "this CPU lacks avx512f"}
+
+
+def proof(variant: str, native: bool, failure: str, highest_isa: str) -> Json:
+    path = {"k": 256, "instructions_per_32_weights": 9.5, "highest_isa": highest_isa}
+    path |= {"vector_bits": 256, "fingerprint": variant}
     traced = {"traced": True, "one_token": path, "tile": path}
     return {
-        "id": arm,
+        "id": variant,
         "status": "fail" if failure else "pass",
         "how": "native" if native else "emulated",
         "failure": "wrong_value" if failure else "none",
         "reason": failure,
+        "requantizes": False,
         "parity": {"cases": 90, "results": 4000, "differing": 120, "worst_error": 2e-7},
         "trace": traced if native else {"traced": False, "reason": "emulated"},
     }

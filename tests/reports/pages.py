@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from reports.comparison.gather import gather
 from reports.comparison.write import write_comparison
-from reports.load import open_run
+from reports.load import Judged, open_run
 from reports.write import write_report
 
 AWKWARD_NAMES = [
@@ -24,8 +24,8 @@ def draw(run: Path, out: Path) -> Path:
     return write_report([open_run(run)], out).parent
 
 
-def compare(out: Path, *paths: Path) -> Path:
-    return write_comparison(gather(paths), out).parent
+def compare(out: Path, *paths: Path, judged: Judged | None = None) -> Path:
+    return write_comparison(gather(paths, judged=judged), out).parent
 
 
 class Page(HTMLParser):

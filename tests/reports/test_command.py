@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from invented import VARIED, edit, write_run
+from invented import VARIED, write_run
 from invented_records import Json
+from judging import edit
 from pages import html_page, markdown_page
 
 Report = Callable[..., subprocess.CompletedProcess[str]]
-ONE_CELL = VARIED[-1:]
+ONE_CELL = VARIED[7:8]
 
 
 @pytest.fixture
@@ -70,10 +71,11 @@ def test_an_out_that_is_a_file_is_refused(report: Report) -> None:
     [
         ("run.json", None, "run: not a run"),
         ("verdicts.json", None, "run/verdicts.json: No such file"),
-        ("verdicts.json", b'{"schema": 1, "cel', "run/verdicts.json: damaged: Unterminated"),
+        ("verdicts.json", b'{"schema": 2, "cel', "run/verdicts.json: damaged: Unterminated"),
         ("run.json", b"\xff\xfe", "run/run.json: damaged"),
         ("run.json", b"[]", "run/run.json: damaged at the top"),
-        ("run.json", b'{"schema": 2}', "run/run.json: schema 2 is newer"),
+        ("run.json", b'{"schema": 3}', "run/run.json: schema 3 is newer than schema 2"),
+        ("run.json", b'{"schema": 2, "imported": {}}', "schema 2 is newer than schema 1"),
     ],
 )
 def test_an_unreadable_file_is_named(
@@ -94,6 +96,7 @@ def test_an_unreadable_file_is_named(
         ("cells", {"claim": 3}, "cells[0]: there is no claim 3"),
         ("cells", {"baseline": "stranger"}, "cells[0]: run.json has no arm stranger"),
         ("claims", {"scenario": "lost"}, "claims[0]: run.json has no scenario lost"),
+        ("claims", {"candidate": "stranger"}, "claims[0]: run.json has no arm stranger"),
     ],
 )
 def test_a_damaged_field_is_named(
@@ -101,3 +104,22 @@ def test_a_damaged_field_is_named(
 ) -> None:
     edit(tmp_path / "run/verdicts.json", lambda verdicts: verdicts[part][0].update(change))
     assert_refused(report("run"), f"run/verdicts.json: damaged at {message}")
+
+
+def test_verdicts_of_another_plan_are_refused(report: Report, tmp_path: Path) -> None:
+    edit(tmp_path / "run/run.json", lambda info: info["plan"]["claims"].clear())
+    assert_refused(report("run"), "run/verdicts.json: damaged at claims: run.json plans 0")
+
+
+def test_an_oversized_file_is_refused(report: Report, tmp_path: Path) -> None:
+    os.truncate(tmp_path / "run/verdicts.json", 128_000_001)
+    assert_refused(report("run"), "run/verdicts.json: it is larger than the limit of 128 MB")
+
+
+def test_judged_files_take_the_place_of_the_stored_ones(report: Report, tmp_path: Path) -> None:
+    judged = write_run(tmp_path / "judged/0", VARIED[4:5], "anew")
+    (judged / "source").symlink_to(tmp_path / "run")
+    assert report("--judged=judged", "run").returncode == 0
+    assert "tierbench run anew" in html_page(tmp_path / "out").text
+    (judged / "verdicts.json").write_text("[]")
+    assert_refused(report("--judged=judged", "run"), "report: run/verdicts.json: damaged")

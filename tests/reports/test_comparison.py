@@ -10,9 +10,11 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from invented import edit
 from invented_machines import HOSTILE_CPU, stories, write_on
+from judging import edit
 from pages import Page, compare, html_page, markdown_page
+
+from reports.load import Judged
 
 Compare = Callable[..., subprocess.CompletedProcess[str]]
 
@@ -133,7 +135,7 @@ def command(root: Path, tmp_path: Path) -> Compare:
 
 def test_self_checks_are_left_out_unless_asked_for(command: Compare, tmp_path: Path) -> None:
     told = stories("avx2", "lut", 1)[2:]
-    write_on(tmp_path / "runs/check", "a", told, command="tierbench self-check --size 100")
+    write_on(tmp_path / "runs/check", "a", told, self_check=True)
 
     def runs_in(*arguments: str) -> set[str]:
         assert command(*arguments).returncode == 0
@@ -169,8 +171,9 @@ def test_all_unfolds_the_page(command: Compare, tmp_path: Path) -> None:
         assert ("columns" in unfolded(html_page(tmp_path / "out")).values("id")) == is_shown
 
 
-def test_a_retired_rival_is_not_open(root: Path, tmp_path: Path) -> None:
-    page = compare(tmp_path, root / "results/amd-epyc-zen4/20261226T114321Z-peers")
+def test_a_retired_rival_is_not_open(root: Path, judged_archive: Judged, tmp_path: Path) -> None:
+    peers = root / "results/amd-epyc-zen4/20261226T114321Z-peers"
+    page = compare(tmp_path, peers, judged=judged_archive)
     claims = pd.read_csv(page / "claims.csv")
     retired = claims.query("outcome == 'retired'")
     slow_rival = "candidate == 'q4_k/panel@avx512vnni' and baseline == 'q4_k/ggml:ggml'"
@@ -200,10 +203,10 @@ def test_damaged_runs_are_named_and_skipped(command: Compare, tmp_path: Path) ->
 
 
 def test_a_newer_schema_is_refused_by_name(command: Compare, tmp_path: Path) -> None:
-    edit(tmp_path / "runs/b/run.json", lambda info: info.update(schema=2))
+    edit(tmp_path / "runs/b/run.json", lambda info: info.update(schema=3))
     result = command("runs")
     assert (result.returncode, result.stdout) == (2, "")
-    assert "runs/b/run.json: schema 2 is newer" in result.stderr
+    assert "runs/b/run.json: schema 3 is newer" in result.stderr
     assert not (tmp_path / "out").exists()
 
 

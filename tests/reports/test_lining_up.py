@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pytest
 from fleet import archived_runs
-from invented import Story, edit
-from invented_machines import FILE, PATCHED, stories, write_on
-from invented_records import Json
+from invented import Q8_DOT, Q8_R4, Story
+from invented_machines import FILE, stories, with_workload, write_on
+from invented_records import Json, arm
+from judging import edit
 
 from reports.comparison.gather import gather
 from reports.comparison.matrix import Matrix, line_up
 from reports.comparison.regression import regressions
-from reports.comparison.typed import arm_name, typed_pairs
-from reports.load import load_run
+from reports.load import Judged, open_run
+from reports.stored.arm_id import ArmId
 
 USUAL = stories("avx2", "lut", 1.5)
 
@@ -23,35 +24,34 @@ def matrix_of(archive: Path) -> Matrix:
 
 
 def one_claim(
-    *ratios: float, baseline: str = "dot@avx2", candidate: str = "r4@avx2"
+    *ratios: float, baseline: ArmId = Q8_DOT, candidate: ArmId = Q8_R4, **more: object
 ) -> list[Story]:
-    return [Story(f"q8_0/{baseline}", f"q8_0/{candidate}", "decode", ratios)]
+    return [Story(baseline, candidate, "decode", ratios, **more)]
 
 
-@pytest.mark.parametrize(
-    ("text", "kernel", "tier", "compiler"),
-    [
-        (FILE, "file:my kernel.cpp", "avx2", "+clang-19"),
-        (PATCHED, "ggml:patched-with-a-long-branch-name", "haswell", ""),
-        ("file:dir/a+b.cpp", "file:dir/a+b.cpp", "", ""),
-        ("q3_k/dot4@avx2+g++-13:by-token", "dot4", "avx2", "+g++-13"),
-        ("a@b@c", "a@b@c", "", ""),
-    ],
-)
-def test_an_arm_is_taken_apart(text: str, kernel: str, tier: str, compiler: str) -> None:
-    name = arm_name(text)
-    assert (name.kernel, name.tier, name.compiler, str(name)) == (kernel, tier, compiler, text)
-
-
-def test_real_runs_tell_what_was_typed() -> None:
+def test_real_runs_tell_what_was_typed(judged_archive: Judged) -> None:
     runs = {run.name.partition("-")[2]: run for run in reversed(archived_runs())}
-    rivals = typed_pairs(load_run(runs["ptq1-rivals"]))
-    assert f"{rivals[1].candidate} {rivals[1].baseline}" == (
-        "ptq1_0/exact-bytes@ssse3 ptq1_0/exact-words"
-    )
-    assert str(typed_pairs(load_run(runs["model-level"]))[3].baseline) == "q8_0/best"
-    assert str(typed_pairs(load_run(runs["ab"]))[1].baseline) == "q8_0/dot"
-    assert str(typed_pairs(load_run(runs["peers"]))[4].candidate) == "q1_0/bitfactor"
+
+    def typed(name: str, number: int) -> list[str]:
+        return list(map(str, open_run(runs[name], judged_archive).claims[number - 1].typed))
+
+    assert typed("ptq1-rivals", 1) == ["ptq1_0/exact-words", "ptq1_0/exact-bytes@ssse3"]
+    assert typed("model-level", 3)[0] == "q8_0/best"
+    assert typed("ab", 1)[0] == "q8_0/dot"
+    assert typed("peers", 4)[1] == "q1_0/bitfactor"
+
+
+def test_an_arm_without_the_fields_of_its_id_is_one_name(tmp_path: Path) -> None:
+    def forget(info: Json) -> None:
+        for each in info["arms"].values():
+            del each["id"]
+        for claim in info["plan"]["claims"]:
+            del claim["typed_baseline"], claim["typed_candidate"]
+
+    write_on(tmp_path / "a", "A", USUAL[:1])
+    edit(write_on(tmp_path / "b", "B", USUAL[:1]) / "run.json", forget)
+    (row,) = matrix_of(tmp_path).rows
+    assert (row.title, row.state) == ("#1 q1_0/lut@avx2 vs q1_0/dot@avx2, decode", "agrees")
 
 
 def test_claims_typed_alike_share_a_row_and_say_how_they_differ(tmp_path: Path) -> None:
@@ -67,20 +67,24 @@ def test_claims_typed_alike_share_a_row_and_say_how_they_differ(tmp_path: Path) 
     assert (best.state, pinned.state, len(pinned.shown)) == ("agrees", "single", 2)
 
 
-@pytest.mark.parametrize(("typed", "rows"), [("r4 --budget quick", 1), ("r4@TIER", 2)])
-def test_the_arms_of_ab_come_from_its_command(tmp_path: Path, typed: str, rows: int) -> None:
+@pytest.mark.parametrize(("tier_is_typed", "rows"), [(False, 1), (True, 2)])
+def test_a_tier_that_was_typed_parts_the_rows(
+    tmp_path: Path, tier_is_typed: bool, rows: int
+) -> None:
     for tier in ("avx2", "avxvnni"):
-        command = f"tierbench ab q8_0/dot@avx2 {typed.replace('TIER', tier)}"
-        write_on(tmp_path / tier, tier, one_claim(2, candidate=f"r4@{tier}"), "", command=command)
+        typed = Q8_DOT, arm("q8_0", "r4", tier if tier_is_typed else "")
+        told = one_claim(2, candidate=arm("q8_0", "r4", tier), typed=typed)
+        write_on(tmp_path / tier, tier, told)
     assert len(matrix_of(tmp_path).rows) == rows
 
 
 def test_a_kernel_file_lines_up_across_tiers(tmp_path: Path) -> None:
+    file = FILE.replace(tier="", compiler="")
     for tier in ("avx2", "avxvnni"):
-        told = one_claim(2, baseline=f"r4@{tier}", candidate=f"file:my kernel.cpp@{tier}")
-        write_on(tmp_path / tier, tier, told, "", command="tierbench ab best 'file:my kernel.cpp'")
+        arms = {"baseline": arm("q8_0", "r4", tier), "candidate": file.replace(tier=tier)}
+        write_on(tmp_path / tier, tier, one_claim(2, typed=(arm("q8_0", "best", ""), file), **arms))
     (row,) = matrix_of(tmp_path).rows
-    assert row.title == "#1 q8_0/file:my kernel.cpp vs q8_0/best, decode"
+    assert row.title == "#1 file:my kernel.cpp vs q8_0/best, decode"
 
 
 def test_a_pair_that_a_scenario_repeats_has_a_row_for_each_claim(tmp_path: Path) -> None:
@@ -90,8 +94,8 @@ def test_a_pair_that_a_scenario_repeats_has_a_row_for_each_claim(tmp_path: Path)
 
 
 def test_the_same_arms_share_a_row_however_they_were_typed(tmp_path: Path) -> None:
-    write_on(tmp_path / "a", "A", one_claim(2), "", command="tierbench ab q8_0/dot r4")
-    write_on(tmp_path / "b", "B", one_claim(2), "[[not toml")
+    write_on(tmp_path / "a", "A", one_claim(2, typed=(Q8_DOT.replace(tier=""), Q8_R4)))
+    write_on(tmp_path / "b", "B", one_claim(2))
     assert [row.state for row in matrix_of(tmp_path).rows] == ["agrees"]
 
 
@@ -118,42 +122,33 @@ def test_only_decided_verdicts_at_one_level_flip(
 
 def test_a_win_flips_against_a_negative_result_that_is_no_tie(tmp_path: Path) -> None:
     write_on(tmp_path / "a", "A", one_claim(2))
-    short = write_on(tmp_path / "b", "B", one_claim(1.0))
-    edit(short / "verdicts.json", lambda v: v["cells"][0].update(verdict="inconclusive"))
-    assert matrix_of(tmp_path).rows[0].flips == ["kernel"]
+    write_on(tmp_path / "b", "B", one_claim(0.975))
+    (row,) = matrix_of(tmp_path).rows
+    assert row.measured[1].claim.cells[0].verdict == "inconclusive"
+    assert row.flips == ["kernel"]
 
 
 def _every_arm(**fields: str) -> Callable[[Json], object]:
-    return lambda info: [arm.update(fields) for arm in info["arms"].values()]
+    return lambda info: [each.update(fields) for each in info["arms"].values()]
 
 
 @pytest.mark.parametrize(
-    ("name", "change", "kind", "values"),
+    ("change", "kind", "values"),
     [
-        ("run", _every_arm(source_hash="beef"), "source", ["0123abcd", "beef"]),
-        ("run", _every_arm(compiler="clang-19"), "compiler", ["gcc-12", "clang-19"]),
-        ("run", _every_arm(flags="-O3 -g"), "compiler", ["", "-g"]),
-        (
-            "run",
-            lambda r: r["scenarios"][0].update(minimum_effect=0.1),
-            "threshold",
-            ["3.0%", "10.0%"],
-        ),
-        (
-            "verdicts",
-            lambda v: v["cells"][0]["workload"].update(k=256),
-            "workload",
-            ["4096", "256"],
-        ),
+        (_every_arm(source_hash="beef"), "source", ["0123abcd", "beef"]),
+        (_every_arm(compiler="clang-19"), "compiler", ["gcc-12", "clang-19"]),
+        (_every_arm(flags="-O3 -g"), "compiler", ["", "-g"]),
+        (lambda r: r["scenarios"][0].update(minimum_effect=0.1), "threshold", ["3.0%", "10.0%"]),
+        (with_workload(0, k=256), "workload", ["4096", "256"]),
     ],
 )
 def test_a_difference_is_pointed_out(
-    tmp_path: Path, name: str, change: Callable[[Json], object], kind: str, values: list[str]
+    tmp_path: Path, change: Callable[[Json], object], kind: str, values: list[str]
 ) -> None:
     write_on(tmp_path / "a", "A", one_claim(2))
-    other = write_on(tmp_path / "b", "B", one_claim(2))
+    write_on(tmp_path / "b", "B", one_claim(2))
     assert matrix_of(tmp_path).rows[0].differences == []
-    edit(other / f"{name}.json", change)
+    write_on(tmp_path / "b", "B", one_claim(2), change=change)
     found = matrix_of(tmp_path).rows[0].differences
     assert {(each.kind, *each.values) for each in found} == {(kind, *values)}
 
@@ -163,7 +158,11 @@ def test_a_difference_is_pointed_out(
     [
         ("run", lambda r: r.update(seed=1), ["A"]),
         ("run", _every_arm(compiler="clang-19"), ["A, gcc-12", "A, clang-19"]),
-        ("run", _every_arm(unavailable="disabled by TIERBENCH_DISABLE"), ["A", "A, avx2 disabled"]),
+        (
+            "run",
+            lambda r: r["machine"].update(disabled_tiers=["ssse3"]),
+            ["A", "A, ssse3 disabled"],
+        ),
         ("verdicts", lambda v: v["roofs"]["compute"].pop(), ["A", "A, without avxvnni"]),
         ("run", lambda r: r["machine"].update(cores=6), ["A, 4 cores", "A, 6 cores"]),
         ("run", lambda r: r["machine"]["features"].pop(), ["A, lacks ssse3", "A"]),
@@ -182,12 +181,15 @@ def test_columns_are_labelled_by_what_sets_them_apart(
     assert [column.label for column in matrix_of(tmp_path).columns] == labels
 
 
-def test_a_compiler_that_both_arms_name_is_a_column(tmp_path: Path) -> None:
-    clang = one_claim(0.5, baseline="dot@avx2+clang-19", candidate="r4@avx2+clang-19")
-    run = write_on(tmp_path / "a", "A", one_claim(2) + clang)
-    edit(run / "run.json", lambda r: r["arms"][clang[0].baseline].update(compiler="clang 19.1"))
+@pytest.mark.parametrize(
+    ("name", "label"), [("clang-19", "A, clang 19.1"), ("tuned", "A, clang 19.1 +tuned")]
+)
+def test_a_compiler_that_both_arms_name_is_a_column(tmp_path: Path, name: str, label: str) -> None:
+    dot, r4 = Q8_DOT.replace(compiler=name), Q8_R4.replace(compiler=name)
+    run = write_on(tmp_path / "a", "A", one_claim(2) + one_claim(0.5, baseline=dot, candidate=r4))
+    edit(run / "run.json", lambda r: r["arms"][str(dot)].update(compiler="clang 19.1"))
     matrix = matrix_of(tmp_path)
-    assert [column.label for column in matrix.columns] == ["A, gcc-12", "A, clang 19.1"]
+    assert [column.label for column in matrix.columns] == ["A, gcc-12", label]
     assert [row.flips for row in matrix.rows] == [["kernel"]]
 
 

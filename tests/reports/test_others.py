@@ -5,31 +5,30 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from fleet import archived_runs
-from invented import Story, write_run
+from invented import Q1_DOT, Story, write_run
 from invented_machines import BENCH_ROWS, HOSTILE_CPU, PATCHED, STOCK, write_imported
+from invented_records import arm
 from pages import draw, html_page, markdown_page
 
-from reports.load import load_run
+from reports.load import Judged, open_run
 from reports.sections.published import published_figures
 
 
-def test_every_published_figure_belongs_to_a_claim_of_its_study() -> None:
-    claims = [claim for run in archived_runs() for claim in load_run(run).claims]
+def test_every_published_figure_belongs_to_a_claim_of_its_study(judged_archive: Judged) -> None:
+    claims = [claim for run in archived_runs() for claim in open_run(run, judged_archive).claims]
     for figure in published_figures():
         assert any(
             claim.scenario.name == figure.study
             and figure.level in claim.headlines
-            and figure.is_about(
-                claim.verdict.baseline, claim.verdict.candidate, claim.verdict.phase
-            )
+            and figure.is_about(claim)
             for claim in claims
         ), figure
 
 
 def test_a_published_figure_is_credited_and_kept_apart_from_ours(tmp_path: Path) -> None:
     stories = [
-        Story("q1_0/dot@avx2", "q1_0/bitfactor@avx2", "decode", (2.2,)),
-        Story("q1_0/dot@ssse3", "q1_0/bitfactor@avx2", "decode", (4.4,)),
+        Story(Q1_DOT, arm("q1_0", "bitfactor", "avx2"), "decode", (2.2,)),
+        Story(arm("q1_0", "dot", "ssse3"), arm("q1_0", "bitfactor", "avx2"), "decode", (4.4,)),
     ]
     page = html_page(draw(write_run(tmp_path / "run", stories), tmp_path))
     ours, _, theirs = page.part("published").text.partition("Reported by PrismML's llama.cpp:")
@@ -54,9 +53,9 @@ def test_an_imported_run_gets_a_page_without_verdicts(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("part", "phrases"),
     [
-        ("claim-1", ["the candidate runs nothing above SSE2", "candidate repacked"]),
+        ("claim-1", [f"{PATCHED} executes nothing above SSE2", "candidate repacked"]),
         ("arms", ["avx2 (the highest traced)", "ggml 0.12, libggml-cpu-haswell"]),
-        ("arms", [f"MUL_MAT: pass ({PATCHED}:mul_mat)", "repacked: gemm prefill, model prefill"]),
+        ("arms", [f"MUL_MAT: pass ({PATCHED} MUL_MAT)", "repacked: gemm prefill, model prefill"]),
         ("profile", [f"No profile {STOCK}, {PATCHED}"]),
     ],
 )

@@ -1,27 +1,38 @@
 """What the report says."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from invented import SMALL, VARIED, Story, edit, write_run
-from invented_records import NO_COUNTERS
+from invented import Q8_DOT, Q8_R4, SMALL, VARIED, Story, write_run
+from invented_records import NO_COUNTERS, arm
+from judging import edit
 from pages import AWKWARD_NAMES, draw, html_page, markdown_page
 
 from reports import words
+
+ONE_CELL = [Story(Q8_DOT, Q8_R4, "decode", (2,))]
 
 
 @pytest.mark.parametrize(
     ("claim", "phrases"),
     [
-        (1, ["▲ survives to model in prefill", "2.90× ▲ win slice 2/16, synthetic [2.86, 2.94]"]),
-        (2, ["▼ negative: survives to kernel", "93% of the DRAM roof", "21.0 → 27.5 GMAC/s"]),
-        (4, ["? open: survives to kernel", "Surprise", "1.03× ? inconclusive"]),
+        (
+            1,
+            [
+                "▲ survives to model in prefill",
+                "2.90× ▲ win slice 2/16, synthetic, noisy, unexplained [2.86, 2.94]",
+            ],
+        ),
+        (2, ["▼ negative: survives to kernel", "93% of the dram roof", "21.0 → 27.5 GMAC/s"]),
+        (4, ["? open: survives to kernel", "1.03× ? inconclusive"]),
         (6, ["▼ negative in decode", "0.60× ▼ loss"]),
         (7, ["✕ wrong", "parity failed"]),
-        (8, ["Dominated by q1_0/x"]),
+        (8, ["Dominated by q1_0/x@ssse3"]),
+        (9, ["? open in prefill", "Surprise"]),
     ],
 )
 def test_the_survival_table_tells_each_claim_in_words(
@@ -52,12 +63,12 @@ def test_negative_results_have_their_own_section(varied: Path) -> None:
     [
         ("survival", ["4.10×", "expected win", "model: slice 2/16, synthetic"]),
         ("expected", ["✓ win confirmed", "✕ win refuted: loss"]),
-        ("predicted", ["◇ 3.23×, measured 2.90×", "81%"]),
+        ("predicted", ["◇ 1.38×, measured 2.90×", "81%"]),
         ("roofline", ["L2 90.0 GB/s", "DRAM 20.0 GB/s", "avx2/madd 105", "avx2/madd 420"]),
         ("ladder", ["q8_0/r4@avx2 21.0 GMAC/s q8_0/r4@avxvnni 25.2 GMAC/s"]),
         ("curves", ["2 4 16 64 256 512 tokens", "L1 L2 L3 DRAM regime", "0 2048 8192 depth"]),
         ("profile", ["multiply q1_0 76.0% → 26.2%"]),
-        ("counters", [f"No instructions {NO_COUNTERS}", "142,857"]),
+        ("counters", [f"No instructions {NO_COUNTERS}", "142,900"]),
         ("quality", ["synthetic weights", "1.3e-04", "differs at token 5"]),
         ("controls", ["✕ noisy: win 1.06×", "7.6%"]),
         ("proofs", ["✕ fail: parity failed", "pass under emulation", "9.50"]),
@@ -84,7 +95,7 @@ def test_claims_that_could_not_run_are_folded_by_reason(large: Path) -> None:
         ([], "counters machine"),
         (VARIED[4:5], "not-run published counters controls proofs arms machine"),
         (
-            [Story("q8_0/dot@avx2", "q8_0/r4@avx2", "decode", (2,))],
+            ONE_CELL,
             "survival expected roofline counters controls proofs arms cells machine",
         ),
     ],
@@ -97,19 +108,19 @@ def test_sections_without_data_are_left_out(
 
 
 def test_the_stored_verdict_is_shown_whatever_the_ratio(tmp_path: Path) -> None:
-    run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
+    run = write_run(tmp_path / "run", ONE_CELL)
     edit(run / "verdicts.json", lambda v: v["cells"][0].update(verdict="loss", unknown_field=1))
     assert "2.00× ▼ loss" in html_page(draw(run, tmp_path)).part("claim-1").text
 
 
 def test_the_speeds_agree_with_the_ratio_whatever_the_stored_medians(tmp_path: Path) -> None:
-    run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
+    run = write_run(tmp_path / "run", ONE_CELL)
     edit(run / "verdicts.json", lambda v: v["cells"][0]["candidate_result"].update(gmac_s=35.6))
     assert "21.0 → 42.0 GMAC/s" in html_page(draw(run, tmp_path)).part("claim-1").text
 
 
 def test_no_share_of_a_roof_is_over_the_whole(tmp_path: Path) -> None:
-    run = write_run(tmp_path / "run", [Story("q8_0/a@avx2", "q8_0/b@avx2", "decode", (2,))])
+    run = write_run(tmp_path / "run", ONE_CELL)
     above = {"roof": "dram", "roof_fraction": 1.06}
     edit(run / "verdicts.json", lambda v: v["cells"][0]["candidate_result"].update(above))
     text = html_page(draw(run, tmp_path)).text
@@ -119,19 +130,16 @@ def test_no_share_of_a_roof_is_over_the_whole(tmp_path: Path) -> None:
 
 def test_a_wrong_claim_is_shown_and_tallied_as_such(tmp_path: Path) -> None:
     run = write_run(tmp_path / "run", VARIED[6:7])
-    edit(run / "verdicts.json", lambda v: v["claims"][0].update(outcome="wrong"))
     page = html_page(draw(run, tmp_path))
     assert "✕ wrong in decode" in page.part("claim-1").text
     assert "1 ✕ wrong" in page.text
 
 
 def test_the_price_and_coverage_follow_the_table(varied: Path, tmp_path: Path) -> None:
-    run = write_run(tmp_path / "run", SMALL[:1])
-    note = {"kind": "packed_size", "text": "Weights grow in packing: q1_0/lut@avx2 5.70x"}
-    edit(run / "verdicts.json", lambda v: v.update(coverage=[note]))
-    report = draw(run, tmp_path)
+    grown = replace(ONE_CELL[0], packed_size=5.7, checked=True)
+    report = draw(write_run(tmp_path / "run", [grown]), tmp_path)
     for page in (html_page, markdown_page):
-        assert page(report).text.count(note["text"]) == 1
+        assert page(report).text.count("Weights grow in packing: q8_0/r4@avx2 5.70x") == 1
         assert "not checked" not in page(report).text
         assert page(varied).text.count("outputs of the timed calls were not checked") == 1
 
@@ -203,7 +211,7 @@ def test_no_formula_starts_a_csv_cell(awkward: Path, sheet: str) -> None:
 
 
 def test_control_characters_become_spaces(tmp_path: Path) -> None:
-    story = Story("q8_0/a@avx2", "\t=b\x01\nc@ssse3", "decode", (2,))
+    story = Story(arm("q8_0", "a", "avx2"), arm("", "\t=b\x01\nc", "ssse3"), "decode", (2,))
     report = draw(write_run(tmp_path / "run", [story]), tmp_path)
     assert "=b c@ssse3 vs q8_0/a@avx2" in markdown_page(report).text
     assert pd.read_csv(report / "claims.csv").candidate[0] == "' =b  c@ssse3"

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
-from invented import SMALL, edit, write_run
+from invented import SMALL, write_run
 from jsonschema import Draft202012Validator, ValidationError
+from judging import edit
 
-from reports.load import load_run
+from reports.load import Judged, load_run, open_run
 from reports.stored.schemas import schemas
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,8 +45,21 @@ def field_names(schema: object) -> Iterator[str]:
 
 
 @pytest.mark.parametrize("folder", ARCHIVED, ids=lambda folder: folder.name)
-def test_an_archived_run_follows_the_schemas(validate: Validate, folder: Path) -> None:
-    check_run(validate, folder)
+def test_an_archived_run_follows_the_schemas_once_migrated(
+    validate: Validate, judged_archive: Judged, folder: Path
+) -> None:
+    for name in ("run", "verdicts"):
+        validate(name, json.loads((judged_archive[folder] / f"{name}.json").read_bytes()))
+    arms = open_run(folder, judged_archive).info.arms
+    assert [str(arm.id) for arm in arms.values()] == list(arms)
+
+
+@pytest.mark.parametrize("folder", ARCHIVED, ids=lambda folder: folder.name)
+def test_an_archived_run_opens_without_the_program(folder: Path) -> None:
+    stored = json.loads((folder / "verdicts.json").read_bytes())["claims"]
+    assert [
+        (str(claim.baseline.id), claim.verdict.outcome) for claim in load_run(folder).claims
+    ] == [(claim["baseline"], claim["outcome"]) for claim in stored]
 
 
 def test_the_invented_runs_follow_the_schemas(
@@ -59,6 +73,27 @@ def test_the_schemas_refuse_an_unknown_field(validate: Validate, tmp_path: Path)
     run = write_run(tmp_path, SMALL)
     edit(run / "verdicts.json", lambda verdicts: verdicts["cells"][0]["workload"].update(extra=1))
     with pytest.raises(ValidationError, match="'extra' was unexpected"):
+        check_run(validate, run)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda info: info.update(schema=1), "2 was expected"),
+        (lambda info: info.pop("self_check"), "'self_check' is a required"),
+        (lambda info: info["machine"].pop("disabled_tiers"), "'disabled_tiers' is a required"),
+        (lambda info: info["arms"]["q8_0/r4@avx2"].pop("id"), "'id' is a required"),
+        (lambda info: info["plan"]["claims"][0].pop("typed_baseline"), "'typed_baseline' is a"),
+        (lambda info: info["plan"]["cells"][0]["workload"].update(depth=0), "not valid under any"),
+    ],
+)
+def test_the_schema_of_a_run_is_stricter_than_the_reader(
+    validate: Validate, tmp_path: Path, change: Callable[[dict], object], message: str
+) -> None:
+    run = write_run(tmp_path, SMALL)
+    edit(run / "run.json", change)
+    load_run(run)
+    with pytest.raises(ValidationError, match=message):
         check_run(validate, run)
 
 
