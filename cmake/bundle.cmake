@@ -60,19 +60,39 @@ function(tierbench_install_licences package)
   set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()
 
+# The loader takes one library of each name, and a user's kernel or ggml build may need a newer C++
+# runtime than ours. So ours is bundled under other names, and theirs comes from the machine.
+set(cxx_runtime "^(libstdc\\+\\+|libgcc_s)\\.so")
+set(private_name "\\1.tierbench.so")
+find_program(patchelf patchelf)
+if(NOT patchelf)
+  message(FATAL_ERROR "Installing needs patchelf. On Debian or Ubuntu, run\n  sudo apt-get install patchelf\n")
+endif()
+
+set(tree "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+file(REMOVE_RECURSE "${tree}/${runtime_dir}")
 tierbench_find_libraries(libraries)
 # These are compiled in, and so need their licences too.
 set(originals /usr/include/CLI/CLI.hpp /usr/include/nlohmann/json.hpp /usr/include/simde/x86/avx2.h)
 foreach(library IN LISTS libraries)
-  get_filename_component(name "${library}" NAME)
+  get_filename_component(usual_name "${library}" NAME)
+  string(REGEX REPLACE "${cxx_runtime}" "${private_name}" name "${usual_name}")
   get_filename_component(real "${library}" REALPATH)
   list(APPEND originals "${real}")
   # A plain file under the name that the loader asks for, so that any way of copying keeps it.
   file(INSTALL TYPE FILE RENAME ${name} FILES "${real}"
        DESTINATION "${CMAKE_INSTALL_PREFIX}/${runtime_dir}")
   # A search path of its own would lead out of the tree.
-  file(RPATH_REMOVE FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${runtime_dir}/${name}")
+  file(RPATH_REMOVE FILE "${tree}/${runtime_dir}/${name}")
+  if(NOT name STREQUAL usual_name)
+    execute_process(COMMAND "${patchelf}" --set-soname ${name} "${tree}/${runtime_dir}/${name}"
+                    COMMAND_ERROR_IS_FATAL ANY)
+    list(APPEND renamings --replace-needed ${usual_name} ${name})
+  endif()
 endforeach()
+
+file(GLOB binaries "${tree}/bin/tierbench" "${tree}/lib/tierbench/*.so" "${tree}/${runtime_dir}/*")
+execute_process(COMMAND "${patchelf}" ${renamings} ${binaries} COMMAND_ERROR_IS_FATAL ANY)
 
 tierbench_find_packages(packages ${originals})
 foreach(package IN LISTS packages)

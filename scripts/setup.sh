@@ -35,6 +35,7 @@ test_needs=(
   libgmock-dev:header:gmock/gmock.h
   libgtest-dev:header:gtest/gtest.h
   libsimde-dev:header:simde/x86/avx512.h
+  patchelf:program:patchelf
 )
 # shellcheck disable=SC2034
 cross_need=g++-${other_architecture/_/-}-linux-gnu:program:$cross_compiler

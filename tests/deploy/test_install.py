@@ -98,22 +98,33 @@ def test_the_manual_states_the_glibc_that_the_tree_needs(tree, root):
     assert max(needed, key=lambda version: [*map(int, version.split("."))]) == stated
 
 
-@pytest.mark.parametrize(("version", "is_used"), [(b"3.4.99", True), (b"3.4.1", False)])
-def test_only_a_newer_cxx_library_replaces_the_bundled_one(tree, tmp_path, version, is_used):
-    other = tmp_path / "libstdc++.so.6"
-    bundled = (tree / "lib/tierbench/runtime" / other.name).read_bytes()
-    other.write_bytes(bundled + b"GLIBCXX_" + version + b"\0")
-    # A stand-in for Python, to see the libraries of the program and what its children inherit.
-    spy = tmp_path / "spy"
-    spy.write_text('#!/bin/sh\ncat "/proc/$PPID/maps" >"$0.maps"\nenv >"$0.env"\n')
-    spy.chmod(0o755)
-    run = next(tree.glob("share/tierbench/results/*/*-ab"))
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), "TIERBENCH_PYTHON": str(spy)}
-    output_of(tree / "bin/tierbench", "report", run, "--out", tmp_path / "out", env=environment)
-    loaded = set(re.findall(r"/.*libstdc\+\+.*", (tmp_path / "spy.maps").read_text()))
-    assert len(loaded) == 1
-    assert (loaded == {str(other)}) == is_used
-    assert "libstdc++" not in (tmp_path / "spy.env").read_text()
+@pytest.mark.parametrize("library", ["libstdc++.so.6", "libgcc_s.so.1"])
+def test_a_module_may_need_a_newer_cxx_runtime_than_is_bundled(tree, tmp_path, library):
+    program = tree / "bin/tierbench"
+    # Only a stand-in for a future release has the version that the module asks for.
+    (tmp_path / "future.c").write_text("void future(void) {}")
+    (tmp_path / "future.map").write_text("FUTURE_99 { future; };")
+    linking = [f"-Wl,-soname,{library},--version-script=future.map", "-nostdlib", "-o", library]
+    output_of("cc", "-shared", "-fPIC", "future.c", *linking, cwd=tmp_path)
+    calls_it = "void future(void); __attribute__((constructor)) void call(void) { future(); }"
+    (tmp_path / "mine.c").write_text(output_of(program, "new", "q4_0") + calls_it)
+    (tmp_path / "CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.22)
+        project(mine C CXX)
+        find_package(tierbench REQUIRED)
+        tierbench_add_module(mine TIER scalar SOURCES mine.c)
+        target_link_libraries(mine PRIVATE [[{tmp_path / library}]])
+        target_link_options(mine PRIVATE -static-libstdc++ -static-libgcc)
+        set_target_properties(mine PROPERTIES SKIP_BUILD_RPATH ON)"""
+    )
+    output_of("cmake", "-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={tree}", cwd=tmp_path)
+    output_of("cmake", "--build", "build", cwd=tmp_path)
+
+    command = [program, "verify", f"file:{tmp_path}/build/mine.so", "--json"]
+    without = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "FUTURE_99" in without.stderr
+    proofs = output_of(*command, env={**os.environ, "LD_LIBRARY_PATH": str(tmp_path)})
+    assert [proof["status"] for proof in json.loads(proofs)["variants"]] == ["pass"]
 
 
 def test_the_tree_reports_on_its_own_archive(tree, tmp_path):
