@@ -8,8 +8,7 @@
 #include <map>
 
 #include "cli/commands.h"
-#include "cli/libraries.h"
-#include "machine/address_space.h"
+#include "machine/resource_limits.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -75,8 +74,6 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     fill_closed_streams();
-    tb::cli::use_newest_cxx_runtime(argv);
-    tb::cli::refuse_hwloc_plugins();
     // Past `ulimit -f` a write then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
     std::signal(SIGXFSZ, [](int) {});
     const int status = run_program(argc, argv);

@@ -55,12 +55,9 @@ std::string system_python() {
 }
 
 PythonResult run_python(const std::vector<std::string>& command) {
-  Child python = Child::spawn(command);
-  PythonResult result;
-  while (const auto line = python.read_line(kPythonPatienceSeconds)) result.output += *line + "\n";
-  const Exit exit = python.wait();
-  result.status = exit.kind == Exit::Kind::kReturned && exit.code <= 2 ? exit.code : 1;
-  return result;
+  const ChildOutput python = run_program(command, {}, kPythonPatienceSeconds);
+  const Exit& exit = python.exit;
+  return {exit.kind == Exit::Kind::kReturned && exit.code <= 2 ? exit.code : 1, python.text()};
 }
 
 }  // namespace

@@ -59,11 +59,10 @@ void check_campaign(const SubmitOptions& options) {
       write_all(output, std::string(error.what()) + "\n", "a message");
     }
   });
-  std::string refusal;
-  while (const auto line = planner.read_line(HUGE_VAL)) refusal += *line + "\n";
-  if (!refusal.empty()) throw InputError(std::string(trim(refusal)));
-  if (const Exit exit = planner.wait(); !exit.ok())
-    throw std::runtime_error("planning the campaign " + exit.describe());
+  const ChildOutput refusal = planner.finish();
+  if (!refusal.lines.empty()) throw InputError(std::string(trim(refusal.text())));
+  if (!refusal.exit.ok())
+    throw std::runtime_error("planning the campaign " + refusal.exit.describe());
 }
 
 std::vector<std::string> job_command(const SubmitOptions& options) {

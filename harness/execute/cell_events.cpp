@@ -3,7 +3,7 @@
 #include <set>
 
 #include "levels/roofs.h"
-#include "machine/counters.h"
+#include "machine/event_group.h"
 #include "machine/events.h"
 
 namespace tb {

@@ -14,8 +14,7 @@
 #include "execute/working_folder.h"
 #include "levels/trial.h"
 #include "machine/likwid.h"
-#include "machine/likwid_markers.h"
-#include "machine/memory_file.h"
+#include "machine/mapped_file.h"
 #include "measure/sampler.h"
 #include "plan/steps.h"
 #include "records/run_folder.h"
@@ -41,8 +40,10 @@ std::vector<std::string> perfctr_command(const Run& run, const std::string& fold
   return command;
 }
 
-LikwidRecord record_from(LikwidOutput output, const Step& step) {
-  const auto complaint = [&] { return without_folders("likwid-perfctr " + output.complaint()); };
+LikwidRecord record_from(ChildOutput output, const Step& step) {
+  const auto complaint = [&] {
+    return without_folders("likwid-perfctr " + likwid_complaint(output));
+  };
   if (std::erase(output.lines, kStartedLine) == 0) {
     return {.reason = complaint() +
                       "; check that `likwid-perfctr -a` lists the group, and that likwid has "
@@ -74,9 +75,10 @@ LikwidRecord count_with_likwid(const Run& run, const std::filesystem::path& fold
   // under /proc for the program and the folder, which have none.
   const Descriptor held(folder, O_PATH);
   if (!held) throw_system_error("cannot open " + folder.string());
-  return record_from(run_likwid(perfctr_command(run, descriptor_path(held.number()), step), {},
-                                run.plan.cells[step.cell].time_limit + kStartAllowance),
-                     step);
+  return record_from(
+      run_program(perfctr_command(run, descriptor_path(held.number()), step), {.read_errors = true},
+                  run.plan.cells[step.cell].time_limit + kStartAllowance),
+      step);
 }
 
 struct CountedCalls {

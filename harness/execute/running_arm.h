@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "machine/memory_file.h"
+#include "machine/mapped_file.h"
 #include "support/error.h"
 
 namespace tb {

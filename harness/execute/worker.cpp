@@ -15,7 +15,7 @@
 #include "judge/retirement.h"
 #include "levels/quality_check.h"
 #include "levels/roofs.h"
-#include "machine/address_space.h"
+#include "machine/resource_limits.h"
 #include "measure/sampler.h"
 #include "plan/steps.h"
 #include "plan/targets.h"

@@ -20,11 +20,7 @@ namespace {
 constexpr double kLoadSeconds = 60;
 
 // The ends of the names of ggml_cpu_has_* functions, with the tier that each amounts to.
-struct Feature {
-  const char* name;
-  const char* tier;
-};
-constexpr auto kFeatures = std::to_array<Feature>({
+constexpr auto kFeatures = std::to_array<std::pair<const char*, const char*>>({
     {"ssse3", "ssse3"},
     {"avx", nullptr},
     {"avx2", "avx2"},
@@ -77,20 +73,29 @@ bool repacks(shim::Library& library, const Format& format) {
     const std::vector<std::byte> zeros(weights.bytes());
     weights.data = zeros.data();
     Arena arena;
-    GraphBlocks blocks(library, 1, true, arena);
-    blocks.add_layer(weights, weights, weights);
-    return blocks.path() != "plain";
+    LayerGraph graph(library, 1, true, arena);
+    graph.add_layer({weights});
+    return graph.path() != "plain";
   });
+}
+
+// The result of one of the build's functions; `absent` if its version has no such function.
+template <class Result>
+Result ask(const shim::Library& library, const std::string& name, Result absent) {
+  const auto function = reinterpret_cast<Result (*)()>(library.function(name.c_str()));
+  return function != nullptr ? function() : absent;
 }
 
 // Lines of a kind and a value.
 std::string facts_of(shim::Library& library) {
-  std::string lines = fmt::format("version {}\nscore {}\n", library.version(), library.score());
-  if (library.score() == 0) return lines + "unavailable its CPU library is not for this CPU\n";
-  for (const Feature& feature : kFeatures) {
-    if (!library.built_with(feature.name)) continue;
-    lines += fmt::format("option {}\n", feature.name);
-    if (feature.tier != nullptr) lines += fmt::format("tier {}\n", feature.tier);
+  const int score = ask(library, "ggml_backend_score", 1);
+  std::string lines =
+      fmt::format("version {}\nscore {}\n", ask(library, "ggml_version", ""), score);
+  if (score == 0) return lines + "unavailable its CPU library is not for this CPU\n";
+  for (const auto& [name, tier] : kFeatures) {
+    if (ask(library, std::string("ggml_cpu_has_") + name, 0) == 0) continue;
+    lines += fmt::format("option {}\n", name);
+    if (tier != nullptr) lines += fmt::format("tier {}\n", tier);
   }
   for (const Format& format : all_formats()) {
     if (!library.has_type(format.gguf_type, format.block_elements, format.block_bytes)) continue;
@@ -103,18 +108,19 @@ std::string facts_of(shim::Library& library) {
 
 // Even loading it may execute an instruction that this CPU lacks.
 void learn_facts(GgmlBuild& build) {
-  Child child = Child::fork([&](int output) {
+  Child child = Child::fork([&](int pipe) {
     std::string lines;
     try {
       lines = facts_of(*load_ggml_library(build.module));
     } catch (const std::runtime_error& error) {
       lines = fmt::format("unavailable {}\n", error.what());
     }
-    write_all(output, lines, "a build's description");
+    write_all(pipe, lines, "a build's description");
   });
-  while (const auto line = child.read_line(kLoadSeconds)) {
-    const std::string kind = line->substr(0, line->find(' '));
-    const std::string value = line->substr(kind.size() + 1);
+  const ChildOutput output = child.finish(kLoadSeconds);
+  for (const std::string& line : output.lines) {
+    const std::string kind = line.substr(0, line.find(' '));
+    const std::string value = line.substr(kind.size() + 1);
     if (kind == "version" && !value.empty()) build.description += ", ggml " + value;
     if (kind == "option") build.options += (build.options.empty() ? "" : " ") + value;
     if (kind == "score") build.score = std::stoi(value);
@@ -123,13 +129,13 @@ void learn_facts(GgmlBuild& build) {
     if (kind == "repacked") build.repacked.insert(find_format(value));
     if (kind == "unavailable") build.unavailable = value;
   }
-  if (const Exit exit = child.wait(); !exit.ok())
-    build.unavailable = "loading it " + exit.describe();
+  if (!output.exit.ok()) build.unavailable = "loading it " + output.exit.describe();
   if (build.unavailable.empty()) build.unavailable = missing_for(*build.tier, host_cpu());
 }
 
 GgmlBuild describe_build(const GgmlTree& tree, const std::string& isa) {
-  GgmlBuild build{.tree = tree, .isa = isa, .description = tree.flavour()};
+  const char* mainline = tree.llama.empty() ? "ggml" : "llama.cpp";
+  GgmlBuild build{.tree = tree, .isa = isa, .description = tree.ik ? "ik_llama.cpp" : mainline};
   build.tier = find_tier("scalar");
   build.module = build_library(shim_recipe(tree, "module", {tree.base, build.cpu_library()}));
   learn_facts(build);

@@ -22,7 +22,7 @@ struct GgmlBuild {
   std::string options;         // the features that it says it was built with
   std::string hash;            // of its libraries
   const Tier* tier = nullptr;  // the highest that those features amount to
-  int score = 0;               // its own, for this CPU
+  int score = 0;               // how well it says that it suits this CPU: 0 for not at all
   std::set<const Format*> formats;
   std::set<const Format*> repacked;  // those for which it has another layout
   std::string unavailable;           // why it cannot run here

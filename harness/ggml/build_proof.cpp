@@ -1,13 +1,16 @@
 #include "ggml/build_proof.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <array>
 #include <cmath>
 
-#include "ggml/block_parity.h"
 #include "ggml/float_parity.h"
 #include "ggml/products.h"
+#include "model/experts.h"
+#include "model/synthetic.h"
+#include "model/weight_store.h"
 #include "support/text.h"
 
 namespace tb {
@@ -21,12 +24,67 @@ constexpr auto kRowsAndTokens = std::to_array<std::array<int64_t, 2>>(
     {{32, 1}, {19, 1}, {32, 2}, {48, 7}, {19, 5}, {32, 17}, {96, 70}});
 constexpr int64_t kCheckedExperts = 4;
 
-// A step costs microseconds, so traced calls are small.
+// Tracing takes microseconds for each instruction, so traced calls are small.
 constexpr ParityCase kTracedToken{DataKind::kQuantized, 16, 1024, 1};
 constexpr ParityCase kTracedTile{DataKind::kQuantized, 16, 512, 64};
 constexpr ParityCase kSmallTracedTile{DataKind::kQuantized, 16, 256, 5};
 constexpr double kSlowInstructionsPer32 = 40;
 constexpr uint64_t kSameDataSeed = 1;
+
+constexpr int64_t kBlockHidden = 256;
+constexpr int64_t kBlockWidth = 512;
+// Of a token's result, in root mean squares. Quantizing activations twice costs 1% to 3%.
+constexpr double kBlockTolerance = 0.06;
+// Every output starts at this value, which an expert block must add to.
+constexpr float kResidual = 1;
+
+double relative_error(const float* expected, const float* out) {
+  double errors = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < kBlockHidden; ++i) {
+    errors += std::pow(out[i] - kResidual - expected[i], 2);
+    squares += expected[i] * expected[i];
+  }
+  return std::sqrt(errors / squares);
+}
+
+// A build's whole expert block, whose operations it may fuse, against ours on plain code, which
+// quantizes no activations. Returns what is wrong; empty if nothing is.
+std::string check_expert_block(LayerGraph graph, const Format& format, int64_t experts,
+                               int64_t used, uint64_t seed, Arena& arena) {
+  const auto add_layer = [&](uint64_t own) {
+    const auto tensor = [&](const char* name, int64_t k, int64_t rows) {
+      return synthetic_tensor(format, k, rows, experts, derive_seed(own, name), arena);
+    };
+    const Tensor gate = tensor("gate", kBlockHidden, kBlockWidth);
+    const Tensor up = tensor("up", kBlockHidden, kBlockWidth);
+    const Tensor down = tensor("down", kBlockWidth, kBlockHidden);
+    graph.add_layer({gate, up, down});
+    return ExpertWeights{bind_plain(gate), bind_plain(up), bind_plain(down)};
+  };
+  // The graph is made for the first layer, and then pointed at the second.
+  add_layer(derive_seed(seed, "first"));
+  const ExpertWeights weights = add_layer(seed);
+  for (const int64_t tokens : {1, 6, 96}) {
+    const Routing routing = uniform_routing(experts, used, tokens, seed);
+    std::vector<float> input(tokens * kBlockHidden);
+    fill_gaussian(input, derive_seed(seed, "input"));
+    std::vector<float> out(input.size(), kResidual);
+    graph.run(1, routing, input.data(), out.data());
+
+    ThreadPool pool({sched_getcpu()});
+    Multiplier multiplier(pool);
+    std::vector<float> expected(input.size());
+    ExpertBlock(multiplier).run(weights, routing, input.data(), expected.data());
+    for (int64_t t = 0; t < tokens; ++t) {
+      const double error = relative_error(&expected[t * kBlockHidden], &out[t * kBlockHidden]);
+      if (error <= kBlockTolerance) continue;
+      return fmt::format("a block of {} experts on {} tokens: token {} is off by {:.1f}%", experts,
+                         tokens, t, 100 * error);
+    }
+  }
+  return {};
+}
 
 class BuildCheck {
  public:
@@ -39,10 +97,11 @@ class BuildCheck {
         announce_(announce) {}
 
   void check_dot(bool has_tile) {
-    check_cases("vec_dot", 1, [&](const FloatOperands& operands) {
-      return copy_of(DotProduct(*library_, operands.weights, operands.input, arena_).run(0));
-    });
-    if (!record_parity()) return;
+    const auto multiply = [&](const FloatOperands& operands) {
+      const auto results = DotProduct(*library_, operands.weights, operands.input, arena_).run(0);
+      return std::vector(results.begin(), results.end());
+    };
+    if (!passes("vec_dot", 1, multiply)) return;
     trace_paths([&](const ParityCase& shape) {
       if (shape.tokens > 1 && !has_tile) return TracedCall{proof_.trace.one_token};
       announce_("vec_dot on " + shape.describe());
@@ -54,17 +113,20 @@ class BuildCheck {
 
   void check_graphs(bool repack, uint64_t seed) {
     const auto multiply = [&](const FloatOperands& operands) {
-      // One length serves for dividing the work: spinning threads crawl on a busy machine.
+      // Only one row length gets two threads, since spinning threads are slow on a busy machine.
       const int threads = operands.weights.k == 9 * format_.block_elements ? 2 : 1;
-      GraphProduct product(*library_, operands.weights, batch_of(operands, threads), repack,
-                           arena_);
-      return copy_of(product.run(operands.input.data(), operands.routing));
+      std::vector<float> results(operands.routing.ids.size() * operands.weights.rows);
+      LayerGraph graph(*library_, threads, repack, arena_);
+      graph.add_layer({operands.weights});
+      graph.run(0, operands.routing, operands.input.data(), results.data());
+      return results;
     };
-    check_cases("MUL_MAT", 1, multiply);
-    check_cases("MUL_MAT_ID", kCheckedExperts, multiply);
-    if (!record_parity()) return;
+    if (!passes("MUL_MAT", 1, multiply) || !passes("MUL_MAT_ID", kCheckedExperts, multiply)) return;
     announce_("the expert block");
-    if (std::string fault = check_expert_blocks(*library_, format_, repack, seed); !fault.empty()) {
+    for (const auto [experts, used] : {std::array<int64_t, 2>{1, 1}, {4, 3}}) {
+      std::string fault =
+          check_expert_block({*library_, 2, repack, arena_}, format_, experts, used, seed, arena_);
+      if (fault.empty()) continue;
       proof_.failure = Failure::kWrongValue;
       proof_.reason = std::move(fault);
       return;
@@ -81,38 +143,21 @@ class BuildCheck {
   }
 
  private:
-  static std::vector<float> copy_of(std::span<const float> results) {
-    return {results.begin(), results.end()};
-  }
-
-  static shim::Batch batch_of(const FloatOperands& operands, int threads) {
-    return {operands.routing.tokens(), operands.routing.used, threads};
-  }
-
-  void check_cases(const std::string& route, int64_t experts,
-                   const FloatParity::Multiply& multiply) {
+  bool passes(const std::string& route, int64_t experts,
+              const std::function<std::vector<float>(const FloatOperands&)>& multiply) {
     const int64_t block = format_.block_elements;
     for (const DataKind data : kFloatDataKinds) {
       for (const int64_t k : {block, 3 * block, 9 * block, int64_t{4096}}) {
         for (const auto [rows, tokens] : kRowsAndTokens) {
-          if (parity_.parity().failure != Failure::kNone) return;
           const ParityCase shape{data, rows, k, tokens};
           announce_(route + " on " + shape.describe());
           arena_.reset();
-          parity_.check(route, shape, experts, multiply);
+          const FloatOperands operands = parity_.make(shape, experts);
+          if (!parity_.check(route, shape, operands, multiply(operands), proof_)) return false;
         }
       }
     }
-  }
-
-  // Whether it has passed.
-  bool record_parity() {
-    proof_.parity = parity_.parity();
-    proof_.failure = proof_.parity.failure;
-    const bool passed = proof_.failure == Failure::kNone;
-    proof_.reason = passed ? parity_.requantized() : proof_.parity.reason;
-    proof_.requantizes = passed && !proof_.reason.empty();
-    return passed;
+    return true;
   }
 
   void trace_paths(const std::function<TracedCall(const ParityCase&)>& trace) {
@@ -131,8 +176,11 @@ class BuildCheck {
   TracedCall trace_graph(const ParityCase& shape, int64_t experts, bool repack) {
     announce_((experts > 1 ? "MUL_MAT_ID on " : "MUL_MAT on ") + shape.describe());
     const FloatOperands operands = traced_.make(shape, experts);
-    GraphProduct product(*library_, operands.weights, batch_of(operands, 1), repack, arena_);
-    return trace_library_call(shape, [&] { product.run(operands.input.data(), operands.routing); });
+    std::vector<float> results(operands.routing.ids.size() * shape.rows);
+    LayerGraph graph(*library_, 1, repack, arena_);
+    graph.add_layer({operands.weights});
+    return trace_library_call(
+        shape, [&] { graph.run(0, operands.routing, operands.input.data(), results.data()); });
   }
 
   TracedCall trace_library_call(const ParityCase& shape, const std::function<void()>& call) {

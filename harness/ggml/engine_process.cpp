@@ -1,39 +1,25 @@
 #include "ggml/engine_process.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 
 #include "ggml/foreign_threads.h"
 #include "ggml/shim/engine_protocol.h"
+#include "machine/system_files.h"
 #include "model/arm_fault.h"
-#include "model/mapped_file.h"
-#include "support/error.h"
 #include "support/files.h"
 
 namespace tb {
-namespace {
-
-// The campaign's own time limit ends a wait long before this.
-constexpr double kEnginePatience = 86400;
-
-}  // namespace
 
 EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
     : setting_(std::move(setting)),
       shared_(sizeof(float) * setting_.context * (setting_.vocabulary + 1)) {
   std::vector<std::string> command(shim::kEngineArguments);
   command[0] = engine_program(build);
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
-  for (const int end : ends) requests_.emplace_back(end);
   command[shim::kModelFile] = setting_.model;
-  command[shim::kRequestPipe] = descriptor_path(requests_[0].number());
   command[shim::kSharedMemory] = shared_.path();
   command[shim::kProductFile] = product_.path();
   command[shim::kContextTokens] = std::to_string(setting_.context);
@@ -41,14 +27,15 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
   command[shim::kThreads] = std::to_string(setting_.cpus.size());
   command[shim::kRepack] = setting_.repack ? "1" : "0";
   command[shim::kCpuLibrary] = build.tree.loads_backends ? build.cpu_library() : "";
-  child_.emplace(Child::spawn(command));
+  const auto read_requests = [this] { dup2(requests_.reader.number(), STDIN_FILENO); };
+  child_.emplace(Child::spawn(command, {.prepare = read_requests}));
   path_ = await_answer();
 }
 
 EngineProcess::~EngineProcess() {
   // It ends with its pipe, and cleans up after itself if it is given a moment.
   constexpr double kMoment = 2;
-  requests_.clear();
+  requests_.writer.close();
   resume();
   try {
     child_->read_line(kMoment);
@@ -66,7 +53,7 @@ std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const
   const shim::EngineRequest request{static_cast<int32_t>(position),
                                     static_cast<int32_t>(tokens.size()),
                                     static_cast<int32_t>(logit_rows), inspect ? 1 : 0};
-  write_all(requests_[1].number(), {reinterpret_cast<const char*>(&request), sizeof request},
+  write_all(requests_.writer.number(), {reinterpret_cast<const char*>(&request), sizeof request},
             "a request");
   await_answer(inspect);
   // The first evaluation is a warm-up, and may start further threads: those of a BLAS.
@@ -81,9 +68,7 @@ void EngineProcess::stop() {
   if (std::exchange(stopped_, true)) return;
   kill(child_->pid(), SIGSTOP);
   siginfo_t change{};
-  while (waitid(P_PID, child_->pid(), &change, WSTOPPED | WEXITED | WNOWAIT) != 0 &&
-         errno == EINTR) {
-  }
+  TEMP_FAILURE_RETRY(waitid(P_PID, child_->pid(), &change, WSTOPPED | WEXITED | WNOWAIT));
 }
 
 void EngineProcess::resume() {
@@ -92,8 +77,8 @@ void EngineProcess::resume() {
 
 void EngineProcess::show_product(const ProductInspector& inspect) {
   stop();  // or its threads would spin on the cores that the inspector needs
-  const MappedFile file(product_.path());
-  const auto& header = *reinterpret_cast<const shim::ProductHeader*>(file.bytes().data());
+  const Mapping file = map_file(product_.path());
+  const auto& header = *reinterpret_cast<const shim::ProductHeader*>(file.get());
   const std::span matrices(reinterpret_cast<const int32_t*>(&header + 1), header.slots);
   const auto* inputs = reinterpret_cast<const float*>(matrices.data() + header.slots);
   inspect({header.weights, header.gate, header.k, header.rows, matrices, inputs,
@@ -104,9 +89,10 @@ void EngineProcess::show_product(const ProductInspector& inspect) {
 // What follows "ok".
 std::string EngineProcess::await_answer(const ProductInspector& inspect) {
   std::optional<std::string> line;
-  while ((line = child_->read_line(kEnginePatience)) == shim::kProductLine) {
+  // The campaign's own time limit ends this wait.
+  while ((line = child_->read_line(HUGE_VAL)) == shim::kProductLine) {
     show_product(inspect);
-    write_all(requests_[1].number(), "+", "a request");
+    write_all(requests_.writer.number(), "+", "a request");
   }
   if (line && line->starts_with("ok")) return line->substr(std::min<size_t>(line->size(), 3));
   if (line) throw std::runtime_error("the build's engine gave up: " + *line);

@@ -10,9 +10,8 @@
 #include <vector>
 
 #include "ggml/build.h"
-#include "machine/memory_file.h"
+#include "machine/mapped_file.h"
 #include "machine/process.h"
-#include "support/descriptor.h"
 
 namespace tb {
 
@@ -43,8 +42,6 @@ class EngineProcess {
  public:
   EngineProcess(const GgmlBuild& build, EngineSetting setting);
   ~EngineProcess();
-  EngineProcess(const EngineProcess&) = delete;
-  EngineProcess& operator=(const EngineProcess&) = delete;
 
   // Forgets what lay at `position` and beyond. The logits of the last `logit_rows` tokens stay
   // valid until the next call. `inspect` sees each product, and the engine is stopped meanwhile.
@@ -66,8 +63,8 @@ class EngineProcess {
 
   EngineSetting setting_;
   MemoryFile shared_;
-  MemoryFile product_{1};             // the engine gives it its size
-  std::vector<Descriptor> requests_;  // a pipe's two ends
+  MemoryFile product_{1};        // the engine gives it its size
+  Pipe requests_ = open_pipe();  // we keep both ends, so that writing never raises SIGPIPE
   std::optional<Child> child_;
   std::string path_;
   bool stopped_ = false;

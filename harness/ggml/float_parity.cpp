@@ -75,38 +75,37 @@ FloatOperands FloatParity::make(const ParityCase& shape, int64_t experts) {
   return operands;
 }
 
-void FloatParity::check(const std::string& name, const ParityCase& shape, int64_t experts,
-                        const Multiply& multiply) {
-  ++parity_.cases;
-  const FloatOperands operands = make(shape, experts);
-  const auto expected = expected_results(formats_, operands.quantized);
-  const std::vector<float> results = multiply(operands);
-  for (int64_t slot = 0; slot < std::ssize(operands.routing.ids); ++slot) {
+bool FloatParity::check(const std::string& route, const ParityCase& shape,
+                        const FloatOperands& operands, std::span<const float> results,
+                        Proof& proof) const {
+  Parity& parity = proof.parity;
+  ++parity.cases;
+  const Operands& quantized = operands.quantized;
+  const auto all_expected = expected_results(formats_, quantized);
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
+    const int64_t slot = i / shape.rows;
     const int64_t token = slot / operands.routing.used;
-    const auto& of_token = expected[operands.quantized.tokens.order[token]];
-    for (int64_t r = 0; r < shape.rows; ++r) {
-      const int64_t row = operands.routing.ids[slot] * shape.rows + r;
-      judge(shape, results[slot * shape.rows + r], of_token[operands.quantized.weights.order[row]],
-            [&] {
-              return fmt::format("{} on {}: row {} of token {}", name, shape.describe(), r, token);
-            });
-    }
-  }
-}
+    const int64_t row = operands.routing.ids[slot] * shape.rows + i % shape.rows;
+    const Expected& expected =
+        all_expected[quantized.tokens.order[token]][quantized.weights.order[row]];
+    ++parity.results;
+    parity.differing += results[i] != expected.reference ? 1 : 0;
+    const double error = std::fabs(results[i] - expected.sum);
+    if (expected.magnitude > 0 && std::isfinite(error))
+      parity.worst_error = std::max(parity.worst_error, error / expected.magnitude);
+    if (error <= rounding_tolerance(shape.k) * expected.magnitude) continue;
 
-void FloatParity::judge(const ParityCase& shape, float result, const Expected& expected,
-                        const std::function<std::string()>& where) {
-  ++parity_.results;
-  parity_.differing += result != expected.reference ? 1 : 0;
-  const double error = std::fabs(result - expected.sum);
-  if (expected.magnitude > 0 && std::isfinite(error))
-    parity_.worst_error = std::max(parity_.worst_error, error / expected.magnitude);
-  if (error <= rounding_tolerance(shape.k) * expected.magnitude) return;
-  const bool coarser = error <= requantizing_limit(shape, expected);
-  if (!coarser) parity_.failure = Failure::kWrongValue;
-  std::string& first = coarser ? requantized_ : parity_.reason;
-  if (first.empty())
-    first = fmt::format("{} is {:.9g}; float64 gives {:.9g}", where(), result, expected.sum);
+    const bool requantized = error <= requantizing_limit(shape, expected);
+    if (requantized && proof.requantizes) continue;
+    proof.requantizes = requantized;
+    proof.reason =
+        fmt::format("{} on {}: row {} of token {} is {:.9g}; float64 gives {:.9g}", route,
+                    shape.describe(), i % shape.rows, token, results[i], expected.sum);
+    if (requantized) continue;
+    proof.failure = Failure::kWrongValue;
+    return false;
+  }
+  return true;
 }
 
 }  // namespace tb

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,27 +26,19 @@ struct FloatOperands {
 
 class FloatParity {
  public:
-  // Gives a row of results for each of the routing's ids.
-  using Multiply = std::function<std::vector<float>(const FloatOperands&)>;
-
   FloatParity(const Format& format, uint64_t seed);
 
   // Its weights last until the next call.
   FloatOperands make(const ParityCase& shape, int64_t experts = 1);
 
-  // Keeps the first failure, which `name` begins.
-  void check(const std::string& name, const ParityCase& shape, int64_t experts,
-             const Multiply& multiply);
-
-  [[nodiscard]] const Parity& parity() const { return parity_; }
-
-  // The first result that float rounding cannot explain, but rounding the weights to 8 bits can.
-  [[nodiscard]] const std::string& requantized() const { return requantized_; }
+  // `results` has a row for each of the routing's ids, and `route` names the code that made them.
+  // The first result that no rounding explains fails the proof, and this returns false. One that
+  // only rounding the weights to 8 bits explains marks the proof as requantizing.
+  bool check(const std::string& route, const ParityCase& shape, const FloatOperands& operands,
+             std::span<const float> results, Proof& proof) const;
 
  private:
   Row make_token(DataKind data, int64_t k, std::vector<float>& values);
-  void judge(const ParityCase& shape, float result, const Expected& expected,
-             const std::function<std::string()>& where);
 
   const Format& format_;
   const Format& activations_;
@@ -55,8 +46,6 @@ class FloatParity {
   OperandSource source_;
   Random random_;
   Buffer weights_;
-  Parity parity_;
-  std::string requantized_;
 };
 
 }  // namespace tb

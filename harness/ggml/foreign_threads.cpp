@@ -1,6 +1,5 @@
 #include "ggml/foreign_threads.h"
 
-#include <fmt/core.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -9,8 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <filesystem>
 #include <utility>
+
+#include "machine/affinity.h"
+#include "machine/system_files.h"
 
 namespace tb {
 namespace {
@@ -25,42 +26,21 @@ void sleep_until_freed(int /*signal*/, siginfo_t* info, void* /*context*/) {
   errno = interrupted_errno;
 }
 
-int holding_signal() {
-  static const int signal = [] {
-    struct sigaction action{};
-    action.sa_sigaction = sleep_until_freed;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    sigaction(SIGRTMIN, &action, nullptr);
-    return SIGRTMIN;
-  }();
-  return signal;
-}
-
 bool is_alive(int thread) { return tgkill(getpid(), thread, 0) == 0; }
 
 }  // namespace
 
-std::vector<int> threads_of(int pid) {
-  std::vector<int> threads;
-  std::error_code gone;
-  for (const auto& task :
-       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), gone))
-    threads.push_back(std::stoi(task.path().filename()));
-  return threads;
-}
-
 void pin_threads(const std::vector<int>& threads, const std::vector<int>& cpus) {
-  for (size_t i = 0; i < threads.size(); ++i) {
-    cpu_set_t mask;
-    CPU_ZERO(&mask);
-    for (size_t each = 0; each < cpus.size(); ++each) {
-      if (each == i || threads.size() != cpus.size()) CPU_SET(cpus[each], &mask);
-    }
-    sched_setaffinity(threads[i], sizeof mask, &mask);  // fails only for a thread that has ended
-  }
+  // It fails only for a thread that has ended.
+  for (size_t i = 0; i < threads.size(); ++i)
+    set_affinity(threads.size() == cpus.size() ? std::vector{cpus[i]} : cpus, threads[i]);
 }
 
-void ForeignThreads::recruit(const std::function<void()>& start) {
+void ForeignThreads::add_started_by(const std::function<void()>& start) {
+  struct sigaction action{};
+  action.sa_sigaction = sleep_until_freed;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(SIGRTMIN, &action, nullptr);
   release();
   const std::vector<int> before = threads_of(getpid());
   start();
@@ -82,7 +62,7 @@ void ForeignThreads::hold() {
     siginfo_t info{};
     info.si_code = SI_QUEUE;
     info.si_value.sival_ptr = &state;
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, holding_signal(), &info);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, SIGRTMIN, &info);
   }
   for (const auto& [thread, state] : states_) {
     while (state != kAsleep && is_alive(thread)) sched_yield();

@@ -9,24 +9,18 @@
 
 namespace tb {
 
-// The kernel ids of a process's threads, the oldest first.
-std::vector<int> threads_of(int pid);
-
-// Pins each thread to a CPU if they are as many. Otherwise some come and go, and inherit their
-// mask, so all get all of `cpus`.
+// Gives each thread one CPU if the counts are equal. If not, the library starts and ends threads as
+// it works, and new ones inherit a mask, so every thread gets all of `cpus`.
 void pin_threads(const std::vector<int>& threads, const std::vector<int>& cpus);
 
 // Those of one library in this process. It holds them in a signal handler, which works whatever
 // they wait with, and changes nothing about how they wait.
 class ForeignThreads {
  public:
-  ForeignThreads() = default;
   ~ForeignThreads() { release(); }
-  ForeignThreads(const ForeignThreads&) = delete;
-  ForeignThreads& operator=(const ForeignThreads&) = delete;
 
-  // Releases the team, and adds to it the threads that `start` leaves behind.
-  void recruit(const std::function<void()>& start);
+  // Releases them, and adds those that `start` creates.
+  void add_started_by(const std::function<void()>& start);
 
   [[nodiscard]] std::vector<int> members() const;
 

@@ -1,8 +1,13 @@
 #include "ggml/products.h"
 
-#include <string>
-
 namespace tb {
+namespace {
+
+shim::Matrices matrices_of(const Tensor& tensor) {
+  return {tensor.format->gguf_type, tensor.k, tensor.rows, tensor.count, tensor.data};
+}
+
+}  // namespace
 
 DotProduct::DotProduct(const shim::Library& library, const Tensor& weights,
                        std::span<const float> input, Arena& arena)
@@ -35,39 +40,25 @@ std::span<const float> DotProduct::run(int64_t matrix) {
   return out_;
 }
 
-GraphProduct::GraphProduct(shim::Library& library, const Tensor& weights, const shim::Batch& batch,
-                           bool repack, Arena& arena)
-    : memory_(arena),
-      weights_(library.load(matrices_of(weights), repack, memory_)),
-      graph_(library.product(*weights_, batch, memory_)),
-      out_(batch.tokens * batch.used * weights.rows) {}
-
-std::span<const float> GraphProduct::run(const float* input, const Routing& routing) {
-  const shim::Weights* weights = weights_.get();
-  graph_->run({&weights, input, routing.ids.data(), routing.weights.data(), out_.data()});
-  return out_;
-}
-
-void GraphBlocks::add_layer(const Tensor& gate, const Tensor& up, const Tensor& down) {
-  for (const Tensor* tensor : {&gate, &up, &down}) {
-    weights_.push_back(
-        owned_.emplace_back(library_.load(matrices_of(*tensor), repack_, memory_)).get());
-  }
+void LayerGraph::add_layer(std::initializer_list<Tensor> tensors) {
+  std::vector<const shim::Weights*>& layer = layers_.emplace_back();
+  for (const Tensor& tensor : tensors)
+    layer.push_back(owned_.emplace_back(library_.load(matrices_of(tensor), repack_, *this)).get());
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the graph writes through it
-void GraphBlocks::run(size_t layer, const Routing& routing, const float* input, float* out) {
+void LayerGraph::run(size_t layer, const Routing& routing, const float* input, float* out) {
   if (routing.tokens() != tokens_) {
     tokens_ = routing.tokens();
-    graph_.reset(
-        library_.expert_block(weights_.data(), {tokens_, routing.used, threads_}, memory_));
+    graph_.reset(library_.graph(layers_[0].data(), static_cast<int>(layers_[0].size()),
+                                {tokens_, routing.used, threads_}, *this));
   }
-  graph_->run({&weights_[3 * layer], input, routing.ids.data(), routing.weights.data(), out});
+  graph_->run({layers_[layer].data(), input, routing.ids.data(), routing.weights.data(), out});
 }
 
-std::string GraphBlocks::path() const {
-  const std::string gate = weights_[0]->path();
-  const std::string down = weights_[2]->path();
+std::string LayerGraph::path() const {
+  const std::string gate = layers_[0].front()->path();
+  const std::string down = layers_[0].back()->path();
   return gate == down ? gate : gate + " and " + down;
 }
 

@@ -1,4 +1,4 @@
-// One product by each of a build's routes, on given operands.
+// A build's dot product and its graphs, on given operands.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ggml/runtime.h"
+#include "model/margins.h"
 #include "model/routing.h"
 #include "model/tensor.h"
 
@@ -40,46 +41,36 @@ class DotProduct {
   std::span<float> out_;
 };
 
-// MUL_MAT, or MUL_MAT_ID if the tensor has several matrices.
-class GraphProduct {
+// Layers of one shape, which share a graph: see shim::Library::graph.
+class LayerGraph final : private shim::Memory {
  public:
-  GraphProduct(shim::Library& library, const Tensor& weights, const shim::Batch& batch, bool repack,
-               Arena& arena);
+  LayerGraph(shim::Library& library, int threads, bool repack, Arena& arena)
+      : library_(library), threads_(threads), repack_(repack), arena_(arena) {}
 
-  // The result has a row for each of the routing's ids.
-  std::span<const float> run(const float* input, const Routing& routing);
+  // One tensor for a product; gate, up and down for an expert block.
+  void add_layer(std::initializer_list<Tensor> tensors);
 
- private:
-  ArenaMemory memory_;
-  std::unique_ptr<shim::Weights> weights_;
-  std::unique_ptr<shim::Graph> graph_;
-  std::vector<float> out_;
-};
-
-// Expert blocks of one shape, which share a graph.
-class GraphBlocks {
- public:
-  GraphBlocks(shim::Library& library, int threads, bool repack, Arena& arena)
-      : library_(library), threads_(threads), repack_(repack), memory_(arena) {}
-
-  void add_layer(const Tensor& gate, const Tensor& up, const Tensor& down);
-
-  // Adds the result to `out`. The graph is built anew when the count of tokens changes.
+  // The graph is built anew when the count of tokens changes.
   void run(size_t layer, const Routing& routing, const float* input, float* out);
 
   [[nodiscard]] const float* gated() const { return graph_->gated(); }
-  [[nodiscard]] const Margins& margins() const { return memory_.margins(); }
+  [[nodiscard]] const Margins& margins() const { return margins_; }
 
   // Of the first layer's matrices; several if they differ.
   [[nodiscard]] std::string path() const;
 
  private:
+  void* allocate(size_t bytes) override {
+    return margins_.allocate(arena_, bytes, "buffers").data();
+  }
+
   shim::Library& library_;
   int threads_;
   bool repack_;
-  ArenaMemory memory_;
+  Arena& arena_;
+  Margins margins_;
   std::vector<std::unique_ptr<shim::Weights>> owned_;
-  std::vector<const shim::Weights*> weights_;  // three for each layer
+  std::vector<std::vector<const shim::Weights*>> layers_;
   std::unique_ptr<shim::Graph> graph_;
   int64_t tokens_ = 0;
 };

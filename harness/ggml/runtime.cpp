@@ -1,6 +1,5 @@
 #include "ggml/runtime.h"
 
-#include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <pthread.h>
 
@@ -10,12 +9,13 @@
 
 #include "machine/affinity.h"
 #include "machine/float_control.h"
+#include "support/files.h"
 
 namespace tb {
 namespace {
 
 void* open_in(Lmid_t space, const char* library) {
-  void* handle = dlmopen(space, library, RTLD_NOW | RTLD_LOCAL);
+  void* handle = open_library(library, space);
   if (handle == nullptr) throw std::runtime_error(std::string("it does not load: ") + dlerror());
   return handle;
 }
@@ -39,19 +39,16 @@ Lmid_t new_namespace() {
 void reserve_namespaces() {
   setenv("KMP_DUPLICATE_LIB_OK", "TRUE", 0);  // or a second copy of LLVM's OpenMP aborts
   const std::string ours = "glibc.rtld.nns=16:glibc.rtld.optional_static_tls=16384";
-  const char* theirs = std::getenv("GLIBC_TUNABLES");
-  if (theirs != nullptr && std::string_view(theirs).starts_with(ours)) return;
-  setenv("GLIBC_TUNABLES", (theirs != nullptr ? ours + ":" + theirs : ours).c_str(), 1);
+  const std::string theirs = environment("GLIBC_TUNABLES");
+  if (theirs.starts_with(ours)) return;
+  setenv("GLIBC_TUNABLES", (theirs.empty() ? ours : ours + ":" + theirs).c_str(), 1);
 }
 
 std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& module) {
   // OpenMP counts the CPUs when it is loaded, and stops spinning if it sees only one.
   const std::vector<int> pinned = current_affinity();
   set_affinity(original_affinity());
-  // A library that was linked with -ffast-math flushes subnormals from its loading on.
-  const FloatControl float_control = FloatControl::current();
   void* handle = open_in(new_namespace(), module.c_str());
-  float_control.restore();
   set_affinity(pinned);
   const auto entry = reinterpret_cast<decltype(&tierbench_ggml)>(dlsym(handle, "tierbench_ggml"));
   return std::unique_ptr<shim::Library>(entry());

@@ -7,9 +7,6 @@
 
 #include "ggml/foreign_threads.h"
 #include "ggml/shim/interface.h"
-#include "machine/memory.h"
-#include "model/margins.h"
-#include "model/tensor.h"
 
 namespace tb {
 
@@ -24,28 +21,10 @@ std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& mo
 
 struct GgmlRuntime {
   std::unique_ptr<shim::Library> library;
-  ForeignThreads team;  // the threads that it has started
+  ForeignThreads threads;  // that it has started
 };
 
 // Loaded at the first call for this module and `copy`.
 GgmlRuntime& ggml_runtime(const std::filesystem::path& module, int copy);
-
-class ArenaMemory final : public shim::Memory {
- public:
-  explicit ArenaMemory(Arena& arena) : arena_(arena) {}
-
-  void* allocate(size_t bytes) override {
-    return margins_.allocate(arena_, bytes, "buffers").data();
-  }
-  [[nodiscard]] const Margins& margins() const { return margins_; }
-
- private:
-  Arena& arena_;
-  Margins margins_;
-};
-
-inline shim::Matrices matrices_of(const Tensor& tensor) {
-  return {tensor.format->gguf_type, tensor.k, tensor.rows, tensor.count, tensor.data};
-}
 
 }  // namespace tb

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "machine/cpu.h"
+#include "machine/system_files.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -15,13 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kCpuLibraryPrefix = "libggml-cpu-";
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code unreadable;
-  std::vector<fs::path> entries(fs::directory_iterator(folder, unreadable), {});
-  std::ranges::sort(entries);
-  return entries;
-}
 
 // By file name, from where CMake's builds, its installs and Debian's packages put them.
 std::map<std::string, fs::path> libraries_in(const fs::path& root) {
@@ -51,6 +45,7 @@ fs::path build_folder(const fs::path& folder) {
     if (fs::exists(entry / "CMakeCache.txt") && holds_ggml(entry))
       builds.push_back(entry.filename());
   }
+  std::ranges::sort(builds);
   if (builds.size() == 1) return folder / builds.front();
   if (builds.empty()) {
     throw InputError(folder.string() +
@@ -61,8 +56,7 @@ fs::path build_folder(const fs::path& folder) {
 }
 
 std::string cmake_setting(const fs::path& build, const std::string& name) {
-  if (!fs::exists(build / "CMakeCache.txt")) return {};
-  for (const std::string& line : split(read_file(build / "CMakeCache.txt"), "\n")) {
+  for (const std::string& line : split(read_system_file(build / "CMakeCache.txt"), "\n")) {
     if (line.starts_with(name + ":")) return line.substr(line.find('=') + 1);
   }
   return {};
@@ -73,8 +67,7 @@ std::string revision_of(const fs::path& build) {
   std::map<std::string, std::string> settings;
   for (const char* folder : {".", "lib/cmake/llama", "lib64/cmake/llama"}) {
     const fs::path file = build / folder / "llama-config.cmake";
-    if (!fs::is_regular_file(file)) continue;
-    for (const std::string& line : split(read_file(file), "\n")) {
+    for (const std::string& line : split(read_system_file(file), "\n")) {
       const std::vector<std::string> words = split(line, "( )");
       if (words.size() == 3 && words[0] == "set") settings[words[1]] = words[2];
     }
@@ -84,7 +77,7 @@ std::string revision_of(const fs::path& build) {
   return fmt::format("build {}, commit {}", settings["LLAMA_BUILD_NUMBER"], commit);
 }
 
-// A tree that was copied still names the original in its cache, so that is asked last.
+// The CMake cache of a copied tree still names the original's sources, so those are tried last.
 std::vector<fs::path> find_headers(const fs::path& build) {
   const bool configured = fs::exists(build / "CMakeCache.txt");
   for (const fs::path& root : {build, configured ? build.parent_path() : build,
@@ -110,11 +103,6 @@ void find_cpu_libraries(const std::map<std::string, fs::path>& libraries, GgmlTr
 }
 
 }  // namespace
-
-std::string GgmlTree::flavour() const {
-  if (ik) return "ik_llama.cpp";
-  return llama.empty() ? "ggml" : "llama.cpp";
-}
 
 GgmlTree find_ggml_tree(const fs::path& folder) {
   if (!fs::is_directory(folder)) throw InputError(folder.string() + ": no such folder");

@@ -19,8 +19,6 @@ struct GgmlTree {
   bool loads_backends = false;  // its engine loads a CPU library instead of linking it
   std::string build_type;       // CMake's; empty if unknown
   std::string revision;         // "build 4840, commit 8337e4cd3"; empty if unknown
-
-  [[nodiscard]] std::string flavour() const;
 };
 
 // From a source tree with a build folder, that folder, or an install prefix. Throws InputError

@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "machine/counters.h"
 #include "machine/energy.h"
 #include "machine/event_group.h"
 

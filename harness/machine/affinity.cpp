@@ -35,10 +35,10 @@ const std::vector<int>& original_affinity() {
   return cpus;
 }
 
-bool set_affinity(const std::vector<int>& cpus) {
+bool set_affinity(const std::vector<int>& cpus, int thread_id) {
   CpuMask mask{};
   for (const int cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
-  return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
+  return sched_setaffinity(thread_id, sizeof mask, mask.data()) == 0;
 }
 
 }  // namespace tb

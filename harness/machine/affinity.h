@@ -11,7 +11,7 @@ std::vector<int> current_affinity(int thread_id = 0);
 // The mask that this process started with, whatever has been pinned since.
 const std::vector<int>& original_affinity();
 
-// For the calling thread. False, with errno set, if the system refuses.
-bool set_affinity(const std::vector<int>& cpus);
+// False, with errno set, if the system refuses.
+bool set_affinity(const std::vector<int>& cpus, int thread_id = 0);
 
 }  // namespace tb

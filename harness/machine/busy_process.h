@@ -1,4 +1,4 @@
-// A neighbour for `self-check` to be measured beside.
+// A process that disturbs timing on purpose, for `self-check`.
 #pragma once
 
 #include <cstddef>

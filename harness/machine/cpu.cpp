@@ -55,7 +55,7 @@ Cpu read_host_cpu() {
 #endif
 
 // The words of a brand string that tell CPUs apart: "AMD EPYC 9654 96-Core Processor" has three.
-std::vector<std::string> telling_words(const std::string& name) {
+std::vector<std::string> significant_words(const std::string& name) {
   constexpr auto kNoise = std::to_array<std::string_view>({"r", "tm", "cpu", "processor"});
   const std::string lower = lower_case(name);
   std::vector<std::string> words;
@@ -78,9 +78,9 @@ const Cpu& host_cpu() {
 // Clouds give several generations one brand string, so the microarchitecture is part of the name.
 std::string folder_name(const Cpu& cpu) {
   std::string folder;
-  for (const std::string& word : telling_words(cpu.name)) folder += word + "-";
+  for (const std::string& word : significant_words(cpu.name)) folder += word + "-";
   if (cpu.microarchitecture != cpu.name) {
-    for (const std::string& word : telling_words(cpu.microarchitecture)) folder += word;
+    for (const std::string& word : significant_words(cpu.microarchitecture)) folder += word;
   }
   if (folder.ends_with('-')) folder.pop_back();
   return folder.empty() ? cpu.architecture : folder;

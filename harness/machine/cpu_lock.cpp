@@ -1,5 +1,5 @@
-// A CPU is the byte with its number in an empty file that all may open. The kernel keeps the locks
-// on those bytes: it names their holder, drops them when that ends, and gives none to its children.
+// Holding CPU n is a POSIX record lock on byte n of a file that all users may open. The kernel can
+// name a lock's holder, and releases it when that process ends. Children do not inherit it.
 #include "machine/cpu_lock.h"
 
 #include <fmt/core.h>
@@ -23,8 +23,8 @@ namespace {
 std::filesystem::path cpu_lock_path() {
   const std::string chosen = environment("TIERBENCH_LOCK_DIR");
   const std::filesystem::path folder = chosen.empty() ? "/tmp" : chosen;
-  std::error_code opening_will_tell;
-  std::filesystem::create_directories(folder, opening_will_tell);
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
   return folder / "tierbench-cpus.lock";
 }
 
@@ -64,7 +64,7 @@ std::string describe_holder(pid_t pid) {
   return fmt::format("process {} of user {} ({})", pid, status.st_uid, trim(command));
 }
 
-// It holds nothing while it waits, so that it keeps nobody from CPUs that stand idle.
+// It holds no CPU while it waits, so that others can use the idle ones meanwhile.
 void await_cpus(const Descriptor& file, const std::vector<int>& cpus) {
   const auto take = [&](int cpu) { return lock_cpu(file, cpu, F_SETLK); };
   pid_t named = -1;

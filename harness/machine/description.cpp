@@ -4,8 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "machine/counters.h"
-#include "machine/energy.h"
+#include "machine/event_group.h"
 #include "machine/events.h"
 #include "machine/system_files.h"
 #include "machine/thread_pool.h"
@@ -62,16 +61,12 @@ CpuDescription describe_cpu(const Cpu& cpu) {
 
 Machine describe_host(std::vector<std::string> disabled_tiers) {
   const Topology& topology = host_topology();
-  std::set<int> cores;
-  for (const LogicalCpu& logical : topology.cpus) cores.insert(logical.core);
-  const Caches& caches = topology.caches;
-
   Machine host{describe_cpu(host_cpu())};
   host.core_classes = core_classes_of(topology);
-  host.cores = static_cast<int>(cores.size());
+  host.cores = topology.cores();
   host.logical_cpus = static_cast<int>(topology.cpus.size());
   host.cpu_quota = topology.cpu_quota;
-  host.caches = {caches.l1, caches.l2, caches.l3, caches.assumed};
+  host.caches = static_cast<const CacheSizes&>(topology.caches);
   host.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   host.available_memory_bytes = topology.available_memory;
   host.os = operating_system();

@@ -1,14 +1,12 @@
 #include "machine/disturbances.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <utility>
 
 #include "machine/affinity.h"
 #include "machine/resource_limits.h"
-#include "support/text.h"
 
 namespace tb {
 namespace {
@@ -17,8 +15,7 @@ namespace {
 uint64_t migration_mark(const SystemFiles& files, const std::string& thread) {
   if (const auto count = table_entry(files(thread + "/sched"), "se.nr_migrations")) return *count;
   constexpr size_t kCpuAfterName = 36;
-  const std::string stat = files(thread + "/stat");
-  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), " ");
+  const std::vector<std::string> fields = stat_fields(files(thread + "/stat"));
   return fields.size() > kCpuAfterName ? leading_number(fields[kCpuAfterName]).value_or(0) : 0;
 }
 
@@ -26,7 +23,8 @@ uint64_t migration_mark(const SystemFiles& files, const std::string& thread) {
 
 DisturbanceWatch::DisturbanceWatch(const std::vector<int>& thread_ids, SystemFiles files)
     : files_(std::move(files)) {
-  // Pinned threads move only if the process's CPUs are changed, and then the caller tells for all.
+  // A pinned thread moves only if the process's CPUs are changed. That moves the calling thread
+  // too, so the other pinned ones need no watching.
   for (const int id : thread_ids) {
     std::string folder = fmt::format("/proc/{0}/task/{0}", id);
     const bool alive = !files_(folder + "/stat").empty();
@@ -34,9 +32,8 @@ DisturbanceWatch::DisturbanceWatch(const std::vector<int>& thread_ids, SystemFil
       movable_threads_.push_back(std::move(folder));
     }
   }
-  for (const std::string& folder : cgroups_with_cpu_quota(files_)) {
+  for (const auto& [folder, quota] : cpu_quotas(files_))
     quota_files_.push_back(folder + "/cpu.stat");
-  }
   for (const char* scope : {"core", "package"}) {
     std::string path =
         fmt::format("/sys/devices/system/cpu/cpu{}/thermal_throttle/{}_throttle_count",
@@ -45,42 +42,36 @@ DisturbanceWatch::DisturbanceWatch(const std::vector<int>& thread_ids, SystemFil
   }
 }
 
-void DisturbanceWatch::read_files(Marks& marks) const {
-  marks.migration.clear();
+DisturbanceWatch::Marks DisturbanceWatch::read_marks() const {
+  Marks marks;
   for (const std::string& thread : movable_threads_) {
     marks.migration.push_back(migration_mark(files_, thread));
   }
-  marks.throttling = 0;
   for (const std::string& path : quota_files_) {
     marks.throttling += table_entry(files_(path), "nr_throttled").value_or(0);
   }
   for (const std::string& path : thermal_files_) {
     marks.throttling += leading_number(files_(path)).value_or(0);
   }
-}
-
-void DisturbanceWatch::read_usage(Marks& marks) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  marks.preemption = usage.ru_nivcsw;
-  marks.page_faults = usage.ru_minflt + usage.ru_majflt;
+  return marks;
 }
 
 // Reading files can fault too, so the usage is read last here and first in `stop`.
 void DisturbanceWatch::start() {
-  read_files(before_);
-  read_usage(before_);
+  before_ = read_marks();
+  getrusage(RUSAGE_SELF, &usage_before_);
 }
 
 std::vector<std::string> DisturbanceWatch::stop() const {
-  Marks after;
-  read_usage(after);
-  read_files(after);
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const Marks after = read_marks();
   std::vector<std::string> hits;
   if (after.migration != before_.migration) hits.emplace_back("migration");
   if (after.throttling != before_.throttling) hits.emplace_back("throttling");
-  if (after.preemption != before_.preemption) hits.emplace_back("preemption");
-  if (after.page_faults != before_.page_faults) hits.emplace_back("page_faults");
+  if (usage.ru_nivcsw != usage_before_.ru_nivcsw) hits.emplace_back("preemption");
+  if (usage.ru_minflt != usage_before_.ru_minflt || usage.ru_majflt != usage_before_.ru_majflt)
+    hits.emplace_back("page_faults");
   return hits;
 }
 

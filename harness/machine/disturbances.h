@@ -1,6 +1,8 @@
 // What the system does to threads while they are timed.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,7 +11,7 @@
 
 namespace tb {
 
-// Needs no privilege. perf's software events would, or else count no migration and no preemption.
+// It needs no privilege, unlike perf's events for migrations and preemptions.
 class DisturbanceWatch {
  public:
   // Faults and preemptions are counted for the whole process, in one system call however many
@@ -23,22 +25,20 @@ class DisturbanceWatch {
   [[nodiscard]] std::vector<std::string> stop() const;
 
  private:
-  // Each changes with its disturbance.
+  // Each field changes when the disturbance of its name occurs.
   struct Marks {
     std::vector<uint64_t> migration;
     uint64_t throttling = 0;
-    int64_t preemption = 0;
-    int64_t page_faults = 0;
   };
 
-  void read_files(Marks& marks) const;
-  static void read_usage(Marks& marks);
+  [[nodiscard]] Marks read_marks() const;
 
   SystemFiles files_;
   std::vector<std::string> movable_threads_;  // their folders under /proc
   std::vector<std::string> quota_files_;
   std::vector<std::string> thermal_files_;
   Marks before_;
+  rusage usage_before_{};
 };
 
 }  // namespace tb

@@ -98,7 +98,7 @@ std::optional<Dump> parse_cpuid_dump(DumpLines lines) {
     const std::string_view text = line->text;
     // A whole report also has lines such as "CPUID Manufacturer: GenuineIntel".
     const bool aida = text.starts_with("CPUID ") && std::isdigit(text[6] & 0x7f) != 0;
-    const bool raw = text.starts_with("0x") && line->value().starts_with("eax=");
+    const bool raw = text.starts_with("0x") && line->value.starts_with("eax=");
     if (!aida && !raw) continue;
     const bool starts_cpu = text.starts_with(aida ? "CPUID 00000000" : "0x00000000");
     if (starts_cpu) finish_cpu();

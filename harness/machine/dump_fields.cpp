@@ -7,7 +7,6 @@
 #include <cstdint>
 
 #include "machine/arm_cpu.h"
-#include "machine/dump_flags.h"
 #include "machine/dump_formats.h"
 #include "machine/x86_cpu.h"
 #include "support/text.h"
@@ -17,7 +16,6 @@ namespace {
 
 // What a format calls the facts of an x86 CPU, and what to say where one is missing.
 struct FieldNames {
-  std::string_view flags;
   std::string_view name;
   std::string_view vendor;
   std::string_view family;
@@ -25,11 +23,10 @@ struct FieldNames {
   std::string_view advice;
 };
 
-constexpr FieldNames kCpuinfoNames = {"flags",      "model name", "vendor_id",
-                                      "cpu family", "model",      "is the dump cut short?"};
-constexpr FieldNames kLscpuNames = {
-    "Flags",      "Model name", "Vendor ID",
-    "CPU family", "Model",      "give the whole output of `LC_ALL=C lscpu`, or /proc/cpuinfo"};
+constexpr FieldNames kCpuinfoNames = {"model name", "vendor_id", "cpu family", "model",
+                                      "is the dump cut short?"};
+constexpr FieldNames kLscpuNames = {"Model name", "Vendor ID", "CPU family", "Model",
+                                    "give the whole output of `LC_ALL=C lscpu`, or /proc/cpuinfo"};
 
 // Only these are kept, so that an entry stays small however many lines it has.
 constexpr auto kCpuinfoKeys =
@@ -56,10 +53,8 @@ struct CpuEntry {
     return fields.at(key);
   }
 
-  [[nodiscard]] FlagList flags(std::string_view key) const { return {at(key).line, at(key).after}; }
-
   [[nodiscard]] unsigned number(std::string_view key) const {
-    const std::string_view text = at(key).line.value();
+    const std::string_view text = at(key).line.value;
     const auto value = text.starts_with("0x") ? whole_number<uint32_t>(text.substr(2), 16)
                                               : whole_number<uint32_t>(text, 10);
     if (!value) at(key).line.refuse(fmt::format("'{}' is not a number", key));
@@ -72,10 +67,10 @@ struct CpuEntry {
     const auto column = [](const DumpLine& of, std::string_view part) {
       return static_cast<size_t>(part.data() - of.whole.data());
     };
-    std::string value(line.value());
+    std::string value(line.value);
     const std::optional<DumpLine> next = after.next();
-    if (!value.empty() && next && !next->text.empty() && next->key().empty()) {
-      const size_t start = column(line, line.value());
+    if (!value.empty() && next && !next->text.empty() && next->key.empty()) {
+      const size_t start = column(line, line.value);
       if (column(*next, next->text) >= start)
         value = std::string(line.whole.substr(start)).append(next->whole.substr(start));
     }
@@ -84,36 +79,37 @@ struct CpuEntry {
   }
 };
 
-Dump x86_entry(const CpuEntry& entry) {
+void name_x86_cpu(const CpuEntry& entry, Cpu& cpu) {
   const FieldNames& names = *entry.names;
-  const FlagList flags = entry.flags(names.flags);
-  Dump dump{{.architecture = "x86_64", .hypervisor = flags.has("hypervisor") ? "unnamed" : "none"}};
-  dump.cpu.features = flags.features(false, dump.warning);
-  dump.cpu.name = entry.text(names.name);
-  dump.cpu.microarchitecture = x86_microarchitecture(
+  cpu.name = entry.text(names.name);
+  cpu.microarchitecture = x86_microarchitecture(
       entry.text(names.vendor), entry.number(names.family), entry.number(names.model));
-  return dump;
-}
-
-Dump arm_entry(const FlagList& flags, const std::string& core_name) {
-  Dump dump{decode_hwcaps(0, 0, core_name)};
-  dump.cpu.features = flags.features(true, dump.warning);
-  return dump;
 }
 
 Dump cpuinfo_entry(const CpuEntry& entry) {
-  if (!entry.fields.contains("Features")) return x86_entry(entry);
-  return arm_entry(entry.flags("Features"),
-                   arm_core_name(entry.number("CPU implementer"), entry.number("CPU part")));
+  const bool arm = entry.fields.contains("Features");
+  const auto& [line, after] = entry.at(arm ? "Features" : "flags");
+  Dump dump = read_flags(line, after, arm);
+  if (arm) {
+    dump.cpu.name = dump.cpu.microarchitecture =
+        arm_core_name(entry.number("CPU implementer"), entry.number("CPU part"));
+  } else {
+    name_x86_cpu(entry, dump.cpu);
+  }
+  return dump;
 }
 
 Dump lscpu_entry(const CpuEntry& entry) {
-  const FlagList flags = entry.flags("Flags");
-  // lscpu gives no name, or "-", for a core that is newer than itself.
-  const std::string name = entry.fields.contains("Model name") ? entry.text("Model name") : "";
-  Dump dump = flags.has("asimd")
-                  ? arm_entry(flags, name.size() > 1 ? arm_core_spelling(name) : "unnamed Arm core")
-                  : x86_entry(entry);
+  const auto& [line, after] = entry.at("Flags");
+  Dump dump = read_flags(line, after, std::nullopt);
+  if (dump.cpu.architecture == "aarch64") {
+    // lscpu gives no name, or "-", for a core that is newer than itself.
+    const std::string name = entry.fields.contains("Model name") ? entry.text("Model name") : "";
+    dump.cpu.name = dump.cpu.microarchitecture =
+        name.size() > 1 ? arm_core_spelling(name) : "unnamed Arm core";
+  } else {
+    name_x86_cpu(entry, dump.cpu);
+  }
   if (entry.fields.contains("Hypervisor vendor")) {
     const std::string vendor = entry.text("Hypervisor vendor");
     dump.cpu.hypervisor = vendor == "Microsoft" ? "Hyper-V" : vendor;
@@ -145,7 +141,7 @@ std::optional<Dump> parse_cpuinfo(DumpLines lines) {
     merger.add(dump, dump.cpu.name);
   };
   while (const std::optional<DumpLine> line = lines.next()) {
-    const std::string_view key = line->key();
+    const std::string_view key = line->key;
     if (key == "processor") {
       finish_entry();
       entry = {&kCpuinfoNames, *line};
@@ -163,7 +159,7 @@ std::optional<Dump> parse_lscpu(DumpLines lines) {
   constexpr size_t kMostKinds = 16;
   std::vector<CpuEntry> kinds;
   while (const std::optional<DumpLine> line = lines.next()) {
-    const std::string_view key = line->key();
+    const std::string_view key = line->key;
     if (std::ranges::count(kLscpuKeys, key) == 0) continue;
     if (kinds.empty()) kinds.push_back({&kLscpuNames, *line});
     // The text around the output may have such lines too, as in a bug report's "Model: Qwen3".

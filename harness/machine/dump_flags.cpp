@@ -1,11 +1,11 @@
-#include "machine/dump_flags.h"
-
+// Linux's list of a CPU's flags, which may have been wrapped or cut off on its way here.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "machine/arm_cpu.h"
+#include "machine/dump_formats.h"
 #include "machine/x86_cpu.h"
 #include "support/text.h"
 
@@ -26,9 +26,36 @@ bool continues_flags(std::string_view line) {
   return std::ranges::all_of(flags, [](char c) { return is_in_flag(c) || c == ' ' || c == '\t'; });
 }
 
-}  // namespace
+struct FlagList {
+  std::vector<std::string> words;
+  std::string text;     // its lines, joined by spaces
+  bool closed = false;  // the text shows where the list ends
 
-FlagList::FlagList(const DumpLine& first, DumpLines after) : first_(first) {
+  template <class... Flags>
+  [[nodiscard]] bool has_any(Flags... flags) const {
+    return ((std::ranges::count(words, flags) > 0) || ...);
+  }
+};
+
+// A mail program wraps between words, but lscpu and terminals wrap within them. The spaces that
+// would tell the two apart are often lost, so two pieces are one word if they spell a feature.
+void add_line(FlagList& list, std::string_view text) {
+  std::string flags = plain_flags(text);
+  list.text += flags + " ";
+  std::ranges::replace_if(flags, std::not_fn(is_in_flag), ' ');
+  std::vector<std::string> words = split(flags, " ");
+  if (!words.empty() && !list.words.empty()) {
+    const std::string joined = list.words.back() + words.front();
+    if (is_x86_feature(joined) || is_arm_feature(joined)) {
+      list.words.pop_back();
+      words.front() = joined;
+    }
+  }
+  list.words.insert(list.words.end(), words.begin(), words.end());
+}
+
+FlagList gather_flags(const DumpLine& first, DumpLines after) {
+  FlagList list;
   std::vector<DumpLine> wrapped;
   std::optional<DumpLine> next;
   size_t bytes = 0;
@@ -40,85 +67,67 @@ FlagList::FlagList(const DumpLine& first, DumpLines after) : first_(first) {
   }
   // After an empty line, words are flags only if the dump goes on. Otherwise they are a remark.
   const auto gap = std::ranges::find(wrapped, std::string_view(), &DumpLine::text);
-  closed_ = next || gap != wrapped.end() || (wrapped.empty() && first.ended);
-  if (!next || next->key().empty()) wrapped.erase(gap, wrapped.end());
-  add_line(first.value());
-  for (const DumpLine& line : wrapped) add_line(line.text);
-}
-
-// A mail program wraps between words, but lscpu and terminals wrap within them. The spaces that
-// would tell the two apart are often lost, so two pieces are one word if they spell a feature.
-void FlagList::add_line(std::string_view text) {
-  std::string flags = plain_flags(text);
-  text_ += flags + " ";
-  std::ranges::replace_if(flags, std::not_fn(is_in_flag), ' ');
-  std::vector<std::string> words = split(flags, " ");
-  if (!words.empty() && !words_.empty()) {
-    const std::string joined = words_.back() + words.front();
-    if (is_x86_feature(joined) || is_arm_feature(joined)) {
-      words_.pop_back();
-      words.front() = joined;
-    }
-  }
-  words_.insert(words_.end(), words.begin(), words.end());
-}
-
-bool FlagList::has(std::string_view flag) const {
-  return std::ranges::find(words_, flag) != words_.end();
-}
-
-bool FlagList::has_any(std::initializer_list<std::string_view> flags) const {
-  return std::ranges::any_of(flags, [&](std::string_view flag) { return has(flag); });
+  list.closed = next || gap != wrapped.end() || (wrapped.empty() && first.ended);
+  if (!next || next->key.empty()) wrapped.erase(gap, wrapped.end());
+  add_line(list, first.value);
+  for (const DumpLine& line : wrapped) add_line(list, line.text);
+  return list;
 }
 
 // Linux prints flags in a fixed order, so a late one shows that no earlier one was cut off. These
 // follow every feature that we report: the first three on Intel's CPUs, the others on AMD's.
-bool FlagList::is_past_all_features() const {
-  return has_any({"amx_int8", "flush_l1d", "arch_capabilities", "overflow_recov", "smca"});
+bool is_past_all_features(const FlagList& list) {
+  return list.has_any("amx_int8", "flush_l1d", "arch_capabilities", "overflow_recov", "smca");
 }
 
 // The last flag that a tier needs is avx512_vnni; without AVX-512 it is one of AVX-VNNI's, without
 // AVX2 it is avx2 itself, and without AVX it is ssse3. Each list has common flags from there on.
-bool FlagList::is_past_x86_tiers() const {
-  if (is_past_all_features() || has_any({"avx512_vnni", "rdpid", "fsrm", "md_clear"})) return true;
-  if (has("avx512f")) return false;
-  if (has_any({"clzero", "wbnoinvd", "dtherm", "arat", "npt", "umip", "pku"})) return true;
-  return !has("avx2") && has(has("avx") ? "xsaveopt" : "lahf_lm");
+bool is_past_x86_tiers(const FlagList& list) {
+  if (is_past_all_features(list) || list.has_any("avx512_vnni", "rdpid", "fsrm", "md_clear"))
+    return true;
+  if (list.has_any("avx512f")) return false;
+  if (list.has_any("clzero", "wbnoinvd", "dtherm", "arat", "npt", "umip", "pku")) return true;
+  return !list.has_any("avx2") && list.has_any(list.has_any("avx") ? "xsaveopt" : "lahf_lm");
 }
 
 // The last is i8mm. An Armv8.2 core, which lacks jscvt, has at most asimddp; an Armv8.0 core, which
 // lacks atomics, has neither.
-bool FlagList::is_past_arm_tiers() const {
-  return has_any({"i8mm", "bf16", "rng", "bti"}) ||
-         (!has("jscvt") && has_any({"asimddp", "sve"})) || (!has("atomics") && has("cpuid"));
+bool is_past_arm_tiers(const FlagList& list) {
+  return list.has_any("i8mm", "bf16", "rng", "bti") ||
+         (!list.has_any("jscvt") && list.has_any("asimddp", "sve")) ||
+         (!list.has_any("atomics") && list.has_any("cpuid"));
 }
 
-std::set<std::string> FlagList::features(bool arm, std::string& warning) const {
+}  // namespace
+
+Dump read_flags(const DumpLine& first, DumpLines after, std::optional<bool> is_arm) {
+  const FlagList list = gather_flags(first, after);
+  const bool arm = is_arm.value_or(list.has_any("asimd"));
+  Dump dump{arm ? decode_hwcaps(0, 0, "") : Cpu{.architecture = "x86_64", .hypervisor = "none"}};
+  if (!arm && list.has_any("hypervisor")) dump.cpu.hypervisor = "unnamed";
   // Dots after the last flag may stand for the lines that follow.
-  if (const size_t dots = text_.find(kEllipsis); dots != std::string::npos) {
-    if (!is_past_all_features() || std::ranges::any_of(text_.substr(dots), is_in_flag))
-      first_.refuse("the flags are shortened with '...'; all of them are needed");
+  if (const size_t dots = list.text.find(kEllipsis); dots != std::string::npos) {
+    if (!is_past_all_features(list) || std::ranges::any_of(list.text.substr(dots), is_in_flag))
+      first.refuse("the flags are shortened with '...'; all of them are needed");
   }
-  const bool past_tiers = arm ? is_past_arm_tiers() : is_past_x86_tiers();
-  if (!closed_ && !past_tiers) {
-    first_.refuse(
+  const bool past_tiers = arm ? is_past_arm_tiers(list) : is_past_x86_tiers(list);
+  if (!list.closed && !past_tiers) {
+    first.refuse(
         "the dump ends within the flags; is it cut short? If they are all there, put an empty line "
         "after them");
   }
   const std::string_view baseline = arm ? "asimd" : "sse2";
-  if (!has(baseline)) {
-    first_.refuse(
-        fmt::format("'{}' lacks {}, which every supported CPU has", first_.key(), baseline));
+  if (!list.has_any(baseline)) {
+    first.refuse(fmt::format("'{}' lacks {}, which every supported CPU has", first.key, baseline));
   }
-  if (closed_ ? !past_tiers : !is_past_all_features()) {
-    warning = first_.remark(fmt::format(
-        "if the flags were cut off after '{}', the CPU has more features", words_.back()));
+  if (list.closed ? !past_tiers : !is_past_all_features(list)) {
+    dump.warning = first.remark(fmt::format(
+        "if the flags were cut off after '{}', the CPU has more features", list.words.back()));
   }
-  std::set<std::string> features;
-  for (const std::string& word : words_) {
-    if (arm ? is_arm_feature(word) : is_x86_feature(word)) features.insert(word);
+  for (const std::string& word : list.words) {
+    if (arm ? is_arm_feature(word) : is_x86_feature(word)) dump.cpu.features.insert(word);
   }
-  return features;
+  return dump;
 }
 
 }  // namespace tb

@@ -1,9 +1,9 @@
-#include "machine/dump_lines.h"
-
+// The lines of a CPU dump, as pasted into a mail or an issue.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "machine/dump_formats.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -26,24 +26,18 @@ std::string DumpLine::remark(std::string_view cause) const {
 
 void DumpLine::refuse(std::string_view cause) const { throw InputError(remark(cause)); }
 
-std::string_view DumpLine::key() const {
-  const size_t colon = text.find(':');
-  return colon == std::string_view::npos ? "" : trim(text.substr(0, colon));
-}
-
-std::string_view DumpLine::value() const {
-  const size_t colon = text.find(':');
-  return colon == std::string_view::npos ? "" : trim(text.substr(colon + 1));
-}
-
 std::optional<DumpLine> DumpLines::next() {
   if (rest_.empty()) return std::nullopt;
   const size_t length =
       std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin();
   const std::string_view whole = rest_.substr(0, length);
-  const DumpLine line{without_markup(whole), whole, length < rest_.size(), source_, ++number_};
+  DumpLine line{without_markup(whole), whole, length < rest_.size(), source_, ++number_};
   if (line.text.size() > kMaxDumpLineBytes)
     line.refuse(fmt::format("the line is above the limit of {} bytes", kMaxDumpLineBytes));
+  if (const size_t colon = line.text.find(':'); colon != std::string_view::npos) {
+    line.key = trim(line.text.substr(0, colon));
+    line.value = trim(line.text.substr(colon + 1));
+  }
   rest_.remove_prefix(length);
   if (line.ended) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
   return line;

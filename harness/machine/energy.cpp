@@ -14,11 +14,9 @@ std::optional<uint64_t> microjoules_in(const std::filesystem::path& file) {
 }  // namespace
 
 Energy::Energy(const std::filesystem::path& powercap) {
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(powercap, absent)) {
+  for (const std::filesystem::path& zone : entries_of(powercap)) {
     // AMD's zones have this name too. The others overlap a package: its cores, the whole
     // platform, and the same package again as intel-rapl-mmio.
-    const std::filesystem::path& zone = entry.path();
     if (zone.filename().string().starts_with("intel-rapl:") &&
         read_system_file(zone / "name").starts_with("package")) {
       packages_.push_back({zone / "energy_uj", microjoules_in(zone / "max_energy_range_uj")});

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "machine/affinity.h"
+#include "machine/energy.h"
 #include "machine/events.h"
-#include "machine/pmu.h"
 #include "support/error.h"
 
 namespace tb {
@@ -26,17 +26,23 @@ void select_pmu(perf_event_attr& attributes, const std::vector<int>& thread_ids)
   for (const int thread : thread_ids) {
     std::ranges::copy(current_affinity(thread), std::back_inserter(cpus));
   }
-  const EventCode code = code_for_cpus({attributes.type, attributes.config}, pmus, cpus);
-  attributes.type = code.type;
-  attributes.config = code.config;
+  target_pmu(attributes, pmus, cpus);
 }
 
 // Every event of every group, thread and arm takes a descriptor.
 void allow_many_descriptors() {
   rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Switches the events on and off at once. Throws Uncountable.
+GroupCounts try_events(const std::vector<std::string>& events, const std::vector<int>& thread_ids) {
+  EventGroup group(events, thread_ids);
+  group.enable();
+  group.disable();
+  return group.take();
 }
 
 }  // namespace
@@ -81,7 +87,7 @@ GroupCounts EventGroup::take() {
   for (const int leader : leaders_) {
     const ssize_t got = read(leader, words.data(), bytes);
     if (got < 0) throw_system_error("cannot read a counter");
-    // A thread that has ended may have left its group, which then never ran whole.
+    // A thread that has ended may have left its group, whose counts are then incomplete.
     if (std::cmp_not_equal(got, bytes)) return {std::vector<uint64_t>(events_.size()), 1, 0};
     std::ranges::transform(sums, words, sums.begin(), std::plus());
   }
@@ -90,12 +96,20 @@ GroupCounts EventGroup::take() {
   return {{words.begin() + kHeaderWords, words.end()}, words[1], words[2]};
 }
 
+std::string why_uncountable(const std::string& event, const std::vector<int>& thread_ids) {
+  if (event == kEnergyEvent) return Energy().unavailable();
+  try {
+    const GroupCounts counts = try_events({event}, thread_ids);
+    if (!counts.whole()) return kSharedCounter;
+    return counts.values.front() == 0 && never_zero(event) ? kDeadCounter : "";
+  } catch (const Uncountable& why) {
+    return why.what();
+  }
+}
+
 bool fit_together(const std::vector<std::string>& events) {
   try {
-    EventGroup group(events, {gettid()});
-    group.enable();
-    group.disable();
-    const GroupCounts counts = group.take();
+    const GroupCounts counts = try_events(events, {gettid()});
     return counts.whole() && counts.running_ns > 0;
   } catch (const Uncountable&) {
     return false;

@@ -45,6 +45,9 @@ class EventGroup {
   std::vector<uint64_t> taken_;  // the sums at the last `take`, as the kernel lays them out
 };
 
+// Tries the event, which may be "joules": the reason and the remedy, or nothing if it counts.
+std::string why_uncountable(const std::string& event, const std::vector<int>& thread_ids);
+
 // Whether the PMU really has room for all these events at once, tried on the calling thread.
 // Opening them does not tell: the kernel's check ignores counters that are taken, as by its
 // watchdog.

@@ -1,6 +1,7 @@
-// From an event's name to what perf_event_open takes.
+// From an event's name to what perf_event_open takes, and why that call may fail.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -33,5 +34,22 @@ std::string native_event(const std::string& name);
 
 // For counting in user mode. Throws Uncountable.
 perf_event_attr encode_event(const std::string& name);
+
+// One of the performance monitoring units of a hybrid CPU, which has one per core class.
+struct CorePmu {
+  uint32_t type = 0;
+  std::vector<int> cpus;
+};
+
+// From a folder like /sys/bus/event_source/devices. Empty unless the CPU is hybrid.
+std::vector<CorePmu> hybrid_pmus(const std::string& devices);
+
+// On a hybrid CPU an event counts only on the cores of the PMU that it was opened for. This points
+// it at the PMU of `cpus`. Throws Uncountable if they span several, or only another has the event.
+void target_pmu(perf_event_attr& event, const std::vector<CorePmu>& pmus,
+                const std::vector<int>& cpus);
+
+// The reason and the remedy when perf_event_open fails with `error`.
+std::string explain_open_failure(int error);
 
 }  // namespace tb

@@ -2,6 +2,8 @@
 // A kernel that changes it changes the results and the speed of all that runs after it.
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cstdint>
 #include <string>
 
@@ -48,5 +50,14 @@ struct FloatControl {
     return (changed & kRounding) != 0 ? text + " (the rounding mode)" : text;
   }
 };
+
+// dlmopen, but the state stays: with -ffast-math, GCC links in a constructor that turns on the
+// flushing of subnormals. A constructor that throws ends the process, as one that crashes does.
+inline void* open_library(const char* file, Lmid_t space = LM_ID_BASE) noexcept {
+  const FloatControl before = FloatControl::current();
+  void* library = dlmopen(space, file, RTLD_NOW | RTLD_LOCAL);
+  before.restore();
+  return library;
+}
 
 }  // namespace tb

@@ -1,6 +1,8 @@
 #include "machine/likwid.h"
 
-#include <unistd.h>
+#ifdef TB_LIKWID_MARKERS
+#include <likwid.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -8,8 +10,6 @@
 #include <numeric>
 #include <span>
 
-#include "machine/affinity.h"
-#include "support/error.h"
 #include "support/text.h"
 
 namespace tb {
@@ -51,28 +51,13 @@ void add_csv_row(std::span<const std::string> row, size_t cpus, bool is_event,
 
 }  // namespace
 
-std::string LikwidOutput::complaint() const {
+std::string likwid_complaint(const ChildOutput& output) {
   std::string said;
-  for (const std::string& line : lines) {
+  for (const std::string& line : output.lines) {
     const bool banner = trim(line).empty() || line.starts_with("---") || line.starts_with("CPU ");
     if (!banner && said.size() < 200) said += (said.empty() ? ": " : " ") + std::string(trim(line));
   }
-  return (exit.ok() ? "printed no result" : exit.describe()) + said;
-}
-
-LikwidOutput run_likwid(const std::vector<std::string>& arguments, const std::vector<int>& cpus,
-                        double timeout_seconds) {
-  Child child = Child::fork([&](int output) {
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    if (!cpus.empty() && !set_affinity(cpus)) throw_system_error("cannot choose its CPUs");
-    exec_program(arguments);
-    throw_system_error("cannot run it");
-  });
-  LikwidOutput output;
-  while (auto line = child.read_line(timeout_seconds)) output.lines.push_back(std::move(*line));
-  output.exit = child.wait();
-  return output;
+  return (output.exit.ok() ? "printed no result" : output.exit.describe()) + said;
 }
 
 std::string widest_load_kernel(const Cpu& cpu) {
@@ -110,6 +95,21 @@ LikwidTables parse_likwid_csv(const std::vector<std::string>& lines) {
     }
   }
   return tables;
+}
+
+const LikwidMarkers* likwid_markers() {
+#ifdef TB_LIKWID_MARKERS
+  const auto mark = [](ThreadPool& pool, bool starting) {
+    pool.run([=](int /*thread*/) {
+      (starting ? likwid_markerStartRegion : likwid_markerStopRegion)("calls");
+    });
+    pool.park();  // the arm may have threads of its own
+  };
+  static const LikwidMarkers markers = {likwid_markerInit, mark, likwid_markerClose};
+  return &markers;
+#else
+  return nullptr;
+#endif
 }
 
 }  // namespace tb

@@ -1,29 +1,20 @@
-// likwid's programs, and what they print.
+// What likwid's programs print, and its marker API.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "machine/cpu.h"
 #include "machine/process.h"
+#include "machine/thread_pool.h"
 #include "records/samples.h"
 
 namespace tb {
 
-struct LikwidOutput {
-  Exit exit;
-  std::vector<std::string> lines;  // of standard output and standard error
-
-  // "exited with status 1: Cannot get access to MSRs…"
-  [[nodiscard]] std::string complaint() const;
-};
-
-// Runs a program on `cpus`, or if there are none, on all.
-LikwidOutput run_likwid(const std::vector<std::string>& arguments, const std::vector<int>& cpus,
-                        double timeout_seconds);
+// Why one of the programs gave no result: "exited with status 1: Cannot get access to MSRs".
+std::string likwid_complaint(const ChildOutput& output);
 
 // likwid-bench's load kernel with the widest registers that the CPU has.
 std::string widest_load_kernel(const Cpu& cpu);
@@ -43,5 +34,15 @@ struct LikwidTables {
 
 // From `likwid-perfctr -O`. What has no value on any CPU is left out.
 LikwidTables parse_likwid_csv(const std::vector<std::string>& lines);
+
+struct LikwidMarkers {
+  void (*open)();
+  // Starts or stops the region on each of the pool's CPUs, whichever thread then works there.
+  void (*mark)(ThreadPool& pool, bool starting);
+  void (*close)();
+};
+
+// Null in a build without TIERBENCH_LIKWID_MARKERS.
+const LikwidMarkers* likwid_markers();
 
 }  // namespace tb

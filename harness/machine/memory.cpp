@@ -4,12 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <new>
 #include <numeric>
-#include <utility>
 
-#include "machine/address_space.h"
+#include "machine/resource_limits.h"
 #include "support/error.h"
 #include "support/random.h"
 #include "support/sizes.h"
@@ -26,8 +24,6 @@ size_t alignment_for(size_t bytes) {
   return bytes >= kHugePageBytes ? kHugePageBytes : page_bytes();
 }
 
-size_t mapped_bytes(size_t bytes) { return round_up(bytes, alignment_for(bytes)); }
-
 // Untouched pages cost nothing, and one roomy mapping lets cells of any shape reuse the same ones.
 // They do cost address space, though, where that is limited.
 Buffer roomy_mapping(size_t bytes) {
@@ -42,10 +38,12 @@ Buffer roomy_mapping(size_t bytes) {
 
 }  // namespace
 
+void Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
+
 Buffer::Buffer(size_t bytes) : size_(bytes) {
   if (bytes == 0) return;
   if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
-  const size_t length = mapped_bytes(bytes);
+  const size_t length = round_up(bytes, alignment_for(bytes));
   const size_t page = page_bytes();
   const size_t slack = alignment_for(bytes) - page;
   void* mapping =
@@ -57,26 +55,10 @@ Buffer::Buffer(size_t bytes) : size_(bytes) {
   data_ = static_cast<std::byte*>(mapping) + page + head;
   if (head > 0) munmap(mapping, head);
   if (head < slack) munmap(data_ + length + page, slack - head);
-  if (mprotect(data_, length, PROT_READ | PROT_WRITE) != 0) {
-    munmap(data_ - page, length + 2 * page);
-    throw std::bad_alloc();
-  }
+  mapping_ = {data_ - page, Unmap{length + 2 * page}};
+  if (mprotect(data_, length, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
   // Only advice: a system without huge pages gives small ones.
   if (bytes >= kHugePageBytes) madvise(data_, length, MADV_HUGEPAGE);
-}
-
-Buffer::~Buffer() {
-  if (data_ != nullptr) munmap(data_ - page_bytes(), mapped_bytes(size_) + 2 * page_bytes());
-}
-
-Buffer::Buffer(Buffer&& other) noexcept
-    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
-
-Buffer& Buffer::operator=(Buffer&& other) noexcept {
-  Buffer taken(std::move(other));
-  std::swap(data_, taken.data_);
-  std::swap(size_, taken.size_);
-  return *this;
 }
 
 Arena::Arena(size_t bytes, uint64_t seed) {

@@ -3,9 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace tb {
+
+struct Unmap {
+  size_t bytes;
+  void operator()(std::byte* start) const;
+};
+
+// Pages from mmap, which are unmapped with their owner.
+using Mapping = std::unique_ptr<std::byte, Unmap>;
 
 // An anonymous mapping, zero at first, between two pages that fault when touched. Throws
 // std::bad_alloc.
@@ -13,9 +22,6 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(size_t bytes);
-  ~Buffer();
-  Buffer(Buffer&& other) noexcept;
-  Buffer& operator=(Buffer&& other) noexcept;
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] size_t size() const { return size_; }
@@ -28,6 +34,7 @@ class Buffer {
   }
 
  private:
+  Mapping mapping_;  // with those two pages
   std::byte* data_ = nullptr;
   size_t size_ = 0;
 };
@@ -38,7 +45,7 @@ class Arena {
   Arena() = default;
 
   // Its first `bytes` are huge pages in random order. Physical memory is not all equally fast,
-  // under a hypervisor least of all, and so every large piece gets a like mixture.
+  // least of all under a hypervisor. Shuffled, every large piece has a similar mixture.
   Arena(size_t bytes, uint64_t seed);
 
   // The content is unspecified.

@@ -1,71 +1,54 @@
-#include "machine/pmu.h"
-
+// The kernel's performance monitoring units: which one counts where, and why one may not open.
 #include <fmt/core.h>
+#include <hwloc.h>
 #include <perfmon/perf_event.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 
 #include "machine/events.h"
 #include "machine/system_files.h"
 #include "support/text.h"
 
 namespace tb {
-namespace {
-
-// "0-3,8" is 0, 1, 2, 3 and 8.
-std::vector<int> parse_cpu_list(std::string_view list) {
-  std::vector<int> cpus;
-  for (const std::string& range : split(list, ",")) {
-    const std::vector<std::string> ends = split(range, "-");
-    for (int cpu = std::stoi(ends.front()); cpu <= std::stoi(ends.back()); ++cpu)
-      cpus.push_back(cpu);
-  }
-  return cpus;
-}
-
-}  // namespace
 
 std::vector<CorePmu> hybrid_pmus(const std::string& devices) {
   std::vector<CorePmu> pmus;
-  std::error_code absent;
-  for (const auto& device : std::filesystem::directory_iterator(devices, absent)) {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> cpus(hwloc_bitmap_alloc(),
+                                                                       hwloc_bitmap_free);
+  for (const std::filesystem::path& device : entries_of(devices)) {
     // Only a core's PMU has this file; the others have "cpumask".
-    std::vector<int> cpus = parse_cpu_list(read_system_file(device.path() / "cpus"));
-    if (cpus.empty()) continue;
-    const auto type = static_cast<uint32_t>(std::stoul(read_system_file(device.path() / "type")));
-    pmus.push_back({type, std::move(cpus)});
+    const std::string list(trim(read_system_file(device / "cpus")));
+    if (list.empty() || hwloc_bitmap_list_sscanf(cpus.get(), list.c_str()) != 0) continue;
+    pmus.push_back({static_cast<uint32_t>(std::stoul(read_system_file(device / "type")))});
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(cpus.get(), cpu)) >= 0;)
+      pmus.back().cpus.push_back(cpu);
   }
   if (pmus.size() < 2) pmus.clear();
   return pmus;
 }
 
-std::optional<uint32_t> pmu_covering(const std::vector<CorePmu>& pmus,
-                                     const std::vector<int>& cpus) {
-  for (const CorePmu& pmu : pmus) {
-    const auto covered = [&](int cpu) { return std::ranges::count(pmu.cpus, cpu) > 0; };
-    if (std::ranges::all_of(cpus, covered)) return pmu.type;
-  }
-  return {};
-}
-
-EventCode code_for_cpus(EventCode code, const std::vector<CorePmu>& pmus,
-                        const std::vector<int>& cpus) {
-  if (code.type == PERF_TYPE_SOFTWARE) return code;
-  const std::optional<uint32_t> pmu = pmu_covering(pmus, cpus);
-  if (!pmu) {
+void target_pmu(perf_event_attr& event, const std::vector<CorePmu>& pmus,
+                const std::vector<int>& cpus) {
+  const uint32_t type = event.type;
+  if (type == PERF_TYPE_SOFTWARE) return;
+  const auto pmu = std::ranges::find_if(pmus, [&](const CorePmu& each) {
+    return std::ranges::all_of(cpus,
+                               [&](int cpu) { return std::ranges::count(each.cpus, cpu) > 0; });
+  });
+  if (pmu == pmus.end()) {
     throw Uncountable(
         "the threads span core classes, whose counts do not add up; place them on one class");
   }
-  // A generic event takes its PMU in the upper half.
-  if (code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE)
-    return {code.type, (code.config & UINT32_MAX) | uint64_t{*pmu} << 32};
-  if (code.type != *pmu && std::ranges::count(pmus, code.type, &CorePmu::type) > 0) {
+  if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) {
+    // A generic event takes its PMU in the upper half.
+    event.config = (event.config & UINT32_MAX) | uint64_t{pmu->type} << 32;
+  } else if (type != pmu->type && std::ranges::count(pmus, type, &CorePmu::type) > 0) {
     throw Uncountable("it is an event of another core class; place the threads on that class");
+  } else if (type == PERF_TYPE_RAW) {
+    event.type = pmu->type;
   }
-  return {code.type == PERF_TYPE_RAW ? *pmu : code.type, code.config};
 }
 
 std::string explain_open_failure(int error) {

@@ -1,92 +1,81 @@
 #include "machine/process.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <cmath>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
-#include <ctime>
-#include <utility>
 
-#include "machine/address_space.h"
 #include "machine/affinity.h"
-#include "support/descriptor.h"
+#include "machine/resource_limits.h"
 #include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace tb {
 namespace {
 
-struct Forked {
-  int pid;
-  int output;
-};
+// Begins the line with which a watched child reports an exception.
+constexpr char kExceptionMark = '\a';
 
-int run_body(const std::function<void(int)>& body, int output) {
+// The message of what `body` throws; nothing if it returns.
+std::optional<std::string> exception_of(const std::function<void()>& body) {
   try {
-    body(output);
-    return 0;
+    body();
+    return std::nullopt;
   } catch (const std::bad_alloc&) {
-    std::fprintf(stderr, "tierbench: %s\n", memory_shortage().c_str());
+    return memory_shortage();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "tierbench: %s\n", error.what());
-  } catch (...) {
-    std::fputs("tierbench: unknown exception in a child process\n", stderr);
+    return error.what();
   }
-  return 1;
 }
 
-Forked fork_with_pipe(const std::function<void(int)>& body) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
-  const auto [read_end, write_end] = ends;
-  std::fflush(nullptr);  // or the child would print our buffered output again
-  const pid_t parent = getpid();
-  const pid_t pid = ::fork();
-  if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);  // it died before the line above
-    set_affinity(original_affinity());
-    close(read_end);
-    const int status = run_body(body, write_end);
-    std::fflush(nullptr);
-    _exit(status);
+// No exception may leave it, or the child would go on in its copy of the parent's code.
+[[noreturn]] void run_and_exit(const std::function<void()>& body) {
+  std::optional<std::string> error;
+  try {
+    error = exception_of(body);
+  } catch (...) {
+    error = "unknown exception in a child process";
   }
-  close(write_end);
-  if (pid < 0) {
-    close(read_end);
-    throw_system_error("cannot start a process");
-  }
-  return {pid, read_end};
+  if (error) std::fprintf(stderr, "tierbench: %s\n", error->c_str());
+  std::fflush(nullptr);
+  _exit(error ? 1 : 0);
 }
 
 int reap(int pid) {
   int status = 0;
-  while (waitpid(pid, &status, 0) < 0) {
-    if (errno != EINTR) return W_EXITCODE(1, 0);
-  }
-  return status;
+  return TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? W_EXITCODE(1, 0) : status;
 }
 
-// Unlike the monotonic clock, this one goes on while the machine sleeps.
-double seconds_since_boot() {
+double seconds_on(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
+  clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+double cpu_seconds_of(int pid) {
+  clockid_t clock{};
+  return clock_getcpuclockid(pid, &clock) == 0 ? seconds_on(clock) : 0;
 }
 
 bool is_stopped(int pid) {
   siginfo_t change{};
   return waitid(P_PID, pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 && change.si_pid == pid;
+}
+
+// Whether none of its threads runs, or waits for a CPU or a disk, or is stopped.
+bool is_asleep(int pid) {
+  return std::ranges::all_of(threads_of(pid), [pid](int thread) {
+    const auto fields =
+        stat_fields(read_system_file(fmt::format("/proc/{}/task/{}/stat", pid, thread)));
+    return fields.empty() || fields[0] == "S" || fields[0] == "Z";
+  });
 }
 
 }  // namespace
@@ -99,83 +88,100 @@ std::string Exit::describe() const {
                          : fmt::format("crashed with signal {}", code);
 }
 
-Child::Child(int pid, int output) : pid_(pid), output_(output), last_awake_(seconds_since_boot()) {}
+Pipe open_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot create a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
-Child::Child(Child&& other) noexcept
-    : pid_(std::exchange(other.pid_, -1)),
-      output_(std::exchange(other.output_, -1)),
-      timed_out_(other.timed_out_),
-      suspended_(other.suspended_),
-      last_awake_(other.last_awake_),
-      pending_(std::move(other.pending_)),
-      exit_(other.exit_) {}
+std::string ChildOutput::text() const {
+  std::string all;
+  for (const std::string& line : lines) all += line + "\n";
+  return all;
+}
+
+Child::Child(Pipe pipe, const std::function<void(int)>& body)
+    : output_(std::move(pipe.reader)), last_awake_(seconds_on(CLOCK_BOOTTIME)) {
+  std::fflush(nullptr);  // or the child would print our buffered output again
+  const pid_t parent = getpid();
+  pid_ = ::fork();
+  if (pid_ < 0) throw_system_error("cannot start a process");
+  if (pid_ > 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);  // it died before the line above
+  set_affinity(original_affinity());
+  output_.close();
+  run_and_exit([&] { body(pipe.writer.number()); });
+}
 
 Child::~Child() {
-  if (pid_ < 0) return;
-  if (!exit_) {
-    kill(pid_, SIGKILL);
-    reap(pid_);
-  }
-  close(output_);
+  if (!output_ || exit_) return;
+  kill(pid_, SIGKILL);
+  reap(pid_);
 }
 
-void exec_program(std::vector<std::string> words) {
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  execvp(argv[0], argv.data());
-}
-
-Child Child::spawn(const std::vector<std::string>& arguments, Errors errors) {
-  const std::string failure = "cannot run " + arguments.at(0);
-
-  // A successful exec closes this pipe; a failed one sends its errno through it.
-  std::array<int, 2> report{};
-  if (pipe2(report.data(), O_CLOEXEC) != 0) throw_system_error(failure);
-  const Descriptor reader(report[0]);
-  Descriptor writer(report[1]);
-  const Forked forked = fork_with_pipe([&](int output) {
-    dup2(output, STDOUT_FILENO);
-    if (errors == Errors::kRead) dup2(output, STDERR_FILENO);
-    exec_program(arguments);
-    const int cause = errno;
-    if (write(writer.number(), &cause, sizeof cause) < 0) throw_system_error(failure);
-  });
-  Child child(forked.pid, forked.output);
-  writer.close();
-  int cause = 0;
-  while (read(reader.number(), &cause, sizeof cause) < 0 && errno == EINTR) {
+// Not posix_spawn, which cannot make a child die with its parent.
+Child Child::spawn(const std::vector<std::string>& command, const ProgramOptions& options) {
+  const std::string failure = "cannot run " + command.at(0);
+  if (find_program(command[0]).empty()) {
+    errno = access(command[0].c_str(), F_OK) == 0 ? EACCES : ENOENT;
+    throw_system_error(failure);
   }
-  if (cause != 0) throw std::system_error(cause, std::generic_category(), failure);
-  return child;
+  return {open_pipe(), [&](int output) {
+            dup2(output, STDOUT_FILENO);
+            if (options.read_errors) dup2(output, STDERR_FILENO);
+            if (options.prepare) options.prepare();
+            std::vector<const char*> words(command.size() + 1);
+            std::ranges::transform(command, words.begin(),
+                                   [](const std::string& word) { return word.c_str(); });
+            execvp(words[0], const_cast<char**>(words.data()));
+            throw_system_error(failure);
+          }};
 }
 
 Child Child::fork(const std::function<void(int output)>& body) {
-  const Forked forked = fork_with_pipe([&](int output) {
-    const rlimit none{};
-    setrlimit(RLIMIT_CORE, &none);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    body(output);
-  });
-  return {forked.pid, forked.output};
+  return {open_pipe(), [&](int output) {
+            const rlimit none{};
+            setrlimit(RLIMIT_CORE, &none);
+            dup2(STDERR_FILENO, STDOUT_FILENO);
+            body(output);
+          }};
 }
 
-// False if the time ran out first. It waits in short spells, and one that overruns was a
-// suspension.
+Child Child::watch(std::string task, const std::function<void(const Send&)>& body) {
+  Child child = fork([&](int output) {
+    const Send send = [&](const std::string& line) {
+      write_all(output, line + "\n", "a child's progress");
+    };
+    if (const auto error = exception_of([&] { body(send); }))
+      send(kExceptionMark + replaced(*error, "\n", " "));
+  });
+  child.task_ = std::move(task);
+  return child;
+}
+
+// False if the time ran out first. It waits in short intervals, and takes one that lasts far too
+// long for a suspension. Unlike the monotonic clock, CLOCK_BOOTTIME runs while the machine sleeps.
 bool Child::await_output(double timeout_seconds) {
-  constexpr double kSpellSeconds = 0.25;
+  constexpr double kIntervalSeconds = 0.25;
   constexpr double kLongestOverrun = 1;
-  pollfd request{.fd = output_, .events = POLLIN};
+  pollfd request{.fd = output_.number(), .events = POLLIN};
   for (double waited = 0;;) {
-    const double spell = std::clamp(timeout_seconds - waited, 0.0, kSpellSeconds);
-    const int ready = poll(&request, 1, static_cast<int>(std::ceil(spell * 1000)));
+    const double interval = std::clamp(timeout_seconds - waited, 0.0, kIntervalSeconds);
+    const double cpu_before = task_.empty() ? 0 : cpu_seconds_of(pid_);
+    const int ready = poll(&request, 1, static_cast<int>(std::ceil(interval * 1000)));
     if (ready < 0 && errno != EINTR) throw_system_error("cannot wait for a child process");
-    const double now = seconds_since_boot();
+    const double now = seconds_on(CLOCK_BOOTTIME);
     const double elapsed = now - std::exchange(last_awake_, now);
-    const bool suspended = elapsed > spell + kLongestOverrun || (ready == 0 && is_stopped(pid_));
+    const bool suspended = elapsed > interval + kLongestOverrun || (ready == 0 && is_stopped(pid_));
     suspended_ = suspended_ || suspended;
     if (ready > 0) return true;
-    if (suspended) continue;
-    waited += std::min(elapsed, spell);
+    if (!task_.empty()) {
+      const bool slept = ready == 0 && is_asleep(pid_);
+      waited += std::max(cpu_seconds_of(pid_) - cpu_before, slept ? interval : 0);
+    } else if (!suspended) {
+      waited += std::min(elapsed, interval);
+    }
     if (waited >= timeout_seconds) return false;
   }
 }
@@ -188,7 +194,7 @@ bool Child::receive(double timeout_seconds) {
     return false;
   }
   std::array<char, 1 << 14> chunk{};
-  const ssize_t count = read(output_, chunk.data(), chunk.size());
+  const ssize_t count = read(output_.number(), chunk.data(), chunk.size());
   if (count < 0 && errno != EINTR) throw_system_error("cannot read from a child process");
   if (count > 0) pending_.append(chunk.data(), count);
   return count != 0;
@@ -203,6 +209,8 @@ std::optional<std::string> Child::read_line(double timeout_seconds) {
   }
   std::string line = pending_.substr(0, end);
   pending_.erase(0, end + 1);
+  if (!task_.empty() && line.starts_with(kExceptionMark))
+    throw std::runtime_error(fmt::format("cannot {}: {}", task_, line.substr(1)));
   return line;
 }
 
@@ -213,8 +221,17 @@ Exit Child::wait() {
   }
   const int status = reap(pid_);
   if (timed_out_) return exit_.emplace(Exit{Exit::Kind::kTimedOut, SIGKILL});
-  if (WIFSIGNALED(status)) return exit_.emplace(Exit{Exit::Kind::kSignalled, WTERMSIG(status)});
-  return exit_.emplace(Exit{Exit::Kind::kReturned, WEXITSTATUS(status)});
+  if (!WIFSIGNALED(status)) return exit_.emplace(Exit{Exit::Kind::kReturned, WEXITSTATUS(status)});
+  exit_ = {Exit::Kind::kSignalled, WTERMSIG(status)};
+  if (task_.empty() || exit_->code != SIGKILL) return *exit_;
+  throw std::runtime_error(
+      fmt::format("cannot {}: its process was killed, perhaps because memory ran out", task_));
+}
+
+ChildOutput Child::finish(double timeout_seconds) {
+  std::vector<std::string> lines;
+  while (auto line = read_line(timeout_seconds)) lines.push_back(std::move(*line));
+  return {wait(), std::move(lines)};
 }
 
 }  // namespace tb

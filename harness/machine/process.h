@@ -1,11 +1,15 @@
 // Child processes. None is started through a shell, and none outlives this process.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "records/proof.h"
+#include "support/descriptor.h"
 
 namespace tb {
 
@@ -19,23 +23,52 @@ struct Exit {
   [[nodiscard]] std::string describe() const;
 };
 
+// What a kernel did, if the child that ran it ended before it had answered.
+inline Failure failure_of(const Exit& exit) {
+  return exit.kind == Exit::Kind::kTimedOut ? Failure::kHang : Failure::kCrash;
+}
+
+struct Pipe {
+  Descriptor reader, writer;
+};
+
+Pipe open_pipe();
+
+struct ProgramOptions {
+  bool read_errors = false;       // with its standard output; otherwise they go to our own
+  std::function<void()> prepare;  // runs in the child, just before the program
+};
+
+struct ChildOutput {
+  Exit exit;
+  std::vector<std::string> lines;
+
+  // The lines, each with its newline.
+  [[nodiscard]] std::string text() const;
+};
+
 // A child whose lines of output are read as they come. Destroying it kills it, and so does the
 // end of the thread that started it. It may use every CPU that this process could at its start.
 class Child {
  public:
-  enum class Errors : uint8_t { kOurs, kRead };
+  using Send = std::function<void(const std::string& line)>;
 
-  // Runs a program. Its standard output is read; its standard error is ours, or read with it.
-  static Child spawn(const std::vector<std::string>& arguments, Errors errors = Errors::kOurs);
+  // Runs a program and reads its standard output. Throws std::system_error if it is not found.
+  static Child spawn(const std::vector<std::string>& command, const ProgramOptions& options = {});
 
   // Forks and runs `body`, which writes its lines to the descriptor it is given. An exception
   // gives status 1. The child leaves no core file, and what it prints goes to standard error, so
   // that a kernel's printf stays out of our results.
   static Child fork(const std::function<void(int output)>& body);
 
+  // Like `fork`, for a body that calls a kernel, which must not be blamed for anything else:
+  // - Time that the child waits for a CPU or a disk does not count as silence.
+  // - `read_line` throws "cannot <task>: ..." if the body threw, so catch what the kernel throws.
+  // - `wait` throws likewise if something else killed the child, as a lack of memory does.
+  static Child watch(std::string task, const std::function<void(const Send&)>& body);
+
   ~Child();
-  Child(Child&& other) noexcept;
-  Child& operator=(Child&&) = delete;
+  Child(Child&&) = default;
 
   // The next whole line, without its newline. Nothing once the child has closed its output, or
   // has been silent for `timeout_seconds`, in which case it is killed. Time during which it or
@@ -44,20 +77,24 @@ class Child {
 
   Exit wait();
 
+  // Reads all its remaining lines, and waits.
+  ChildOutput finish(double timeout_seconds = HUGE_VAL);
+
   // Whether it or this process has been suspended, by Ctrl-Z or with the machine, since its start.
   [[nodiscard]] bool was_suspended() const { return suspended_; }
 
   [[nodiscard]] int pid() const { return pid_; }
 
  private:
-  Child(int pid, int output);
+  Child(Pipe pipe, const std::function<void(int output)>& body);
 
   // Adds what the child writes next to `pending_`. False at the end of its output or of the time.
   bool receive(double timeout_seconds);
   bool await_output(double timeout_seconds);
 
-  int pid_;
-  int output_;
+  int pid_ = -1;
+  Descriptor output_;  // closed in a Child that has been moved from
+  std::string task_;   // empty unless it is watched
   bool timed_out_ = false;
   bool suspended_ = false;
   double last_awake_;  // seconds since the machine started
@@ -65,7 +102,11 @@ class Child {
   std::optional<Exit> exit_;
 };
 
-// Replaces this process. Returns only if that fails, with errno set.
-void exec_program(std::vector<std::string> words);
+// Runs a program to its end, or until it has been silent for `timeout_seconds`.
+inline ChildOutput run_program(const std::vector<std::string>& command,
+                               const ProgramOptions& options = {},
+                               double timeout_seconds = HUGE_VAL) {
+  return Child::spawn(command, options).finish(timeout_seconds);
+}
 
 }  // namespace tb

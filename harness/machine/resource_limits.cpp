@@ -1,10 +1,12 @@
 #include "machine/resource_limits.h"
 
-#include <algorithm>
-#include <cstdint>
-#include <filesystem>
-#include <vector>
+#include <fmt/core.h>
+#include <sys/resource.h>
 
+#include <algorithm>
+#include <ranges>
+
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace tb {
@@ -50,18 +52,7 @@ std::vector<std::string> cgroup_folders(const SystemFiles& files, const std::str
   return folders;
 }
 
-std::optional<double> quota_in(const SystemFiles& files, const std::string& folder) {
-  std::vector<std::string> words = split(files(folder + "/cpu.max"), " ");
-  if (words.size() != 2) {
-    words = {files(folder + "/cpu.cfs_quota_us"), files(folder + "/cpu.cfs_period_us")};
-  }
-  const std::optional<uint64_t> quota = leading_number(words[0]);
-  const uint64_t period = leading_number(words[1]).value_or(0);
-  if (!quota || period == 0) return {};
-  return static_cast<double>(*quota) / static_cast<double>(period);
-}
-
-// A cgroup's usage includes its page cache, which gives way on demand.
+// A cgroup's usage includes its page cache, which the kernel frees when memory is needed.
 uint64_t headroom_in(const SystemFiles& files, const std::string& folder) {
   const std::string v1_limit = files(folder + "/memory.limit_in_bytes");
   const bool is_v1 = !v1_limit.empty();
@@ -79,21 +70,32 @@ uint64_t headroom_in(const SystemFiles& files, const std::string& folder) {
   return *limit - std::min(*limit, usage - std::min(usage, cache));
 }
 
+std::optional<size_t> address_space_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return {};
+  return limit.rlim_cur;
+}
+
 }  // namespace
 
-std::vector<std::string> cgroups_with_cpu_quota(const SystemFiles& files) {
-  std::vector<std::string> folders = cgroup_folders(files, "cpu");
-  std::erase_if(folders, [&](const std::string& folder) { return !quota_in(files, folder); });
-  return folders;
+std::map<std::string, double> cpu_quotas(const SystemFiles& files) {
+  std::map<std::string, double> quotas;
+  for (const std::string& folder : cgroup_folders(files, "cpu")) {
+    std::vector<std::string> words = split(files(folder + "/cpu.max"), " ");
+    if (words.size() != 2)
+      words = {files(folder + "/cpu.cfs_quota_us"), files(folder + "/cpu.cfs_period_us")};
+    const std::optional<uint64_t> quota = leading_number(words[0]);
+    const uint64_t period = leading_number(words[1]).value_or(0);
+    if (quota && period > 0)
+      quotas[folder] = static_cast<double>(*quota) / static_cast<double>(period);
+  }
+  return quotas;
 }
 
 std::optional<double> cpu_quota(const SystemFiles& files) {
-  std::optional<double> tightest;
-  for (const std::string& folder : cgroup_folders(files, "cpu")) {
-    const std::optional<double> quota = quota_in(files, folder);
-    if (quota && (!tightest || *quota < *tightest)) tightest = quota;
-  }
-  return tightest;
+  const std::map<std::string, double> quotas = cpu_quotas(files);
+  return quotas.empty() ? std::nullopt
+                        : std::optional(std::ranges::min(std::views::values(quotas)));
 }
 
 size_t available_memory(const SystemFiles& files) {
@@ -102,6 +104,24 @@ size_t available_memory(const SystemFiles& files) {
     bytes = std::min(bytes, headroom_in(files, folder));
   }
   return bytes;
+}
+
+std::optional<size_t> address_space_left() {
+  const std::optional<size_t> limit = address_space_limit();
+  if (!limit) return {};
+  const size_t pages = leading_number(read_system_file("/proc/self/statm")).value_or(0);
+  return *limit - std::min(*limit, pages * sizes::page_bytes());
+}
+
+size_t usable_memory() {
+  return std::min(available_memory(read_system_file), address_space_left().value_or(SIZE_MAX));
+}
+
+std::string memory_shortage() {
+  const std::optional<size_t> limit = address_space_limit();
+  if (!limit || *limit > available_memory(read_system_file)) return "too little memory";
+  return fmt::format("too little address space (`ulimit -v` allows {})",
+                     format_bytes(static_cast<double>(*limit)));
 }
 
 }  // namespace tb

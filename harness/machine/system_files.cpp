@@ -1,9 +1,7 @@
 #include "machine/system_files.h"
 
-#include <charconv>
 #include <fstream>
 #include <sstream>
-#include <vector>
 
 #include "support/text.h"
 
@@ -13,6 +11,23 @@ std::string read_system_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   return text.str();
+}
+
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  return {std::filesystem::directory_iterator(folder, unreadable),
+          std::filesystem::directory_iterator()};
+}
+
+std::vector<int> threads_of(int pid) {
+  std::vector<int> threads;
+  for (const auto& task : entries_of("/proc/" + std::to_string(pid) + "/task"))
+    threads.push_back(std::stoi(task.filename()));
+  return threads;
+}
+
+std::vector<std::string> stat_fields(std::string_view stat) {
+  return split(stat.substr(stat.rfind(')') + 1), " ");
 }
 
 std::optional<uint64_t> leading_number(std::string_view text) {

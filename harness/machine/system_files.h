@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tb {
 
@@ -13,6 +15,15 @@ namespace tb {
 using SystemFiles = std::function<std::string(const std::string& path)>;
 
 std::string read_system_file(const std::string& path);
+
+// In the system's order. Empty if the folder cannot be read.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
+// The kernel ids of a process's threads, the oldest first.
+std::vector<int> threads_of(int pid);
+
+// Those fields of a thread's file "stat" that follow its name. The first is its state.
+std::vector<std::string> stat_fields(std::string_view stat);
 
 // Nothing for "max" and "-1", which is how cgroups spell no limit.
 std::optional<uint64_t> leading_number(std::string_view text);

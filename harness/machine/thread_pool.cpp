@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <climits>
 #include <set>
 #include <stdexcept>
@@ -18,9 +17,6 @@
 
 namespace tb {
 namespace {
-
-// Two lines, because prefetchers fetch them in pairs.
-constexpr size_t kApart = 128;
 
 // Far longer than the gap between two dispatches, so that a pool with CPUs to itself never yields.
 constexpr int kSpinsBeforeYield = 1 << 16;
@@ -76,7 +72,6 @@ struct ThreadPool::State {
 
   explicit State(const std::vector<int>& cpus)
       : workers(cpus.size() - 1),
-        thread_ids(cpus.size()),
         pin(cpus.front()),
         // Threads that share a CPU can only get on by yielding it.
         spins(std::set(cpus.begin(), cpus.end()).size() < cpus.size() ? 0 : kSpinsBeforeYield) {}
@@ -87,8 +82,6 @@ struct ThreadPool::State {
       if (worker.thread.joinable()) worker.thread.join();
     }
   }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
 
   void spin_until(const std::atomic<uint32_t>& word, uint32_t value) const {
     for (int left = spins; word.load(std::memory_order_acquire) != value;) {
@@ -128,29 +121,27 @@ struct ThreadPool::State {
 
   Job job;
   std::vector<Worker> workers;
-  std::vector<int> thread_ids;
   CallerPin pin;
   int spins;
 
-  // The caller's own.
+  // Only the calling thread uses these.
   alignas(kApart) uint32_t published = 0;
   bool parked = false;
 };
 
-ThreadPool::ThreadPool(const std::vector<int>& cpus) {
+ThreadPool::ThreadPool(const std::vector<int>& cpus) : thread_ids_(cpus.size()) {
   if (cpus.empty()) throw std::invalid_argument("a thread pool needs a CPU");
   state_ = std::make_unique<State>(cpus);
   for (int thread = 1; thread < size(); ++thread) {
     try {
       state_->workers[thread - 1].thread = std::thread(&State::serve, state_.get(), thread);
     } catch (const std::system_error&) {
-      throw std::runtime_error(
-          "a thread cannot start: address space or processes ran out (see `ulimit -a`)");
+      throw std::runtime_error(kNoThreadMessage);
     }
   }
   std::vector<int> errors(cpus.size());
   run([&](int thread) {
-    state_->thread_ids[thread] = gettid();
+    thread_ids_[thread] = gettid();
     if (!set_affinity({cpus[thread]})) errors[thread] = errno;
   });
   for (int thread = 0; thread < size(); ++thread) {
@@ -162,10 +153,6 @@ ThreadPool::ThreadPool(const std::vector<int>& cpus) {
 }
 
 ThreadPool::~ThreadPool() = default;
-
-int ThreadPool::size() const { return static_cast<int>(state_->thread_ids.size()); }
-
-std::vector<int> ThreadPool::thread_ids() const { return state_->thread_ids; }
 
 void ThreadPool::park() {
   if (state_->parked) return;
@@ -179,25 +166,6 @@ void ThreadPool::dispatch(void (*work)(const void*, int), const void* context) {
   state_->publish(State::Order::kWork);
   work(context, 0);
   state_->await_workers();
-}
-
-void ThreadPool::dispatch_tasks(int64_t count, void (*work)(const void*, int64_t, int),
-                                const void* context) {
-  const int threads = size();
-  if (count <= 1 || threads == 1) {
-    for (int64_t task = 0; task < count; ++task) work(context, task, 0);
-    return;
-  }
-  // Each thread's first task is its own number, so that none starts by contending for the counter.
-  struct alignas(kApart) {
-    std::atomic<int64_t> task;
-  } next{threads};
-  run([&next, count, threads, work, context](int thread) {
-    for (int64_t task = thread; task < count;) {
-      work(context, task, thread);
-      task = count <= threads ? count : next.task.fetch_add(1, std::memory_order_relaxed);
-    }
-  });
 }
 
 }  // namespace tb

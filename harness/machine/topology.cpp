@@ -101,6 +101,8 @@ Caches caches_of(hwloc_topology* machine, const Topology& topology) {
 }
 
 Topology read_host_topology() {
+  // The machine's plugins may belong to another build of hwloc, and describe only devices.
+  setenv("HWLOC_PLUGINS_PATH", "", 1);
   hwloc_topology* machine = nullptr;
   if (hwloc_topology_init(&machine) != 0) throw_system_error("cannot start hwloc");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> owner(machine,
@@ -113,6 +115,12 @@ Topology read_host_topology() {
 }
 
 }  // namespace
+
+int Topology::cores() const {
+  std::set<int> distinct;
+  for (const LogicalCpu& cpu : cpus) distinct.insert(cpu.core);
+  return static_cast<int>(distinct.size());
+}
 
 Topology read_topology(hwloc_topology* machine, const std::vector<int>& allowed) {
   Topology topology;

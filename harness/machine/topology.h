@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include "records/machine.h"
 #include "records/workload.h"
 
 struct hwloc_topology;
@@ -17,13 +18,10 @@ struct LogicalCpu {
   int core_class = 0;  // 0 is the fastest
 };
 
-struct Caches {
-  // In bytes, as seen from the first CPU of the placement order. `l3` is 0 where there is none.
-  size_t l1 = 0, l2 = 0, l3 = 0;
-  // Every last-level cache that the usable CPUs reach, added up.
-  size_t last_level_total = 0;
-  // The system does not tell, so `l1` and `l2` are sizes that any recent core has.
-  bool assumed = false;
+// The sizes are those seen from the first CPU of the placement order; `l3` is 0 where there is
+// none. If the system does not tell, `l1` and `l2` are sizes that any recent core has.
+struct Caches : CacheSizes {
+  size_t last_level_total = 0;  // of every last-level cache that the usable CPUs reach
 };
 
 struct Topology {
@@ -31,6 +29,8 @@ struct Topology {
   Caches caches;
   std::optional<double> cpu_quota;  // the cgroup's limit, in CPUs
   size_t available_memory = 0;      // within the cgroup's limit
+
+  [[nodiscard]] int cores() const;
 };
 
 // The CPUs and caches of a loaded hwloc topology, cut down to the `allowed` CPUs.

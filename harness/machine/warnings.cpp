@@ -13,7 +13,7 @@ namespace tb {
 namespace {
 
 // The kernel counts load in hundredths of a second.
-constexpr std::chrono::milliseconds kLook{250};
+constexpr std::chrono::milliseconds kLoadInterval{250};
 constexpr double kBusyCpus = 0.25;
 constexpr double kStolenShare = 0.03;
 
@@ -22,12 +22,6 @@ struct Ticks {
   double idle = 0;
   double stolen = 0;
 };
-
-std::set<std::string> cpu_names(const Topology& topology) {
-  std::set<std::string> names;
-  for (const LogicalCpu& cpu : topology.cpus) names.insert(fmt::format("cpu{}", cpu.id));
-  return names;
-}
 
 // Since the system started.
 Ticks ticks_of(const std::set<std::string>& cpus, const SystemFiles& files) {
@@ -60,8 +54,8 @@ void warn_of_governor(const std::set<std::string>& cpus, const SystemFiles& file
   }
 }
 
-void warn_of_neighbours(const Ticks& before, const Ticks& after, size_t cpus,
-                        std::vector<std::string>& warnings) {
+void warn_of_load(const Ticks& before, const Ticks& after, size_t cpus,
+                  std::vector<std::string>& warnings) {
   const double busy = after.busy - before.busy;
   const double stolen = after.stolen - before.stolen;
   const double all = std::max(busy + stolen + after.idle - before.idle, 1.0);
@@ -71,7 +65,8 @@ void warn_of_neighbours(const Ticks& before, const Ticks& after, size_t cpus,
                     "idle CPUs with `taskset`.",
                     load, cpus));
   }
-  // Nothing is stolen from an idle CPU, so the past counts as well.
+  // Time is stolen only from a busy CPU, and ours may be idle now. So the share since boot counts
+  // too.
   const double share =
       std::max(stolen / all, after.stolen / std::max(after.busy + after.stolen, 1.0));
   if (share >= kStolenShare) {
@@ -83,13 +78,11 @@ void warn_of_neighbours(const Ticks& before, const Ticks& after, size_t cpus,
 }
 
 void warn_of_threads(int threads, const Topology& topology, std::vector<std::string>& warnings) {
-  std::set<int> cores;
-  for (const LogicalCpu& cpu : topology.cpus) cores.insert(cpu.core);
-  if (threads > std::ssize(cores)) {
+  if (threads > topology.cores()) {
     warnings.push_back(
         fmt::format("{} threads are more than the physical cores, so some share one; use "
                     "`--threads {}` unless that is the question.",
-                    threads, cores.size()));
+                    threads, topology.cores()));
   }
   if (topology.cpu_quota && threads > *topology.cpu_quota) {
     warnings.push_back(
@@ -104,19 +97,15 @@ void warn_of_threads(int threads, const Topology& topology, std::vector<std::str
 std::vector<std::string> measuring_warnings(int threads, const Topology& topology,
                                             const SystemFiles& files,
                                             const std::function<void()>& wait) {
-  const std::set<std::string> cpus = cpu_names(topology);
+  std::set<std::string> cpus;
+  for (const LogicalCpu& cpu : topology.cpus) cpus.insert(fmt::format("cpu{}", cpu.id));
   std::vector<std::string> warnings;
   warn_of_governor(cpus, files, warnings);
   const Ticks before = ticks_of(cpus, files);
-  wait();
-  warn_of_neighbours(before, ticks_of(cpus, files), cpus.size(), warnings);
+  wait ? wait() : std::this_thread::sleep_for(kLoadInterval);
+  warn_of_load(before, ticks_of(cpus, files), cpus.size(), warnings);
   warn_of_threads(threads, topology, warnings);
   return warnings;
-}
-
-std::vector<std::string> measuring_warnings(int threads) {
-  return measuring_warnings(threads, host_topology(), read_system_file,
-                            [] { std::this_thread::sleep_for(kLook); });
 }
 
 }  // namespace tb

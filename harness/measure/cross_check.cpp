@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "levels/roofs.h"
+#include "machine/affinity.h"
 #include "machine/likwid.h"
 #include "measure/statistics.h"
+#include "support/error.h"
 #include "support/files.h"
 
 namespace tb {
@@ -20,11 +22,14 @@ class LikwidFailed : public std::runtime_error {
 // likwid-bench takes the first CPUs that it is allowed, and would otherwise take SMT siblings.
 double likwid_gb_s(const std::string& kernel, std::vector<int> cpus, size_t bytes) {
   constexpr double kTimeLimit = 120;
-  const LikwidOutput output = run_likwid({"likwid-bench", "-t", kernel, "-i", "10", "-w",
+  const auto choose_cpus = [&] {
+    if (!set_affinity(cpus)) throw_system_error("cannot choose its CPUs");
+  };
+  const ChildOutput output = run_program({"likwid-bench", "-t", kernel, "-i", "10", "-w",
                                           fmt::format("N:{}kB:{}", bytes / 1000, cpus.size())},
-                                         cpus, kTimeLimit);
+                                         {.read_errors = true, .prepare = choose_cpus}, kTimeLimit);
   const std::optional<BenchReading> reading = parse_likwid_bench(output.lines);
-  if (!output.exit.ok() || !reading) throw LikwidFailed("likwid-bench " + output.complaint());
+  if (!output.exit.ok() || !reading) throw LikwidFailed("likwid-bench " + likwid_complaint(output));
   std::ranges::sort(cpus);
   if (reading->cpus != cpus) throw LikwidFailed("likwid-bench ran on other CPUs than ours");
   return reading->gb_s;

@@ -5,7 +5,7 @@
 
 namespace tb {
 
-// The message reads on from the arm's id: "writes outside its scratch".
+// The message continues a sentence that starts with the arm's id: "writes outside its scratch".
 class ArmFault : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

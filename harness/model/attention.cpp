@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 
-#include "model/rope.h"
 #include "model/shared_code.h"
 #include "model/synthetic.h"
 #include "support/random.h"
@@ -16,6 +17,42 @@ int64_t value_stride(const ModelConfig& config) {
   return sizes::round_up(config.head_size, ops::kWidestVector);
 }
 
+// YaRN leaves the fast pairs alone, slows the slow ones by its factor, and blends those between.
+double yarn_slowdown(const RopeConfig& rope, double pair) {
+  const auto dimensions = static_cast<double>(rope.dimensions);
+  const auto pair_that_turns = [&](double times) {
+    const double wavelengths =
+        static_cast<double>(rope.yarn_context) / (2 * std::numbers::pi * times);
+    return dimensions * std::log(wavelengths) / (2 * std::log(rope.base));
+  };
+  const double low = std::max(0.0, std::floor(pair_that_turns(32)));
+  const double high = std::min(dimensions - 1, std::ceil(pair_that_turns(1)));
+  const double blend = std::clamp((pair - low) / std::max(0.001, high - low), 0.0, 1.0);
+  return 1 - blend + blend / rope.yarn_factor;
+}
+
+// For each position in turn, the pairs' cosines and then their sines. `divisors` may be null.
+std::vector<float> rope_table(const RopeConfig& rope, const float* divisors, int64_t positions) {
+  const bool yarn = rope.yarn_factor != 0;
+  const double magnitude =
+      rope.attention_factor * (1 + 0.1 * std::log(std::max(rope.yarn_factor, 1.0)));
+  const int64_t pairs = rope.dimensions / 2;
+  std::vector<float> table(positions * rope.dimensions);
+  for (int64_t j = 0; j < pairs; ++j) {
+    const auto pair = static_cast<double>(j);
+    double frequency = std::pow(rope.base, -pair / static_cast<double>(pairs)) / rope.linear_factor;
+    if (divisors != nullptr) frequency /= divisors[j];
+    if (yarn) frequency *= yarn_slowdown(rope, pair);
+    for (int64_t position = 0; position < positions; ++position) {
+      const double angle = static_cast<double>(position) * frequency;
+      float* turns = &table[position * rope.dimensions];
+      turns[j] = static_cast<float>(magnitude * std::cos(angle));
+      turns[pairs + j] = static_cast<float>(magnitude * std::sin(angle));
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
 Attention::Attention(const ModelConfig& config, Multiplier& multiplier, const float* rope_divisors,
@@ -23,8 +60,8 @@ Attention::Attention(const ModelConfig& config, Multiplier& multiplier, const fl
     : config_(config),
       multiplier_(multiplier),
       capacity_(sizes::round_up(context, ops::kKeyBlock)),
-      query_stride_(config.hybrid() ? 2 * config.head_size : config.head_size),
-      turns_(rope_table(config.rope, rope_divisors, context)),
+      query_stride_(config.has(kGatedAttention) ? 2 * config.head_size : config.head_size),
+      rope_table_(rope_table(config.rope, rope_divisors, context)),
       cache_(cache_bytes(config, context)) {
   // Decoding would otherwise fault pages in as it goes.
   std::fill_n(cache_.data(), cache_.size(), std::byte{0});
@@ -66,15 +103,15 @@ const float* Attention::run(const BoundWeights& weights, int64_t layer, const fl
   return out_;
 }
 
-// Norms a query or key head, if it has a gain, and turns it to its position.
-void Attention::place(float* head, const float* gain, int64_t position) const {
+// A query or key head. There is no norm without a gain.
+void Attention::norm_and_rotate(float* head, const float* gain, int64_t position) const {
   const tb_model_ops& ops = model_ops();
   const int64_t dimensions = config_.rope.dimensions;
   if (gain != nullptr) {
     ops.rms_norm(head, gain, static_cast<float>(config_.epsilon), config_.head_size, head);
   }
-  const auto rope = config_.qwen() ? ops.rope_halves : ops.rope_neighbours;
-  rope(&turns_[position * dimensions], dimensions / 2, head);
+  const auto rope = config_.has(kRopeHalves) ? ops.rope_halves : ops.rope_neighbours;
+  rope(&rope_table_[position * dimensions], dimensions / 2, head);
 }
 
 void Attention::append(const BoundWeights& weights, int64_t layer, int64_t tokens,
@@ -89,10 +126,11 @@ void Attention::append(const BoundWeights& weights, int64_t layer, int64_t token
     const int64_t kv_head = item / tokens;
     const int64_t token = item % tokens;
     const int64_t at = position + token;
-    for (int64_t i = 0; i < group; ++i) place(query(token, kv_head * group + i), query_gain, at);
+    for (int64_t i = 0; i < group; ++i)
+      norm_and_rotate(query(token, kv_head * group + i), query_gain, at);
 
     const int64_t offset = (token * config_.kv_heads + kv_head) * size;
-    place(keys_ + offset, key_gain, at);
+    norm_and_rotate(keys_ + offset, key_gain, at);
     const ops::HeadCache head = cache(layer, kv_head);
     float* column = head.keys + (at - at % ops::kKeyBlock) * size + at % ops::kKeyBlock;
     for (int64_t i = 0; i < size; ++i) column[i * ops::kKeyBlock] = keys_[offset + i];
@@ -122,7 +160,7 @@ void Attention::attend(int64_t layer, int64_t tokens, int64_t position) {
                     position + token + 1};
     }
     model_ops().attend(cache(layer, kv_head), queries.data(), count);
-    if (!config_.hybrid()) return;
+    if (!config_.has(kGatedAttention)) return;
     for (const ops::Query& done : std::span(queries).first(count)) {
       model_ops().sigmoid_product(done.head + size, done.out, size, done.out);
     }

@@ -28,15 +28,15 @@ class Attention {
  private:
   [[nodiscard]] ops::HeadCache cache(int64_t layer, int64_t kv_head) const;
   [[nodiscard]] float* query(int64_t token, int64_t head) const;
-  void place(float* head, const float* gain, int64_t position) const;
+  void norm_and_rotate(float* head, const float* gain, int64_t position) const;
   void append(const BoundWeights& weights, int64_t layer, int64_t tokens, int64_t position);
   void attend(int64_t layer, int64_t tokens, int64_t position);
 
   const ModelConfig& config_;
   Multiplier& multiplier_;
   int64_t capacity_;      // positions, in whole key blocks
-  int64_t query_stride_;  // from head to head
-  std::vector<float> turns_;
+  int64_t query_stride_;  // floats from one head to the next
+  std::vector<float> rope_table_;
   Buffer cache_;
   Buffer buffer_;
   // In `buffer_`.

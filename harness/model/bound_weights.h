@@ -1,12 +1,13 @@
 // A model's tensors, ready for one arm's forward pass.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
-#include "model/architecture.h"
-#include "model/engine.h"
-#include "model/matrix.h"
+#include "model/model.h"
+#include "model/tensor_specs.h"
+#include "model/weight_store.h"
 
 namespace tb {
 
@@ -24,8 +25,12 @@ struct BoundWeights {
   }
 };
 
+// Asked once for each of the model's formats that has kernels. The others run on plain code.
+using VariantChoice = std::function<Variant(const Format&)>;
+
 struct BoundModel {
-  BoundModel(const Model& model, WeightStore& store, const EngineOptions& options);
+  // `copy` is as in WeightStore::bind.
+  BoundModel(const Model& model, WeightStore& store, const VariantChoice& choose, int copy);
 
   // kEmbedding is always plain rows, and kOutput is there even if it is tied.
   BoundWeights outer;

@@ -13,6 +13,19 @@
 namespace tb {
 namespace {
 
+std::vector<Architecture> architectures() {
+  constexpr unsigned kQwen3 = kHeadNorms | kRopeHalves;
+  constexpr unsigned kQwen35 =
+      kQwen3 | kRecurrentLayers | kGatedAttention | kRopeSections | kPredictionLayers;
+  return {
+      {"llama"},
+      {"qwen3", kQwen3},
+      {"qwen3moe", kQwen3 | kRoutedExperts},
+      {"qwen35", kQwen35, "post_attention_norm.weight"},
+      {"qwen35moe", kQwen35 | kRoutedExperts | kSharedExpert, "post_attention_norm.weight"},
+  };
+}
+
 constexpr int64_t kMostLayers = 1 << 10;
 constexpr int64_t kMostHeads = 1 << 10;
 constexpr int64_t kMostExperts = 1 << 12;
@@ -69,13 +82,14 @@ void check_recurrent(const RecurrentConfig& recurrent, const ConfigChecks& check
 
 }  // namespace
 
-void check_architecture(const std::string& architecture, const std::string& source) {
-  const std::vector<std::string> known = {"llama", "qwen3", "qwen3moe", "qwen35", "qwen35moe"};
-  if (std::ranges::find(known, architecture) != known.end()) return;
+Architecture architecture_named(std::string_view name, const std::string& source) {
   std::string list;
-  for (const std::string& name : known) list += (list.empty() ? "" : ", ") + name;
+  for (const Architecture& known : architectures()) {
+    if (known.name == name) return known;
+    list += (list.empty() ? "" : ", ") + known.name;
+  }
   throw InputError(fmt::format("{}: the architecture {} is not supported; these are: {}", source,
-                               in_quotes(architecture), list));
+                               in_quotes(name), list));
 }
 
 void check_sizes(const ModelConfig& config, const std::string& source) {

@@ -1,10 +1,31 @@
-// The numbers that define a model.
+// The architecture and the numbers that define a model.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
 namespace tb {
+
+// What an architecture may have beyond llama's attention and dense feed-forward block.
+enum ModelPart : uint8_t {
+  kHeadNorms = 1 << 0,         // an RMS norm on each query and key head
+  kRopeHalves = 1 << 1,        // RoPE pairs a head's two halves, and not neighbouring values
+  kRoutedExperts = 1 << 2,     // in place of the dense block
+  kSharedExpert = 1 << 3,      // one more, which every token visits
+  kRecurrentLayers = 1 << 4,   // gated DeltaNet, between the layers that attend
+  kGatedAttention = 1 << 5,    // each head's query is followed by a gate for its output
+  kRopeSections = 1 << 6,      // RoPE has several axes, for images
+  kPredictionLayers = 1 << 7,  // its files may end in layers for multi-token prediction
+};
+
+struct Architecture {
+  std::string name;                                   // the value of general.architecture
+  unsigned parts = 0;                                 // a set of ModelPart
+  const char* feed_forward_norm = "ffn_norm.weight";  // that tensor's name
+};
+
+// From the table of those that our engine runs. Throws InputError, starting with `source`.
+Architecture architecture_named(std::string_view name, const std::string& source);
 
 struct RopeConfig {
   double base = 10000;
@@ -28,7 +49,7 @@ struct RecurrentConfig {
 };
 
 struct ModelConfig {
-  std::string architecture;  // llama, qwen3, qwen3moe, qwen35 or qwen35moe
+  Architecture architecture;
   int64_t layers = 0;
   int64_t hidden = 0;
   int64_t feed_forward = 0;  // the width of one expert, or of the dense layer
@@ -45,16 +66,14 @@ struct ModelConfig {
   RopeConfig rope;
   RecurrentConfig recurrent;
 
-  [[nodiscard]] bool routed() const { return architecture.ends_with("moe"); }
-  [[nodiscard]] bool hybrid() const { return architecture.starts_with("qwen35"); }
-  [[nodiscard]] bool qwen() const { return architecture.starts_with("qwen"); }
+  [[nodiscard]] bool has(ModelPart part) const { return (architecture.parts & part) != 0; }
+  [[nodiscard]] bool routed() const { return has(kRoutedExperts); }
+  [[nodiscard]] bool hybrid() const { return has(kRecurrentLayers); }
   [[nodiscard]] bool attends(int64_t layer) const { return (layer + 1) % period == 0; }
 };
 
-// Throws InputError, starting with `source`, unless the forward pass knows the architecture.
-void check_architecture(const std::string& architecture, const std::string& source);
-
-// The same for sizes beyond the limits, which hold for a model that another engine runs too.
+// Throws InputError, starting with `source`, for sizes beyond the limits. These hold for a model
+// that another engine runs too.
 void check_sizes(const ModelConfig& config, const std::string& source);
 
 // The same for any numbers that are out of range or disagree with each other.

@@ -42,7 +42,7 @@ struct DividedCall::State {
   bool finished = true;
   int parts_left = 0;
   double part_macs = 0;
-  double macs_left = 0;  // in this part; what one overruns, the next is spared
+  double macs_left = 0;  // in this part; an overrun is taken off the next
   double suspended = 0;
 };
 
@@ -90,7 +90,7 @@ void count_work(double macs) {
   DividedCall::State* call = DividedCall::State::running;
   if (call == nullptr) return;
   call->macs_left -= macs;
-  // Work comes in lumps. It goes on if another like this would end nearer to the part's end.
+  // The part goes on if another step of this size would end nearer to its end than this one did.
   if (call->parts_left == 0 || call->macs_left > macs / 2) return;
   const Stopwatch stopwatch;
   swapcontext(&call->inside, &call->outside);

@@ -16,7 +16,7 @@ class DividedCall {
   DividedCall(const DividedCall&) = delete;
   DividedCall& operator=(const DividedCall&) = delete;
 
-  // Runs nothing yet. Each part gets a like share of the call's `macs`.
+  // Runs nothing yet. Each part gets an equal share of the call's `macs`.
   void begin(std::function<void()> call, double macs, int parts);
 
   // The last part runs to the call's end, and any after that end do nothing. Throws what the call

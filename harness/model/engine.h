@@ -2,23 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "machine/thread_pool.h"
+#include "model/attention.h"
 #include "model/experts.h"
-#include "model/model.h"
-#include "model/multiply.h"
-#include "model/profile.h"
-#include "model/routing.h"
-#include "model/weight_store.h"
+#include "model/recurrence.h"
 
 namespace tb {
-
-// Asked once for each of the model's formats that has kernels. The others run on plain code.
-using VariantChoice = std::function<Variant(const Format&)>;
 
 struct EngineOptions {
   VariantChoice choose;  // empty: float activations, plain code for every matrix
@@ -36,7 +27,6 @@ inline constexpr int64_t kBatchTokens = 512;
 class Engine {
  public:
   Engine(const Model& model, ThreadPool& pool, WeightStore& store, const EngineOptions& options);
-  ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
@@ -44,7 +34,7 @@ class Engine {
   // call. Throws InputError for a token outside the vocabulary or a position beyond the context.
   std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits = Logits::kLast);
 
-  [[nodiscard]] int64_t position() const;
+  [[nodiscard]] int64_t position() const { return position_; }
 
   // Position 0 starts afresh. Elsewhere the KV cache is kept, and so is a hybrid's recurrent state,
   // which cannot go back: the work is then the same, but the logits are not.
@@ -54,17 +44,45 @@ class Engine {
   void fill_context(int64_t depth, uint64_t seed);
 
   // Accumulates until cleared.
-  [[nodiscard]] Profile& profile() const;
+  [[nodiscard]] Profile& profile() { return multiplier_.profile(); }
 
   // The one that computes all its products.
-  [[nodiscard]] Multiplier& multiplier() const;
+  [[nodiscard]] Multiplier& multiplier() { return multiplier_; }
 
   // Each layer's routing in the last batch. Empty for a dense model.
-  [[nodiscard]] const std::vector<Routing>& routing() const;
+  [[nodiscard]] const std::vector<Routing>& routing() const { return routing_; }
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  void require_room(int64_t end) const;
+  void run_batch(std::span<const int32_t> batch, int64_t wanted, float* out);
+  void project(const Matrix* matrix, const float* input, int64_t tokens, float* out,
+               Role role = Role::kProjection);
+  void embed(std::span<const int32_t> batch);
+  void normalize(const float* gain, int64_t first = 0, const float* branch = nullptr);
+  void mix_tokens(int64_t layer);
+  void feed_forward(int64_t layer);
+  void route(const BoundWeights& own, Routing& choices);
+  void shared_expert(const BoundWeights& own);
+
+  const ModelConfig config_;
+  const int64_t context_;
+  const Grouping grouping_;
+  const BoundModel weights_;
+  Multiplier multiplier_;
+  Attention attention_{config_, multiplier_, weights_.outer.vector(Slot::kRopeDivisors), context_};
+  Recurrence recurrence_{config_, multiplier_};
+  ExpertBlock experts_{multiplier_};
+  std::vector<Routing> routing_;
+  Routing everyone_;  // sends every token to a single expert
+  int64_t position_ = 0;
+  Buffer logits_;
+  Buffer scores_;
+  Buffer buffer_;
+  // The current batch, in `buffer_`.
+  int64_t tokens_ = 0;
+  float* residual_ = nullptr;
+  float* normed_ = nullptr;
+  float* branch_ = nullptr;
 };
 
 // About what an engine needs beside the weights and any logits but the last token's.

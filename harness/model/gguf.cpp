@@ -7,7 +7,7 @@
 #include <bit>
 #include <utility>
 
-#include "model/mapped_file.h"
+#include "machine/mapped_file.h"
 #include "support/error.h"
 
 namespace tb {
@@ -74,41 +74,34 @@ std::string part_suffix(int64_t index, int64_t count) {
   return fmt::format("-{:05}-of-{:05}.gguf", index + 1, count);
 }
 
-void limit_parts(const std::filesystem::path& last, const char* what, size_t sum, uint64_t limit) {
+void limit_parts(const std::string& last, const char* what, size_t sum, uint64_t limit) {
   if (sum <= limit) return;
-  throw InputError(
-      fmt::format("{}: the parts are above the limit of {} {}", last.string(), limit, what));
+  throw InputError(fmt::format("{}: the parts are above the limit of {} {}", last, limit, what));
 }
 
 }  // namespace
 
 // Members are initialized in the order of the header's fields.
-class GgufFile::Part {
- public:
-  Part(const std::filesystem::path& path, uint64_t header_room)
-      : file_(path),
-        cursor_(path.string(), file_.bytes(), header_room),
-        entries_(read_preamble(cursor_)),
-        metadata_(cursor_, cursor_.count("the key count", gguf_limits::kKeys)),
-        alignment_(metadata_.integer("general.alignment", 32)) {
-    if (!std::has_single_bit(alignment_))
-      metadata_.fail("general.alignment", "is not a power of two");
-    for (TensorEntry& entry : entries_) entry = read_tensor_entry(cursor_);
-    data_ = file_.bytes().substr(std::min(padded(cursor_.offset()), file_.bytes().size()));
+struct GgufFile::Part {
+  Part(std::string name, uint64_t header_room)
+      : path(std::move(name)),
+        file(map_file(path)),
+        cursor(path, mapped_text(file), header_room),
+        entries(read_preamble(cursor)),
+        keys(cursor, cursor.count("the key count", gguf_limits::kKeys)),
+        alignment(keys.integer("general.alignment", 32)) {
+    if (!std::has_single_bit(alignment)) keys.fail("general.alignment", "is not a power of two");
+    for (TensorEntry& entry : entries) entry = read_tensor_entry(cursor);
+    data = mapped_text(file).substr(std::min(padded(cursor.offset()), mapped_text(file).size()));
   }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
-  [[nodiscard]] const GgufMetadata& metadata() const { return metadata_; }
-  [[nodiscard]] size_t tensor_count() const { return entries_.size(); }
-  [[nodiscard]] uint64_t header_room_left() const { return cursor_.room_left(); }
 
   // Whether some tensor of the ambiguous type has the room of `legacy` and not that of Q2_0.
   [[nodiscard]] bool shows_legacy_layout(const Format& legacy) const {
-    for (size_t i = 0; i < entries_.size(); ++i) {
-      Tensor tensor = entries_[i].tensor;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      Tensor tensor = entries[i].tensor;
       if (tensor.format->gguf_type != kAmbiguousType || !legacy.holds(tensor.k)) continue;
-      const uint64_t end = i + 1 < entries_.size() ? entries_[i + 1].offset : data_.size();
-      const uint64_t room = padded(end - entries_[i].offset);
+      const uint64_t end = i + 1 < entries.size() ? entries[i + 1].offset : data.size();
+      const uint64_t room = padded(end - entries[i].offset);
       if (room == padded(tensor.bytes())) continue;
       tensor.format = &legacy;
       if (room == padded(tensor.bytes())) return true;
@@ -119,42 +112,42 @@ class GgufFile::Part {
   // Checks where each tensor lies. `ambiguous` is what the ambiguous type means in this file.
   void collect(const Format& ambiguous, std::map<std::string, Tensor>& tensors) const {
     uint64_t expected = 0;
-    for (auto [tensor, offset] : entries_) {
+    for (auto [tensor, offset] : entries) {
       if (tensor.format->gguf_type == kAmbiguousType) tensor.format = &ambiguous;
       if (!tensor.format->holds(tensor.k)) fail(tensor.name, "mixes the two layouts of type 42");
       if (offset != expected) {
         fail(tensor.name, fmt::format("has offset {} where {} is expected", offset, expected));
       }
-      if (offset + tensor.bytes() > data_.size()) {
-        fail(tensor.name,
-             fmt::format("is truncated: it ends at byte {}, and the file at {}",
-                         padded(cursor_.offset()) + offset + tensor.bytes(), file_.bytes().size()));
+      if (offset + tensor.bytes() > data.size()) {
+        fail(tensor.name, fmt::format("is truncated: it ends at byte {}, and the file at {}",
+                                      padded(cursor.offset()) + offset + tensor.bytes(),
+                                      mapped_text(file).size()));
       }
-      tensor.data = reinterpret_cast<const std::byte*>(data_.data() + offset);
+      tensor.data = reinterpret_cast<const std::byte*>(data.data() + offset);
       if (!tensors.emplace(tensor.name, tensor).second) fail(tensor.name, "is repeated");
       expected += padded(tensor.bytes());
     }
   }
 
   [[noreturn]] void fail(std::string_view tensor, std::string_view cause) const {
-    throw InputError(fmt::format("{}: tensor {} {}", cursor_.file(), in_quotes(tensor), cause));
+    throw InputError(fmt::format("{}: tensor {} {}", path, in_quotes(tensor), cause));
   }
 
- private:
   [[nodiscard]] uint64_t padded(uint64_t bytes) const {
-    return (bytes + alignment_ - 1) & ~(alignment_ - 1);
+    return (bytes + alignment - 1) & ~(alignment - 1);
   }
 
-  MappedFile file_;
-  GgufCursor cursor_;
-  std::vector<TensorEntry> entries_;
-  GgufMetadata metadata_;
-  uint64_t alignment_;
-  std::string_view data_;
+  std::string path;
+  Mapping file;
+  GgufCursor cursor;
+  std::vector<TensorEntry> entries;
+  GgufMetadata keys;
+  uint64_t alignment;
+  std::string_view data;
 };
 
 GgufFile::GgufFile(const std::filesystem::path& path) {
-  parts_.push_back(std::make_unique<Part>(path, gguf_limits::kHeaderBytes));
+  parts_.push_back(std::make_shared<Part>(path, gguf_limits::kHeaderBytes));
   if (metadata().integer("split.count", 1) > 1) open_other_parts();
 
   const Format& legacy = *find_format("pq2_0");
@@ -165,14 +158,12 @@ GgufFile::GgufFile(const std::filesystem::path& path) {
   }
 }
 
-GgufFile::~GgufFile() = default;
-
 void GgufFile::open_other_parts() {
   const int64_t count = metadata().integer("split.count");
   if (count < 0 || std::cmp_greater(count, gguf_limits::kParts)) {
     metadata().fail("split.count", fmt::format("is above the limit of {}", gguf_limits::kParts));
   }
-  std::string stem = path().string();
+  std::string stem = path();
   const std::string first = part_suffix(0, count);
   if (metadata().integer("split.no") != 0 || !stem.ends_with(first)) {
     throw InputError(
@@ -180,19 +171,19 @@ void GgufFile::open_other_parts() {
   }
   stem.resize(stem.size() - first.size());
 
-  size_t found = parts_.front()->tensor_count();
+  size_t found = parts_.front()->entries.size();
   size_t keys = metadata().size();
   for (int64_t index = 1; index < count; ++index) {
-    const uint64_t room = parts_.back()->header_room_left();
+    const uint64_t room = parts_.back()->cursor.room_left();
     const Part& part =
-        *parts_.emplace_back(std::make_unique<Part>(stem + part_suffix(index, count), room));
-    if (part.metadata().integer("split.no") != index) {
-      part.metadata().fail("split.no", fmt::format("should be {} in this part", index));
+        *parts_.emplace_back(std::make_shared<Part>(stem + part_suffix(index, count), room));
+    if (part.keys.integer("split.no") != index) {
+      part.keys.fail("split.no", fmt::format("should be {} in this part", index));
     }
-    found += part.tensor_count();
-    keys += part.metadata().size();
-    limit_parts(part.path(), "tensors", found, gguf_limits::kTensors);
-    limit_parts(part.path(), "keys", keys, gguf_limits::kKeys);
+    found += part.entries.size();
+    keys += part.keys.size();
+    limit_parts(part.path, "tensors", found, gguf_limits::kTensors);
+    limit_parts(part.path, "keys", keys, gguf_limits::kKeys);
   }
   if (metadata().integer("split.tensors.count") != static_cast<int64_t>(found)) {
     metadata().fail("split.tensors.count",
@@ -200,9 +191,9 @@ void GgufFile::open_other_parts() {
   }
 }
 
-const std::filesystem::path& GgufFile::path() const { return parts_.front()->path(); }
+const std::string& GgufFile::path() const { return parts_.front()->path; }
 
-const GgufMetadata& GgufFile::metadata() const { return parts_.front()->metadata(); }
+const GgufMetadata& GgufFile::metadata() const { return parts_.front()->keys; }
 
 const Tensor& GgufFile::tensor(const std::string& name) const {
   const auto found = tensors_.find(name);

@@ -16,11 +16,8 @@ class GgufFile {
  public:
   // A split file is named by its first part. Throws InputError for a file that is malformed.
   explicit GgufFile(const std::filesystem::path& path);
-  ~GgufFile();
-  GgufFile(const GgufFile&) = delete;
-  GgufFile& operator=(const GgufFile&) = delete;
 
-  [[nodiscard]] const std::filesystem::path& path() const;
+  [[nodiscard]] const std::string& path() const;
   [[nodiscard]] const GgufMetadata& metadata() const;
 
   // By name. A fourth dimension is folded into `count`.
@@ -32,11 +29,11 @@ class GgufFile {
   [[noreturn]] void fail(std::string_view tensor, std::string_view cause) const;
 
  private:
-  class Part;
+  struct Part;
 
   void open_other_parts();
 
-  std::vector<std::unique_ptr<Part>> parts_;
+  std::vector<std::shared_ptr<const Part>> parts_;
   std::map<std::string, Tensor> tensors_;
 };
 

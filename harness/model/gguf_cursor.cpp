@@ -20,7 +20,7 @@ std::string_view GgufCursor::take(uint64_t count, std::string_view what) {
     fail(fmt::format("the header is longer than the limit of {} bytes", gguf_limits::kHeaderBytes));
   }
   offset_ += count;
-  return since(field_);
+  return bytes_.substr(field_, count);
 }
 
 uint64_t GgufCursor::count(std::string_view what, uint64_t limit) {
@@ -36,7 +36,7 @@ std::string_view GgufCursor::string(std::string_view what, uint64_t limit) {
 }
 
 void GgufCursor::fail(std::string_view cause) const {
-  throw InputError(fmt::format("{}: byte {}: {}", file_, field_, cause));
+  throw InputError(fmt::format("{}: byte {}: {}", *file_, field_, cause));
 }
 
 std::string in_quotes(std::string_view name) {

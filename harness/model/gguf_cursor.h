@@ -27,16 +27,14 @@ inline constexpr uint64_t kParts = 1 << 10;
 // Every failure is an InputError with the file's name and a byte offset.
 class GgufCursor {
  public:
+  // `file` and `bytes` outlive this and its copies.
   // `room` is what the earlier parts of a split file have left of the limit on headers.
-  GgufCursor(std::string file, std::string_view bytes, uint64_t room = gguf_limits::kHeaderBytes)
-      : file_(std::move(file)), bytes_(bytes), room_(room) {}
+  GgufCursor(const std::string& file, std::string_view bytes, uint64_t room)
+      : file_(&file), bytes_(bytes), room_(room) {}
 
-  [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] const std::string& file() const { return *file_; }
   [[nodiscard]] size_t offset() const { return offset_; }
   [[nodiscard]] uint64_t room_left() const { return room_ - offset_; }
-  [[nodiscard]] std::string_view since(size_t start) const {
-    return bytes_.substr(start, offset_ - start);
-  }
 
   std::string_view take(uint64_t count, std::string_view what);
 
@@ -57,7 +55,7 @@ class GgufCursor {
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  std::string file_;
+  const std::string* file_;
   std::string_view bytes_;
   uint64_t room_;
   size_t offset_ = 0;

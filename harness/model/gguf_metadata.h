@@ -35,6 +35,9 @@ class GgufMetadata {
  public:
   GgufMetadata(GgufCursor& cursor, uint64_t count);
 
+  // The keys that start with `prefix`, under the rest of their names. Messages give whole names.
+  [[nodiscard]] GgufMetadata under(const std::string& prefix) const;
+
   [[nodiscard]] size_t size() const { return values_.size(); }
   [[nodiscard]] bool has(std::string_view key) const { return values_.contains(key); }
   [[nodiscard]] bool is_array(std::string_view key) const {
@@ -60,14 +63,15 @@ class GgufMetadata {
     Type type{};  // an array's is that of its elements
     bool array = false;
     uint64_t count = 1;
-    std::string_view bytes;
+    GgufCursor cursor;  // at its first element
   };
 
   static Value read_value(GgufCursor& cursor, std::string_view key);
-  [[nodiscard]] const Value& find(std::string_view key, bool array) const;
-  [[nodiscard]] int64_t next_integer(std::string_view key, Type type, GgufCursor& cursor) const;
+  [[nodiscard]] Value find(std::string_view key, bool array) const;
+  [[nodiscard]] int64_t next_integer(std::string_view key, Value& value) const;
 
   std::string file_;
+  std::string prefix_;
   std::map<std::string_view, Value> values_;
 };
 

@@ -1,8 +1,8 @@
 #include "model/gguf_writer.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <map>
 
 #include "model/gguf_metadata.h"
 #include "support/sizes.h"
@@ -14,145 +14,114 @@ constexpr size_t kWrittenAlignment = 32;
 
 size_t padded_size(size_t bytes) { return sizes::round_up(bytes, kWrittenAlignment); }
 
-template <class Number>
-void append_number(std::string& bytes, Number number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+template <class... Numbers>
+std::string raw_bytes(Numbers... numbers) {
+  return (std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers) + ...);
 }
 
-void append_text(std::string& bytes, std::string_view text) {
-  append_number<uint64_t>(bytes, text.size());
-  bytes += text;
+std::string with_length(const std::string& text) { return raw_bytes(uint64_t{text.size()}) + text; }
+
+// A key's value follows its type.
+std::string u32_value(int64_t value) {
+  return raw_bytes(GgufValueType::kU32, static_cast<uint32_t>(value));
+}
+std::string f32_value(double value) {
+  return raw_bytes(GgufValueType::kF32, static_cast<float>(value));
+}
+std::string text_value(const std::string& text) {
+  return raw_bytes(GgufValueType::kString) + with_length(text);
 }
 
 // A key that starts with a dot gets the architecture as its prefix.
-class KeyList {
- public:
-  explicit KeyList(std::string architecture) : architecture_(std::move(architecture)) {}
+using KeyValues = std::map<std::string, std::string>;
 
-  void integer(std::string_view key, int64_t value) {
-    begin(key, GgufValueType::kU32);
-    append_number(bytes_, static_cast<uint32_t>(value));
-  }
-
-  void real(std::string_view key, double value) {
-    begin(key, GgufValueType::kF32);
-    append_number(bytes_, static_cast<float>(value));
-  }
-
-  void text(std::string_view key, std::string_view value) {
-    begin(key, GgufValueType::kString);
-    append_text(bytes_, value);
-  }
-
-  void integers(std::string_view key, std::span<const int32_t> values) {
-    begin(key, GgufValueType::kArray);
-    append_number(bytes_, GgufValueType::kI32);
-    append_number<uint64_t>(bytes_, values.size());
-    for (const int32_t value : values) append_number(bytes_, value);
-  }
-
-  [[nodiscard]] uint64_t count() const { return count_; }
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
-
- private:
-  void begin(std::string_view key, GgufValueType type) {
-    append_text(bytes_, (key.starts_with('.') ? architecture_ : "") + std::string(key));
-    append_number(bytes_, type);
-    ++count_;
-  }
-
-  std::string architecture_;
-  std::string bytes_;
-  uint64_t count_ = 0;
-};
-
-void add_rope_keys(KeyList& keys, const RopeConfig& rope) {
-  constexpr int64_t kAnyContext = 1 << 17;
+void add_rope_keys(KeyValues& keys, const RopeConfig& rope) {
+  constexpr double kAnyContext = 1 << 17;
   const bool yarn = rope.yarn_factor != 0;
-  keys.integer(".context_length",
-               yarn
-                   ? static_cast<int64_t>(static_cast<double>(rope.yarn_context) * rope.yarn_factor)
-                   : kAnyContext);
-  keys.real(".rope.freq_base", rope.base);
-  keys.integer(".rope.dimension_count", rope.dimensions);
-  if (rope.attention_factor != 1) keys.real(".rope.scaling.attn_factor", rope.attention_factor);
+  const double context =
+      yarn ? static_cast<double>(rope.yarn_context) * rope.yarn_factor : kAnyContext;
+  keys[".context_length"] = u32_value(static_cast<int64_t>(context));
+  keys[".rope.freq_base"] = f32_value(rope.base);
+  keys[".rope.dimension_count"] = u32_value(rope.dimensions);
+  if (rope.attention_factor != 1)
+    keys[".rope.scaling.attn_factor"] = f32_value(rope.attention_factor);
   if (!yarn && rope.linear_factor == 1) return;
-  keys.text(".rope.scaling.type", yarn ? "yarn" : "linear");
-  keys.real(".rope.scaling.factor", yarn ? rope.yarn_factor : rope.linear_factor);
-  if (yarn) keys.integer(".rope.scaling.original_context_length", rope.yarn_context);
+  keys[".rope.scaling.type"] = text_value(yarn ? "yarn" : "linear");
+  keys[".rope.scaling.factor"] = f32_value(yarn ? rope.yarn_factor : rope.linear_factor);
+  if (yarn) keys[".rope.scaling.original_context_length"] = u32_value(rope.yarn_context);
 }
 
-void add_hybrid_keys(KeyList& keys, const ModelConfig& config) {
-  keys.integer(".full_attention_interval", config.period);
-  keys.integer(".ssm.conv_kernel", config.recurrent.convolution);
-  keys.integer(".ssm.state_size", config.recurrent.head_size);
-  keys.integer(".ssm.group_count", config.recurrent.key_heads);
-  keys.integer(".ssm.time_step_rank", config.recurrent.value_heads);
-  keys.integer(".ssm.inner_size", config.recurrent.value_width());
-  if (config.routed())
-    keys.integer(".expert_shared_feed_forward_length", config.shared_feed_forward);
-  // Text has one position for all three axes, which take turns with the frequencies.
-  const auto pairs = static_cast<int32_t>(config.rope.dimensions / 2);
-  keys.integers(".rope.dimension_sections",
-                std::array{(pairs + 2) / 3, (pairs + 1) / 3, pairs / 3, 0});
-}
-
-KeyList keys_of(const ModelConfig& config) {
-  KeyList keys(config.architecture);
-  keys.text("general.architecture", config.architecture);
-  keys.text("tokenizer.ggml.model", "none");
-  keys.integer(".vocab_size", config.vocabulary);
-  keys.integer(".block_count", config.layers);
-  keys.integer(".embedding_length", config.hidden);
-  keys.integer(".feed_forward_length", config.feed_forward);
-  keys.integer(".attention.head_count", config.heads);
-  keys.integer(".attention.head_count_kv", config.kv_heads);
-  keys.integer(".attention.key_length", config.head_size);
-  keys.integer(".attention.value_length", config.head_size);
-  keys.real(".attention.layer_norm_rms_epsilon", config.epsilon);
+KeyValues keys_of(const ModelConfig& config) {
+  KeyValues keys = {{"general.architecture", text_value(config.architecture.name)},
+                    {"tokenizer.ggml.model", text_value("none")},
+                    {".vocab_size", u32_value(config.vocabulary)},
+                    {".block_count", u32_value(config.layers)},
+                    {".embedding_length", u32_value(config.hidden)},
+                    {".feed_forward_length", u32_value(config.feed_forward)},
+                    {".attention.head_count", u32_value(config.heads)},
+                    {".attention.head_count_kv", u32_value(config.kv_heads)},
+                    {".attention.key_length", u32_value(config.head_size)},
+                    {".attention.value_length", u32_value(config.head_size)},
+                    {".attention.layer_norm_rms_epsilon", f32_value(config.epsilon)}};
   add_rope_keys(keys, config.rope);
   if (config.routed()) {
-    keys.integer(".expert_count", config.experts);
-    keys.integer(".expert_used_count", config.experts_used);
-    keys.integer(".expert_feed_forward_length", config.feed_forward);
+    keys[".expert_count"] = u32_value(config.experts);
+    keys[".expert_used_count"] = u32_value(config.experts_used);
+    keys[".expert_feed_forward_length"] = u32_value(config.feed_forward);
   }
-  if (config.hybrid()) add_hybrid_keys(keys, config);
+  if (config.has(kSharedExpert))
+    keys[".expert_shared_feed_forward_length"] = u32_value(config.shared_feed_forward);
+  if (config.hybrid()) {
+    keys[".full_attention_interval"] = u32_value(config.period);
+    keys[".ssm.conv_kernel"] = u32_value(config.recurrent.convolution);
+    keys[".ssm.state_size"] = u32_value(config.recurrent.head_size);
+    keys[".ssm.group_count"] = u32_value(config.recurrent.key_heads);
+    keys[".ssm.time_step_rank"] = u32_value(config.recurrent.value_heads);
+    keys[".ssm.inner_size"] = u32_value(config.recurrent.value_width());
+  }
+  if (config.has(kRopeSections)) {
+    // Text has one position for all three axes, which take turns with the frequencies.
+    const auto pairs = static_cast<int32_t>(config.rope.dimensions / 2);
+    keys[".rope.dimension_sections"] =
+        raw_bytes(GgufValueType::kArray, GgufValueType::kI32, uint64_t{4}, (pairs + 2) / 3,
+                  (pairs + 1) / 3, pairs / 3, 0);
+  }
   return keys;
 }
 
-void append_tensor_entry(std::string& header, const Tensor& tensor, uint64_t offset) {
+std::string tensor_entry(const Tensor& tensor, uint64_t offset) {
   std::vector<int64_t> dimensions = {tensor.k, tensor.rows, tensor.count};
   while (dimensions.size() > 1 && dimensions.back() == 1) dimensions.pop_back();
-  append_text(header, tensor.name);
-  append_number<uint32_t>(header, dimensions.size());
-  for (const int64_t length : dimensions) append_number(header, length);
-  append_number<uint32_t>(header, tensor.format->gguf_type);
-  append_number(header, offset);
+  std::string entry =
+      with_length(tensor.name) + raw_bytes(static_cast<uint32_t>(dimensions.size()));
+  for (const int64_t length : dimensions) entry += raw_bytes(length);
+  return entry + raw_bytes(static_cast<uint32_t>(tensor.format->gguf_type), offset);
 }
 
 }  // namespace
 
-GgufWriter::GgufWriter(const Model& model) : model_(model), header_("GGUF") {
+MemoryFile write_gguf(const Model& model) {
   constexpr uint32_t kVersion = 3;
-  const KeyList keys = keys_of(model.config);
-  append_number(header_, kVersion);
-  append_number<uint64_t>(header_, model.tensors.size());
-  append_number(header_, keys.count());
-  header_ += keys.bytes();
+  const KeyValues keys = keys_of(model.config);
+  std::string header =
+      "GGUF" + raw_bytes(kVersion, uint64_t{model.tensors.size()}, uint64_t{keys.size()});
+  for (const auto& [key, value] : keys)
+    header +=
+        with_length(key.starts_with('.') ? model.config.architecture.name + key : key) + value;
+  size_t data_bytes = 0;
   for (const Tensor& tensor : model.tensors) {
-    append_tensor_entry(header_, tensor, data_bytes_);
-    data_bytes_ += padded_size(tensor.bytes());
+    header += tensor_entry(tensor, data_bytes);
+    data_bytes += padded_size(tensor.bytes());
   }
-  header_.resize(padded_size(header_.size()));
-}
 
-void GgufWriter::write(std::span<std::byte> file) const {
-  std::ranges::copy(std::as_bytes(std::span(header_)), file.begin());
-  size_t offset = header_.size();
-  for (const Tensor& tensor : model_.tensors) {
-    std::memcpy(&file[offset], tensor.data, tensor.bytes());
+  size_t offset = padded_size(header.size());
+  MemoryFile file(offset + data_bytes);
+  std::ranges::copy(std::as_bytes(std::span(header)), file.bytes().begin());
+  for (const Tensor& tensor : model.tensors) {
+    std::memcpy(&file.bytes()[offset], tensor.data, tensor.bytes());
     offset += padded_size(tensor.bytes());
   }
+  return file;
 }
 
 }  // namespace tb

@@ -2,10 +2,10 @@
 // would break up the huge pages that those buffers lie on.
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <vector>
 
-#include <cstring>
 #include "machine/memory.h"
 #include "model/arm_fault.h"
 #include "support/poison.h"
@@ -30,8 +30,6 @@ class Margins {
     watch(data + bytes, buffer);
     return {data, bytes};
   }
-
-  void clear() { margins_.clear(); }
 
   // Throws ArmFault if any has been written to.
   void check() const {

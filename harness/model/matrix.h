@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "formats/catalogue.h"
 
@@ -37,5 +38,13 @@ struct Matrix {
 inline bool same_code(const Matrix& a, const Matrix& b) {
   return a.format == b.format && a.kernel == b.kernel && a.rotation == b.rotation;
 }
+
+// One matrix times a gathered list of the input's rows.
+struct Product {
+  const Matrix* matrix = nullptr;
+  float* out = nullptr;  // row r of the list's entry t goes to out[t * matrix->rows + r]
+  int64_t expert = 0;
+  std::span<const int32_t> list;  // empty for all of the input's rows
+};
 
 }  // namespace tb

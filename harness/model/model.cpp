@@ -1,12 +1,11 @@
 #include "model/model.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
-#include "model/architecture.h"
 #include "model/synthetic.h"
+#include "model/tensor_specs.h"
 #include "support/error.h"
 #include "support/random.h"
 #include "support/sizes.h"
@@ -14,40 +13,9 @@
 namespace tb {
 namespace {
 
-// The value of every element of a synthetic vector; 0 for a tensor of random weights.
-float synthetic_constant(Slot slot) {
-  switch (slot) {
-    // At full gain, random attention averages the tokens until they all pick the same experts.
-    case Slot::kMixerNorm:
-      return 0.125F;
-    case Slot::kDecayRate:
-      return -0.125F;
-    case Slot::kOutputNorm:
-    case Slot::kRopeDivisors:
-    case Slot::kQueryNorm:
-    case Slot::kKeyNorm:
-    case Slot::kStateNorm:
-    case Slot::kFeedForwardNorm:
-      return 1;
-    default:
-      return 0;
-  }
-}
-
-void generate_tensor(Tensor& tensor, Slot slot, Arena& arena, uint64_t seed) {
-  std::byte* data = arena.allocate(tensor.bytes());
-  if (const float constant = synthetic_constant(slot); constant != 0) {
-    std::fill_n(reinterpret_cast<float*>(data), tensor.elements(), constant);
-  } else {
-    fill_synthetic(*tensor.format, tensor.k, tensor.rows * tensor.count,
-                   derive_seed(seed, tensor.name), data);
-  }
-  tensor.data = data;
-}
-
 void touch_pages(const Tensor& tensor) {
   const volatile std::byte* data = tensor.data;
-  const auto page = static_cast<size_t>(getpagesize());
+  const size_t page = sizes::page_bytes();
   for (size_t offset = 0; offset < tensor.bytes(); offset += page) {
     [[maybe_unused]] const std::byte value = data[offset];
   }
@@ -103,8 +71,17 @@ void load_weights(Model& model, Arena& arena, uint64_t seed) {
     return;
   }
   const std::vector<TensorSpec> specs = tensor_specs(model.config);
-  for (size_t i = 0; i < specs.size(); ++i)
-    generate_tensor(model.tensors[i], specs[i].slot, arena, seed);
+  for (size_t i = 0; i < specs.size(); ++i) {
+    Tensor& tensor = model.tensors[i];
+    std::byte* data = arena.allocate(tensor.bytes());
+    if (specs[i].constant != 0) {
+      std::fill_n(reinterpret_cast<float*>(data), tensor.elements(), specs[i].constant);
+    } else {
+      fill_synthetic(*tensor.format, tensor.k, tensor.rows * tensor.count,
+                     derive_seed(seed, tensor.name), data);
+    }
+    tensor.data = data;
+  }
 }
 
 std::vector<MatrixUse> matrix_uses(const Model& model) {

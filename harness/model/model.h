@@ -57,6 +57,10 @@ ModelConfig shape_config(std::string_view shape);
 
 ModelConfig read_shape(const std::filesystem::path& path);
 
+// Each key that changes llama.cpp's logits for the file's architecture is honoured, or refused by
+// name with an InputError.
+ModelConfig read_file_config(const GgufFile& file);
+
 // Both throw InputError for a matrix whose rows its format cannot hold.
 Model describe_config(std::string name, const ModelConfig& config, const FormatMix& formats);
 Model describe_shape(std::string_view shape, const FormatMix& formats);

@@ -1,70 +1,56 @@
 // Describes a synthetic model from a shape's TOML file.
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
+#include <cfloat>
+#include <ranges>
 
-#include "model/architecture.h"
 #include "model/model.h"
-#include "support/error.h"
+#include "model/tensor_specs.h"
 #include "support/files.h"
 #include "support/name_text.h"
 #include "support/text.h"
+#include "support/toml_table.h"
 
 namespace tb {
 namespace {
 
-// It also bounds how deep dotted keys can nest, which the TOML library follows by recursion.
 constexpr size_t kMostShapeBytes = 16 << 10;
 
 std::filesystem::path shapes_dir() { return data_dir() / "scenarios" / "shapes"; }
 
-// Remembers which keys were asked for, so that it can refuse the others.
-class ShapeFile {
- public:
-  explicit ShapeFile(const std::filesystem::path& path) : path_(path.string()) {
-    try {
-      table_ = toml::parse(read_file(path, kMostShapeBytes));
-    } catch (const toml::parse_error& error) {
-      fail(error.source(), error.description());
-    }
+// The keys of whole numbers that a shape of this architecture may have.
+std::map<std::string, int64_t*> size_keys(ModelConfig& config) {
+  std::map<std::string, int64_t*> keys = {{"layers", &config.layers},
+                                          {"hidden", &config.hidden},
+                                          {"feed_forward", &config.feed_forward},
+                                          {"heads", &config.heads},
+                                          {"kv_heads", &config.kv_heads},
+                                          {"head_size", &config.head_size},
+                                          {"vocabulary", &config.vocabulary},
+                                          {"rope_dimensions", &config.rope.dimensions},
+                                          {"yarn_context", &config.rope.yarn_context}};
+  if (config.routed()) {
+    keys.insert({{"experts", &config.experts},
+                 {"experts_used", &config.experts_used},
+                 {"shared_feed_forward", &config.shared_feed_forward}});
   }
-
-  // Leaves `field` as it is if the key is absent.
-  template <class T>
-  void read(const std::string& key, T& field) {
-    known_.push_back(key);
-    const toml::node* node = table_.get(key);
-    if (node == nullptr) return;
-    const std::optional<T> value = node->value<T>();
-    if (!value) fail(node->source(), fmt::format("'{}' has the wrong type", key));
-    field = *value;
+  if (config.hybrid()) {
+    keys.insert({{"period", &config.period},
+                 {"recurrent_key_heads", &config.recurrent.key_heads},
+                 {"recurrent_value_heads", &config.recurrent.value_heads},
+                 {"recurrent_head_size", &config.recurrent.head_size},
+                 {"convolution", &config.recurrent.convolution}});
   }
-
-  void refuse_other_keys() const {
-    for (const auto& [key, node] : table_) {
-      if (std::ranges::find(known_, key.str()) != known_.end()) continue;
-      fail(key.source(),
-           fmt::format("unknown key '{}'; {}", key.str(), suggestion(key.str(), known_)));
-    }
-  }
-
- private:
-  [[noreturn]] void fail(const toml::source_region& place, std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {}", path_, place.begin.line, cause));
-  }
-
-  std::string path_;
-  toml::table table_;
-  std::vector<std::string> known_;
-};
+  return keys;
+}
 
 std::string exact_shape_name(std::string_view typed) {
   if (const auto name = find_shape(typed)) return *name;
   throw InputError(fmt::format("unknown shape '{}'; {}", typed, suggestion(typed, shape_names())));
 }
 
-// Each layer goes to the share that is furthest behind its due, so a slice keeps the mix.
+// Each layer gets the format that is furthest behind its share so far, so a slice keeps the mix.
 std::vector<const Format*> expert_formats(const FormatMix& mix, int64_t layers) {
   std::vector<const Format*> formats(layers, mix.rest);
   if (mix.experts.empty()) return formats;
@@ -82,19 +68,10 @@ std::vector<const Format*> expert_formats(const FormatMix& mix, int64_t layers) 
 
 const Format* synthetic_format(const TensorSpec& spec, const Format* rest,
                                const std::vector<const Format*>& experts) {
-  switch (spec.slot) {
-    case Slot::kGate:
-    case Slot::kUp:
-    case Slot::kDown:
-      return experts[spec.layer];
-    case Slot::kEmbedding:
-      return rest;
-    case Slot::kRouter:
-    case Slot::kSharedRouter:
-      return find_format("f32");
-    default:
-      return spec.multiplied ? rest : find_format("f32");
-  }
+  const Slot slot = spec.slot;
+  if (slot == Slot::kGate || slot == Slot::kUp || slot == Slot::kDown) return experts[spec.layer];
+  const bool is_router = slot == Slot::kRouter || slot == Slot::kSharedRouter;
+  return slot == Slot::kEmbedding || (spec.multiplied && !is_router) ? rest : find_format("f32");
 }
 
 }  // namespace
@@ -110,37 +87,26 @@ std::vector<std::string> shape_names() {
 }
 
 ModelConfig read_shape(const std::filesystem::path& path) {
-  ShapeFile file(path);
-  ModelConfig config;
-  file.read("architecture", config.architecture);
-  check_architecture(config.architecture, path.string());
-  file.read("layers", config.layers);
-  file.read("hidden", config.hidden);
-  file.read("feed_forward", config.feed_forward);
-  file.read("heads", config.heads);
-  file.read("kv_heads", config.kv_heads);
-  file.read("head_size", config.head_size);
-  file.read("vocabulary", config.vocabulary);
-  file.read("tied", config.tied);
-  file.read("epsilon", config.epsilon);
-  config.rope.dimensions = config.head_size;
-  file.read("rope_dimensions", config.rope.dimensions);
-  file.read("rope_base", config.rope.base);
-  file.read("yarn_factor", config.rope.yarn_factor);
-  file.read("yarn_context", config.rope.yarn_context);
-  if (config.routed()) {
-    file.read("experts", config.experts);
-    file.read("experts_used", config.experts_used);
-    file.read("shared_feed_forward", config.shared_feed_forward);
-  }
-  if (config.hybrid()) {
-    file.read("period", config.period);
-    file.read("recurrent_key_heads", config.recurrent.key_heads);
-    file.read("recurrent_value_heads", config.recurrent.value_heads);
-    file.read("recurrent_head_size", config.recurrent.head_size);
-    file.read("convolution", config.recurrent.convolution);
-  }
-  file.refuse_other_keys();
+  const toml::table root = parse_toml(read_file(path, kMostShapeBytes), path);
+  ModelConfig config = {architecture_named(root["architecture"].value_or(""), path)};
+  const auto counts = size_keys(config);
+  const std::map<std::string, double*> reals = {{"epsilon", &config.epsilon},
+                                                {"rope_base", &config.rope.base},
+                                                {"yarn_factor", &config.rope.yarn_factor}};
+  std::vector<std::string> known = {"architecture", "tied"};
+  std::ranges::copy(std::views::keys(counts), std::back_inserter(known));
+  std::ranges::copy(std::views::keys(reals), std::back_inserter(known));
+
+  const TomlTable file(root, known);
+  for (const auto& [key, count] : counts)
+    file.read(key, *count, [](const toml::node& node) { return toml_integer(node, 0, INT32_MAX); });
+  for (const auto& [key, real] : reals)
+    file.read(key, *real, [](const toml::node& node) { return toml_number(node, 0, FLT_MAX); });
+  file.read("tied", config.tied, [](const toml::node& node) {
+    if (const auto flag = node.value<bool>()) return *flag;
+    throw InputError("expected true or false");
+  });
+  if (!root.contains("rope_dimensions")) config.rope.dimensions = config.head_size;
   check_config(config, path.string());
   return config;
 }

@@ -3,23 +3,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <span>
 
-#include "machine/thread_pool.h"
-#include "model/margins.h"
-#include "model/matrix.h"
-#include "model/profile.h"
+#include "model/schedule.h"
+#include "model/staging.h"
 
 namespace tb {
-
-// One matrix times a gathered list of the input's rows.
-struct Product {
-  const Matrix* matrix = nullptr;
-  float* out = nullptr;  // row r of the list's entry t goes to out[t * matrix->rows + r]
-  int64_t expert = 0;
-  std::span<const int32_t> list;  // empty for all of the input's rows
-};
 
 // Products of one kernel that have just been computed together.
 struct Dispatch {
@@ -34,10 +23,7 @@ using Inspector = std::function<void(const Dispatch&)>;
 // Its buffers only grow, so a repeated workload allocates nothing and faults no page in.
 class Multiplier {
  public:
-  explicit Multiplier(ThreadPool& pool);
-  ~Multiplier();
-  Multiplier(const Multiplier&) = delete;
-  Multiplier& operator=(const Multiplier&) = delete;
+  explicit Multiplier(ThreadPool& pool) : pool_(pool), staging_(pool) {}
 
   // `input` is `tokens` rows of the matrices' k. Neighbouring products with the same kernel share
   // one dispatch and the quantized rows and, if they have the same list, the prepared ones too.
@@ -47,14 +33,29 @@ class Multiplier {
   // While `call` runs, kernels get poisoned buffers with margins, and `inspect` sees each dispatch.
   void inspect_during(const std::function<void()>& call, const Inspector& inspect);
 
-  [[nodiscard]] ThreadPool& pool() const;
+  [[nodiscard]] ThreadPool& pool() const { return pool_; }
 
   // Accumulates until cleared. What is built on this multiplier adds its own operations.
-  [[nodiscard]] Profile& profile() const;
+  [[nodiscard]] Profile& profile() { return profile_; }
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  // In these, all the products have the same code.
+  using Products = std::span<const Product>;
+  void dispatch(const float* input, int64_t tokens, Products products, Role role, Margins* margins);
+  void dispatch_inspected(const float* input, int64_t tokens, Products products, Role role);
+  void multiply_jobs(Products products);
+
+  const float* rotate(const Matrix& matrix, const float* input, int64_t tokens);
+  void multiply_piece(const Product& product, const Schedule::Piece& piece, int thread);
+
+  ThreadPool& pool_;
+  Profile profile_;
+  const Inspector* inspector_ = nullptr;
+  Staging staging_;
+  std::vector<Schedule::Job> jobs_;
+  Schedule schedule_;
+  Buffer rotated_;
+  Buffer inspected_;
 };
 
 }  // namespace tb

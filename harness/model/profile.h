@@ -30,10 +30,23 @@ struct Profile {
   double& operator[](Operation operation) { return operations[static_cast<size_t>(operation)]; }
 
   // Adds to the entry with the same format, role and kind of code.
-  void add(const ProductTime& time);
-  void clear();
+  void add(const ProductTime& time) {
+    for (ProductTime& entry : products) {
+      if (entry.format != time.format || entry.role != time.role ||
+          entry.plain_code != time.plain_code)
+        continue;
+      entry.quantize += time.quantize;
+      entry.prepare += time.prepare;
+      entry.multiply += time.multiply;
+      return;
+    }
+    products.push_back(time);
+  }
 
-  [[nodiscard]] double total() const;
+  void clear() {
+    operations = {};
+    products.clear();
+  }
 };
 
 }  // namespace tb

@@ -7,14 +7,6 @@
 namespace tb {
 namespace {
 
-int64_t logit_rows(std::span<const float> logits, int64_t vocabulary) {
-  return static_cast<int64_t>(logits.size()) / vocabulary;
-}
-
-std::span<const float> logit_row(std::span<const float> logits, int64_t row, int64_t vocabulary) {
-  return logits.subspan(row * vocabulary, vocabulary);
-}
-
 // A logit minus this is a log-probability.
 double log_partition(std::span<const float> row) {
   const double highest = *std::ranges::max_element(row);
@@ -43,10 +35,10 @@ bool all_finite(std::span<const float> logits) {
 Divergence divergence(std::span<const float> reference, std::span<const float> candidate,
                       int64_t vocabulary) {
   Divergence result;
-  const int64_t rows = logit_rows(reference, vocabulary);
+  const int64_t rows = std::ssize(reference) / vocabulary;
   for (int64_t row = 0; row < rows; ++row) {
-    const std::span<const float> p = logit_row(reference, row, vocabulary);
-    const std::span<const float> q = logit_row(candidate, row, vocabulary);
+    const std::span<const float> p = reference.subspan(row * vocabulary, vocabulary);
+    const std::span<const float> q = candidate.subspan(row * vocabulary, vocabulary);
     const double kl = kl_divergence(p, q);
     result.mean_kl += kl;
     result.worst_kl = std::max(result.worst_kl, kl);
@@ -63,12 +55,12 @@ Divergence divergence(std::span<const float> reference, std::span<const float> c
 
 Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> tokens,
                       int64_t vocabulary) {
-  const int64_t rows = std::min(logit_rows(logits, vocabulary), std::ssize(tokens) - 1);
+  const int64_t rows = std::min(std::ssize(logits) / vocabulary, std::ssize(tokens) - 1);
   std::vector<double> losses(rows);
   const auto count = static_cast<double>(rows);
   double mean = 0;
   for (int64_t i = 0; i < rows; ++i) {
-    const std::span<const float> row = logit_row(logits, i, vocabulary);
+    const std::span<const float> row = logits.subspan(i * vocabulary, vocabulary);
     losses[i] = log_partition(row) - row[tokens[i + 1]];
     mean += losses[i] / count;
   }

@@ -31,6 +31,6 @@ struct Rotation {
 using Rotations = std::map<std::string, std::shared_ptr<const Rotation>>;
 
 // Empty for a file without the keys. Throws InputError for a rotation that it cannot follow.
-Rotations read_rotations(const GgufMetadata& keys, const ModelConfig& config);
+Rotations read_rotations(const GgufMetadata& file_keys, const ModelConfig& config);
 
 }  // namespace tb

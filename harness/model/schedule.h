@@ -24,7 +24,7 @@ class Schedule {
   // Tasks come in batches of one per thread, each batch taking half of what is left: long runs of
   // rows first, for the caches and prefetchers, and short ones last, to even out the finish.
   // Jobs with more tokens should come first.
-  // The rows are first cut into up to `stripes` like shares, each of which finishes evenly.
+  // The rows are first cut into up to `stripes` equal shares, each of which finishes evenly.
   void plan(std::span<const Job> jobs, int threads, int stripes = 1);
 
   // For each stripe, the task after its last.

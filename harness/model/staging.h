@@ -11,7 +11,9 @@
 
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
-#include "model/multiply.h"
+#include "model/margins.h"
+#include "model/matrix.h"
+#include "model/profile.h"
 #include "support/sizes.h"
 
 namespace tb {
@@ -20,7 +22,7 @@ class Staging {
  public:
   explicit Staging(ThreadPool& pool) : pool_(pool), workers_(pool.size()) {}
 
-  // Takes up products with the same code, and does the shared part of the work, timed in `time`.
+  // Starts on products with the same code, and does the shared part of the work, timed in `time`.
   // With `margins`, prepared activations and scratch are poisoned, and each has a margin after it.
   void begin(const float* input, int64_t tokens, std::span<const Product> products,
              ProductTime& time, Margins* margins);
@@ -75,7 +77,7 @@ class Staging {
   Buffer quantized_;
   Buffer prepared_;
 
-  // The products in hand.
+  // The current products.
   const Matrix* code_ = nullptr;  // stands for all of their formats, lengths and kernels
   const float* input_ = nullptr;
   Margins* margins_ = nullptr;

@@ -14,6 +14,17 @@ size_t expert_stride(const Tensor& tensor, const tb_kernel& kernel) {
   return sizes::round_up(kernel.packed_bytes(tensor.rows, tensor.k), sizes::kLine);
 }
 
+const std::byte* pack_tensor(const Tensor& tensor, const tb_kernel& kernel, size_t stride,
+                             Arena& arena) {
+  Margins margins;
+  std::byte* data = margins.allocate(arena, stride * tensor.count, "packed weights").data();
+  for (int64_t expert = 0; expert < tensor.count; ++expert) {
+    kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
+  }
+  margins.check();
+  return data;
+}
+
 }  // namespace
 
 Matrix WeightStore::bind(const Tensor& tensor, const Variant& variant, int copy) {
@@ -29,7 +40,7 @@ Matrix WeightStore::bind(const Tensor& tensor, const Variant& variant, int copy)
   }
 
   const std::byte*& data = packed_[{tensor.data, tensor.bytes(), variant.layout, copy}];
-  if (data == nullptr) data = pack(tensor, kernel, matrix.stride);
+  if (data == nullptr) data = pack_tensor(tensor, kernel, matrix.stride, arena_);
   matrix.data = data;
   return matrix;
 }
@@ -44,16 +55,6 @@ Tensor WeightStore::plain(Tensor tensor, int copy) {
   }
   tensor.data = data;
   return tensor;
-}
-
-const std::byte* WeightStore::pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride) {
-  Margins margins;
-  std::byte* data = margins.allocate(arena_, stride * tensor.count, "packed weights").data();
-  for (int64_t expert = 0; expert < tensor.count; ++expert) {
-    kernel.pack(tensor.row(expert * tensor.rows), tensor.rows, tensor.k, data + expert * stride);
-  }
-  margins.check();
-  return data;
 }
 
 Matrix bind_plain(const Tensor& tensor) {

@@ -30,8 +30,6 @@ class WeightStore {
  private:
   using Key = std::tuple<const std::byte*, size_t, std::string, int>;  // data, bytes, layout, copy
 
-  const std::byte* pack(const Tensor& tensor, const tb_kernel& kernel, size_t stride);
-
   Arena& arena_;
   std::map<Key, const std::byte*> packed_;
   int last_unshared_copy_ = 0;

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include "judge/evidence.h"
 #include "levels/roofs.h"
-#include "machine/address_space.h"
 #include "machine/cpu_lock.h"
 #include "machine/description.h"
+#include "machine/resource_limits.h"
 #include "machine/warnings.h"
 #include "plan/planner.h"
 #include "plan/rehearsal.h"

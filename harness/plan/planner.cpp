@@ -7,7 +7,7 @@
 
 #include <set>
 #include "levels/model_work.h"
-#include "machine/address_space.h"
+#include "machine/resource_limits.h"
 #include "measure/sampler.h"
 #include "plan/targets.h"
 

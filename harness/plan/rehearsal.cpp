@@ -6,7 +6,7 @@
 
 #include "arms/arms.h"
 #include "levels/trial.h"
-#include "variants/watched_child.h"
+#include "machine/process.h"
 
 namespace tb {
 namespace {
@@ -46,9 +46,8 @@ Rehearsal rehearse(const ArmChoice& arm) {
       continue;
     }
     const Workload workload = arm.kind->rehearsal(*arm.format, phase);
-    WatchedChild child("time " + arm.id(), [&](const WatchedChild::Send& send) {
-      send(rehearsal_line(arm, workload));
-    });
+    Child child = Child::watch(
+        "time " + arm.id(), [&](const Child::Send& send) { send(rehearsal_line(arm, workload)); });
     const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit);
     if (line && !line->starts_with(kFaultMark)) {
       result.speed[phase] = std::stod(*line);

@@ -16,6 +16,7 @@
 #include <thread>
 #include <utility>
 
+#include "machine/thread_pool.h"
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
 #include "support/error.h"
@@ -191,9 +192,7 @@ void run_round(std::deque<Lane>& lanes, int pauses, bool prepare_only) {
     }
   } catch (const std::exception&) {
     round.abandoned = true;
-    throw std::runtime_error(
-        "a thread cannot start: address space or processes ran out (see `ulimit -v` and "
-        "`ulimit -u`)");
+    throw std::runtime_error(kNoThreadMessage);
   }
 }
 

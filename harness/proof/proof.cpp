@@ -4,11 +4,11 @@
 
 #include <deque>
 
+#include "machine/process.h"
 #include "proof/concurrency.h"
 #include "proof/parity_call.h"
 #include "records/run_json.h"
 #include "variants/registry.h"
-#include "variants/watched_child.h"
 
 namespace tb {
 namespace {
@@ -33,7 +33,7 @@ std::string proof_line(char mark, Proof proof) {
   return mark + Json(proof).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-void run_checks(Proof& proof, const Checks& checks, const WatchedChild::Send& send) {
+void run_checks(Proof& proof, const Checks& checks, const Child::Send& send) {
   std::string last_step;
   try {
     checks(proof, [&](const std::string& step) {
@@ -50,8 +50,8 @@ class RunningProof {
  public:
   RunningProof(Proof blank, const Checks& checks) : proof_(std::move(blank)) {
     if (!checks) return;
-    child_.emplace("prove " + proof_.id,
-                   [&](const WatchedChild::Send& send) { run_checks(proof_, checks, send); });
+    child_.emplace(Child::watch(
+        "prove " + proof_.id, [&](const Child::Send& send) { run_checks(proof_, checks, send); }));
   }
 
   Proof finish(uint64_t seed, double silent_seconds) {
@@ -77,7 +77,7 @@ class RunningProof {
 
  private:
   Proof proof_;
-  std::optional<WatchedChild> child_;
+  std::optional<Child> child_;
 };
 
 void check_quantizer_of(Proof& proof, const Announce& announce, const tb_quantizer& quantizer,

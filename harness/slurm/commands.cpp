@@ -9,13 +9,13 @@
 
 #include "machine/process.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace tb::slurm {
 namespace {
 
 constexpr double kReplySeconds = 120;
-constexpr int kNotInstalled = 127;
 
 // Users set these to filter listings, which would hide our jobs, or to change what sbatch does.
 void drop_preferences() {
@@ -31,14 +31,10 @@ void drop_preferences() {
   }
 }
 
-void become(std::vector<std::string> command, int output) {
+void prepare_slurm_program() {
   // Ctrl-C must not end sbatch between submitting a job and telling its id.
   setsid();
   drop_preferences();
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  exec_program(std::move(command));
-  _exit(kNotInstalled);
 }
 
 // Those lines of a listing that have all their fields, which leaves out warnings.
@@ -87,15 +83,13 @@ std::string Reply::complaint() const {
 }
 
 Reply ask(const std::vector<std::string>& command) {
-  Child child = Child::fork([&](int output) { become(command, output); });
-  Reply reply;
-  while (auto line = child.read_line(kReplySeconds)) reply.lines.push_back(std::move(*line));
-  const Exit exit = child.wait();
-  if (exit.kind == Exit::Kind::kReturned && exit.code == kNotInstalled && reply.lines.empty()) {
+  if (find_program(command.front()).empty()) {
     throw std::runtime_error("cannot run " + command.front() +
                              "; is Slurm installed here, and on the PATH?");
   }
-  reply.ok = exit.ok();
+  const auto [exit, lines] =
+      run_program(command, {.read_errors = true, .prepare = prepare_slurm_program}, kReplySeconds);
+  Reply reply{.ok = exit.ok(), .lines = lines};
   if (!reply.ok && reply.lines.empty())
     reply.lines.push_back(command.front() + " " + exit.describe());
   return reply;

@@ -30,21 +30,14 @@ std::string as_lines(const Words& words) {
   return text;
 }
 
-std::string read_to_end(Child& child) {
-  std::string text;
-  while (const auto line = child.read_line(HUGE_VAL)) text += *line + "\n";
-  return text;
-}
-
 // Returns the command's standard output.
 std::string run_compiler(const Words& command, const std::string& failure) {
   if (find_program(command.front()).empty())
     throw InputError(fmt::format("{}: there is no program {}", failure, command.front()));
-  Child child = Child::spawn(command);
-  std::string output = read_to_end(child);
-  if (const Exit exit = child.wait(); !exit.ok())
-    throw InputError(fmt::format("{}: {} {}", failure, command.front(), exit.describe()));
-  return output;
+  const ChildOutput output = run_program(command);
+  if (!output.exit.ok())
+    throw InputError(fmt::format("{}: {} {}", failure, command.front(), output.exit.describe()));
+  return output.text();
 }
 
 // The files that a make rule "target: a b\ c" depends on.
@@ -179,10 +172,8 @@ std::string source_hash(const LibraryRecipe& recipe, const fs::path& source) {
 std::string flag_complaint(const Compiler& compiler, const Words& flags) {
   const LibraryRecipe recipe{
       .compiler = compiler, .sources = {"/dev/null"}, .compile_flags = flags};
-  Child child =
-      Child::spawn(compile_command(recipe, recipe.sources[0], {"-M"}), Child::Errors::kRead);
-  const Words lines = split(read_to_end(child), "\n");
-  const Exit exit = child.wait();
+  const auto [exit, lines] =
+      run_program(compile_command(recipe, recipe.sources[0], {"-M"}), {.read_errors = true});
   if (exit.ok()) return {};
   constexpr std::string_view kError = "error: ";
   for (const std::string& line : lines) {

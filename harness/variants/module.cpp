@@ -12,7 +12,6 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "variants/descriptor.h"
-#include "variants/watched_child.h"
 
 namespace tb {
 namespace {
@@ -23,18 +22,9 @@ const char* or_else(const char* text, const char* fallback) {
   return text != nullptr ? text : fallback;
 }
 
-// A constructor that throws ends the process, as one that crashes does.
-void* open_library(const std::string& file) noexcept {
-  // With -ffast-math, GCC links in a constructor that turns on the flushing of subnormals.
-  const FloatControl before = FloatControl::current();
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  before.restore();
-  return library;
-}
-
 // `shown` is the name for messages.
 const tb_module& load_contents(const std::string& file, const std::string& shown) {
-  void* library = open_library(file);
+  void* library = open_library(file.c_str());
   if (library == nullptr) throw InputError(dlerror());
   const auto entry =
       reinterpret_cast<decltype(&tierbench_module)>(dlsym(library, "tierbench_module"));
@@ -124,7 +114,7 @@ Variant from_line(const std::string& line, const Tier& tier) {
 // begins with a tab, and an empty line shows that the child reached its end.
 std::vector<std::string> ask_child(const std::filesystem::path& path,
                                    const std::function<std::string()>& answer) {
-  WatchedChild child("open " + path.string(), [&](const WatchedChild::Send& send) {
+  Child child = Child::watch("open " + path.string(), [&](const Child::Send& send) {
     std::string lines;
     try {
       lines = answer();

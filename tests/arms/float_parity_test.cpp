@@ -21,50 +21,52 @@ void round_to_bytes(std::span<float> values, size_t group, float (*round)(float)
 }
 
 // A product as a build might compute it, in float64 after `change`.
-FloatParity checked(const Change& change) {
+Proof checked(const Change& change) {
+  const ParityCase shape{DataKind::kQuantized, 16, 256, 5};
   FloatParity parity(*find_format("q3_k"), 1);
-  parity.check(
-      "MUL_MAT", {DataKind::kQuantized, 16, 256, 5}, 1, [&](const FloatOperands& operands) {
-        std::vector<float> weights(operands.weights.elements());
-        operands.weights.format->dequantize(operands.weights.data, weights.data(),
-                                            std::ssize(weights));
-        std::vector<float> input = operands.input;
-        change(weights, input);
-        std::vector<float> out;
-        for (auto token = input.begin(); token != input.end(); token += 256) {
-          for (auto row = weights.begin(); row != weights.end(); row += 256)
-            out.push_back(static_cast<float>(std::inner_product(row, row + 256, token, 0.0)));
-        }
-        return out;
-      });
-  return parity;
+  const FloatOperands operands = parity.make(shape);
+  std::vector<float> weights(operands.weights.elements());
+  operands.weights.format->dequantize(operands.weights.data, weights.data(), std::ssize(weights));
+  std::vector<float> input = operands.input;
+  change(weights, input);
+  std::vector<float> out;
+  for (auto token = input.begin(); token != input.end(); token += 256) {
+    for (auto row = weights.begin(); row != weights.end(); row += 256)
+      out.push_back(static_cast<float>(std::inner_product(row, row + 256, token, 0.0)));
+  }
+  Proof proof;
+  const bool passed = parity.check("MUL_MAT", shape, operands, out, proof);
+  EXPECT_EQ(passed, proof.failure == Failure::kNone);
+  return proof;
 }
 
 TEST(FloatParity, PassesAnyQuantizerThatRoundsToNearest) {
   for (const size_t group : {32, 256}) {
-    const FloatParity parity =
+    const Proof proof =
         checked([&](auto, auto input) { round_to_bytes(input, group, std::roundf); });
-    EXPECT_EQ(parity.parity().failure, Failure::kNone);
-    EXPECT_EQ(parity.requantized(), "");
+    EXPECT_EQ(proof.failure, Failure::kNone);
+    EXPECT_FALSE(proof.requantizes);
+    EXPECT_EQ(proof.parity.results, 16 * 5);
   }
 }
 
 TEST(FloatParity, TellsWeightsThatAreRoundedAgain) {
-  const FloatParity parity = checked([](auto weights, auto input) {
+  const Proof proof = checked([](auto weights, auto input) {
     round_to_bytes(input, 32, std::roundf);
     round_to_bytes(weights, 256, std::roundf);
   });
-  EXPECT_EQ(parity.parity().failure, Failure::kNone);
-  EXPECT_THAT(parity.requantized(), testing::HasSubstr("MUL_MAT on quantized data"));
+  EXPECT_EQ(proof.failure, Failure::kNone);
+  EXPECT_TRUE(proof.requantizes);
+  EXPECT_THAT(proof.reason, testing::HasSubstr("MUL_MAT on quantized data"));
 }
 
 TEST(FloatParity, FailsOneLostActivation) {
-  const FloatParity parity = checked([](auto, auto input) {
+  const Proof proof = checked([](auto, auto input) {
     round_to_bytes(input, 32, std::roundf);
     for (size_t at = 255; at < input.size(); at += 256) input[at] = 0;
   });
-  EXPECT_EQ(parity.parity().failure, Failure::kWrongValue);
-  EXPECT_THAT(parity.parity().reason, testing::HasSubstr("K = 256"));
+  EXPECT_EQ(proof.failure, Failure::kWrongValue);
+  EXPECT_THAT(proof.reason, testing::HasSubstr("K = 256"));
 }
 
 }  // namespace

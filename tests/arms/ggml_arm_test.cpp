@@ -22,7 +22,7 @@ std::vector<int> two_cpus() {
 }
 
 ModelConfig small_shape(const std::string& architecture) {
-  ModelConfig config{.architecture = architecture,
+  ModelConfig config{.architecture = architecture_named(architecture, "test"),
                      .layers = 2,
                      .hidden = 256,
                      .feed_forward = 512,

@@ -1,14 +1,14 @@
 // A GGUF file, through to the model that it describes.
 #include "fuzz/target.h"
-#include "model/architecture.h"
 #include "model/gguf_writer.h"
+#include "model/tensor_specs.h"
 
 namespace tb::fuzz {
 namespace {
 
 // Nearly all header, so that a mutation seldom lands in weights.
 std::string tiny_model(const std::string& architecture) {
-  ModelConfig config = {.architecture = architecture,
+  ModelConfig config = {.architecture = architecture_named(architecture, "seed"),
                         .layers = 1,
                         .hidden = 2,
                         .feed_forward = 2,
@@ -31,10 +31,8 @@ std::string tiny_model(const std::string& architecture) {
     tensor.format = find_format("f16");
     tensor.data = zeros.data();
   }
-  const GgufWriter writer(model);
-  std::string file(writer.size(), '\0');
-  writer.write(std::as_writable_bytes(std::span(file)));
-  return file;
+  const MemoryFile file = write_gguf(model);
+  return {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()};
 }
 
 template <class... Numbers>

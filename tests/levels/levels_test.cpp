@@ -204,7 +204,7 @@ TEST(ExpertDealer, KeepsTheTokensPerExpertAndRevisitsNoExpertEarly) {
 }
 
 TEST(Regimes, RowsFitTheCacheInWholeTiles) {
-  const Caches caches{.l1 = 32 << 10, .l2 = 512 << 10, .l3 = 32 << 20};
+  const Caches caches{{.l1 = 32 << 10, .l2 = 512 << 10, .l3 = 32 << 20}};
   EXPECT_EQ(kernel_rows(*find_format("q8_0"), 4096, Regime::kL2, caches), 64);
   EXPECT_EQ(kernel_rows(*find_format("q1_0"), 4096, Regime::kL2, caches), 448);
   EXPECT_EQ(kernel_rows(*find_format("q8_0"), 4096, Regime::kL1, caches), 4);

@@ -81,7 +81,10 @@ TEST_P(Parts, TheProfileHoldsNoneOfTheTimeBetweenThem) {
     seconds += side->time_part(0, part, meter_);
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  EXPECT_LE(side->profile()->total(), seconds);
+  double profiled = 0;
+  for (const double operation : side->profile()->operations) profiled += operation;
+  for (const ProductTime& product : side->profile()->products) profiled += product.total();
+  EXPECT_LE(profiled, seconds);
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -1,5 +1,3 @@
-#include "machine/counters.h"
-
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -9,8 +7,8 @@
 #include "helpers/fixtures.h"
 #include "machine/affinity.h"
 #include "machine/event_group.h"
+#include "machine/events.h"
 #include "machine/memory.h"
-#include "machine/pmu.h"
 #include "machine/thread_pool.h"
 
 namespace tb {
@@ -31,7 +29,7 @@ std::vector<uint64_t> counts_of(EventGroup& group, const std::function<void()>& 
   return group.take().values;
 }
 
-// One name is in the table of generic events, and the other goes through libpfm.
+// One name is as `perf` spells it, and the other as libpfm does.
 TEST(Counters, SumOverThreadsWhileEnabledOnly) {
   ThreadPool pool({original_affinity().front(), original_affinity().back()});
   if (const std::string why = why_uncountable("page-faults", pool.thread_ids()); !why.empty())
@@ -74,7 +72,7 @@ TEST(Pmu, FailuresComeWithTheirRemedy) {
   EXPECT_THAT(explain_open_failure(ENOENT), HasSubstr("virtual PMU"));
 }
 
-TEST(Pmu, AHybridCpuCountsOnThePinnedCoresUnit) {
+TEST(Pmu, AHybridCpuHasOneForEachCoreClass) {
   const test::TempDir devices;
   const auto add = [&](const std::string& name, const char* type, const char* cpus) {
     std::filesystem::create_directory(devices.path() / name);
@@ -85,10 +83,11 @@ TEST(Pmu, AHybridCpuCountsOnThePinnedCoresUnit) {
   add("software", "1\n", "");
   EXPECT_TRUE(hybrid_pmus(devices.path()).empty());
   add("cpu_atom", "10\n", "2-5\n");
-  const std::vector<CorePmu> pmus = hybrid_pmus(devices.path());
-  EXPECT_EQ(pmu_covering(pmus, {1, 6}), 4);
-  EXPECT_EQ(pmu_covering(pmus, {5}), 10);
-  EXPECT_EQ(pmu_covering(pmus, {1, 2}), std::nullopt);
+  using testing::ElementsAre;
+  using testing::FieldsAre;
+  EXPECT_THAT(hybrid_pmus(devices.path()),
+              testing::UnorderedElementsAre(FieldsAre(4, ElementsAre(0, 1, 6)),
+                                            FieldsAre(10, ElementsAre(2, 3, 4, 5))));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "machine/cpu.h"
-#include "machine/pmu.h"
 
 namespace tb {
 namespace {
@@ -48,19 +47,48 @@ TEST(EventSets, TheGenericSetNeedsNoKnowledgeOfTheCpu) {
                                                      "llc_misses", "dtlb_misses", "stalls"}));
 }
 
+TEST(Events, HaveTheKernelsGenericCodesUnderPerfsNames) {
+  constexpr uint64_t kLoadMisses = 0x10000;
+  const std::map<std::string, std::pair<uint32_t, uint64_t>> codes = {
+      {"cycles", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}},
+      {"instructions", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}},
+      {"cache-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}},
+      {"branch-misses", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES}},
+      {"stalled-cycles-backend", {PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND}},
+      {"L1-dcache-load-misses", {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D | kLoadMisses}},
+      {"LLC-load-misses", {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL | kLoadMisses}},
+      {"dTLB-load-misses", {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_DTLB | kLoadMisses}},
+      {"task-clock", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}},
+      {"page-faults", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}},
+      {"context-switches", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES}},
+      {"cpu-migrations", {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS}}};
+  for (const auto& [name, code] : codes) {
+    const perf_event_attr event = encode_event(name);
+    EXPECT_EQ(event.type, code.first) << name;
+    EXPECT_EQ(event.config, code.second) << name;
+    EXPECT_FALSE(event.exclude_user || event.exclude_host) << name;
+  }
+}
+
 TEST(Pmu, AnEventGoesToThePinnedClassAndNeverToBoth) {
   const std::vector<CorePmu> pmus = {{PERF_TYPE_RAW, {0, 1}}, {10, {2, 3}}};
-  const EventCode instructions{PERF_TYPE_HARDWARE, 1};
-  EXPECT_EQ(code_for_cpus(instructions, pmus, {1}).config, 0x4'0000'0001);
-  EXPECT_EQ(code_for_cpus(instructions, pmus, {2, 3}).config, 0xa'0000'0001);
-  EXPECT_THROW(code_for_cpus(instructions, pmus, {1, 2}), Uncountable);
+  using Code = std::pair<uint32_t, uint64_t>;
+  const auto code_on = [&](Code code, const std::vector<int>& cpus) {
+    perf_event_attr event{.type = code.first, .config = code.second};
+    target_pmu(event, pmus, cpus);
+    return Code(event.type, event.config);
+  };
+  const Code instructions{PERF_TYPE_HARDWARE, 1};
+  EXPECT_EQ(code_on(instructions, {1}).second, 0x4'0000'0001);
+  EXPECT_EQ(code_on(instructions, {2, 3}).second, 0xa'0000'0001);
+  EXPECT_THROW(code_on(instructions, {1, 2}), Uncountable);
 
-  const EventCode of_fast_cores{PERF_TYPE_RAW, 0x151};
-  EXPECT_EQ(code_for_cpus(of_fast_cores, pmus, {0}), of_fast_cores);
-  EXPECT_THROW(code_for_cpus(of_fast_cores, pmus, {2}), Uncountable);
+  const Code of_fast_cores{PERF_TYPE_RAW, 0x151};
+  EXPECT_EQ(code_on(of_fast_cores, {0}), of_fast_cores);
+  EXPECT_THROW(code_on(of_fast_cores, {2}), Uncountable);
 
-  const EventCode software{PERF_TYPE_SOFTWARE, 1};
-  EXPECT_EQ(code_for_cpus(software, pmus, {1, 2}), software);
+  const Code software{PERF_TYPE_SOFTWARE, 1};
+  EXPECT_EQ(code_on(software, {1, 2}), software);
 }
 
 }  // namespace

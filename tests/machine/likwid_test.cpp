@@ -24,10 +24,11 @@ TEST(Likwid, TheBenchsBandwidthAndCpusAreRead) {
 
 TEST(Likwid, ARefusalGivesNoFiguresAndIsQuotedWithoutTheBanner) {
   TB_REQUIRE_SHARED();
-  const LikwidOutput output{{.code = 1}, likwid_sample("perfctr-no-access.txt")};
+  const ChildOutput output{{.code = 1}, likwid_sample("perfctr-no-access.txt")};
   EXPECT_FALSE(parse_likwid_bench(output.lines));
   EXPECT_TRUE(parse_likwid_csv(output.lines).events.empty());
-  EXPECT_THAT(output.complaint(), testing::StartsWith("exited with status 1: Cannot get access"));
+  EXPECT_THAT(likwid_complaint(output),
+              testing::StartsWith("exited with status 1: Cannot get access"));
 }
 
 TEST(Likwid, AMarkedRegionsTablesAreSummedOverCpusAndCounters) {

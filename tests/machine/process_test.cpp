@@ -22,6 +22,47 @@ TEST(Child, GivesWholeLinesAndPassesArgumentsWithoutAShell) {
   EXPECT_TRUE(child.wait().ok());
 }
 
+TEST(RunProgram, GivesTheExitAndLinesAfterPreparingTheChildAlone) {
+  const auto prepare = [] { setenv("ONLY_IN_THE_CHILD", "set", 1); };
+  const ChildOutput output =
+      run_program({"sh", "-c", "echo $ONLY_IN_THE_CHILD; echo error >&2; exit 3"},
+                  {.read_errors = true, .prepare = prepare});
+  EXPECT_EQ(output.text(), "set\nerror\n");
+  EXPECT_EQ(output.exit.describe(), "exited with status 3");
+  EXPECT_EQ(environment("ONLY_IN_THE_CHILD"), "");
+  EXPECT_EQ(run_program({"sleep", "60"}, {}, 0.01).exit.describe(), "timed out");
+}
+
+TEST(WatchedChild, HangsAsleepOrBusyButNotWhileStopped) {
+  const auto ending = [](const std::function<void()>& work) {
+    return Child::watch("work", [&](const Child::Send&) { work(); }).finish(0.05).exit.describe();
+  };
+  EXPECT_EQ(ending([] { pause(); }), "timed out");
+  EXPECT_EQ(ending([] {
+              while (true) getppid();
+            }),
+            "timed out");
+  EXPECT_EQ(ending([] {
+              const int pid = getpid();
+              const Child waker = Child::fork([&](int) {
+                for (sleep(1); kill(pid, SIGCONT) == 0;) sleep(1);
+              });
+              raise(SIGSTOP);
+            }),
+            "exited with status 0");
+}
+
+TEST(WatchedChild, AnExceptionOrAKillIsOurFailure) {
+  const auto expect_failure = [](const std::function<void(const Child::Send&)>& body,
+                                 const char* message) {
+    EXPECT_THAT([&] { Child::watch("work", body).finish(); },
+                testing::ThrowsMessage<std::runtime_error>(testing::StartsWith(message)));
+  };
+  expect_failure([](const auto&) { throw std::logic_error("two\nlines"); },
+                 "cannot work: two lines");
+  expect_failure([](const auto&) { raise(SIGKILL); }, "cannot work: its process was killed");
+}
+
 TEST(Child, AMissingProgramIsNamed) {
   EXPECT_THAT([] { Child::spawn({"/no/such/program"}); },
               testing::ThrowsMessage<std::system_error>(testing::HasSubstr("/no/such/program")));
@@ -68,7 +109,8 @@ TEST(Child, DiesWithItsParent) {
 
 TEST(Child, StartsWithTheFullMaskWhileWeArePinned) {
   const ThreadPool pinned({original_affinity().front()});
-  const Child child = Child::spawn({"sleep", "60"});
+  Child child = Child::spawn({"sh", "-c", "echo started; exec sleep 60"});
+  ASSERT_EQ(child.read_line(kPatience), "started");
   EXPECT_EQ(current_affinity(child.pid()), original_affinity());
 }
 

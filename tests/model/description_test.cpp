@@ -1,9 +1,10 @@
 #include <fstream>
 
-#include "model/architecture.h"
 #include "model/engine.h"
 #include "model/gguf_writer.h"
 #include "model/model_fixtures.h"
+#include "model/quality.h"
+#include "model/tensor_specs.h"
 
 namespace tb::test {
 namespace {
@@ -38,10 +39,31 @@ TEST(Shapes, NameTheLineOfAMistake) {
     const std::string path = dir.write("mine.toml", "architecture = 'llama'\n" + text);
     expect_refusal([&] { read_shape(path); }, message);
   };
-  refused("layer = 2", "mine.toml:2: unknown key 'layer'; did you mean 'layers'");
-  refused("layers = 'two'", "mine.toml:2: 'layers' has the wrong type");
-  refused("layers = ", "mine.toml:2: ");
+  refused("layer = 2", "mine.toml:2:1: unknown key 'layer'; did you mean 'layers'");
+  refused("layers = 'two'", "mine.toml:2:10: layers: expected a whole number");
+  refused("layers = ", "mine.toml:2:10: ");
+  refused("tied = 'no'", "mine.toml:2:8: tied: expected true or false");
+  refused("experts = 2", "unknown key 'experts'");
   refused("layers = 0", "mine.toml: the layer count is 0");
+}
+
+// No architecture has this mixture, and its name is like none of theirs.
+TEST(Architectures, AreMadeOfIndependentParts) {
+  ModelConfig config = small_config("llama");
+  config.architecture = {"toy", kGatedAttention | kRoutedExperts, "own_norm.weight"};
+  config.experts = 4;
+  Model model = describe_config("toy", config, {find_format("q8_0")});
+  EXPECT_EQ(model.find("blk.0.attn_q.weight")->rows, 2 * config.heads * config.head_size);
+  EXPECT_EQ(model.find("blk.0.ffn_up_exps.weight")->count, 4);
+  EXPECT_NE(model.find("blk.0.own_norm.weight"), nullptr);
+  EXPECT_EQ(model.find("blk.0.attn_q_norm.weight"), nullptr);
+
+  Arena arena;
+  load_weights(model, arena, 1);
+  ThreadPool pool(some_cpus(1));
+  WeightStore store(arena);
+  Engine engine(model, pool, store, {});
+  EXPECT_TRUE(all_finite(engine.evaluate(std::vector{1, 2, 3})));
 }
 
 TEST(Slices, KeepWholePeriodsAndTheProportions) {
@@ -142,10 +164,7 @@ TEST_F(ModelFile, GivesItsRopeScalingToTheFileOfASlice) {
   writer_.keys["llama.rope.scale_linear"] = bytes_of(6) + bytes_of(4.0F);
   writer_.keys["llama.rope.scaling.attn_factor"] = bytes_of(6) + bytes_of(1.5F);
   const Model part = slice(describe(), 1);
-  const tb::GgufWriter writer(part);
-  std::string file(writer.size(), '\0');
-  writer.write(std::as_writable_bytes(std::span(file)));
-  const RopeConfig rope = describe_file(dir_.write("slice.gguf", file)).config.rope;
+  const RopeConfig rope = describe_file(write_gguf(part).path()).config.rope;
   EXPECT_EQ(rope.linear_factor, 4);
   EXPECT_EQ(rope.attention_factor, 1.5);
 }

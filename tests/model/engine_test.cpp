@@ -158,7 +158,8 @@ TEST_P(SyntheticModel, ProfilesEachFormatAndRole) {
   }
   EXPECT_EQ(engine.profile()[Operation::kRecurrence] > 0, model_.config.hybrid());
   engine.profile().clear();
-  EXPECT_EQ(engine.profile().total(), 0);
+  EXPECT_THAT(engine.profile().operations, testing::Each(0));
+  EXPECT_TRUE(engine.profile().products.empty());
 }
 
 TEST_P(SyntheticModel, FaultsNoPagesInOnceWarm) {

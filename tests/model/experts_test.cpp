@@ -178,7 +178,7 @@ TEST_F(Experts, DenseProductsShareOnePreparation) {
 
 TEST_F(Experts, WeightsAreSharedWithinALayoutAndCopy) {
   const Tensor tensor = make(kHidden, 7, 3);
-  const Variant plain = resolve_variant("ref", *tensor.format);
+  const Variant plain = resolve_variant({.kernel = "ref"}, *tensor.format);
   EXPECT_EQ(store_.bind(tensor, plain).data, tensor.data);
   const Matrix copy = store_.bind(tensor, plain, 1);
   EXPECT_NE(copy.data, tensor.data);

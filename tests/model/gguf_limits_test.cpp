@@ -82,7 +82,8 @@ TEST(ShapeLimits, BoundTheFileAndTheContext) {
   const TempDir dir;
   std::string key;
   while (key.size() < (16 << 10) - 10) key += "a.";
-  expect_refusal([&] { return read_shape(dir.write("s.toml", key + "a = 1")); }, "architecture");
+  expect_refusal([&] { return read_shape(dir.write("s.toml", key + "a = 1")); },
+                 "nested more deeply");
   expect_refusal([&] { return read_shape(dir.write("s.toml", key + key + "a = 1")); },
                  "s.toml: the file is larger than the limit of 16");
 

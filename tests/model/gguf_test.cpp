@@ -127,6 +127,18 @@ TEST_F(Gguf, RefusesBadHeaders) {
   expect_refused(writer.bytes(), "key 'general.alignment' is not a power of two");
 }
 
+TEST_F(Gguf, ExtendsTheSignOfSignedIntegersOnly) {
+  GgufWriter writer;
+  const std::map<int, std::pair<size_t, int64_t>> all_ones = {
+      {0, {1, UINT8_MAX}},  {1, {1, -1}}, {2, {2, UINT16_MAX}}, {3, {2, -1}},
+      {4, {4, UINT32_MAX}}, {5, {4, -1}}, {11, {8, -1}}};
+  for (const auto& [type, size_and_value] : all_ones) {
+    writer.keys["a.b"] = bytes_of(type) + std::string(size_and_value.first, '\xff');
+    const GgufFile file(dir_.write("m.gguf", writer.bytes()));
+    EXPECT_EQ(file.metadata().under("a.").integer("b"), size_and_value.second) << type;
+  }
+}
+
 TEST_F(Gguf, RefusesBadTensors) {
   const auto with = [](const GgufWriter::Entry& entry) {
     return GgufWriter{.tensors = {{"a", entry}, {"b", {{8}, 0, 32}}}}.bytes();

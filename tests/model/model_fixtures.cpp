@@ -33,7 +33,7 @@ double largest_gap(std::span<const float> a, std::span<const float> b) {
 }
 
 ModelConfig small_config(const std::string& architecture) {
-  ModelConfig config = {.architecture = architecture,
+  ModelConfig config = {.architecture = architecture_named(architecture, "test"),
                         .layers = 2,
                         .hidden = 256,
                         .feed_forward = 256,

@@ -48,7 +48,7 @@ class GgmlKernel final : public KernelJob {
 
 class GgmlExperts final : public ExpertJob {
  public:
-  GgmlExperts(std::shared_ptr<GraphBlocks> blocks, std::span<const ExpertTensors> layers, Arm& arm,
+  GgmlExperts(std::shared_ptr<LayerGraph> blocks, std::span<const ExpertTensors> layers, Arm& arm,
               ThreadPool& pool, std::function<void()> before_work)
       : blocks_(std::move(blocks)),
         layers_(layers.begin(), layers.end()),
@@ -92,7 +92,7 @@ class GgmlExperts final : public ExpertJob {
   [[nodiscard]] std::string path() const override { return blocks_->path(); }
 
  private:
-  std::shared_ptr<GraphBlocks> blocks_;
+  std::shared_ptr<LayerGraph> blocks_;
   std::vector<ExpertTensors> layers_;
   Arm& arm_;
   ThreadPool& pool_;
@@ -123,14 +123,14 @@ class GgmlArm final : public Arm {
   std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) override {
     start_threads();
     auto blocks = resources_.kept(key(), [&] {
-      auto loaded = std::make_shared<GraphBlocks>(*runtime_->library, resources_.pool.size(),
-                                                  use_.repack, resources_.arena);
+      auto loaded = std::make_shared<LayerGraph>(*runtime_->library, resources_.pool.size(),
+                                                 use_.repack, resources_.arena);
       for (const ExpertTensors& layer : layers)
-        loaded->add_layer(own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down));
+        loaded->add_layer({own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down)});
       return loaded;
     });
     return std::make_unique<GgmlExperts>(std::move(blocks), layers, *this, resources_.pool, [this] {
-      if (runtime_->team.held()) wake();
+      if (runtime_->threads.held()) wake();
     });
   }
 
@@ -156,7 +156,7 @@ class GgmlArm final : public Arm {
     if (const auto engine = engine_.lock()) return engine->thread_ids();
     std::vector<int> threads = {gettid()};
     if (runtime_ != nullptr)
-      std::ranges::copy(runtime_->team.members(), std::back_inserter(threads));
+      std::ranges::copy(runtime_->threads.members(), std::back_inserter(threads));
     // Threads of an earlier, larger team may still be about.
     threads.resize(std::min(threads.size(), cpus_.size()));
     return threads;
@@ -167,8 +167,8 @@ class GgmlArm final : public Arm {
     if (const auto engine = engine_.lock()) engine->resume();
     if (runtime_ == nullptr) return;
     pin_threads(thread_ids(), cpus_);
-    runtime_->team.release();
-    runtime_->library->rouse(resources_.pool.size());
+    runtime_->threads.release();
+    runtime_->library->start_threads(resources_.pool.size());
   }
 
   void park() override { rest(); }
@@ -182,7 +182,7 @@ class GgmlArm final : public Arm {
   void rest() {
     if (const auto engine = engine_.lock()) engine->stop();
     if (runtime_ == nullptr) return;
-    runtime_->team.hold();
+    runtime_->threads.hold();
     set_affinity({cpus_.front()});
   }
 
@@ -190,7 +190,8 @@ class GgmlArm final : public Arm {
     resources_.pool.park();
     runtime_ = &runtime();
     set_affinity(original_affinity());  // which new threads inherit
-    runtime_->team.recruit([&] { runtime_->library->rouse(resources_.pool.size()); });
+    runtime_->threads.add_started_by(
+        [&] { runtime_->library->start_threads(resources_.pool.size()); });
     wake();
   }
 

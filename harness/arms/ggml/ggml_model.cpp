@@ -20,9 +20,7 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
   static std::map<std::pair<const Model*, int>, std::weak_ptr<MemoryFile>> written;
   std::shared_ptr<MemoryFile> file = written[{&model, copy}].lock();
   if (file != nullptr) return file;
-  const GgufWriter writer(model);
-  file = std::make_shared<MemoryFile>(writer.size());
-  writer.write(file->bytes());
+  file = std::make_shared<MemoryFile>(write_gguf(model));
   written[{&model, copy}] = file;
   return file;
 }
@@ -37,7 +35,7 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
   };
   const auto started = std::make_shared<Started>();
   if (model.synthetic() || model.is_slice()) started->file = file_of(model, copy);
-  setting.model = started->file != nullptr ? started->file->path() : model.file->path();
+  setting.model = started->file != nullptr ? started->file->path().string() : model.file->path();
   setting.vocabulary = model.config.vocabulary;
   return {started, &started->engine.emplace(build, std::move(setting))};
 }

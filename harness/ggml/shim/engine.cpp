@@ -101,7 +101,6 @@ class Engine {
   explicit Engine(std::span<char*> arguments)
       : capacity_(std::stoi(arguments[kContextTokens])),
         vocabulary_(std::stoi(arguments[kVocabulary])),
-        requests_(open(arguments[kRequestPipe], O_RDONLY)),
         product_file_(arguments[kProductFile]),
         batch_(llama_batch_init(capacity_, 0, 1)) {
     void* shared =
@@ -113,10 +112,6 @@ class Engine {
     start_backends(arguments[kCpuLibrary]);
     open_context(load_model(arguments[kModelFile], std::stoi(arguments[kRepack]) != 0),
                  std::stoi(arguments[kThreads]));
-  }
-
-  bool read_request(EngineRequest& request) const {
-    return read(requests_, &request, sizeof request) == sizeof request;
   }
 
   void serve(const EngineRequest& request) {
@@ -148,7 +143,7 @@ class Engine {
     if (asking) return inspecting_ && product_of(node).weights != nullptr;
     if (!write_product(product_file_, node)) give_up("there is no memory for its output check");
     answer(kProductLine);
-    if (char go_on = 0; read(requests_, &go_on, 1) != 1) std::_Exit(0);
+    if (char go_on = 0; read(STDIN_FILENO, &go_on, 1) != 1) std::_Exit(0);
     return true;
   }
 
@@ -181,7 +176,6 @@ class Engine {
 
   int32_t capacity_;
   int64_t vocabulary_;
-  int requests_;
   const char* product_file_;
   bool inspecting_ = false;
   llama_batch batch_;
@@ -200,7 +194,7 @@ int serve_requests(std::span<char*> arguments) {
   engine.serve({.tokens = 1});  // starts its threads
   engine.serve({});
   answer("ok " + weights_path + (has_blas() ? ", with BLAS" : ""));
-  for (EngineRequest request; engine.read_request(request);) {
+  for (EngineRequest request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
     engine.serve(request);
     answer("ok");
   }
@@ -211,7 +205,8 @@ int serve_requests(std::span<char*> arguments) {
 }  // namespace tb::shim
 
 int main(int count, char** arguments) {
-  // A stopped member would get the campaign's whole group a SIGHUP when its shell ends.
+  // The harness stops this process. If a group has a stopped member when its shell ends, the whole
+  // group gets SIGHUP, so this leaves the campaign's.
   setpgid(0, 0);
   return tb::shim::serve_requests({arguments, static_cast<size_t>(count)});
 }

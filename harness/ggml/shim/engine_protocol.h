@@ -1,11 +1,11 @@
 // Between the harness and the program that runs a build's own engine.
 //
-// The program reads requests from a pipe and answers each with a line: "ok", or what went wrong.
+// The program reads requests from its input and answers each with a line: "ok", or what went wrong.
 // Its first line, once the model is loaded, is "ok" and the path that the weights took. Tokens and
 // logits pass through shared memory: room for the context's tokens, then a row of logits for each.
 //
 // While it serves a request to inspect, it writes each product of weights to a file, says
-// kProductLine, and waits for one byte on the pipe.
+// kProductLine, and waits for one byte of input.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,6 @@ inline constexpr int32_t kContextPadding = 256;
 // The program's arguments.
 enum EngineArgument : uint8_t {
   kModelFile = 1,
-  kRequestPipe,
   kSharedMemory,
   kProductFile,
   kContextTokens,

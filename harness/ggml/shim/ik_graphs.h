@@ -66,13 +66,4 @@ ggml_tensor* gated(Nodes& nodes, Tensor* gate, Tensor* up, Tensor* input) {
           : ggml_fused_up_gate(nodes.context(), up, gate, input, GGML_UNARY_OP_SILU));
 }
 
-template <class Nodes, class Tensor>
-ggml_tensor* weighted_sum(Nodes& nodes, Tensor* results, Tensor* shares) {
-  if constexpr (requires { ggml_mul_multi_add(nodes.context(), results, shares); }) {
-    return nodes.place(ggml_mul_multi_add(nodes.context(), results, shares));
-  } else {
-    return nodes.weighted_sum(results, shares);
-  }
-}
-
 }  // namespace tb::shim::flavour

@@ -60,14 +60,8 @@ class Library {
  public:
   virtual ~Library() = default;
 
-  // Empty if the build does not tell.
-  [[nodiscard]] virtual const char* version() const = 0;
-
-  // By the end of the name of a ggml_cpu_has_* function.
-  [[nodiscard]] virtual bool built_with(const char* feature) const = 0;
-
-  // How well one of several CPU libraries says that it suits this CPU: 0 for not at all.
-  [[nodiscard]] virtual int score() const = 0;
+  // The address of one of the build's functions; null if its version has no such function.
+  [[nodiscard]] virtual void* function(const char* name) const = 0;
 
   // An address in the CPU library's code.
   [[nodiscard]] virtual const void* code() const = 0;
@@ -89,15 +83,13 @@ class Library {
   // Reads plain weights where they lie.
   virtual Weights* load(const Matrices& plain, bool repack, Memory& memory) = 0;
 
-  // MUL_MAT, or MUL_MAT_ID for several experts. `out` gets a row for each token and expert used.
-  virtual Graph* product(const Weights& weights, const Batch& batch, Memory& memory) = 0;
-
-  // Gate, up and down, as the build's engine composes them. It adds to `out`.
-  virtual Graph* expert_block(const Weights* const* weights, const Batch& batch,
-                              Memory& memory) = 0;
+  // Of one weight: MUL_MAT, or MUL_MAT_ID for several experts. `out` gets a row for each token and
+  // expert used. Of three: gate, up and down, as the build's engine composes them, added to `out`.
+  virtual Graph* graph(const Weights* const* weights, int count, const Batch& batch,
+                       Memory& memory) = 0;
 
   // Starts that many threads if it has not yet, and leaves them waiting for work.
-  virtual void rouse(int threads) = 0;
+  virtual void start_threads(int threads) = 0;
 };
 
 }  // namespace tb::shim

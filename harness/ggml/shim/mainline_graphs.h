@@ -27,12 +27,6 @@ inline const ggml_type_traits_cpu& traits(ggml_type type) {
 
 inline Library::Decoder decoder(ggml_type type) { return ggml_get_type_traits(type)->to_float; }
 
-// ggml has no matrix routine below its graphs.
-inline bool multiply(const Matrices& /*weights*/, const void* /*activations*/, int64_t /*tokens*/,
-                     float* /*out*/) {
-  return false;
-}
-
 // The question that llama.cpp asks of each buffer type when it loads a model.
 inline bool takes(ggml_backend_dev_t cpu, ggml_backend_buffer_type_t type, ggml_context* context,
                   ggml_tensor* weights) {
@@ -106,11 +100,6 @@ ggml_tensor* gated(Nodes& nodes, Tensor* gate, Tensor* up, Tensor* input) {
   } else {
     return ggml_mul_inplace(nodes.context(), ggml_silu_inplace(nodes.context(), gates), values);
   }
-}
-
-template <class Nodes>
-ggml_tensor* weighted_sum(Nodes& nodes, ggml_tensor* results, ggml_tensor* shares) {
-  return nodes.weighted_sum(results, shares);
 }
 
 }  // namespace tb::shim::flavour

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "interface.h"
@@ -26,12 +25,6 @@ Context new_context(size_t tensors) {
                      .mem_buffer = nullptr,
                      .no_alloc = true}),
           ggml_free};
-}
-
-// Null if this version has no such function.
-template <class Result>
-auto optional_function(const std::string& name) {
-  return reinterpret_cast<Result (*)()>(dlsym(RTLD_DEFAULT, name.c_str()));
 }
 
 class LoadedWeights final : public Weights {
@@ -64,7 +57,7 @@ class LoadedWeights final : public Weights {
 class Nodes final : public Graph {
  public:
   Nodes(const Weights* const* weights, int count, const Batch& batch, Memory& memory)
-      : context_(new_context(32 + 2 * batch.used)), memory_(memory), threads_(batch.threads) {
+      : context_(new_context(32 + 2 * batch.used)), memory_(memory) {
     for (int i = 0; i < count; ++i) {
       weights_.push_back(ggml_new_tensor_1d(context(), GGML_TYPE_F32, 1));
       *weights_.back() = LoadedWeights::tensor_of(*weights[i]);
@@ -72,21 +65,16 @@ class Nodes final : public Graph {
     const int64_t k = weights_[0]->ne[0];
     if (weights_[0]->ne[2] == 1) {
       input_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, k, batch.tokens);
-      return;
+    } else {
+      input_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, k, 1, batch.tokens);
+      ids_ = ggml_new_tensor_2d(context(), GGML_TYPE_I32, batch.used, batch.tokens);
+      shares_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, 1, batch.used, batch.tokens);
     }
-    input_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, k, 1, batch.tokens);
-    ids_ = ggml_new_tensor_2d(context(), GGML_TYPE_I32, batch.used, batch.tokens);
-    shares_ = ggml_new_tensor_3d(context(), GGML_TYPE_F32, 1, batch.used, batch.tokens);
-  }
-
-  void build_product() { finish(product(weights_[0], input_)); }
-
-  void build_expert_block() {
-    gated_ = flavour::gated(*this, weights_[0], weights_[1], input_);
-    ggml_tensor* result = product(weights_[2], gated_);
-    if (ids_ != nullptr) result = flavour::weighted_sum(*this, result, shares_);
-    residual_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, result->ne[0], result->ne[1]);
-    finish(ggml_add(context(), result, residual_));
+    result_ = count == 1 ? product(weights_[0], input_) : expert_block();
+    graph_ = ggml_new_graph(context());
+    ggml_build_forward_expand(graph_, result_);
+    plan_ = flavour::plan(graph_, batch.threads);
+    plan_.work_data = static_cast<uint8_t*>(memory_.allocate(plan_.work_size + 1));
   }
 
   void run(const Call& call) override {
@@ -115,8 +103,11 @@ class Nodes final : public Graph {
                                  : ggml_mul_mat(context(), weights, input));
   }
 
-  // Over the experts that each token used.
-  ggml_tensor* weighted_sum(ggml_tensor* results, ggml_tensor* shares) {
+  // Over the experts that each token used. Later versions of ik_llama.cpp have an op for it.
+  template <class Tensor>
+  ggml_tensor* weighted_sum(Tensor* results, Tensor* shares) {
+    if constexpr (requires { ggml_mul_multi_add(context(), results, shares); })
+      return place(ggml_mul_multi_add(context(), results, shares));
     ggml_tensor* weighted = ggml_mul_inplace(context(), results, shares);
     const auto of_choice = [&](int64_t i) {
       return ggml_view_2d(context(), weighted, weighted->ne[0], weighted->ne[2], weighted->nb[2],
@@ -135,17 +126,16 @@ class Nodes final : public Graph {
     if (tensor != nullptr) tensor->data = const_cast<void*>(data);
   }
 
-  void finish(ggml_tensor* result) {
-    result_ = result;
-    graph_ = ggml_new_graph(context());
-    ggml_build_forward_expand(graph_, result);
-    plan_ = flavour::plan(graph_, threads_);
-    plan_.work_data = static_cast<uint8_t*>(memory_.allocate(plan_.work_size + 1));
+  ggml_tensor* expert_block() {
+    gated_ = flavour::gated(*this, weights_[0], weights_[1], input_);
+    ggml_tensor* result = product(weights_[2], gated_);
+    if (ids_ != nullptr) result = weighted_sum(result, shares_);
+    residual_ = ggml_new_tensor_2d(context(), GGML_TYPE_F32, result->ne[0], result->ne[1]);
+    return ggml_add(context(), result, residual_);
   }
 
   Context context_;
   Memory& memory_;
-  int threads_;
   std::vector<ggml_tensor*> weights_;
   ggml_tensor* input_ = nullptr;
   ggml_tensor* ids_ = nullptr;
@@ -159,19 +149,10 @@ class Nodes final : public Graph {
 
 class Build final : public Library {
  public:
-  [[nodiscard]] const char* version() const override {
-    const auto tell = optional_function<const char*>("ggml_version");
-    return tell != nullptr ? tell() : "";
-  }
-
-  [[nodiscard]] bool built_with(const char* feature) const override {
-    const auto has = optional_function<int>(std::string("ggml_cpu_has_") + feature);
-    return has != nullptr && has() != 0;
-  }
-
-  [[nodiscard]] int score() const override {
-    const auto tell = optional_function<int>("ggml_backend_score");
-    return tell != nullptr ? tell() : 1;
+  // dlsym searches its caller's namespace, so this must not become a tail call.
+  [[nodiscard]] void* function(const char* name) const override {
+    void* volatile address = dlsym(RTLD_DEFAULT, name);
+    return address;
   }
 
   [[nodiscard]] const void* code() const override {
@@ -199,7 +180,9 @@ class Build final : public Library {
   // 16 rows for each token in turn, as MUL_MAT goes.
   void dot(const Matrices& weights, const void* activations, int64_t tokens,
            float* out) const override {
+#ifdef TB_IK_LLAMA
     if (flavour::multiply(weights, activations, tokens, out)) return;
+#endif
     const ggml_vec_dot_t vec_dot = traits(weights.type).vec_dot;
     const size_t row_bytes = ggml_row_size(static_cast<ggml_type>(weights.type), weights.k);
     const size_t token_bytes = activation_bytes(weights.type, weights.k);
@@ -218,23 +201,15 @@ class Build final : public Library {
     return new LoadedWeights(plain, repack, memory);
   }
 
-  Graph* product(const Weights& weights, const Batch& batch, Memory& memory) override {
-    const Weights* const only = &weights;
-    auto* nodes = new Nodes(&only, 1, batch, memory);
-    nodes->build_product();
-    return nodes;
+  Graph* graph(const Weights* const* weights, int count, const Batch& batch,
+               Memory& memory) override {
+    return new Nodes(weights, count, batch, memory);
   }
 
-  Graph* expert_block(const Weights* const* weights, const Batch& batch, Memory& memory) override {
-    auto* nodes = new Nodes(weights, 3, batch, memory);
-    nodes->build_expert_block();
-    return nodes;
-  }
-
-  void rouse(int threads) override {
-    ggml_cplan plan = flavour::plan(nothing_, threads);
+  void start_threads(int threads) override {
+    ggml_cplan plan = flavour::plan(empty_graph_, threads);
     plan.n_threads = threads;  // a plan takes no more threads than its nodes can use
-    flavour::compute(nothing_, plan);
+    flavour::compute(empty_graph_, plan);
   }
 
  private:
@@ -243,7 +218,7 @@ class Build final : public Library {
   }
 
   Context context_ = new_context(1);
-  ggml_cgraph* nothing_ = ggml_new_graph(context_.get());
+  ggml_cgraph* empty_graph_ = ggml_new_graph(context_.get());
 };
 
 }  // namespace

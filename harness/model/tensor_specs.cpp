@@ -1,4 +1,4 @@
-#include "model/architecture.h"
+#include "model/tensor_specs.h"
 
 #include <fmt/core.h>
 
@@ -10,14 +10,15 @@ class SpecList {
   explicit SpecList(const ModelConfig& config) : config_(config) {
     matrix(Slot::kEmbedding, "token_embd", config.hidden, config.vocabulary, Role::kHead);
     specs_.back().multiplied = config.tied;
-    values(Slot::kOutputNorm, "output_norm.weight", config.hidden);
+    factors(Slot::kOutputNorm, "output_norm.weight", config.hidden);
     if (!config.tied)
       matrix(Slot::kOutput, "output", config.hidden, config.vocabulary, Role::kHead);
     if (config.rope.divisors) {
-      values(Slot::kRopeDivisors, "rope_freqs.weight", config.rope.dimensions / 2);
+      factors(Slot::kRopeDivisors, "rope_freqs.weight", config.rope.dimensions / 2);
     }
     for (layer_ = 0; layer_ < config.layers; ++layer_) {
-      values(Slot::kMixerNorm, "attn_norm.weight", config.hidden);
+      // At full gain, random attention averages the tokens until they all pick the same experts.
+      factors(Slot::kMixerNorm, "attn_norm.weight", config.hidden, 0.125F);
       config.attends(layer_) ? attention() : recurrence();
       feed_forward();
     }
@@ -31,6 +32,11 @@ class SpecList {
     specs_.push_back({{.name = prefix + name, .k = k, .rows = rows}, slot, layer_});
   }
 
+  void factors(Slot slot, const std::string& name, int64_t k, float constant = 1) {
+    values(slot, name, k);
+    specs_.back().constant = constant;
+  }
+
   void matrix(Slot slot, const std::string& stem, int64_t k, int64_t rows,
               Role role = Role::kProjection, int64_t count = 1) {
     values(slot, stem + ".weight", k, rows);
@@ -42,14 +48,14 @@ class SpecList {
   void attention() {
     const int64_t queries = config_.heads * config_.head_size;
     const int64_t keys = config_.kv_heads * config_.head_size;
-    // In a hybrid, each head's query is followed by the gate of its output.
-    matrix(Slot::kQuery, "attn_q", config_.hidden, config_.hybrid() ? 2 * queries : queries);
+    matrix(Slot::kQuery, "attn_q", config_.hidden,
+           config_.has(kGatedAttention) ? 2 * queries : queries);
     matrix(Slot::kKey, "attn_k", config_.hidden, keys);
     matrix(Slot::kValue, "attn_v", config_.hidden, keys);
     matrix(Slot::kMixerOutput, "attn_output", queries, config_.hidden);
-    if (!config_.qwen()) return;
-    values(Slot::kQueryNorm, "attn_q_norm.weight", config_.head_size);
-    values(Slot::kKeyNorm, "attn_k_norm.weight", config_.head_size);
+    if (!config_.has(kHeadNorms)) return;
+    factors(Slot::kQueryNorm, "attn_q_norm.weight", config_.head_size);
+    factors(Slot::kKeyNorm, "attn_k_norm.weight", config_.head_size);
   }
 
   void recurrence() {
@@ -61,16 +67,15 @@ class SpecList {
     matrix(Slot::kMixerOutput, "ssm_out", recurrent.value_width(), config_.hidden);
     values(Slot::kConvolution, "ssm_conv1d.weight", recurrent.convolution, recurrent.channels());
     values(Slot::kStepBias, "ssm_dt.bias", recurrent.value_heads);
-    values(Slot::kDecayRate, "ssm_a", recurrent.value_heads);
-    values(Slot::kStateNorm, "ssm_norm.weight", recurrent.head_size);
+    factors(Slot::kDecayRate, "ssm_a", recurrent.value_heads, -0.125F);
+    factors(Slot::kStateNorm, "ssm_norm.weight", recurrent.head_size);
   }
 
   void feed_forward() {
     const int64_t hidden = config_.hidden;
     const int64_t width = config_.feed_forward;
     const std::string suffix = config_.routed() ? "_exps" : "";
-    values(Slot::kFeedForwardNorm,
-           config_.hybrid() ? "post_attention_norm.weight" : "ffn_norm.weight", hidden);
+    factors(Slot::kFeedForwardNorm, config_.architecture.feed_forward_norm, hidden);
     if (config_.routed()) matrix(Slot::kRouter, "ffn_gate_inp", hidden, config_.experts);
     matrix(Slot::kGate, "ffn_gate" + suffix, hidden, width, Role::kFeedForward, config_.experts);
     matrix(Slot::kUp, "ffn_up" + suffix, hidden, width, Role::kFeedForward, config_.experts);

@@ -53,6 +53,7 @@ struct TensorSpec {
   // Whether it is the matrix of a product. The embedding table is one only if it is tied.
   bool multiplied = false;
   Role role = Role::kProjection;
+  float constant = 0;  // of every element in a synthetic model; 0 for random weights
 };
 
 // In the order of Model::tensors.
