@@ -209,9 +209,10 @@ void work_on_stage(const std::filesystem::path& folder, int stage,
   // A kernel may print.
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  Worker worker(folder, stage);
   static RunningArm::Writer writer(running_arm_path);
   running_arm = &writer;
-  Worker(folder, stage).work();
+  worker.work();
 }
 
 }  // namespace tb
