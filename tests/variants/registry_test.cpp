@@ -5,7 +5,7 @@
 #include "proof/stepping.h"
 #include "support/error.h"
 #include "variants/descriptor.h"
-#include "variants/faulty_kernel.h"
+#include "proof/faulty_kernel.h"
 
 namespace tb {
 namespace {

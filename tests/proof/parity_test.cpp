@@ -11,7 +11,7 @@
 #include "formats/q8_0.h"
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
-#include "variants/faulty_kernel.h"
+#include "proof/faulty_kernel.h"
 
 namespace tb {
 namespace {

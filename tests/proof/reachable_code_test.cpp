@@ -38,7 +38,7 @@ TEST_P(Reachable, FindsAllThatCanExecuteAndNothingElse) {
   if (find_program(command[0]).empty()) GTEST_SKIP() << command[0] << " is not installed";
   const test::TempDir folder;
   command.insert(command.end(), {"-fPIC", "-shared", "-o", folder / "module.so", "-x", "c",
-                                 test::source_dir() / "tests/variants/reachable_code.c"});
+                                 test::source_dir() / "tests/proof/reachable_code.c"});
   ASSERT_TRUE(Child::spawn(command).wait().ok());
   const auto routines = routines_of(ModuleFile(folder / "module.so"));
 

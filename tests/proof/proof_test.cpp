@@ -11,7 +11,7 @@
 #include "machine/process.h"
 #include "proof/concurrency.h"
 #include "proof/mutants.h"
-#include "variants/faulty_kernel.h"
+#include "proof/faulty_kernel.h"
 #include "variants/registry.h"
 
 namespace tb {

@@ -8,7 +8,7 @@
 
 #include "machine/affinity.h"
 #include "proof/proof.h"
-#include "variants/faulty_kernel.h"
+#include "proof/faulty_kernel.h"
 
 namespace tb {
 namespace {
