@@ -62,7 +62,8 @@ endfunction()
 
 tierbench_find_libraries(libraries)
 # These are compiled in, and so need their licences too.
-set(originals /usr/include/CLI/CLI.hpp /usr/include/nlohmann/json.hpp /usr/include/simde/x86/avx2.h)
+set(originals /usr/include/CLI/CLI.hpp /usr/include/nlohmann/json.hpp /usr/include/simde/x86/avx2.h
+              /usr/include/xxhash.h)
 foreach(library IN LISTS libraries)
   get_filename_component(name "${library}" NAME)
   get_filename_component(real "${library}" REALPATH)

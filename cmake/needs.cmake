@@ -9,6 +9,7 @@ set(TIERBENCH_NEEDS
     libhwloc-dev:pkg-config:hwloc
     libpfm4-dev:library:pfm
     libtomlplusplus-dev:package:tomlplusplus
+    libxxhash-dev:header:xxhash.h
     libzycore-dev:header:Zycore/Types.h
     libzydis-dev:library:Zydis
     nlohmann-json3-dev:package:nlohmann_json

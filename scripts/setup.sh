@@ -24,6 +24,7 @@ build_needs=(
   libhwloc-dev:header:hwloc.h
   libpfm4-dev:header:perfmon/pfmlib.h
   libtomlplusplus-dev:header:toml++/toml.h
+  libxxhash-dev:header:xxhash.h
   libzycore-dev:header:Zycore/Types.h
   libzydis-dev:header:Zydis/Zydis.h
   nlohmann-json3-dev:header:nlohmann/json.hpp

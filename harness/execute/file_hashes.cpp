@@ -1,14 +1,13 @@
 #include "execute/file_hashes.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
 
 #include "support/descriptor.h"
 #include "support/error.h"
+#include "support/hash.h"
 #include "support/name_text.h"
 
 namespace tb {
@@ -16,21 +15,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The size and a checksum: of every byte up to 256 MiB, and of that much, evenly spread, beyond.
+// The size and a hash: of every byte up to 256 MiB, and of that much, evenly spread, beyond.
 std::string file_hash(const fs::path& path) {
   constexpr off_t kPiece = 1 << 16;
   constexpr off_t kMostPieces = 4096;
   const Descriptor file(path, O_RDONLY);
   const off_t size = file ? lseek(file.number(), 0, SEEK_END) : -1;
   if (size < 0) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  std::vector<Bytef> piece(kPiece);
-  uLong sum = 0;
+  std::string piece(kPiece, '\0');
+  std::string hashes;
   for (off_t at = 0; at < size; at += std::max(kPiece, size / kMostPieces)) {
     const ssize_t got = pread(file.number(), piece.data(), piece.size(), at);
     if (got < 0) throw_system_error("cannot read " + path.string());
-    sum = crc32(sum, piece.data(), got);
+    hashes += hash_of(std::string_view(piece).substr(0, got));
   }
-  return fmt::format("{}-{:08x}", size, sum);
+  return fmt::format("{}-{}", size, hash_of(hashes));
 }
 
 }  // namespace

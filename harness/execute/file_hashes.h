@@ -1,5 +1,5 @@
 // Tells whether the program and the files of an unfinished run are still those it began with.
-// The hashes catch accidents, and are no seal.
+// The hashes catch accidents, not forgery.
 #pragma once
 
 #include <map>
@@ -9,8 +9,8 @@
 
 namespace tb {
 
-// By a name fit for a message: of this program, its modules, and each of `files` that is no folder.
-// Nothing is loaded or run.
+// The hashes of this program, its modules, and those of `files` that are not folders. Each key
+// names its file in a message. Nothing is loaded or run.
 std::map<std::string, std::string> hashes_in_use(const FilePaths& files);
 
 }  // namespace tb

@@ -10,6 +10,7 @@
 #include "ggml/runtime.h"
 #include "machine/process.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/text.h"
 #include "variants/compiler.h"
 #include "variants/library_cache.h"
@@ -142,7 +143,7 @@ GgmlBuild describe_build(const GgmlTree& tree, const std::string& isa) {
   for (const std::filesystem::path& library : {tree.base, tree.llama}) {
     if (!library.empty()) bytes += read_file(library);
   }
-  build.hash = fmt::format("{:016x}", std::hash<std::string>{}(bytes));
+  build.hash = hash_of(bytes);
   return build;
 }
 

@@ -9,8 +9,6 @@
 #include <ctime>
 #include <numeric>
 
-#include "support/random.h"
-
 namespace tb {
 namespace {
 
@@ -92,10 +90,6 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
     return fmt::format("did you mean '{}'?", nearest);
   }
   return fmt::format("choose from {}", fmt::join(known, ", "));
-}
-
-std::string hash_of(std::string_view content) {
-  return fmt::format("{:016x}", derive_seed(0, content));
 }
 
 std::string shell_quoted(std::string_view word) {

@@ -29,9 +29,6 @@ bool same_name(std::string_view a, std::string_view b);
 // "did you mean 'x'?" if one of `known` is close to `typed`; otherwise a list of them.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
 
-// Sixteen hexadecimal digits, the same on every machine. It tells contents apart, and is no seal.
-std::string hash_of(std::string_view content);
-
 // The word as a POSIX shell must be given it.
 std::string shell_quoted(std::string_view word);
 
