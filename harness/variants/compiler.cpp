@@ -1,4 +1,3 @@
-// Finding compilers. library_cache.cpp runs them.
 #include "variants/compiler.h"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-// Compilers, and a cache of the shared libraries built with them.
+// Finding compilers. library_cache.h runs them.
 #pragma once
 
 #include <filesystem>

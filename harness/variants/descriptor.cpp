@@ -1,27 +1,7 @@
-#include "variants/descriptor.h"
-
-#include <string_view>
-
-#include "formats/catalogue.h"
+// What makes a kernel's descriptor well formed.
+#include "variants/module.h"
 
 namespace tb {
-namespace {
-
-std::string formats_problem(const tb_kernel& kernel) {
-  if (kernel.weight_format == nullptr || kernel.activation_format == nullptr) {
-    return "it must name its weight_format and activation_format";
-  }
-  const std::string weights = kernel.weight_format;
-  const std::string activations = kernel.activation_format;
-  if (find_format(weights) == nullptr) return "unknown weight format '" + weights + "'";
-  if (find_format(activations) == nullptr) return "unknown activation format '" + activations + "'";
-  if (find_reference_dot(*find_format(weights), *find_format(activations)) == nullptr) {
-    return "no reference multiplies " + weights + " by " + activations;
-  }
-  return {};
-}
-
-}  // namespace
 
 std::string descriptor_problem(const tb_kernel& kernel) {
   const std::string_view name = kernel.name == nullptr ? "" : kernel.name;
@@ -40,7 +20,17 @@ std::string descriptor_problem(const tb_kernel& kernel) {
   if ((kernel.prepare != nullptr) != (kernel.prepared_bytes != nullptr)) {
     return "prepared_bytes and prepare go together";
   }
-  return formats_problem(kernel);
+  if (kernel.weight_format == nullptr || kernel.activation_format == nullptr) {
+    return "it must name its weight_format and activation_format";
+  }
+  const std::string weights = kernel.weight_format;
+  const std::string activations = kernel.activation_format;
+  if (find_format(weights) == nullptr) return "unknown weight format '" + weights + "'";
+  if (find_format(activations) == nullptr) return "unknown activation format '" + activations + "'";
+  if (find_reference_dot(*find_format(weights), *find_format(activations)) == nullptr) {
+    return "no reference multiplies " + weights + " by " + activations;
+  }
+  return {};
 }
 
 }  // namespace tb

@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/text.h"
 #include "variants/library_cache.h"
-#include "variants/module.h"
 
 namespace tb {
 namespace {
@@ -45,7 +45,7 @@ LibraryRecipe module_recipe(const fs::path& source, const Tier& tier, const Comp
 }
 
 // "-I/home/me/include" gives "-I.../include".
-std::string flags_for_the_record(std::vector<std::string> flags) {
+std::string without_private_folders(std::vector<std::string> flags) {
   for (std::string& flag : flags) {
     const size_t first = flag.find('/');
     if (first != std::string::npos) flag.replace(first, flag.rfind('/') - first, "...");
@@ -56,14 +56,7 @@ std::string flags_for_the_record(std::vector<std::string> flags) {
 void write_manifest(const fs::path& module, const std::vector<std::string>& flags,
                     const std::string& hash) {
   replace_file(manifest_beside(module),
-               fmt::format("flags {}\nhash {}\n", flags_for_the_record(flags), hash));
-}
-
-std::vector<Variant> load_guest(const fs::path& path, const Tier& tier) {
-  Module module = load_module(path, tier, unusable_reason(tier));
-  const std::string hash = read_entries(manifest_beside(path))["hash"];
-  for (Variant& variant : module.variants) variant.source_hash = hash;
-  return module.variants;
+               fmt::format("flags {}\nhash {}\n", without_private_folders(flags), hash));
 }
 
 }  // namespace
@@ -74,7 +67,7 @@ std::string compiler_problem(const Compiler& compiler, const Tier& tier) {
   const std::string complaint = flag_complaint(compiler, split(tier.flags, " "));
   if (complaint.empty()) return {};
   return fmt::format("the compiler {} cannot build for {}: {}", compiler.name, tier.name,
-                     flags_for_the_record(split(complaint, " ")));
+                     without_private_folders(split(complaint, " ")));
 }
 
 fs::path compile_module(const fs::path& source, const Tier& tier, const Compiler& compiler) {
@@ -106,23 +99,10 @@ fs::path adopt_module(const fs::path& prebuilt) {
   return copy;
 }
 
-const Tier& try_module(const fs::path& module, const Tier* tier) {
-  // Remembered, so that a module that hangs is waited for once.
-  static std::map<fs::path, LoadFailure> failures;
-  if (failures.contains(module)) throw LoadFailure(failures.at(module));
-  try {
-    const Tier& own = tier != nullptr ? *tier : tier_of_module(module);
-    describe_module(module, own, "");
-    return own;
-  } catch (const LoadFailure& failure) {
-    failures.emplace(module, failure);
-    throw;
-  }
-}
-
 const std::vector<Variant>& guest_variants(const fs::path& module, const Tier& tier) {
   static std::map<fs::path, std::vector<Variant>> loaded;
-  if (!loaded.contains(module)) loaded.emplace(module, load_guest(module, tier));
+  if (!loaded.contains(module))
+    loaded.emplace(module, load_module(module, tier, unusable_reason(tier)).variants);
   return loaded.at(module);
 }
 

@@ -2,7 +2,7 @@
 // is named after the recipe and the content of those files.
 #include "variants/library_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "machine/process.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/scratch_folder.h"
 #include "support/text.h"
 
@@ -22,12 +23,6 @@ using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
-}
-
-std::string as_lines(const Words& words) {
-  std::string text;
-  for (const std::string& word : words) text += word + "\n";
-  return text;
 }
 
 std::string read_to_end(Child& child) {
@@ -88,14 +83,14 @@ Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const
   return command;
 }
 
-// Leaves "library" in the workshop, and returns the files that were read.
-Words compile_and_link(const LibraryRecipe& recipe, const ScratchFolder& workshop) {
+// Leaves "library" in the scratch, and returns the files that were read.
+Words compile_and_link(const LibraryRecipe& recipe, const ScratchFolder& scratch) {
   Words inputs;
   Words link = {recipe.compiler.program, recipe.program ? "-pie" : "-shared", "-o",
-                workshop / "library"};
+                scratch / "library"};
   for (const fs::path& source : recipe.sources) {
-    const std::string object = workshop / fmt::format("{}.o", link.size());
-    const std::string rule = workshop / "rule";
+    const std::string object = scratch / fmt::format("{}.o", link.size());
+    const std::string rule = scratch / "rule";
     run_compiler(compile_command(recipe, source, {"-c", "-o", object, "-MD", "-MF", rule}),
                  source.string() + " does not compile");
     append(inputs, prerequisites(read_file(rule)));
@@ -111,7 +106,7 @@ std::string recipe_hash(const LibraryRecipe& recipe) {
   Words words = {run_compiler({recipe.compiler.program, "--version"}, "not a compiler")};
   for (const fs::path& source : recipe.sources) append(words, compile_command(recipe, source, {}));
   append(words, recipe.link_flags);
-  return hash_of(as_lines(words));
+  return hash_of(fmt::to_string(fmt::join(words, "\n")));
 }
 
 bool any_written_since(const Words& files, fs::file_time_type start) {
@@ -124,20 +119,20 @@ bool any_written_since(const Words& files, fs::file_time_type start) {
 
 }  // namespace
 
-std::filesystem::path cache_dir() {
-  using std::filesystem::absolute;
-  if (const std::string own = environment("TIERBENCH_CACHE"); !own.empty()) return absolute(own);
+fs::path cache_dir() {
+  if (const std::string own = environment("TIERBENCH_CACHE"); !own.empty())
+    return fs::absolute(own);
   if (const std::string caches = environment("XDG_CACHE_HOME"); !caches.empty())
-    return absolute(caches) / "tierbench";
+    return fs::absolute(caches) / "tierbench";
   if (const std::string home = environment("HOME"); !home.empty())
-    return absolute(home) / ".cache/tierbench";
+    return fs::absolute(home) / ".cache/tierbench";
   throw InputError("HOME is not set; name a folder for compiled kernels in TIERBENCH_CACHE");
 }
 
-std::filesystem::path created_cache_dir() {
-  std::filesystem::path folder = cache_dir();
+fs::path created_cache_dir() {
+  fs::path folder = cache_dir();
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) {
     throw InputError(fmt::format("{}: {}; name another folder in TIERBENCH_CACHE", folder.string(),
@@ -158,16 +153,16 @@ fs::path build_library(const LibraryRecipe& recipe) {
     if (fs::exists(library)) return library;
   }
 
-  const ScratchFolder workshop(created_cache_dir() / "building-");  // on the cache's file system
+  const ScratchFolder scratch(created_cache_dir() / "building-");  // on the cache's file system
   fmt::print(stderr, "Compiling {}\n", recipe.name);
   const auto start = fs::file_time_type::clock::now();
-  const Words inputs = compile_and_link(recipe, workshop);
+  const Words inputs = compile_and_link(recipe, scratch);
   fs::path library = library_of(inputs);
-  // Or the old code would be filed under the new content for good.
+  // Otherwise the cache would keep the old code under the hash of the new source.
   if (any_written_since(inputs, start))
     throw InputError(recipe.name + ": a source changed while it was compiled; try again");
-  if (!fs::exists(library)) fs::rename(workshop / "library", library);
-  replace_file(listing, as_lines(inputs));
+  if (!fs::exists(library)) fs::rename(scratch / "library", library);
+  replace_file(listing, fmt::to_string(fmt::join(inputs, "\n")));
   return library;
 }
 

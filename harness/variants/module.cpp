@@ -4,15 +4,9 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
-#include <algorithm>
-#include <sstream>
-
 #include "machine/float_control.h"
-#include "support/error.h"
 #include "support/files.h"
-#include "support/text.h"
-#include "variants/descriptor.h"
-#include "variants/watched_child.h"
+#include "support/json_fields.h"
 
 namespace tb {
 namespace {
@@ -32,167 +26,128 @@ void* open_library(const std::string& file) noexcept {
   return library;
 }
 
-// `shown` is the name for messages.
-const tb_module& load_contents(const std::string& file, const std::string& shown) {
+// `file` is what the loader is given: `path`, or a copy of it. Without a tier, any will do.
+Module open_file(const std::string& file, const std::string& path, const Tier* tier) {
   void* library = open_library(file);
   if (library == nullptr) throw InputError(dlerror());
   const auto entry =
       reinterpret_cast<decltype(&tierbench_module)>(dlsym(library, "tierbench_module"));
-  const tb_module* contents = entry != nullptr ? entry() : nullptr;
-  if (contents == nullptr) throw InputError(shown + ": not a module: no tierbench_module");
-  if (contents->interface_version != TB_INTERFACE_VERSION) {
-    throw InputError(fmt::format("{}: built for interface version {}, not {}; build it again",
-                                 shown, contents->interface_version, TB_INTERFACE_VERSION));
+  Module module{.tier = tier, .contents = entry != nullptr ? entry() : nullptr};
+  if (module.contents == nullptr) throw InputError(path + ": not a module: no tierbench_module");
+  if (module.contents->interface_version != TB_INTERFACE_VERSION) {
+    throw InputError(fmt::format("{}: built for interface version {}, not {}; build it again", path,
+                                 module.contents->interface_version, TB_INTERFACE_VERSION));
   }
-  return *contents;
-}
-
-std::string variant_id(const Variant& variant) {
-  return fmt::format("{}/{}@{}", variant.format->name, variant.name, variant.tier->name);
-}
-
-Module open_file(const std::string& file, const std::filesystem::path& path, const Tier& tier) {
-  Module module{.contents = &load_contents(file, path)};
   const char* built_for = or_else(module.contents->tier, "no tier");
-  if (tier.name != built_for) {
-    throw InputError(fmt::format("{}: built for {}, not {}", path.string(), built_for, tier.name));
+  if (tier == nullptr) module.tier = &tier_named(built_for, path);
+  if (module.tier->name != built_for) {
+    throw InputError(fmt::format("{}: built for {}, not {}", path, built_for, module.tier->name));
   }
   auto manifest = read_entries(manifest_beside(path));
   for (size_t i = 0; i < module.contents->kernel_count; ++i) {
     const tb_kernel& kernel = *module.contents->kernels[i];
     const char* source = or_else(kernel.source, "an unnamed file");
     if (const std::string problem = descriptor_problem(kernel); !problem.empty()) {
-      throw InputError(fmt::format("{}: kernel '{}' of {}: {}", path.string(),
-                                   or_else(kernel.name, ""), source, problem));
+      throw InputError(fmt::format("{}: kernel '{}' of {}: {}", path, or_else(kernel.name, ""),
+                                   source, problem));
     }
-    Variant& variant = module.variants.emplace_back(Variant{
+    module.variants.push_back({
+        .id = fmt::format("{}/{}@{}", kernel.weight_format, kernel.name, built_for),
         .name = kernel.name,
         .summary = or_else(kernel.summary, ""),
         .format = find_format(kernel.weight_format),
         .activations = find_format(kernel.activation_format),
-        .tier = &tier,
+        .tier = module.tier,
         .exactness = kernel.exactness,
         .layout = or_else(kernel.layout, "plain"),
         .compiler = std::string(trim(or_else(module.contents->compiler, ""))),
         .flags = manifest["flags"],
-        .source_hash = manifest[source],
+        .source_hash = manifest[manifest.contains("hash") ? "hash" : source],
         .kernel = &kernel,
         .priority = kernel.priority,
         .module = module.contents,
         .module_path = path,
     });
-    variant.id = variant_id(variant);
   }
   std::ranges::sort(module.variants, {}, &Variant::id);
   const auto twice = std::ranges::adjacent_find(module.variants, {}, &Variant::id);
   if (twice != module.variants.end()) {
-    throw InputError(fmt::format("{}: {} is registered twice", path.string(), twice->id));
+    throw InputError(fmt::format("{}: {} is registered twice", path, twice->id));
   }
   return module;
 }
 
-// A child sends each variant as one line of these fields, with tabs between and the summary last.
-std::string to_line(const Variant& variant) {
-  return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", variant.name, variant.format->name,
-                     variant.activations->name, static_cast<int>(variant.exactness), variant.layout,
-                     variant.compiler, variant.flags, variant.source_hash, variant.priority,
-                     variant.summary.substr(0, variant.summary.find('\n')));
-}
+// The fields of a variant that a child can send as they are.
+#define TB_DESCRIBED_FIELDS \
+  id, name, summary, exactness, layout, compiler, flags, source_hash, priority
 
-Variant from_line(const std::string& line, const Tier& tier) {
-  std::istringstream fields(line);
-  const auto next = [&](char end = '\t') {
-    std::string field;
-    std::getline(fields, field, end);
-    return field;
-  };
-  Variant variant{.name = next(), .tier = &tier};
-  variant.format = find_format(next());
-  variant.activations = find_format(next());
-  variant.exactness = static_cast<tb_exactness>(std::stoi(next()));
-  variant.layout = next();
-  variant.compiler = next();
-  variant.flags = next();
-  variant.source_hash = next();
-  variant.priority = std::stoi(next());
-  variant.summary = next('\n');
-  variant.id = variant_id(variant);
-  return variant;
-}
-
-// The lines of `answer`, which opens the module in a child. An InputError comes back as a line that
-// begins with a tab, and an empty line shows that the child reached its end.
-std::vector<std::string> ask_child(const std::filesystem::path& path,
-                                   const std::function<std::string()>& answer) {
-  WatchedChild child("open " + path.string(), [&](const WatchedChild::Send& send) {
-    std::string lines;
-    try {
-      lines = answer();
-    } catch (const InputError& error) {
-      lines = fmt::format("\t{}\n", error.what());
-    }
-    send(lines);
-  });
-  std::vector<std::string> lines;
-  while (const auto line = child.read_line(kDescribeSeconds)) {
-    if (line->starts_with('\t')) throw InputError(line->substr(1));
-    if (line->empty()) return lines;
-    lines.push_back(*line);
+std::string description_of(const Module& module) {
+  Json variants = Json::array();
+  for (const Variant& value : module.variants) {
+    Json& json = variants.emplace_back(
+        Json{{"format", value.format->name}, {"activations", value.activations->name}});
+    TB_EACH(TB_PUT, TB_DESCRIBED_FIELDS)
   }
-  throw LoadFailure(path, child.wait());
+  return Json{{"tier", module.tier->name}, {"variants", variants}}.dump(
+      -1, ' ', false, Json::error_handler_t::replace);
+}
+
+// The child answers in one line: the description, or a tab and the message of an InputError.
+Module describe_module(const std::filesystem::path& path, const Tier* tier,
+                       const std::string& unavailable) {
+  WatchedChild child("open " + path.string(), [&](const WatchedChild::Send& send) {
+    try {
+      send(description_of(open_file(std::filesystem::absolute(path), path, tier)));
+    } catch (const InputError& error) {
+      send(std::string("\t") + error.what());
+    }
+  });
+  const std::optional<std::string> line = child.read_line(kDescribeSeconds);
+  if (!line) throw LoadFailure(path, child.wait());
+  if (line->starts_with('\t')) throw InputError(line->substr(1));
+  const ParsedJson answer = ParsedJson::parse(*line);
+  Module module{.tier = tier != nullptr ? tier : find_tier(answer["tier"].get<std::string>())};
+  for (const ParsedJson& json : answer["variants"]) {
+    Variant value{.format = find_format(json["format"].get<std::string>()),
+                  .activations = find_format(json["activations"].get<std::string>()),
+                  .tier = module.tier,
+                  .unavailable = unavailable,
+                  .module_path = path};
+    TB_EACH(TB_GET, TB_DESCRIBED_FIELDS)
+    module.variants.push_back(value);
+  }
+  return module;
 }
 
 }  // namespace
 
-LoadFailure::LoadFailure(const std::filesystem::path& path, const Exit& exit)
-    : InputError(fmt::format("{}: opening it {}; has it a vector constant at namespace scope?",
-                             path.string(), exit.describe())),
-      kind(failure_of(exit)),
-      reason(exit.describe() + " while its module was loaded, before any call") {}
-
 Module open_module(const std::filesystem::path& path, const Tier& tier) {
-  return open_file(std::filesystem::absolute(path), path, tier);
+  return open_file(std::filesystem::absolute(path), path, &tier);
 }
 
 Module open_module_copy(const std::filesystem::path& path, const Tier& tier) {
-  // Never closed: the loader knows a library by its name, so the number must not come round again.
+  // It is never closed. The loader knows a library by its name, so that number must not be reused.
   const int copy = memfd_create(path.filename().c_str(), MFD_CLOEXEC);
   if (copy < 0) throw_system_error("cannot copy " + path.string());
   write_all(copy, read_file(path), "a copy of " + path.string());
-  return open_file(fmt::format("/proc/self/fd/{}", copy), path, tier);
-}
-
-Module describe_module(const std::filesystem::path& path, const Tier& tier,
-                       const std::string& unavailable) {
-  const auto describe = [&] {
-    std::string lines;
-    for (const Variant& variant : open_module(path, tier).variants) lines += to_line(variant);
-    return lines;
-  };
-  Module module;
-  for (const std::string& line : ask_child(path, describe)) {
-    Variant& variant = module.variants.emplace_back(from_line(line, tier));
-    variant.unavailable = unavailable;
-    variant.module_path = path;
-  }
-  return module;
+  return open_file(fmt::format("/proc/self/fd/{}", copy), path, &tier);
 }
 
 Module load_module(const std::filesystem::path& path, const Tier& tier,
                    const std::string& unavailable) {
-  return unavailable.empty() ? open_module(path, tier) : describe_module(path, tier, unavailable);
+  return unavailable.empty() ? open_module(path, tier) : describe_module(path, &tier, unavailable);
 }
 
-std::filesystem::path manifest_beside(std::filesystem::path module) {
-  return module.replace_extension("manifest");
-}
-
-const Tier& tier_of_module(const std::filesystem::path& path) {
-  const auto ask = [&] {
-    const tb_module& contents = load_contents(std::filesystem::absolute(path), path);
-    return fmt::format("@{}\n", or_else(contents.tier, ""));
-  };
-  return tier_named(ask_child(path, ask).at(0).substr(1), path.string());
+const Tier& try_module(const std::filesystem::path& path, const Tier* tier) {
+  // Remembered, so that a module that hangs is waited for once.
+  static std::map<std::filesystem::path, LoadFailure> failures;
+  if (failures.contains(path)) throw LoadFailure(failures.at(path));
+  try {
+    return *describe_module(path, tier, "").tier;
+  } catch (const LoadFailure& failure) {
+    failures.emplace(path, failure);
+    throw;
+  }
 }
 
 }  // namespace tb

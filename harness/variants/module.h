@@ -1,30 +1,34 @@
 // Opening one module, or learning what it holds without opening it.
 #pragma once
 
-#include <tierbench/kernel.h>
-
 #include <filesystem>
-#include <string>
-#include <vector>
 
-#include "machine/process.h"
 #include "support/error.h"
 #include "variants/variant.h"
+#include "variants/watched_child.h"
 
 namespace tb {
 
 struct Module {
+  const Tier* tier = nullptr;
   const tb_module* contents = nullptr;  // null unless it is open in this process
   std::vector<Variant> variants;        // in the order of their ids
 };
 
 // A child did not survive opening a module.
 struct LoadFailure : InputError {
-  LoadFailure(const std::filesystem::path& path, const Exit& exit);
+  LoadFailure(const std::string& path, const Exit& exit)
+      : InputError(path + ": opening it " + exit.describe() +
+                   "; has it a vector constant at namespace scope?"),
+        kind(failure_of(exit)),
+        reason(exit.describe() + " while its module was loaded, before any call") {}
 
   Failure kind;
-  std::string reason;  // holds no path
+  std::string reason;  // for a stored run, and so without the path
 };
+
+// The first rule that the descriptor breaks; empty if none.
+std::string descriptor_problem(const tb_kernel& kernel);
 
 // Opens the module for good. The caller has checked that this CPU can run it. Throws InputError
 // for a file that is no module of this tier and interface version, or has a malformed descriptor.
@@ -33,19 +37,19 @@ Module open_module(const std::filesystem::path& path, const Tier& tier);
 // The same from a private copy of the file, so that the code lies in other pages.
 Module open_module_copy(const std::filesystem::path& path, const Tier& tier);
 
-// The variants, marked `unavailable`, as a child process finds them: even opening a module may
-// execute an instruction that this CPU lacks. Throws as `open_module` does, or LoadFailure.
-Module describe_module(const std::filesystem::path& path, const Tier& tier,
-                       const std::string& unavailable);
-
-// Opens it if `unavailable` is empty, and else describes it.
+// Opens it if `unavailable` is empty. Otherwise a child process describes its variants, since even
+// opening it may execute an instruction that this CPU lacks. Throws LoadFailure too.
 Module load_module(const std::filesystem::path& path, const Tier& tier,
                    const std::string& unavailable);
 
-// The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module.
-std::filesystem::path manifest_beside(std::filesystem::path module);
+// Opens it in a child, and returns its tier, which must be `tier` unless that is null. Throws as
+// `load_module` does.
+const Tier& try_module(const std::filesystem::path& path, const Tier* tier);
 
-// The tier that a module says it was built for, asked in the same way.
-const Tier& tier_of_module(const std::filesystem::path& path);
+// The build leaves "flags <flags>" and one "<source> <hash>" a line beside each module. A guest
+// module has "hash <hash>" for all its sources.
+inline std::filesystem::path manifest_beside(std::filesystem::path module) {
+  return module.replace_extension("manifest");
+}
 
 }  // namespace tb

@@ -118,13 +118,9 @@ const tb_quantizer& best_quantizer(const Format& activations) {
       if (activations.name == module->quantizers[i]->format) return *module->quantizers[i];
     }
   }
-  static const std::vector<tb_quantizer> references = [] {
-    std::vector<tb_quantizer> all;
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
-    for (const Format& format : all_formats()) all.push_back({format.name.data(), format.quantize});
-    return all;
-  }();
-  return references.at(&activations - all_formats().data());
+  static std::map<const Format*, tb_quantizer> references;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
+  return references[&activations] = {activations.name.data(), activations.quantize};
 }
 
 }  // namespace tb

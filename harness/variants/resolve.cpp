@@ -24,12 +24,6 @@ void add_once(std::vector<std::string>& names, std::string_view name) {
   if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
 }
 
-[[noreturn]] void refuse_unknown(std::string_view arm, std::string_view what,
-                                 std::string_view typed, const std::vector<std::string>& known) {
-  throw InputError(
-      fmt::format("{}: unknown {} '{}'; {}", arm, what, typed, suggestion(typed, known)));
-}
-
 WantedVariant look_up(const ArmId& id) {
   const std::string text = id.text();
   return {text, format_of_arm(id), lower_case(id.kernel),
@@ -51,32 +45,30 @@ const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
   return arm.kernel == "best" ? best : nullptr;
 }
 
-const Variant* pick_highest(const WantedVariant& arm, bool usable) {
+// The same from the most preferred tier that has one, among those that are `allowed`.
+const Variant* pick_highest(const WantedVariant& arm,
+                            const std::function<bool(const Tier&)>& allowed = nullptr) {
   for (const Tier* tier : tiers_by_preference()) {
-    if (unusable_reason(*tier).empty() != usable) continue;
+    if (allowed && !allowed(*tier)) continue;
     if (const Variant* variant = pick_in(*tier, arm)) return variant;
   }
   return nullptr;
 }
 
-// `best@tier` is what dispatch would pick on a CPU that has that tier and nothing beyond it.
-const Variant* pick_best_within(const WantedVariant& arm) {
-  const Cpu cpu{.architecture = arm.tier->architecture,
-                .features = {arm.tier->features.begin(), arm.tier->features.end()}};
-  for (const Tier* tier : tiers_by_preference()) {
-    if (tier > arm.tier || !missing_for(*tier, cpu).empty()) continue;
-    if (const Variant* variant = pick_in(*tier, arm)) return variant;
-  }
-  return nullptr;
-}
+bool is_usable(const Tier& tier) { return unusable_reason(tier).empty(); }
 
 const Variant* pick(const WantedVariant& arm) {
   if (arm.tier == nullptr) {
-    const Variant* usable = pick_highest(arm, true);
-    return usable != nullptr ? usable : pick_highest(arm, false);
+    const Variant* usable = pick_highest(arm, is_usable);
+    return usable != nullptr ? usable : pick_highest(arm);
   }
   if (built_module(*arm.tier).variants.empty()) return nullptr;
-  return arm.kernel == "best" ? pick_best_within(arm) : pick_in(*arm.tier, arm);
+  if (arm.kernel != "best") return pick_in(*arm.tier, arm);
+  // `best@tier` is what dispatch would pick on a CPU that has that tier and nothing beyond it.
+  const Cpu cpu{.architecture = arm.tier->architecture,
+                .features = {arm.tier->features.begin(), arm.tier->features.end()}};
+  return pick_highest(
+      arm, [&](const Tier& tier) { return &tier <= arm.tier && missing_for(tier, cpu).empty(); });
 }
 
 // Whether a kernel file of any architecture may have this name.
@@ -95,14 +87,17 @@ bool is_in_sources(const WantedVariant& arm) {
     if (fits(variant, arm)) add_once(tiers, variant.tier->name);
   }
   const std::string of = arm.format != nullptr ? fmt::format("{} ", arm.format->name) : "";
-  if (tiers.empty()) refuse_unknown(arm.typed, of + "kernel", arm.kernel, kernels);
+  if (tiers.empty()) {
+    throw InputError(fmt::format("{}: unknown {}kernel '{}'; {}", arm.typed, of, arm.kernel,
+                                 suggestion(arm.kernel, kernels)));
+  }
   throw InputError(fmt::format("{}: the {}kernel '{}' is not written for {}, but for {}", arm.typed,
                                of, arm.kernel, arm.tier->name, fmt::join(tiers, ", ")));
 }
 
 // Stands for a variant that no module of this build holds, but another build may.
 Variant absent_variant(const WantedVariant& arm) {
-  const bool built_here = pick_highest(arm, true) != nullptr || pick_highest(arm, false) != nullptr;
+  const bool built_here = pick_highest(arm) != nullptr;
   const bool known = built_here || arm.kernel == "best" || is_in_sources(arm);
   const bool tier_is_built = arm.tier != nullptr && !built_module(*arm.tier).variants.empty();
   if (!known || (built_here && tier_is_built)) refuse_missing_variant(arm);
@@ -138,7 +133,8 @@ const Format* format_of_arm(const ArmId& id) {
 }
 
 const Variant& best_variant(const Format& format) {
-  if (const Variant* best = pick_highest({.format = &format, .kernel = "best"}, true)) return *best;
+  if (const Variant* best = pick_highest({.format = &format, .kernel = "best"}, is_usable))
+    return *best;
   throw std::runtime_error(
       fmt::format("no usable module in {} has a {} kernel", module_dir().string(), format.name));
 }

@@ -3,11 +3,12 @@
 
 #include <tierbench/kernel.h>
 
+#include <algorithm>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "formats/catalogue.h"
+#include "records/arm.h"
 #include "records/proof.h"
 #include "variants/tiers.h"
 
@@ -37,9 +38,18 @@ struct Variant {
   Failure load_failure = Failure::kNone;  // its module crashed or hung, as `unavailable` tells
 };
 
-std::string_view to_string(tb_exactness exactness);
+inline std::string to_string(tb_exactness exactness) {
+  return name_of(static_cast<Exactness>(exactness));
+}
 
 // The first of each module, among those that can run.
-std::vector<Variant> one_per_module(const std::vector<Variant>& variants);
+inline std::vector<Variant> one_per_module(const std::vector<Variant>& variants) {
+  std::vector<Variant> firsts;
+  for (const Variant& variant : variants) {
+    const bool seen = std::ranges::count(firsts, variant.module, &Variant::module) > 0;
+    if (variant.module != nullptr && !seen) firsts.push_back(variant);
+  }
+  return firsts;
+}
 
 }  // namespace tb

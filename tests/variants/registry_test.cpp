@@ -2,10 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "proof/stepping.h"
 #include "support/error.h"
-#include "variants/descriptor.h"
-#include "proof/faulty_kernel.h"
+#include "variants/module.h"
 
 namespace tb {
 namespace {
@@ -14,7 +12,7 @@ using testing::HasSubstr;
 
 const Format& q8_0_format() { return *find_format("q8_0"); }
 
-std::string refusal_of(std::string_view arm) {
+std::string refusal_of(const ArmId& arm) {
   try {
     return "resolved to " + resolve_variant(arm, q8_0_format()).id;
   } catch (const InputError& error) {
@@ -25,17 +23,19 @@ std::string refusal_of(std::string_view arm) {
 TEST(Registry, EveryFormatHasRefDotAndBest) {
   for (const Format& format : all_formats()) {
     if (!format.has_kernels()) continue;
-    EXPECT_NE(resolve_variant("ref@scalar", format).kernel, nullptr) << format.name;
-    EXPECT_NE(resolve_variant("dot", format).kernel, nullptr) << format.name;
+    EXPECT_NE(resolve_variant({.kernel = "ref", .tier = "scalar"}, format).kernel, nullptr)
+        << format.name;
+    EXPECT_NE(resolve_variant({.kernel = "dot"}, format).kernel, nullptr) << format.name;
     EXPECT_NE(best_variant(format).exactness, TB_REQUANTIZED) << format.name;
-    EXPECT_EQ(resolve_variant("best", format).id, best_variant(format).id);
+    EXPECT_EQ(resolve_variant({.kernel = "best"}, format).id, best_variant(format).id);
   }
 }
 
 TEST(Registry, NoUsableVariantOutranksBestOrDot) {
   for (const Variant& variant : all_variants()) {
     if (variant.kernel == nullptr) continue;
-    EXPECT_LE(variant.tier, resolve_variant(variant.name, *variant.format).tier) << variant.id;
+    EXPECT_LE(variant.tier, resolve_variant({.kernel = variant.name}, *variant.format).tier)
+        << variant.id;
     if (variant.priority == 0 || variant.exactness == TB_REQUANTIZED) continue;
     const Variant& best = best_variant(*variant.format);
     EXPECT_LE(std::pair(variant.tier, variant.priority), std::pair(best.tier, best.priority))
@@ -68,25 +68,29 @@ TEST(Registry, EveryVectorKernelDeclaresInstructions) {
 }
 
 TEST(Registry, NamesAreTakenAsTyped) {
-  EXPECT_EQ(format_of_arm("Q8_0/DOT@Scalar"), &q8_0_format());
-  EXPECT_EQ(format_of_arm("dot@scalar"), nullptr);
-  EXPECT_EQ(resolve_variant("Q8_0/DOT@Scalar", q8_0_format()).id, "q8_0/dot@scalar");
-  EXPECT_EQ(resolve_variant("best@scalar", q8_0_format()).id, "q8_0/dot@scalar");
+  EXPECT_EQ(format_of_arm({.format = "Q8_0", .kernel = "DOT", .tier = "Scalar"}), &q8_0_format());
+  EXPECT_EQ(format_of_arm({.kernel = "dot", .tier = "scalar"}), nullptr);
+  EXPECT_EQ(
+      resolve_variant({.format = "Q8_0", .kernel = "DOT", .tier = "Scalar"}, q8_0_format()).id,
+      "q8_0/dot@scalar");
+  EXPECT_EQ(resolve_variant({.kernel = "best", .tier = "scalar"}, q8_0_format()).id,
+            "q8_0/dot@scalar");
 }
 
 TEST(Registry, MistakesGetASuggestion) {
-  EXPECT_THAT(refusal_of("q8_o/dot"), HasSubstr("did you mean 'q8_0'?"));
-  EXPECT_THAT(refusal_of("q8_0/dott"), HasSubstr("did you mean 'dot'?"));
-  EXPECT_THAT(refusal_of("dott@neon"), HasSubstr("did you mean 'dot'?"));
-  EXPECT_THAT(refusal_of("dott@avx2"), HasSubstr("did you mean 'dot'?"));
-  EXPECT_THAT(refusal_of("dot@scaler"), HasSubstr("did you mean 'scalar'?"));
-  EXPECT_THAT(refusal_of("r4@scalar"), HasSubstr("not written for scalar"));
-  EXPECT_THAT(refusal_of("q1_0/dot"), HasSubstr("a q8_0 kernel is needed"));
+  EXPECT_THAT(refusal_of({.format = "q8_o", .kernel = "dot"}), HasSubstr("did you mean 'q8_0'?"));
+  EXPECT_THAT(refusal_of({.format = "q8_0", .kernel = "dott"}), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of({.kernel = "dott", .tier = "neon"}), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of({.kernel = "dott", .tier = "avx2"}), HasSubstr("did you mean 'dot'?"));
+  EXPECT_THAT(refusal_of({.kernel = "dot", .tier = "scaler"}), HasSubstr("did you mean 'scalar'?"));
+  EXPECT_THAT(refusal_of({.kernel = "r4", .tier = "scalar"}), HasSubstr("not written for scalar"));
+  EXPECT_THAT(refusal_of({.format = "q1_0", .kernel = "dot"}),
+              HasSubstr("a q8_0 kernel is needed"));
 }
 
 TEST(Registry, ATierOfTheOtherArchitectureIsUnavailable) {
   const std::string tier = host_cpu().architecture == "x86_64" ? "neon" : "avx2";
-  const Variant variant = resolve_variant("dot@" + tier, q8_0_format());
+  const Variant variant = resolve_variant({.kernel = "dot", .tier = tier}, q8_0_format());
   EXPECT_EQ(variant.id, "q8_0/dot@" + tier);
   EXPECT_EQ(variant.kernel, nullptr);
   EXPECT_THAT(variant.unavailable, HasSubstr(host_cpu().architecture));
@@ -96,15 +100,29 @@ TEST(Registry, ASecondCopyHasItsOwnCode) {
   const Variant& original = best_variant(q8_0_format());
   const Variant copy = second_copy(original);
   EXPECT_EQ(copy.id, original.id);
-  EXPECT_NE(code_around(reinterpret_cast<const void*>(copy.kernel->multiply)).data(),
-            code_around(reinterpret_cast<const void*>(original.kernel->multiply)).data());
+  EXPECT_NE(copy.kernel->multiply, original.kernel->multiply);
+  EXPECT_NE(copy.module, original.module);
+}
+
+TEST(Module, AChildDescribesWhatOpeningWouldFind) {
+  const Variant& best = best_variant(q8_0_format());
+  const auto fields = [](const Variant& v) {
+    return std::tie(v.id, v.name, v.summary, v.format, v.activations, v.tier, v.exactness, v.layout,
+                    v.compiler, v.flags, v.source_hash, v.priority, v.module_path);
+  };
+  const Module described = load_module(best.module_path, *best.tier, "a reason");
+  EXPECT_TRUE(std::ranges::equal(
+      described.variants, open_module(best.module_path, *best.tier).variants, {}, fields, fields));
+  EXPECT_EQ(described.variants.at(0).kernel, nullptr);
+  EXPECT_EQ(described.variants.at(0).unavailable, "a reason");
+  EXPECT_EQ(&try_module(best.module_path, nullptr), best.tier);
 }
 
 TEST(Descriptor, EachMistakeIsNamed) {
   const auto problem = [](void (*spoil)(tb_kernel&)) {
-    test::FaultyKernel kernel;
-    spoil(kernel.descriptor);
-    return descriptor_problem(kernel.descriptor);
+    tb_kernel kernel = *resolve_variant({.kernel = "ref"}, q8_0_format()).kernel;
+    spoil(kernel);
+    return descriptor_problem(kernel);
   };
   EXPECT_EQ(problem([](tb_kernel&) {}), "");
   EXPECT_THAT(problem([](tb_kernel& k) { k.name = "a@b"; }), HasSubstr("name"));
