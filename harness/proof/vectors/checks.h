@@ -1,13 +1,9 @@
-// One function for each kind of vector file. They run in a child process.
+// One function for each kind of vector file, and what they share. They run in a child process.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
-#include <functional>
-#include <span>
-#include <string>
-#include <vector>
 
+#include "proof/parity_call.h"
 #include "proof/vectors/node.h"
 #include "variants/variant.h"
 
@@ -21,13 +17,24 @@ struct Case {
   const std::filesystem::path& scratch_folder;
   int output;
 
-  // `find_problem` returns what is wrong, or nothing.
-  void check(const std::string& subject, const std::function<std::string()>& find_problem) const;
+  // The subject passes unless `body` throws ArmFault.
+  void check(const std::string& subject, const std::function<void()>& body) const;
   void skip(const std::string& subject, const std::string& reason) const;
 };
 
-// "byte 12 differs", or nothing.
-std::string first_difference(std::span<const std::byte> got, std::span<const std::byte> expected);
+// Throws ArmFault, naming the first byte that differs.
+void require_bytes(std::span<const std::byte> got, std::span<const std::byte> expected);
+
+// The rows of the case's field `key`, each of `n` elements.
+RowList rows_in(const Case& item, const char* key, const Format& format, int64_t count);
+
+// The reference's quantizer, and that of each module which holds one of the variants.
+void check_quantizers(const Case& item, const Format& format, const Node& input,
+                      const Row& expected);
+
+// The dot products of the case's weight rows and its token, by the reference and by every variant.
+void check_products(const Case& item, const Format& weights, const Format& activations,
+                    const Operands& operands);
 
 void check_dot(const Case& item);
 void check_activation(const Case& item);

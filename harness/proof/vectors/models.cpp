@@ -1,14 +1,8 @@
 // The kinds "container" and "model": whole GGUF files, through the reader and the forward pass.
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-
 #include "machine/topology.h"
 #include "model/engine.h"
 #include "model/gguf.h"
 #include "proof/vectors/checks.h"
-#include "support/error.h"
 #include "support/files.h"
 
 namespace tb::vectors {
@@ -23,9 +17,10 @@ constexpr int kArray = 9;
 constexpr int kF64 = 12;
 
 std::filesystem::path write_scratch(const Case& item, const std::filesystem::path& name,
-                                    const std::vector<std::byte>& bytes) {
+                                    const Node& content) {
   std::filesystem::path path = item.scratch_folder / name.filename();
-  replace_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const std::vector<char> bytes = content.array<char>();
+  replace_file(path, {bytes.data(), bytes.size()});
   return path;
 }
 
@@ -58,10 +53,10 @@ bool tensor_agrees(const GgufFile& file, const Node& part, const Node& entry) {
   for (const Node& extent : entry["dims"].items()) {
     extents.at(std::min(axis++, extents.size() - 1)) *= extent.integer();
   }
-  const std::vector<std::byte> bytes = part["bytes"].bytes();
+  const std::vector<std::byte> bytes = part["bytes"].array();
   const auto begin = static_cast<size_t>(part["data_start"].integer() + entry["offset"].integer());
   const auto size = static_cast<size_t>(entry["size"].integer());
-  if (begin > bytes.size() || size > bytes.size() - begin) entry.refuse("lies outside the file");
+  entry.require(begin <= bytes.size() && size <= bytes.size() - begin, "lies outside the file");
   return extents == std::array{tensor.k, tensor.rows, tensor.count} &&
          tensor.format->gguf_type == entry["type"].integer() &&
          std::ranges::equal(std::span(tensor.data, tensor.bytes()),
@@ -105,46 +100,41 @@ std::string logits_problem(const std::filesystem::path& path, std::span<const in
   return fmt::format("logit {} is {}, not {}", got - logits.begin(), *got, *wanted);
 }
 
-// The file is known to be good, so a refusal is the reader's fault and not the user's.
-std::string or_refusal(const std::function<std::string()>& find_problem) {
-  try {
-    return find_problem();
-  } catch (const InputError& error) {
-    return error.what();
-  }
+// `find_problem` returns what is wrong, or nothing. The file is known to be good, so a refusal is
+// the reader's fault and not the user's.
+void check_reading(const Case& item, const std::string& subject,
+                   const std::function<std::string()>& find_problem) {
+  item.check(subject, [&] {
+    try {
+      if (const std::string problem = find_problem(); !problem.empty()) throw ArmFault(problem);
+    } catch (const InputError& error) {
+      throw ArmFault(error.what());
+    }
+  });
 }
 
 }  // namespace
 
 void check_container(const Case& item) {
-  const std::vector<Node> parts = item.fields["files"].items();
-  if (parts.empty()) item.fields["files"].refuse("there is no file");
-  std::vector<std::filesystem::path> paths;
-  paths.reserve(parts.size());
-  for (const Node& part : parts) {
-    paths.push_back(write_scratch(item, part["file_name"].text(), part["bytes"].bytes()));
-  }
-  item.check("GGUF reader", [&] {
-    return or_refusal([&] { return container_problem(GgufFile(paths.front()), parts); });
-  });
+  const std::vector<Node> parts = item.fields["files"].items(1);
+  std::vector<std::filesystem::path> paths(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i)
+    paths[i] = write_scratch(item, parts[i]["file_name"].text(), parts[i]["bytes"]);
+  check_reading(item, "GGUF reader", [&] { return container_problem(GgufFile(paths[0]), parts); });
 }
 
 void check_model(const Case& item) {
-  const std::filesystem::path path = write_scratch(item, "model.gguf", item.fields["gguf"].bytes());
+  const std::filesystem::path path = write_scratch(item, "model.gguf", item.fields["gguf"]);
   std::vector<int32_t> tokens;
-  for (const Node& token : item.fields["tokens"].items()) {
+  for (const Node& token : item.fields["tokens"].items(1)) {
     tokens.push_back(static_cast<int32_t>(token.integer()));
   }
-  if (tokens.empty()) item.fields["tokens"].refuse("there is no token");
   const std::vector<float> expected =
-      item.fields["logits"].floats(tokens.size() * item.fields["vocab"].count());
-  const auto check_phase = [&](const std::string& subject, size_t batch) {
-    item.check(subject, [&] {
-      return or_refusal([&] { return logits_problem(path, tokens, batch, expected); });
-    });
-  };
-  check_phase("logits in prefill", tokens.size());
-  check_phase("logits in decode", 1);
+      item.fields["logits"].array<float>(tokens.size() * item.fields["vocab"].count());
+  check_reading(item, "logits in prefill",
+                [&] { return logits_problem(path, tokens, tokens.size(), expected); });
+  check_reading(item, "logits in decode",
+                [&] { return logits_problem(path, tokens, 1, expected); });
 }
 
 }  // namespace tb::vectors

@@ -1,53 +1,85 @@
 // A value in a vector file. It knows its place, so that bad input is refused by name.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include <fmt/core.h>
 
-#include "formats/catalogue.h"
+#include <bit>
+#include <nlohmann/json.hpp>
+
+#include "support/error.h"
 #include "support/json.h"
+#include "support/text.h"
 
 namespace tb::vectors {
 
 // Every getter throws InputError if the value is not of its type or size.
-class Node {
- public:
-  static Node read(const std::filesystem::path& path);
+struct Node {
+  const ParsedJson& json;
+  std::string place;  // "/cases/3/w_bytes"
 
-  [[nodiscard]] bool has(const std::string& key) const;
-  [[nodiscard]] Node operator[](const std::string& key) const;
-  [[nodiscard]] std::vector<Node> items(std::optional<size_t> count = {}) const;
+  void require(bool holds, const std::string& cause) const {
+    if (!holds)
+      throw InputError(fmt::format("at {}: {}", place.empty() ? "the top" : place, cause));
+  }
 
-  [[nodiscard]] std::string text() const;
-  [[nodiscard]] int64_t integer() const;  // or a boolean
-  [[nodiscard]] double real() const;
+  Node operator[](const std::string& key) const {
+    require(json.contains(key), fmt::format("'{}' is missing", key));
+    return {json[key], place + "/" + key};
+  }
 
-  // Strings of hexadecimal digits.
-  [[nodiscard]] std::vector<std::byte> bytes(std::optional<size_t> count = {}) const;
-  [[nodiscard]] std::vector<float> floats(size_t count) const;
-  [[nodiscard]] uint32_t float_bits() const;
+  [[nodiscard]] std::vector<Node> items(size_t least = 0) const {
+    require(json.is_array(), "expected a list");
+    require(json.size() >= least, "the list is empty");
+    std::vector<Node> nodes;
+    for (const ParsedJson& item : json)
+      nodes.push_back({item, fmt::format("{}/{}", place, nodes.size())});
+    return nodes;
+  }
+
+  [[nodiscard]] std::string text() const {
+    require(json.is_string(), "expected a string");
+    return json;
+  }
+
+  [[nodiscard]] int64_t integer() const {
+    require(json.is_number_integer() || json.is_boolean(), "expected an integer");
+    return json.is_boolean() ? static_cast<int64_t>(json.get<bool>()) : json.get<int64_t>();
+  }
+
+  [[nodiscard]] double real() const {
+    require(json.is_number(), "expected a number");
+    return json;
+  }
 
   // An integer that counts rows or the like.
-  [[nodiscard]] int64_t count() const;
-  // An integer that is a possible row length of the format.
-  [[nodiscard]] int64_t row_length(const Format& format) const;
-  // The format of that name; null if there is none.
-  [[nodiscard]] const Format* format() const;
+  [[nodiscard]] int64_t count() const {
+    require(integer() >= 1 && integer() <= 1 << 24, "expected 1 to 16777216");
+    return integer();
+  }
 
-  [[noreturn]] void refuse(const std::string& cause) const;
+  // From a string of hexadecimal digits in memory order.
+  template <class T = std::byte>
+  [[nodiscard]] std::vector<T> array(std::optional<size_t> count = {}) const {
+    const std::string hex = text();
+    const size_t digits = 2 * sizeof(T) * count.value_or(hex.size() / 2 / sizeof(T));
+    require(hex.size() == digits,
+            fmt::format("expected {} hexadecimal digits, found {}", digits, hex.size()));
+    std::vector<T> values(digits / 2 / sizeof(T));
+    for (size_t i = 0; i < digits / 2; ++i) {
+      const auto byte = whole_number<uint8_t>(hex.substr(2 * i, 2), 16);
+      if (!byte) require(false, fmt::format("byte {} is not hexadecimal", i));
+      reinterpret_cast<uint8_t*>(values.data())[i] = *byte;
+    }
+    return values;
+  }
 
- private:
-  Node(std::shared_ptr<const Json> value, std::string file, std::string place);
-  [[nodiscard]] Node child(const Json& value, const std::string& step) const;
-
-  std::shared_ptr<const Json> value_;  // shares ownership of the whole file
-  std::string file_;
-  std::string place_;  // "/cases/3/w_bytes"
+  // From its bit pattern.
+  [[nodiscard]] float exact_float() const {
+    const auto bits =
+        text().starts_with("0x") ? whole_number<uint32_t>(text().substr(2), 16) : std::nullopt;
+    require(bits.has_value(), "expected a bit pattern such as \"0x3f800000\"");
+    return std::bit_cast<float>(*bits);
+  }
 };
 
 }  // namespace tb::vectors

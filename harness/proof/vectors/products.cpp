@@ -1,11 +1,5 @@
-#include "proof/vectors/products.h"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <utility>
+// The dot products of a case, by the reference and by every variant.
+#include "proof/vectors/checks.h"
 
 namespace tb::vectors {
 namespace {
@@ -14,51 +8,56 @@ namespace {
 constexpr double kRelativeTolerance = 2e-5;
 constexpr double kAbsoluteTolerance = 1e-37;
 
-std::string dot_problem(float result, const KnownDot& known, bool exact) {
-  const bool right = exact ? std::bit_cast<uint32_t>(result) == known.reference_bits
-                           : std::fabs(result - known.sum) <=
-                                 kRelativeTolerance * known.magnitudes + kAbsoluteTolerance;
-  return right
-             ? ""
-             : fmt::format("gives {}, not {}", result, std::bit_cast<float>(known.reference_bits));
-}
+struct KnownDot {
+  float reference;
+  double sum;
+  double magnitudes;  // the sum of the products' magnitudes
 
-std::string reference_problem(ReferenceDot dot, const KnownProducts& known) {
-  const Operands& operands = known.operands;
-  for (size_t r = 0; r < known.dots.size(); ++r) {
-    const float result =
-        dot(operands.weights.distinct[r].data(), operands.tokens.distinct[0].data(), operands.k);
-    if (std::string problem = dot_problem(result, known.dots[r], true); !problem.empty()) {
-      return problem;
-    }
+  void require_of(float result, bool exact) const {
+    const bool right =
+        exact ? std::bit_cast<uint32_t>(result) == std::bit_cast<uint32_t>(reference)
+              : std::fabs(result - sum) <= kRelativeTolerance * magnitudes + kAbsoluteTolerance;
+    if (!right) throw ArmFault(fmt::format("gives {}, not {}", result, reference));
   }
-  return {};
+};
+
+// A case of one row has single values in place of lists.
+std::vector<KnownDot> known_dots(const Node& fields, size_t rows) {
+  const auto column = [&](const char* key) {
+    const std::vector nodes =
+        fields[key].json.is_array() ? fields[key].items() : std::vector{fields[key]};
+    fields[key].require(nodes.size() == rows,
+                        fmt::format("expected {} entries, found {}", rows, nodes.size()));
+    return nodes;
+  };
+  const std::vector<Node> references = column("dot_f32");
+  const std::vector<Node> sums = column("dot_f64");
+  const std::vector<Node> magnitudes = column("abs_sum_f64");
+  std::vector<KnownDot> dots(rows);
+  for (size_t r = 0; r < rows; ++r)
+    dots[r] = {references[r].exact_float(), sums[r].real(), magnitudes[r].real()};
+  return dots;
 }
 
 // Repeats the rows and the token, so that whole tiles see them as well as remainders.
-std::string variant_problem(const tb_kernel& kernel, const KnownProducts& known) {
-  Operands operands = known.operands;
+void check_kernel(const tb_kernel& kernel, Operands operands, const std::vector<KnownDot>& dots) {
   std::vector<uint32_t>& rows = operands.weights.order;
-  while (std::ssize(rows) <= kernel.row_granule) rows.push_back(rows.size() % known.dots.size());
+  while (std::ssize(rows) <= kernel.row_granule) rows.push_back(rows.size() % dots.size());
   GuardedCall call(kernel, 0);
   for (const int tokens : {1, kernel.tile_tokens + 1}) {
     operands.tokens.order.assign(tokens, 0);
     call.load(operands);
-    call.prepare();
     const std::vector<float> results = call.multiply();
-    for (size_t i = 0; i < results.size(); ++i) {
-      std::string problem =
-          dot_problem(results[i], known.dots[rows[i % rows.size()]], kernel.exactness == TB_EXACT);
-      if (!problem.empty()) return problem;
-    }
+    for (size_t i = 0; i < results.size(); ++i)
+      dots[rows[i % rows.size()]].require_of(results[i], kernel.exactness == TB_EXACT);
   }
-  return call.stray_write();
 }
 
 // The descriptor flags that the case's content calls for.
 uint32_t needed_flags(const Node& fields) {
   uint32_t flags = 0;
-  for (const Node& flag : fields.has("flags") ? fields["flags"].items() : std::vector<Node>{}) {
+  for (const Node& flag :
+       fields.json.contains("flags") ? fields["flags"].items() : std::vector<Node>{}) {
     if (flag.text() == "a_minus128") flags |= TB_ACCEPTS_ACTIVATION_MINUS_128;
     if (flag.text() == "w_minus128") flags |= TB_ACCEPTS_WEIGHT_MINUS_128;
   }
@@ -73,33 +72,29 @@ bool can_read(const Variant& variant, const Format& activations) {
 
 }  // namespace
 
-RowList rows_in(const Node& node, const Format& format, int64_t k, int64_t count) {
-  const size_t row_bytes = format.row_bytes(k);
-  const Row all = node.bytes(count * row_bytes);
-  RowList rows;
-  for (uint32_t r = 0; std::cmp_less(r, count); ++r) {
-    rows.distinct.emplace_back(all.data() + r * row_bytes, all.data() + (r + 1) * row_bytes);
-    rows.order.push_back(r);
-  }
-  return rows;
-}
-
-void check_products(const Case& item, const KnownProducts& known) {
-  const ReferenceDot reference = find_reference_dot(*known.weights, *known.activations);
+void check_products(const Case& item, const Format& weights, const Format& activations,
+                    const Operands& operands) {
+  const std::vector<KnownDot> dots = known_dots(item.fields, operands.weights.size());
+  const ReferenceDot reference = find_reference_dot(weights, activations);
   if (reference == nullptr) {
-    item.skip("reference dot", fmt::format("nothing multiplies {} by {}", known.weights->name,
-                                           known.activations->name));
+    item.skip("reference dot",
+              fmt::format("nothing multiplies {} by {}", weights.name, activations.name));
     return;
   }
-  item.check("reference dot", [&] { return reference_problem(reference, known); });
+  item.check("reference dot", [&] {
+    const Row& token = operands.tokens.distinct[0];
+    for (size_t r = 0; r < dots.size(); ++r)
+      dots[r].require_of(reference(operands.weights.distinct[r].data(), token.data(), operands.k),
+                         true);
+  });
   const uint32_t needed = needed_flags(item.fields);
   for (const Variant& variant : item.variants) {
-    if (variant.kernel == nullptr) continue;
-    if (variant.format != known.weights || !can_read(variant, *known.activations)) continue;
+    if (variant.kernel == nullptr || variant.format != &weights || !can_read(variant, activations))
+      continue;
     if ((needed & ~variant.kernel->flags) != 0) {
       item.skip(variant.id, "the kernel declares the code -128 unsupported");
     } else {
-      item.check(variant.id, [&] { return variant_problem(*variant.kernel, known); });
+      item.check(variant.id, [&] { check_kernel(*variant.kernel, operands, dots); });
     }
   }
 }

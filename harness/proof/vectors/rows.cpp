@@ -1,14 +1,13 @@
 // The kinds "dot" and "activation": single rows through quantizers, decoders and kernels.
-#include <fmt/core.h>
-
-#include "proof/vectors/products.h"
+#include "proof/parity_oracle.h"
+#include "proof/vectors/checks.h"
 
 namespace tb::vectors {
 namespace {
 
 // Reports a skip, and gives null, for a format without reference code.
 const Format* decodable_format(const Case& item, const Node& name) {
-  const Format* format = name.format();
+  const Format* format = find_format(lower_case(name.text()));
   if (format != nullptr && format->dequantize != nullptr) return format;
   item.skip("format", "no reference code reads " + name.text());
   return nullptr;
@@ -16,40 +15,9 @@ const Format* decodable_format(const Case& item, const Node& name) {
 
 void check_decoder(const Case& item, const Format& format, const Row& row, const Node& expected) {
   item.check(fmt::format("{} decoder", format.name), [&] {
-    std::vector<float> values(item.fields["n"].count());
-    format.dequantize(row.data(), values.data(), std::ssize(values));
-    return first_difference(std::as_bytes(std::span(values)), expected.bytes(4 * values.size()));
+    const std::vector<float> values = decoded(format, row);
+    require_bytes(std::as_bytes(std::span(values)), expected.array(sizeof(float) * values.size()));
   });
-}
-
-void check_one_quantizer(const Case& item, const std::string& subject,
-                         decltype(tb_quantizer::quantize) quantize, const Node& input,
-                         const Row& expected) {
-  item.check(subject, [&] {
-    const std::vector<float> values = input.floats(item.fields["n"].count());
-    Row row(expected.size(), kPoison);
-    quantize(values.data(), row.data(), std::ssize(values));
-    return first_difference(row, expected);
-  });
-}
-
-// The reference's quantizer, and that of each module which holds one of the variants.
-void check_quantizers(const Case& item, const Format& format, const Node& input,
-                      const Row& expected) {
-  const std::string subject = fmt::format("{} quantizer", format.name);
-  if (format.quantize == nullptr) {
-    item.skip(subject, fmt::format("nothing quantizes to {}", format.name));
-    return;
-  }
-  check_one_quantizer(item, subject, format.quantize, input, expected);
-  for (const Variant& variant : one_per_module(item.variants)) {
-    for (const tb_quantizer* quantizer :
-         std::span(variant.module->quantizers, variant.module->quantizer_count)) {
-      if (format.name != quantizer->format) continue;
-      check_one_quantizer(item, subject + "@" + variant.tier->name, quantizer->quantize, input,
-                          expected);
-    }
-  }
 }
 
 // The bytes of a K-quant come from a search that the format leaves open.
@@ -57,45 +25,80 @@ bool has_fixed_quantizer(const Format& weights) { return !weights.name.ends_with
 
 }  // namespace
 
+void require_bytes(std::span<const std::byte> got, std::span<const std::byte> expected) {
+  if (got.size() != expected.size())
+    throw ArmFault(fmt::format("{} bytes, not {}", got.size(), expected.size()));
+  const auto at = std::ranges::mismatch(got, expected).in1;
+  if (at != got.end()) throw ArmFault(fmt::format("byte {} differs", at - got.begin()));
+}
+
+RowList rows_in(const Case& item, const char* key, const Format& format, int64_t count) {
+  const int64_t k = item.fields["n"].count();
+  item.fields["n"].require(
+      format.holds(k), fmt::format("a row of {} is a multiple of {} elements, not {}", format.name,
+                                   format.block_elements, k));
+  const size_t row_bytes = format.row_bytes(k);
+  const Row all = item.fields[key].array(count * row_bytes);
+  RowList rows;
+  for (uint32_t r = 0; std::cmp_less(r, count); ++r) {
+    rows.distinct.emplace_back(all.data() + r * row_bytes, all.data() + (r + 1) * row_bytes);
+    rows.order.push_back(r);
+  }
+  return rows;
+}
+
+void check_quantizers(const Case& item, const Format& format, const Node& input,
+                      const Row& expected) {
+  const std::string subject = fmt::format("{} quantizer", format.name);
+  if (format.quantize == nullptr) {
+    item.skip(subject, fmt::format("nothing quantizes to {}", format.name));
+    return;
+  }
+  const auto values =
+      input.array<float>(expected.size() / format.block_bytes * format.block_elements);
+  const auto check = [&](const std::string& tier, auto quantize) {
+    item.check(subject + tier, [&] {
+      Row row(expected.size(), kPoison);
+      quantize(values.data(), row.data(), std::ssize(values));
+      require_bytes(row, expected);
+    });
+  };
+  check("", format.quantize);
+  for (const Variant& variant : one_per_module(item.variants)) {
+    for (const tb_quantizer* quantizer :
+         std::span(variant.module->quantizers, variant.module->quantizer_count)) {
+      if (format.name == quantizer->format) check("@" + variant.tier->name, quantizer->quantize);
+    }
+  }
+}
+
 void check_dot(const Case& item) {
   const Format* weights = decodable_format(item, item.file["format"]);
   const Format* activations = decodable_format(item, item.file["activation_format"]);
   if (weights == nullptr || activations == nullptr) return;
   const Node& fields = item.fields;
-  const int64_t k = fields["n"].row_length(*weights);
-  const KnownProducts known{
-      .weights = weights,
-      .activations = activations,
-      .operands = {k, rows_in(fields["w_bytes"], *weights, k, 1),
-                   rows_in(fields["a_bytes"], *activations, fields["n"].row_length(*activations),
-                           1)},
-      .dots = {{fields["dot_f32"].float_bits(), fields["dot_f64"].real(),
-                fields["abs_sum_f64"].real()}},
-  };
+  const Operands operands{fields["n"].count(), rows_in(item, "w_bytes", *weights, 1),
+                          rows_in(item, "a_bytes", *activations, 1)};
   item.check("block", [&] {
     const bool same = weights->gguf_type == item.file["gguf_type"].integer() &&
                       weights->block_elements == item.file["block_elems"].integer() &&
                       weights->block_bytes == item.file["block_bytes"].integer();
-    return same ? "" : "the GGUF type or the block's size differs";
+    if (!same) throw ArmFault("the GGUF type or the block's size differs");
   });
-  const Row& weight_row = known.operands.weights.distinct[0];
-  check_decoder(item, *weights, weight_row, fields["w_dequant"]);
-  if (fields.has("w_input") && has_fixed_quantizer(*weights)) {
-    check_quantizers(item, *weights, fields["w_input"], weight_row);
-  }
-  if (fields.has("a_input")) {
-    check_quantizers(item, *activations, fields["a_input"], known.operands.tokens.distinct[0]);
-  }
-  check_products(item, known);
+  check_decoder(item, *weights, operands.weights.distinct[0], fields["w_dequant"]);
+  if (fields.json.contains("w_input") && has_fixed_quantizer(*weights))
+    check_quantizers(item, *weights, fields["w_input"], operands.weights.distinct[0]);
+  if (fields.json.contains("a_input"))
+    check_quantizers(item, *activations, fields["a_input"], operands.tokens.distinct[0]);
+  check_products(item, *weights, *activations, operands);
 }
 
 void check_activation(const Case& item) {
   const Format* format = decodable_format(item, item.file["format"]);
   if (format == nullptr) return;
-  const Node& fields = item.fields;
-  const Row row = fields["bytes"].bytes(format->row_bytes(fields["n"].row_length(*format)));
-  check_decoder(item, *format, row, fields["dequant"]);
-  check_quantizers(item, *format, fields["input"], row);
+  const Row row = rows_in(item, "bytes", *format, 1).distinct[0];
+  check_decoder(item, *format, row, item.fields["dequant"]);
+  check_quantizers(item, *format, item.fields["input"], row);
 }
 
 }  // namespace tb::vectors

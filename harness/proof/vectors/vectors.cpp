@@ -1,18 +1,12 @@
 #include "proof/vectors/vectors.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cstdlib>
-#include <map>
+#include <set>
 
 #include "machine/process.h"
 #include "proof/vectors/checks.h"
-#include "support/error.h"
 #include "support/files.h"
 #include "support/name_text.h"
 #include "support/scratch_folder.h"
-#include "support/text.h"
 
 namespace tb {
 namespace vectors {
@@ -36,34 +30,29 @@ void send_line(int output, Line kind, std::string text = {}) {
   write_all(output, static_cast<char>(kind) + text + "\n", "the result of a vector");
 }
 
-auto checker_for(const Node& kind) {
-  const std::map<std::string, void (*)(const Case&)> checkers = {
-      {"dot", check_dot},
-      {"activation", check_activation},
-      {"layout", check_layout},
-      {"activation_layout", check_activation_layout},
-      {"container", check_container},
-      {"model", check_model},
-  };
-  if (const auto found = checkers.find(kind.text()); found != checkers.end()) return found->second;
-  std::vector<std::string> known;
-  known.reserve(checkers.size());
-  for (const auto& [name, checker] : checkers) known.push_back(name);
-  kind.refuse(fmt::format("unknown kind '{}'; {}", kind.text(), suggestion(kind.text(), known)));
+enum class Kind : uint8_t { kDot, kActivation, kLayout, kActivationLayout, kContainer, kModel };
+constexpr auto enum_names(Kind /*unused*/) {
+  return names("dot", "activation", "layout", "activation_layout", "container", "model");
 }
+constexpr std::array kCheckers = {check_dot,       check_activation,
+                                  check_layout,    check_activation_layout,
+                                  check_container, check_model};
 
-void check_cases(const std::filesystem::path& path, const std::vector<Variant>& variants,
-                 const std::filesystem::path& scratch_folder, int output) {
-  const Node file = Node::read(path);
-  if (file["schema"].integer() != kSchema)
-    file["schema"].refuse(fmt::format("expected {}", kSchema));
-  const auto checker = checker_for(file["kind"]);
-  const std::vector<Node> cases = file["cases"].items();
-  if (cases.empty()) file["cases"].refuse("there is no case");
-  for (const Node& fields : cases) {
+void check_cases(const std::string& text, const std::vector<Variant>& variants,
+                 const std::filesystem::path& scratch_folder, int output) try {
+  const ParsedJson json = ParsedJson::parse(text);
+  const Node file{json};
+  file["schema"].require(file["schema"].integer() == kSchema, fmt::format("expected {}", kSchema));
+  const auto kind = static_cast<size_t>(parse_enum<Kind>(file["kind"].text(), "kind"));
+  for (const Node& fields : file["cases"].items(1)) {
     send_line(output, Line::kCase, fields["name"].text());
-    checker({file, fields, variants, scratch_folder, output});
+    kCheckers.at(kind)({file, fields, variants, scratch_folder, output});
   }
+} catch (const ParsedJson::exception& error) {
+  // Without the library's own prefix, and without the text read, which may be a whole buffer.
+  const std::string message = error.what();
+  const size_t begin = message.find("] ") + 2;
+  throw InputError(message.substr(begin, message.find("; last read") - begin));
 }
 
 void check_file(const std::filesystem::path& path, const std::vector<Variant>& variants,
@@ -71,7 +60,8 @@ void check_file(const std::filesystem::path& path, const std::vector<Variant>& v
   const ScratchFolder scratch;
   Child child = Child::fork([&](int output) {
     try {
-      check_cases(path, variants, scratch.path(), output);
+      const std::string text = read_file(path);
+      at_place(path, [&] { check_cases(text, variants, scratch.path(), output); });
     } catch (const InputError& error) {
       send_line(output, Line::kBadInput, error.what());
     }
@@ -93,25 +83,16 @@ void check_file(const std::filesystem::path& path, const std::vector<Variant>& v
   }
 }
 
-std::vector<std::filesystem::path> vector_files(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (entry.path().extension() == ".json") files.push_back(entry.path());
-  }
-  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
-  if (files.empty()) throw InputError(folder.string() + ": holds no .json file");
-  std::ranges::sort(files);
-  return files;
-}
-
 }  // namespace
 
-void Case::check(const std::string& subject,
-                 const std::function<std::string()>& find_problem) const {
+void Case::check(const std::string& subject, const std::function<void()>& body) const {
   send_line(output, Line::kSubject, subject);
-  const std::string problem = find_problem();
-  send_line(output, problem.empty() ? Line::kPassed : Line::kFailed, problem);
+  try {
+    body();
+    send_line(output, Line::kPassed);
+  } catch (const ArmFault& fault) {
+    send_line(output, Line::kFailed, fault.what());
+  }
 }
 
 void Case::skip(const std::string& subject, const std::string& reason) const {
@@ -119,22 +100,19 @@ void Case::skip(const std::string& subject, const std::string& reason) const {
   send_line(output, Line::kSkipped, reason);
 }
 
-std::string first_difference(std::span<const std::byte> got, std::span<const std::byte> expected) {
-  if (got.size() != expected.size()) {
-    return fmt::format("{} bytes, not {}", got.size(), expected.size());
-  }
-  const auto at = std::ranges::mismatch(got, expected).in1;
-  return at == got.end() ? "" : fmt::format("byte {} differs", at - got.begin());
-}
-
 }  // namespace vectors
 
 VectorReport check_vectors(const std::filesystem::path& folder,
                            const std::vector<Variant>& variants) {
-  VectorReport report;
-  for (const std::filesystem::path& path : vectors::vector_files(folder)) {
-    vectors::check_file(path, variants, report);
+  std::set<std::filesystem::path> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.path().extension() == ".json") files.insert(entry.path());
   }
+  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
+  if (files.empty()) throw InputError(folder.string() + ": holds no .json file");
+  VectorReport report;
+  for (const std::filesystem::path& path : files) vectors::check_file(path, variants, report);
   return report;
 }
 
