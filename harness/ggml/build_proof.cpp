@@ -8,7 +8,7 @@
 #include "ggml/block_parity.h"
 #include "ggml/float_parity.h"
 #include "ggml/products.h"
-#include "support/text.h"
+#include "support/hash.h"
 
 namespace tb {
 namespace {
@@ -95,7 +95,7 @@ class BuildCheck {
     for (const DataKind data : kFloatDataKinds) {
       for (const int64_t k : {block, 3 * block, 9 * block, int64_t{4096}}) {
         for (const auto [rows, tokens] : kRowsAndTokens) {
-          if (parity_.parity().failure != Failure::kNone) return;
+          if (!parity_.wrong().empty()) return;
           const ParityCase shape{data, rows, k, tokens};
           announce_(route + " on " + shape.describe());
           arena_.reset();
@@ -108,9 +108,9 @@ class BuildCheck {
   // Whether it has passed.
   bool record_parity() {
     proof_.parity = parity_.parity();
-    proof_.failure = proof_.parity.failure;
-    const bool passed = proof_.failure == Failure::kNone;
-    proof_.reason = passed ? parity_.requantized() : proof_.parity.reason;
+    const bool passed = parity_.wrong().empty();
+    if (!passed) proof_.failure = Failure::kWrongValue;
+    proof_.reason = passed ? parity_.requantized() : parity_.wrong();
     proof_.requantizes = passed && !proof_.reason.empty();
     return passed;
   }

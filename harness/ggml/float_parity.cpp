@@ -103,8 +103,7 @@ void FloatParity::judge(const ParityCase& shape, float result, const Expected& e
     parity_.worst_error = std::max(parity_.worst_error, error / expected.magnitude);
   if (error <= rounding_tolerance(shape.k) * expected.magnitude) return;
   const bool coarser = error <= requantizing_limit(shape, expected);
-  if (!coarser) parity_.failure = Failure::kWrongValue;
-  std::string& first = coarser ? requantized_ : parity_.reason;
+  std::string& first = coarser ? requantized_ : wrong_;
   if (first.empty())
     first = fmt::format("{} is {:.9g}; float64 gives {:.9g}", where(), result, expected.sum);
 }

@@ -41,6 +41,9 @@ class FloatParity {
 
   [[nodiscard]] const Parity& parity() const { return parity_; }
 
+  // The first result that no rounding explains; empty if there is none.
+  [[nodiscard]] const std::string& wrong() const { return wrong_; }
+
   // The first result that float rounding cannot explain, but rounding the weights to 8 bits can.
   [[nodiscard]] const std::string& requantized() const { return requantized_; }
 
@@ -56,6 +59,7 @@ class FloatParity {
   Random random_;
   Buffer weights_;
   Parity parity_;
+  std::string wrong_;
   std::string requantized_;
 };
 

@@ -6,15 +6,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
-#include <cmath>
 #include <csignal>
 #include <cstring>
-#include <ctime>
-#include <deque>
-#include <thread>
-#include <utility>
+#include <future>
 
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
@@ -23,7 +17,7 @@
 namespace tb {
 namespace {
 
-constexpr int kLanes = 3;
+constexpr int kThreads = 3;
 constexpr int kPausesWithoutState = 10;
 constexpr int kPausesWithState = 200;
 constexpr timespec kBetweenPauses{.tv_nsec = 40'000};
@@ -32,10 +26,10 @@ constexpr timespec kPause{.tv_nsec = 10'000};  // the system adds about 50 micro
 // What the threads of one round share.
 struct Round {
   int pauses_wanted = 0;
-  std::atomic<int> lanes_left = kLanes;  // that have had fewer
-  std::atomic<bool> abandoned = false;
+  std::atomic<int> threads_left = kThreads;  // that have had fewer pauses
 
-  [[nodiscard]] bool over() const { return lanes_left == 0 || abandoned; }
+  void abandon() { threads_left = 0; }
+  [[nodiscard]] bool over() const { return threads_left <= 0; }
 };
 
 // Pauses the thread that makes it, until the round is over.
@@ -88,7 +82,7 @@ class Pauser {
   void pause() {
     const int saved = errno;
     nanosleep(&kPause, nullptr);
-    if (++pauses_ == round_.pauses_wanted) --round_.lanes_left;
+    if (++pauses_ == round_.pauses_wanted) --round_.threads_left;
     if (!round_.over()) arm();
     errno = saved;
   }
@@ -99,147 +93,108 @@ class Pauser {
 };
 
 // One thread's work: some rows of a product, with prepared activations and scratch of its own.
-class Lane {
+class ThreadWork {
  public:
-  Lane(const tb_kernel& kernel, Operands operands)
-      : kernel_(kernel),
-        operands_(std::move(operands)),
+  ThreadWork(const tb_kernel& kernel, Operands operands)
+      : operands_(std::move(operands)),
         expected_(expected_results(kernel, operands_)),
         call_(kernel, 0) {
     call_.load(operands_);
-    const size_t prepared_bytes = call_.prepare().size();
-    product_ = call_.product();
-    if (kernel.prepare == nullptr) return;
-    prepared_ = writable_.place(prepared_bytes, 64, Position::kAtEnd);
-    product_.prepared = prepared_.data();
-    prepare();
-    prepared_alone_.assign(prepared_.begin(), prepared_.end());
+    prepared_alone_.assign(call_.prepared.begin(), call_.prepared.end());
   }
 
-  // The other lane has the same operands.
-  void take_rows_from(Lane& other, int64_t first) {
-    product_.weights = other.product_.weights;
-    product_.tokens = other.product_.tokens;
-    product_.out = other.product_.out;
-    product_.row_begin = other.product_.row_end = first;
-    prepare();
+  // Takes over the rows from `first` on. The other has the same operands.
+  void take_rows_from(ThreadWork& other, int64_t first) {
+    call_.product.weights = other.call_.product.weights;
+    call_.product.tokens = other.call_.product.tokens;
+    call_.product.out = other.call_.product.out;
+    call_.product.row_begin = other.call_.product.row_end = first;
+    if (!call_.prepared.empty()) call_.prepare_unchecked();
   }
 
-  // `prepare` is brief beside `multiply`, so it gets a round of its own. Other bytes than before
-  // may be mere padding, and only the product can tell.
-  void run(Round& round, bool prepare_only) {
+  // `prepare` is brief beside `multiply`, so it gets a round of its own. If it writes other bytes
+  // than it did alone, those may be padding, so the product decides.
+  void run(Round& round, bool prepare_only) try {
     const Pauser pauser(round);
     do {
-      if (prepare_only) prepare();
-      const bool as_alone = prepare_only && std::memcmp(prepared_.data(), prepared_alone_.data(),
-                                                        prepared_.size()) == 0;
-      if (!as_alone) multiply();
-      if (!fault.empty()) round.abandoned = true;
+      if (prepare_only) call_.prepare_unchecked();
+      const bool as_alone =
+          prepare_only &&
+          std::memcmp(call_.prepared.data(), prepared_alone_.data(), prepared_alone_.size()) == 0;
+      if (!as_alone) multiply(prepare_only ? "after prepare, " : "");
     } while (!round.over());
+  } catch (...) {
+    round.abandon();
+    throw;
   }
-
-  std::string fault;
-  std::exception_ptr thrown;
 
  private:
-  void prepare() {
-    if (kernel_.prepare == nullptr) return;
-    call_kernel("prepare", [&] {
-      kernel_.prepare(product_.tokens, product_.k, 0, product_.tokens.count, prepared_.data());
-    });
-  }
-
-  void multiply() {
-    call_kernel("multiply", [&] { kernel_.multiply(&product_); });
-    for (int64_t t = 0; t < product_.tokens.count; ++t) {
-      const std::vector<Expected>& of_token = expected_[operands_.tokens.order[t]];
-      for (int64_t r = product_.row_begin; r < product_.row_end; ++r) {
-        const float result = std::exchange(product_.out[t * product_.out_stride + r], NAN);
-        const float right = of_token[operands_.weights.order[r]].reference;
+  void multiply(const char* when) {
+    call_.multiply_unchecked();
+    const tb_product& product = call_.product;
+    for (int64_t t = 0; t < product.tokens.count; ++t) {
+      for (int64_t r = product.row_begin; r < product.row_end; ++r) {
+        const float result = std::exchange(product.out[t * product.out_stride + r], NAN);
+        const float right =
+            expected_[operands_.tokens.order[t]][operands_.weights.order[r]].reference;
         if (result == right) continue;
-        fault =
-            fmt::format("row {} of token {} is {}; the reference gives {}", r, t, result, right);
-        return;
+        throw ProofFailure(Failure::kRace,
+                           fmt::format("{}row {} of token {} is {}; the reference gives {}", when,
+                                       r, t, result, right));
       }
     }
   }
 
-  const tb_kernel& kernel_;
   Operands operands_;
-  std::vector<std::vector<Expected>> expected_;
+  ExpectedResults expected_;
   GuardedCall call_;
-  GuardedBuffer writable_;
-  Bytes prepared_;
   Row prepared_alone_;
-  tb_product product_{};
 };
 
-void run_round(std::deque<Lane>& lanes, int pauses, bool prepare_only) {
+void run_round(std::span<ThreadWork> works, int pauses, bool prepare_only) {
   Round round{.pauses_wanted = pauses};
-  std::vector<std::jthread> threads;
-  threads.reserve(lanes.size());
+  std::vector<std::future<void>> threads;
+  threads.reserve(works.size());
   try {
-    for (Lane& lane : lanes) {
-      threads.emplace_back([&round, prepare_only, own = &lane] {
-        try {
-          own->run(round, prepare_only);
-        } catch (...) {
-          own->thrown = std::current_exception();
-          round.abandoned = true;
-        }
-      });
-    }
+    for (ThreadWork& work : works)
+      threads.push_back(std::async(std::launch::async, [&] { work.run(round, prepare_only); }));
   } catch (const std::exception&) {
-    round.abandoned = true;
+    round.abandon();
     throw std::runtime_error(
         "a thread cannot start: address space or processes ran out (see `ulimit -v` and "
         "`ulimit -u`)");
   }
-}
-
-// Two threads divide one product, as in a dense layer, while a third has another, as among experts.
-std::string race_on(const tb_kernel& kernel, OperandSource& source, const ParityCase& shape,
-                    int pauses) {
-  std::deque<Lane> lanes;
-  const Operands divided = source.make(shape);
-  lanes.emplace_back(kernel, divided);
-  lanes.emplace_back(kernel, divided);
-  lanes.emplace_back(kernel, source.make(shape));
-  lanes[1].take_rows_from(lanes[0], shape.rows / 2 / kernel.row_granule * kernel.row_granule);
-  for (const bool prepare_only : {false, true}) {
-    if (prepare_only && kernel.prepare == nullptr) break;
-    run_round(lanes, pauses, prepare_only);
-    for (const Lane& lane : lanes) {
-      if (lane.thrown) std::rethrow_exception(lane.thrown);
-      if (!lane.fault.empty()) return (prepare_only ? "after prepare, " : "") + lane.fault;
-    }
-  }
-  return {};
+  for (std::future<void>& thread : threads) thread.get();
 }
 
 }  // namespace
 
-std::string find_race(const tb_kernel& kernel, uint64_t seed, bool may_have_state,
-                      const std::function<void(const std::string&)>& announce) {
+void check_on_threads(const tb_kernel& kernel, uint64_t seed, bool may_have_state,
+                      const Announce& announce) {
   // Each thread gets whole granules, and two of them a part of one too.
   const int64_t rows = 2 * int64_t{std::max(kernel.row_granule, 4)} + 3;
   const int64_t tokens = kernel.tile_tokens + 1;
-  const int64_t k = 3 * shortest_row(kernel);
+  const int64_t k = 3 * length_step(KernelFormats(kernel).shortest_row());
   std::vector<ParityCase> shapes = {{DataKind::kExactSums, rows, k, 1},
                                     {DataKind::kExactSums, rows, k, tokens}};
   if (may_have_state) {
     shapes.push_back({DataKind::kExactSums, rows + 128, 4096, 1});
     shapes.push_back({DataKind::kExactSums, rows + 128, 1024, tokens + 64});
   }
+  const int pauses = may_have_state ? kPausesWithState : kPausesWithoutState;
   OperandSource source(kernel, derive_seed(seed, "threads"));
   for (const ParityCase& shape : shapes) {
-    const std::string where = fmt::format("{}, on {} threads at once", shape.describe(), kLanes);
-    announce(where);
-    const std::string fault =
-        race_on(kernel, source, shape, may_have_state ? kPausesWithState : kPausesWithoutState);
-    if (!fault.empty()) return fmt::format("{}: {}", where, fault);
+    run_step(announce, fmt::format("{}, on {} threads at once", shape.describe(), kThreads), [&] {
+      // Two threads divide one product, as in a dense layer. The third has another, as among
+      // experts.
+      const Operands divided = source.make(shape);
+      std::array<ThreadWork, kThreads> works = {
+          {{kernel, divided}, {kernel, divided}, {kernel, source.make(shape)}}};
+      works[1].take_rows_from(works[0], shape.rows / 2 / kernel.row_granule * kernel.row_granule);
+      run_round(works, pauses, false);
+      if (kernel.prepare != nullptr) run_round(works, pauses, true);
+    });
   }
-  return {};
 }
 
 }  // namespace tb

@@ -1,15 +1,11 @@
-// Kernels that are wrong on purpose. They show that the proof can fail, on this machine and today.
+// Mutants: kernels with a planted fault, which the proof must find on this machine.
 #pragma once
-
-#include <cstdint>
-#include <string>
-#include <vector>
 
 #include "proof/proof.h"
 
 namespace tb {
 
-struct ControlResult {
+struct MutantResult {
   std::string name;
   Failure expected = Failure::kNone;
   // kPass: the proof failed, and for the expected reason. kNotRun: that needs a trace, and this
@@ -18,8 +14,8 @@ struct ControlResult {
   std::string reason;
 };
 
-ControlResult judge_control(const std::string& name, Failure expected, const Proof& proof);
+MutantResult judge_mutant(const std::string& name, Failure expected, const Proof& proof);
 
-std::vector<ControlResult> run_controls(uint64_t seed, int jobs);
+std::vector<MutantResult> run_mutants(uint64_t seed, int jobs);
 
 }  // namespace tb

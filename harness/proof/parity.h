@@ -2,31 +2,29 @@
 //
 // The parity*.cpp files need only the formats and the standard library, so that they can be linked
 // into a small program for an emulated machine. A kernel that leaves its buffers crashes the
-// caller, and one that throws gives it a KernelFault.
+// caller.
 #pragma once
 
-#include <tierbench/kernel.h>
+#include <optional>
 
-#include <cstdint>
-#include <functional>
-#include <string>
-
+#include "proof/parity_call.h"
 #include "proof/parity_cases.h"
-#include "records/proof.h"
 
 namespace tb {
 
 struct ParityOptions {
-  // Leaves out the cases that it refuses, for machines that are themselves emulated.
-  std::function<bool(const ParityCase& shape)> wanted;
-  // Told of each case before it runs, so that a crash can be put down to it.
-  std::function<void(const std::string& description)> announce;
+  // Selects some of the cases, for machines that are themselves emulated.
+  std::function<bool(const ParityCase&)> wanted = [](const ParityCase&) { return true; };
+  Announce announce;
+  std::optional<KernelFormats> formats;  // for formats that are not in the catalogue
 };
 
-// The descriptor must be well formed. The same seed gives the same cases on any machine.
-Parity check_parity(const tb_kernel& kernel, uint64_t seed, const ParityOptions& options = {});
+// Counts in `parity` as it goes, and throws ProofFailure at the first fault. The descriptor must be
+// well formed. The same seed gives the same cases on any machine.
+void check_parity(const tb_kernel& kernel, uint64_t seed, Parity& parity,
+                  const ParityOptions& options = {});
 
-// Where the quantizer's bytes differ from the reference's; empty if nowhere.
-std::string check_quantizer(const tb_quantizer& quantizer, uint64_t seed);
+// Throws ProofFailure unless it gives the reference quantizer's bytes.
+void check_quantizer(const tb_quantizer& quantizer, uint64_t seed, const Announce& announce = {});
 
 }  // namespace tb

@@ -1,8 +1,9 @@
 // Buffers between two pages that fault when touched.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <memory>
+
 #include "support/poison.h"
 
 namespace tb {
@@ -13,11 +14,6 @@ enum class Position : uint8_t { kAtEnd, kAtStart, kUnaligned };
 // Holds one buffer at a time, and keeps its pages for the next.
 class GuardedBuffer {
  public:
-  GuardedBuffer() = default;
-  ~GuardedBuffer();
-  GuardedBuffer(const GuardedBuffer&) = delete;
-  GuardedBuffer& operator=(const GuardedBuffer&) = delete;
-
   // A poisoned buffer. kUnaligned gives it the stated alignment and no more.
   Bytes place(size_t size, size_t alignment, Position position);
 
@@ -25,13 +21,13 @@ class GuardedBuffer {
   void seal();
 
   // Whether the poison next to the buffer, where no guard page is, is still there.
-  [[nodiscard]] bool margins_intact() const;
+  [[nodiscard]] bool margins_intact() const { return is_poison(before_) && is_poison(after_); }
 
  private:
   void map(size_t size);
-  void unmap();
   void protect(int protection);
 
+  std::shared_ptr<void> mapping_;
   Bytes pages_;  // without the guards
   Bytes before_;
   Bytes after_;

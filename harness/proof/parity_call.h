@@ -1,20 +1,36 @@
-// Drives a kernel as the levels do, but on guarded and poisoned buffers.
+// Calls a kernel as the levels do, but on guarded and poisoned buffers.
 #pragma once
 
 #include <tierbench/kernel.h>
 
-#include <cstdint>
-#include <deque>
 #include <functional>
-#include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "model/arm_fault.h"
 #include "proof/parity_buffer.h"
+#include "records/proof.h"
 #include "support/random.h"
 
 namespace tb {
+
+// Ends a proof: the code under proof is at fault.
+struct ProofFailure : ArmFault {
+  ProofFailure(Failure failure, const std::string& reason, bool no_memory = false)
+      : ArmFault(reason), kind(failure), out_of_memory(no_memory) {}
+
+  Failure kind;
+  bool out_of_memory;  // it threw std::bad_alloc, which is not its fault under `ulimit -v`
+};
+
+// Is called before each step of a proof, so that a crash can be blamed on it. May be empty.
+using Announce = std::function<void(const std::string& step)>;
+
+// Announces the step, and names it in any ProofFailure that `body` throws.
+void run_step(const Announce& announce, const std::string& step, const std::function<void()>& body);
+
+// Throws ProofFailure if the routine throws, or changes the floating-point control state.
+void call_kernel(const char* routine, const std::function<void()>& call);
 
 using Row = std::vector<std::byte>;
 
@@ -32,62 +48,41 @@ struct Operands {
   RowList tokens;
 };
 
-// A routine of the kernel has thrown, or has asked for a size that cannot be meant.
-struct KernelFault : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-bool address_space_is_limited();
-
-// Turns what the routine throws into a KernelFault, unless a limit that the user set explains it.
-void call_kernel(const char* routine, const std::function<void()>& call);
-
+// Throws ProofFailure as `call_kernel` does, and for a write where none belongs.
 class GuardedCall {
  public:
   GuardedCall(const tb_kernel& kernel, uint64_t seed) : kernel_(kernel), random_(seed) {}
 
-  // Packs the weights and places the tokens. With `split`, `prepare` and `multiply` will work in
-  // pieces and out of order, as threads do.
-  void load(const Operands& operands, Position position = Position::kAtEnd, bool split = false);
-
-  Bytes prepare();
+  // Packs the weights and prepares the tokens. With kUnaligned, `prepare` and `multiply` also work
+  // in pieces and out of order, as threads do.
+  void load(const Operands& operands, Position position = Position::kAtEnd);
 
   // Result r of token t is at [t * rows + r].
   std::vector<float> multiply();
 
-  [[nodiscard]] Bytes weights() const { return weights_; }
+  // One plain call with `product`, for the trace and for threads.
+  void prepare_unchecked() const;
+  void multiply_unchecked() const;
 
-  // After `prepare`, the call for the whole matrix.
-  [[nodiscard]] const tb_product& product() const { return product_; }
-
-  // The first write seen where none belongs; empty if there was none.
-  [[nodiscard]] const std::string& stray_write() const { return stray_write_; }
-
-  // The first routine that left the floating-point control state changed, and how; empty if none.
-  // The state is restored after each call.
-  [[nodiscard]] const std::string& float_control_change() const { return float_control_change_; }
+  // What `load` has made. `prepared` is writable until `multiply`.
+  Bytes weights;
+  Bytes prepared;
+  tb_product product{};  // the call for the whole matrix
 
  private:
-  void call(const char* routine, const std::function<void()>& body);
-  size_t size_from(const char* routine, size_t (*bytes)(int64_t, int64_t), int64_t count);
   void load_weights(const RowList& rows);
   void load_tokens(const RowList& tokens);
+  void prepare();
   void place_scratch();
-  void multiply_rows(int64_t begin, int64_t end, std::vector<float>& results);
+  size_t size_from(const char* routine, size_t (*bytes)(int64_t, int64_t), int64_t count) const;
   std::vector<std::pair<int64_t, int64_t>> pieces(int64_t count, int64_t granule);
-  void expect_clean(bool clean, const char* complaint);
 
   const tb_kernel& kernel_;
   Random random_;
   Position position_ = Position::kAtEnd;
-  bool split_ = false;
   GuardedBuffer plain_, packed_, token_list_, prepared_, scratch_, out_;
-  std::deque<GuardedBuffer> token_rows_;
-  Bytes weights_;
+  std::vector<GuardedBuffer> token_rows_;
   Bytes output_;
-  tb_product product_{};
-  std::string stray_write_;
-  std::string float_control_change_;
 };
 
 }  // namespace tb

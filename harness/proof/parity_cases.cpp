@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
-#include <numeric>
-
-#include "formats/catalogue.h"
 
 namespace tb {
 namespace {
@@ -23,21 +19,39 @@ constexpr int64_t kEveryLengthUpTo = 32 + 16;
 
 class CaseList {
  public:
-  CaseList(const tb_kernel& kernel, Random& random)
-      : kernel_(kernel), random_(random), block_(shortest_row(kernel)) {}
+  CaseList(const tb_kernel& kernel, int64_t block, Random& random)
+      : kernel_(kernel), random_(random), block_(length_step(block)) {
+    add_lengths();
+    add_every_length(block_);
+    add_every_length(block);
+    add_remainders();
+    add_large_shapes();
+  }
 
+  std::vector<ParityCase> in_order() const {
+    std::vector<ParityCase> ordered;
+    for (const DataKind data : kDataKinds) {
+      std::ranges::copy_if(cases_, std::back_inserter(ordered),
+                           [&](const ParityCase& shape) { return shape.data == data; });
+    }
+    return ordered;
+  }
+
+ private:
   void add_lengths() {
     for (const int64_t blocks : {1, 2, 3, 4, 5, 7, 8, 9, 17, 18, 48, 128}) {
       if (blocks * block_ < kLongRow) add_length(blocks * block_);
     }
     for (const int64_t k : {1536, 4096, 5120, 16640}) add_length(k);
     for (const DataKind data : kDataKinds) add_both_paths(data, kLongRow);
-    add_both_paths_once(DataKind::kExtreme, kLongestRow);
-    add_both_paths_once(DataKind::kExactSums, kLongestRow);
-    for (int64_t blocks = 1; blocks <= kEveryLengthUpTo; ++blocks) {
-      const auto has_it = [&](const ParityCase& shape) { return shape.k == blocks * block_; };
-      if (std::ranges::none_of(cases_, has_it))
-        add_both_paths_once(DataKind::kExactSums, blocks * block_);
+    add_both_paths(DataKind::kExtreme, kLongestRow, true);
+    add_both_paths(DataKind::kExactSums, kLongestRow, true);
+  }
+
+  void add_every_length(int64_t step) {
+    for (int64_t k = step; k <= kEveryLengthUpTo * step; k += step) {
+      if (std::ranges::count(cases_, k, &ParityCase::k) == 0)
+        add_both_paths(DataKind::kExactSums, k, true);
     }
   }
 
@@ -67,16 +81,6 @@ class CaseList {
     cases_.push_back({DataKind::kExactSums, 67, 2304, 67, true});
   }
 
-  std::vector<ParityCase> in_order() const {
-    std::vector<ParityCase> ordered;
-    for (const DataKind data : kDataKinds) {
-      std::ranges::copy_if(cases_, std::back_inserter(ordered),
-                           [&](const ParityCase& shape) { return shape.data == data; });
-    }
-    return ordered;
-  }
-
- private:
   // Whole granules and, most often, a part of one.
   int64_t some_rows() {
     const int64_t granule = std::max(kernel_.row_granule, 4);
@@ -85,19 +89,15 @@ class CaseList {
 
   int64_t many_tokens() { return kernel_.tile_tokens + 1 + static_cast<int64_t>(random_.below(3)); }
 
-  void add_both_paths(DataKind data, int64_t k) {
-    cases_.push_back({data, some_rows(), k, 1});
-    cases_.push_back({data, some_rows(), k, many_tokens()});
+  // A kernel may have one path for a single token and another for a tile. A case that runs `once`
+  // is for faults that depend on K alone, which one granule and one more row are enough to show.
+  void add_both_paths(DataKind data, int64_t k, bool once = false) {
+    const auto rows = [&] { return once ? std::max(kernel_.row_granule, 4) + 1 : some_rows(); };
+    cases_.push_back({data, rows(), k, 1, once});
+    cases_.push_back({data, rows(), k, once ? kernel_.tile_tokens + 1 : many_tokens(), once});
   }
 
-  // One whole granule and one more row are enough to show a fault that depends on K.
-  void add_both_paths_once(DataKind data, int64_t k) {
-    const int64_t rows = std::max(kernel_.row_granule, 4) + 1;
-    cases_.push_back({data, rows, k, 1, true});
-    cases_.push_back({data, rows, k, kernel_.tile_tokens + 1, true});
-  }
-
-  // Long rows are dear, so they take turns with the kinds of data that cannot show one element.
+  // Long rows are slow. They get exact sums, which show a single wrong element, and one kind more.
   void add_length(int64_t k) {
     const DataKind turn = kDataKinds.at(random_.below(kDataKinds.size()));
     for (const DataKind data : kDataKinds) {
@@ -119,17 +119,8 @@ std::string ParityCase::describe() const {
          ", tokens = " + std::to_string(tokens);
 }
 
-int64_t shortest_row(const tb_kernel& kernel) {
-  return std::lcm(find_format(kernel.weight_format)->block_elements,
-                  find_format(kernel.activation_format)->block_elements);
-}
-
-std::vector<ParityCase> parity_cases(const tb_kernel& kernel, Random& random) {
-  CaseList list(kernel, random);
-  list.add_lengths();
-  list.add_remainders();
-  list.add_large_shapes();
-  return list.in_order();
+std::vector<ParityCase> parity_cases(const tb_kernel& kernel, int64_t block, Random& random) {
+  return CaseList(kernel, block, random).in_order();
 }
 
 }  // namespace tb

@@ -1,20 +1,52 @@
-// The shapes and kinds of data that parity tries.
+// The formats, shapes and kinds of data that parity tries.
 #pragma once
 
 #include <tierbench/kernel.h>
 
-#include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
+#include "formats/catalogue.h"
 #include "support/random.h"
 
 namespace tb {
 
+// What a kernel multiplies.
+struct KernelFormats {
+  KernelFormats(const Format& weight_format, const Format& activation_format, ReferenceDot dot)
+      : weights(weight_format), activations(activation_format), reference(dot) {}
+
+  // From the catalogue.
+  KernelFormats(const tb_kernel& kernel)
+      : weights(*find_format(kernel.weight_format)),
+        activations(*find_format(kernel.activation_format)),
+        reference(find_reference_dot(weights, activations)),
+        flags(kernel.flags) {}
+
+  [[nodiscard]] int64_t shortest_row() const {
+    return std::lcm(weights.block_elements, activations.block_elements);
+  }
+
+  const Format& weights;
+  const Format& activations;
+  ReferenceDot reference;
+  uint32_t flags = 0;  // the descriptor's
+};
+
+// How many activations share a scale. In a float format each has its own.
+inline int scale_group_of(const Format& format) {
+  return format.scale_group > 0 ? format.scale_group : format.block_elements;
+}
+
+// A block, or an odd number of short ones that fill more than a vector. Its multiples leave every
+// remainder after a vector loop.
+inline int64_t length_step(int64_t block) { return block * (32 / block | 1); }
+
 // In the order tried, which puts first the data whose failure says most about the cause.
 enum class DataKind : uint8_t {
   kExtreme,      // codes at their limits, which overflow narrow sums
-  kExactSums,    // scales that are powers of two, so that no float step rounds
+  kExactSums,    // small multiples of a power of two, so that no float step rounds
   kRawBytes,     // every code and every finite scale
   kQuantized,    // normal values through the reference quantizers
   kHeavyTailed,  // the same with outliers, zeros and scales far apart
@@ -31,9 +63,7 @@ struct ParityCase {
   [[nodiscard]] std::string describe() const;
 };
 
-// The shortest row that both of the kernel's formats can hold.
-int64_t shortest_row(const tb_kernel& kernel);
-
-std::vector<ParityCase> parity_cases(const tb_kernel& kernel, Random& random);
+// `block` is the shortest row.
+std::vector<ParityCase> parity_cases(const tb_kernel& kernel, int64_t block, Random& random);
 
 }  // namespace tb

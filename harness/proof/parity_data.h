@@ -1,20 +1,19 @@
 // Valid rows of any format, of each kind of data.
+//
+// A format's decoder tells which bytes are valid, so its elements may be scaled integers, floats or
+// entries of a table. `half_offsets` and `encode` are used if the format has them.
 #pragma once
 
-#include <tierbench/kernel.h>
+#include <map>
 
-#include <vector>
-
-#include "formats/catalogue.h"
 #include "proof/parity_call.h"
 #include "proof/parity_cases.h"
-#include "support/random.h"
 
 namespace tb {
 
 class OperandSource {
  public:
-  OperandSource(const tb_kernel& kernel, uint64_t seed);
+  OperandSource(const KernelFormats& formats, uint64_t seed);
 
   Operands make(const ParityCase& shape);
 
@@ -24,16 +23,14 @@ class OperandSource {
   Row quantized_row(const Format& format, DataKind data, int64_t k, float deviation);
   std::vector<int8_t> token_codes(DataKind data, int64_t k);
   float scale_for(DataKind data);
-  [[nodiscard]] int exact_amplitude(int64_t k) const;
+  float make_suitable(const Format& format, DataKind data, Row& row);
 
-  const Format& weights_;
-  const Format& activations_;
-  bool weights_avoid_minus_128_;
-  int lowest_activation_;
+  KernelFormats formats_;
   Random random_;
   std::vector<float> normals_;  // drawn once: drawing costs more than all the checking
   std::vector<Row> extreme_blocks_;
-  float largest_weight_ = 0;  // at a scale of 1
+  std::map<std::pair<const Format*, DataKind>, std::vector<Row>> suitable_blocks_;
+  float largest_weight_ = 0;  // in the case being made
 };
 
 }  // namespace tb

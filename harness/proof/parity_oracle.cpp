@@ -1,25 +1,16 @@
 #include "proof/parity_oracle.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include "formats/catalogue.h"
 #include "formats/half.h"
 #include "formats/rounding.h"
 
 namespace tb {
 namespace {
 
-std::vector<float> dequantized(const Format& format, const Row& row, int64_t k) {
-  std::vector<float> values(k);
-  format.dequantize(row.data(), values.data(), k);
-  return values;
-}
-
-// At least the block's scale, to which an offset is in proportion even if every weight is 0.
+// Each block's largest magnitude. It is at least the block's f16 scales, because a kernel's offset
+// term is in proportion to them even if every weight is 0.
 std::vector<float> block_peaks(const Format& format, const Row& row,
                                const std::vector<float>& values) {
   std::vector<float> peaks(values.size() / format.block_elements);
@@ -34,14 +25,16 @@ std::vector<float> block_peaks(const Format& format, const Row& row,
   return peaks;
 }
 
-// In eight chains of additions, which run side by side. `count` is a multiple of 8.
+// In eight chains of additions, which run side by side.
 template <class Term>
 double sum_of(size_t count, const Term& term) {
   std::array<double, 8> sums{};
-  for (size_t i = 0; i < count; i += sums.size()) {
+  size_t i = 0;
+  for (; i + sums.size() <= count; i += sums.size()) {
 #pragma GCC unroll 8
     for (size_t chain = 0; chain < sums.size(); ++chain) sums[chain] += term(i + chain);
   }
+  for (; i < count; ++i) sums[0] += term(i);
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
@@ -61,31 +54,31 @@ struct TokenValues {
 
 }  // namespace
 
-std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
-                                                    const Operands& operands) {
-  const Format& weights = *find_format(kernel.weight_format);
-  const Format& activations = *find_format(kernel.activation_format);
-  const ReferenceDot reference = find_reference_dot(weights, activations);
+std::vector<float> decoded(const Format& format, const Row& row) {
+  std::vector<float> values(row.size() / format.block_bytes * format.block_elements);
+  format.dequantize(row.data(), values.data(), std::ssize(values));
+  return values;
+}
+
+ExpectedResults expected_results(const KernelFormats& formats, const Operands& operands) {
   std::vector<TokenValues> tokens;
   tokens.reserve(operands.tokens.distinct.size());
-  for (const Row& token : operands.tokens.distinct) {
-    tokens.emplace_back(dequantized(activations, token, operands.k), weights.block_elements);
-  }
+  for (const Row& token : operands.tokens.distinct)
+    tokens.emplace_back(decoded(formats.activations, token), formats.weights.block_elements);
 
-  std::vector<std::vector<Expected>> results(tokens.size());
+  ExpectedResults results(tokens.size());
   for (const Row& row : operands.weights.distinct) {
-    const std::vector<float> values = dequantized(weights, row, operands.k);
-    const std::vector<float> peaks = block_peaks(weights, row, values);
+    const std::vector<float> values = decoded(formats.weights, row);
+    const std::vector<float> peaks = block_peaks(formats.weights, row, values);
     for (size_t t = 0; t < tokens.size(); ++t) {
-      Expected expected{reference(row.data(), operands.tokens.distinct[t].data(), operands.k)};
       const TokenValues& token = tokens[t];
-      expected.sum =
-          sum_of(values.size(), [&](size_t i) { return double{values[i]} * token.values[i]; });
+      Expected& expected = results[t].emplace_back(Expected{
+          formats.reference(row.data(), operands.tokens.distinct[t].data(), operands.k),
+          sum_of(values.size(), [&](size_t i) { return double{values[i]} * token.values[i]; })});
       for (size_t b = 0; b < peaks.size(); ++b) {
         expected.magnitude += peaks[b] * token.magnitudes[b];
         expected.squares += peaks[b] * token.squares[b] * peaks[b];
       }
-      results[t].push_back(expected);
     }
   }
   return results;

@@ -1,11 +1,8 @@
 // What each result should be.
 #pragma once
 
-#include <tierbench/kernel.h>
-
-#include <vector>
-
 #include "proof/parity_call.h"
+#include "proof/parity_cases.h"
 
 namespace tb {
 
@@ -19,8 +16,11 @@ struct Expected {
 };
 
 // Indexed by distinct token, then by distinct weight row.
-std::vector<std::vector<Expected>> expected_results(const tb_kernel& kernel,
-                                                    const Operands& operands);
+using ExpectedResults = std::vector<std::vector<Expected>>;
+
+ExpectedResults expected_results(const KernelFormats& formats, const Operands& operands);
+
+std::vector<float> decoded(const Format& format, const Row& row);
 
 // The share of `magnitude` that float rounding in any order can explain.
 double rounding_tolerance(int64_t k);

@@ -1,20 +1,12 @@
 // A module's activation quantizer against the reference's bytes.
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstring>
-
-#include "formats/catalogue.h"
 #include "proof/parity.h"
-#include "proof/parity_buffer.h"
-#include "support/random.h"
 
 namespace tb {
 namespace {
 
 struct QuantizerInput {
   const char* name;
-  // `leads` is true for one value of each group that shares a scale. `unit` is the group's own.
+  // Each group that shares a scale has one value that `leads`, and one random `unit` of size.
   float (*value)(Random& random, bool leads, float unit);
 };
 
@@ -25,7 +17,7 @@ float half_way(Random& random) {
                      static_cast<float>(random.below(random.below(4) == 0 ? 2 : 127)) + 0.5F);
 }
 
-constexpr std::array<QuantizerInput, 9> kQuantizerInputs = {{
+constexpr auto kQuantizerInputs = std::to_array<QuantizerInput>({
     {"normal values", [](Random& random, bool, float unit) { return random.normal() * unit; }},
     {"zeros", [](Random& random, bool, float) { return either_sign(random, 0); }},
     {"one value among zeros",
@@ -48,7 +40,11 @@ constexpr std::array<QuantizerInput, 9> kQuantizerInputs = {{
      [](Random& random, bool, float unit) { return random.normal() * unit * 1e-5F; }},
     {"tiny values",
      [](Random& random, bool, float unit) { return random.normal() * unit * 1e-30F; }},
-}};
+    {"short fractions, which are ties in a float format",
+     [](Random& random, bool, float) {
+       return either_sign(random, static_cast<float>(random.below(4 << random.below(12))) / 64);
+     }},
+});
 
 void fill_groups(std::span<float> values, size_t group, const QuantizerInput& input,
                  Random& random) {
@@ -61,33 +57,41 @@ void fill_groups(std::span<float> values, size_t group, const QuantizerInput& in
 
 }  // namespace
 
-std::string check_quantizer(const tb_quantizer& quantizer, uint64_t seed) {
+void check_quantizer(const tb_quantizer& quantizer, uint64_t seed, const Announce& announce) {
+  const std::string subject = std::string("the ") + quantizer.format + " quantizer";
+  if (announce) announce(subject);
+  const auto refuse = [&](const std::string& problem) {
+    throw ProofFailure(Failure::kWrongQuantizer, subject + " on " + problem);
+  };
   const Format* format = find_format(quantizer.format);
-  if (format == nullptr || format->scale_group == 0) return "not an activation format";
+  const auto is_multiplied_by = [&](const Format& weights) {
+    return find_reference_dot(weights, *format) != nullptr;
+  };
+  if (format == nullptr || std::ranges::none_of(all_formats(), is_multiplied_by))
+    refuse("any values: not an activation format");
   Random random(derive_seed(seed, "quantizer"));
   GuardedBuffer input_buffer;
   GuardedBuffer row_buffer;
   for (const QuantizerInput& input : kQuantizerInputs) {
     for (const int64_t blocks : {1, 2, 3, 8, 17}) {
       for (const Position position : {Position::kAtEnd, Position::kAtStart, Position::kUnaligned}) {
-        const int64_t k = blocks * format->block_elements;
+        const int64_t k = blocks * length_step(format->block_elements);
         auto* values = reinterpret_cast<float*>(
             input_buffer.place(k * sizeof(float), alignof(float), position).data());
-        fill_groups({values, values + k}, format->scale_group, input, random);
+        fill_groups({values, values + k}, scale_group_of(*format), input, random);
         std::vector<std::byte> expected(format->row_bytes(k));
         format->quantize(values, expected.data(), k);
 
         const Bytes row = row_buffer.place(expected.size(), 1, position);
         quantizer.quantize(values, row.data(), k);
         const std::string where = std::string(input.name) + ", K = " + std::to_string(k);
-        if (!row_buffer.margins_intact()) return where + ": it writes outside the row";
+        if (!row_buffer.margins_intact()) refuse(where + ": it writes outside the row");
         if (const auto at = std::ranges::mismatch(row, expected).in1; at != row.end()) {
-          return where + ": byte " + std::to_string(at - row.begin()) + " is not the reference's";
+          refuse(where + ": byte " + std::to_string(at - row.begin()) + " is not the reference's");
         }
       }
     }
   }
-  return {};
 }
 
 }  // namespace tb

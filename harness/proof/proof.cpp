@@ -4,8 +4,8 @@
 
 #include <deque>
 
+#include "machine/address_space.h"
 #include "proof/concurrency.h"
-#include "proof/parity_call.h"
 #include "records/run_json.h"
 #include "variants/registry.h"
 #include "variants/watched_child.h"
@@ -13,112 +13,85 @@
 namespace tb {
 namespace {
 
-// Keeps the first failure. Returns whether all is still well.
-bool record(Proof& proof, Failure failure, const std::string& reason) {
-  if (failure != Failure::kNone && proof.failure == Failure::kNone) {
-    proof.failure = failure;
-    proof.reason = reason;
-  }
-  return proof.failure == Failure::kNone;
-}
-
 // Each line from a proof's child begins with one of these.
 constexpr char kStepMark = '-';      // then the step that comes next
 constexpr char kSteppingMark = '~';  // then the proof so far, which stands if the trace fails
 constexpr char kFinishedMark = '=';  // then the proof
 
-// JSON holds only UTF-8, which a file's name in the id or a kernel's text need not be.
-std::string proof_line(char mark, Proof proof) {
-  record(proof, proof.trace.failure, proof.trace.reason);
-  return mark + Json(proof).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-void run_checks(Proof& proof, const Checks& checks, const WatchedChild::Send& send) {
-  std::string last_step;
+void run_checks(Proof proof, const Checks& checks, const WatchedChild::Send& send) {
+  // JSON holds only UTF-8, which a file's name in the id or a kernel's text need not be.
+  const auto so_far = [&] {
+    return Json(proof).dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
   try {
     checks(proof, [&](const std::string& step) {
-      last_step = step;
-      send(step == kStepping ? proof_line(kSteppingMark, proof) : kStepMark + step);
+      send(step == kStepping ? kSteppingMark + so_far() : kStepMark + step);
     });
-  } catch (const KernelFault& fault) {
-    record(proof, Failure::kCrash, fmt::format("{} on {}", fault.what(), last_step));
+  } catch (const ProofFailure& failure) {
+    if (failure.out_of_memory && address_space_left()) throw std::bad_alloc();
+    proof.failure = failure.kind;
+    proof.reason = failure.what();
   }
-  send(proof_line(kFinishedMark, proof));
+  send(kFinishedMark + so_far());
 }
 
 class RunningProof {
  public:
-  RunningProof(Proof blank, const Checks& checks) : proof_(std::move(blank)) {
+  // Without checks, `blank` is the result.
+  RunningProof(Proof blank, const Checks& checks) : blank_(std::move(blank)) {
     if (!checks) return;
-    child_.emplace("prove " + proof_.id,
-                   [&](const WatchedChild::Send& send) { run_checks(proof_, checks, send); });
+    child_.emplace("prove " + blank_.id,
+                   [&](const WatchedChild::Send& send) { run_checks(blank_, checks, send); });
   }
 
   Proof finish(uint64_t seed, double silent_seconds) {
-    if (!child_) return proof_;
+    if (!child_) return blank_;
     std::string last_line = kStepMark + std::string("its start");
     while (auto line = child_->read_line(silent_seconds)) last_line = std::move(*line);
     const Exit exit = child_->wait();
-    const std::string content = last_line.substr(1);
+    Proof proof = blank_;
     if (last_line.starts_with(kStepMark)) {
-      record(proof_, failure_of(exit), fmt::format("{} on {}", exit.describe(), content));
+      proof.failure = failure_of(exit);
+      proof.reason = exit.describe() + " on " + last_line.substr(1);
     } else {
-      std::string id = std::move(proof_.id);
-      proof_ = ParsedJson::parse(content).get<Proof>();
-      proof_.id = std::move(id);
+      ParsedJson::parse(last_line.substr(1)).get_to(proof);
+      proof.id = blank_.id;
     }
     if (last_line.starts_with(kSteppingMark))
-      proof_.trace = {.reason = "the trace " + exit.describe()};
-    const bool passed = proof_.failure == Failure::kNone;
-    proof_.status = passed ? ProofStatus::kPass : ProofStatus::kFail;
-    if (!passed) proof_.reason += fmt::format(" (replay with verify --seed {})", seed);
-    return proof_;
+      proof.trace = {.reason = "the trace " + exit.describe()};
+    const bool passed = proof.failure == Failure::kNone;
+    proof.status = passed ? ProofStatus::kPass : ProofStatus::kFail;
+    if (!passed) proof.reason += fmt::format(" (replay with verify --seed {})", seed);
+    return proof;
   }
 
  private:
-  Proof proof_;
+  Proof blank_;
   std::optional<WatchedChild> child_;
 };
 
-void check_quantizer_of(Proof& proof, const Announce& announce, const tb_quantizer& quantizer,
-                        uint64_t seed) {
-  const std::string subject = fmt::format("the {} quantizer", quantizer.format);
-  announce(subject);
-  const std::string problem = check_quantizer(quantizer, seed);
-  if (!problem.empty()) record(proof, Failure::kWrongQuantizer, subject + " on " + problem);
-}
-
-void check_variant(Proof& proof, const Announce& announce, const Variant& variant,
-                   const tb_quantizer& quantizer, uint64_t seed) {
-  const tb_kernel& kernel = *variant.kernel;
-  // First, so that the failure is the same on a CPU that would crash on the instruction.
-  const std::optional<KernelCode> code = variant.emulated ? std::nullopt : examine_code(variant);
-  if (code) proof.code = code->fingerprints;
-  if (code && !code->foreign_instruction.empty()) {
-    record(proof, Failure::kForeignInstruction, code->foreign_instruction);
-    return;
-  }
-  proof.parity = check_parity(kernel, seed, {.announce = announce});
-  if (!record(proof, proof.parity.failure, proof.parity.reason)) return;
-  const bool may_have_state = code ? code->has_state : !variant.emulated;
-  const std::string race = find_race(kernel, seed, may_have_state, announce);
-  if (!race.empty()) record(proof, Failure::kRace, race);
-  if (!race.empty() || variant.emulated) return;
-  check_quantizer_of(proof, announce, quantizer, seed);
-  // Last, since nothing follows a trace that fails.
-  if (proof.failure == Failure::kNone) trace_kernel(kernel, *variant.tier, announce, proof.trace);
-}
-
 RunningProof start_proof(const Variant& variant, uint64_t seed) {
-  Proof blank{.id = variant.id, .emulated = variant.emulated, .reason = variant.unavailable};
-  blank.trace.reason = variant.emulated ? "emulated" : "parity has not passed";
-  if (!record(blank, variant.load_failure, variant.unavailable)) blank.status = ProofStatus::kFail;
+  Proof blank{.id = variant.id,
+              .emulated = variant.emulated,
+              .reason = variant.unavailable,
+              .failure = variant.load_failure,
+              .trace = {.reason = variant.emulated ? "emulated" : "the proof ended early"}};
+  if (blank.failure != Failure::kNone) blank.status = ProofStatus::kFail;
   if (variant.kernel == nullptr) return {blank, nullptr};
 
+  const tb_kernel& kernel = *variant.kernel;
   const tb_quantizer& quantizer = best_quantizer(*variant.activations);
-  return {blank, [&](Proof& proof, const Announce& announce) {
-            check_variant(proof, announce, variant, quantizer, seed);
-          }};
+  const Checks checks = [&](Proof& proof, const Announce& announce) {
+    // First, so that a foreign instruction fails in the same way on a CPU that lacks it.
+    const bool may_have_state = !variant.emulated && examine_code(variant, proof);
+    check_parity(kernel, seed, proof.parity, {.announce = announce});
+    check_on_threads(kernel, seed, may_have_state, announce);
+    if (variant.emulated) return;
+    check_quantizer(quantizer, seed, announce);
+    // Last, because single-stepping may end the child.
+    proof.trace = trace_kernel(kernel, *variant.tier, announce);
+  };
+  return {blank, checks};
 }
 
 }  // namespace
@@ -145,8 +118,8 @@ Proof prove_with(Proof blank, const Checks& checks, uint64_t seed, const ProofOp
 std::vector<Proof> prove_quantizers(const tb_module& module, uint64_t seed) {
   std::vector<Proof> proofs;
   for (const tb_quantizer* quantizer : std::span(module.quantizers, module.quantizer_count)) {
-    const Checks checks = [&](Proof& proof, const Announce& announce) {
-      check_quantizer_of(proof, announce, *quantizer, seed);
+    const Checks checks = [&](Proof&, const Announce& announce) {
+      check_quantizer(*quantizer, seed, announce);
     };
     proofs.push_back(
         prove_with({.id = fmt::format("{}@{}", quantizer->format, module.tier)}, checks, seed));

@@ -2,12 +2,6 @@
 // timed.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "proof/kernel_code.h"
 #include "proof/parity.h"
 #include "proof/trace.h"
@@ -27,10 +21,10 @@ struct ProofOptions {
 std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
                              const ProofOptions& options);
 
-// Checks announce each step and fill in the proof.
+// Checks announce each step, fill in the proof, and throw ProofFailure at the first fault.
 using Checks = std::function<void(Proof&, const Announce&)>;
 
-// Other checks than a variant's, in the same kind of child.
+// Runs other checks than a variant's in such a child. They start from `blank`.
 Proof prove_with(Proof blank, const Checks& checks, uint64_t seed,
                  const ProofOptions& options = {});
 

@@ -5,22 +5,12 @@
 // or call, if data that it reads points to it, or a constructor may have stored it there.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
-#include <vector>
-
 #include "proof/module_file.h"
 
 namespace tb {
 
 struct ReachableCode {
-  struct Use {
-    std::string mnemonic;  // may be empty: see Instruction
-    uint64_t address = 0;
-  };
-
-  std::map<std::string, Use> features;  // each that it needs, with an instruction that does
+  std::vector<Instruction> by_feature;  // one for each feature that it needs
   bool has_state = false;               // it uses a variable that all threads share
   // Equal for equal instructions and constants, wherever in whichever module they lie.
   std::string fingerprint;

@@ -1,9 +1,7 @@
 #include "proof/stepping.h"
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <link.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -12,30 +10,24 @@
 
 #include <atomic>
 #include <csignal>
-#include <cstring>
 
+#include "machine/process.h"
 #include "support/error.h"
 
 namespace tb {
 namespace {
 
-class StepCounter {
- public:
-  explicit StepCounter(Code code)
-      : begin_(reinterpret_cast<uintptr_t>(code.data())), counts_(code.size()) {}
+struct StepCounter {
+  Code code;
+  StepCounts counts = StepCounts(code.size());
+  uintptr_t previous = 0;
 
   void visit(uintptr_t address) {
+    const size_t offset = address - reinterpret_cast<uintptr_t>(code.data());
     // An instruction with a repeat prefix stops once for every element.
-    if (address != previous_ && address - begin_ < counts_.size()) ++counts_[address - begin_];
-    previous_ = address;
+    if (address != previous && offset < counts.size()) ++counts[offset];
+    previous = address;
   }
-
-  Steps finish() { return {.counts = std::move(counts_)}; }
-
- private:
-  uintptr_t begin_;
-  uintptr_t previous_ = 0;
-  std::vector<uint32_t> counts_;
 };
 
 uintptr_t program_counter(pid_t tracee) {
@@ -51,30 +43,20 @@ uintptr_t program_counter(pid_t tracee) {
 #endif
 }
 
-int next_status(pid_t tracee) {
-  int status = 0;
-  while (waitpid(tracee, &status, 0) < 0) {
+// The signal that stops it next; 0 if it ends instead. Its Child still has to reap it.
+int await_stop(pid_t tracee) {
+  siginfo_t event{};
+  while (waitid(P_PID, tracee, &event, WEXITED | WSTOPPED | WNOWAIT) < 0) {
     if (errno != EINTR) throw_system_error("cannot wait for the traced process");
   }
-  return status;
-}
-
-[[noreturn]] void be_traced(const std::function<void()>& call) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(errno);
-  // The call lies between two stops. Stepping on into the C library's exit could meet a
-  // load-exclusive loop, which never ends when single-stepped.
-  kill(getpid(), SIGSTOP);
-  call();
-  kill(getpid(), SIGSTOP);
-  _exit(0);
+  return event.si_code == CLD_TRAPPED ? event.si_status : 0;
 }
 
 #ifdef __x86_64__
-// Null while the flag is to be off.
+// Null unless a call is being stepped through.
 std::atomic<StepCounter*> active_counter;
 
-// Sets or clears the flag in the context that the handler returns to.
+// Sets or clears the trap flag in the context that the handler returns to.
 void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   constexpr greg_t kTrapFlag = 0x100;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
@@ -85,74 +67,71 @@ void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
     registers[REG_EFL] &= ~kTrapFlag;
   }
 }
-
-Steps step_with_trap_flag(Code code, const std::function<void()>& call) {
-  struct sigaction action = {};
-  action.sa_sigaction = on_trap;
-  action.sa_flags = SA_SIGINFO;
-  if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
-  StepCounter counter(code);
-  active_counter = &counter;
-  raise(SIGTRAP);
-  call();
-  active_counter = nullptr;
-  return counter.finish();
-}
 #endif
 
 }  // namespace
 
-// dladdr sees every namespace, and dl_iterate_phdr only its caller's.
-Code code_around(const void* address) {
-  const auto* wanted = static_cast<const uint8_t*>(address);
+uint64_t address_in_file(const void* address) {
   Dl_info library{};
   link_map* map = nullptr;
-  if (dladdr1(address, &library, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return {};
+  if (dladdr1(address, &library, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return 0;
+  return reinterpret_cast<uintptr_t>(address) - map->l_addr;
+}
+
+// dl_iterate_phdr would miss a library that was loaded into a namespace of its own.
+Code code_around(const void* address) {
+  Dl_info library{};
+  if (dladdr(address, &library) == 0) return {};
   const auto* image = static_cast<const uint8_t*>(library.dli_fbase);
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
   const auto* segments = reinterpret_cast<const Elf64_Phdr*>(image + header.e_phoff);
   for (const Elf64_Phdr& segment : std::span(segments, header.e_phnum)) {
-    const uintptr_t offset = reinterpret_cast<uintptr_t>(wanted) - map->l_addr - segment.p_vaddr;
+    const uintptr_t offset = address_in_file(address) - segment.p_vaddr;
     if (segment.p_type == PT_LOAD && offset < segment.p_memsz)
-      return {wanted - offset, segment.p_memsz};
+      return {static_cast<const uint8_t*>(address) - offset, segment.p_memsz};
   }
   return {};
 }
 
-Steps step_through(Code code, const std::function<void()>& call) {
+StepCounts step_through(Code code, const std::function<void()>& call) {
 #ifdef __x86_64__
-  return step_with_trap_flag(code, call);
+  struct sigaction action = {};
+  action.sa_sigaction = on_trap;
+  action.sa_flags = SA_SIGINFO;
+  if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
+  StepCounter counter{code};
+  active_counter = &counter;
+  raise(SIGTRAP);
+  call();
+  active_counter = nullptr;
+  return std::move(counter.counts);
 #else
   return step_with_ptrace(code, call);
 #endif
 }
 
-Steps step_with_ptrace(Code code, const std::function<void()>& call) {
-  const pid_t tracee = fork();
-  if (tracee < 0) throw_system_error("cannot start a process to trace");
-  if (tracee == 0) be_traced(call);
-
-  int status = next_status(tracee);
-  if (!WIFSTOPPED(status)) {
-    const char* cause = WIFEXITED(status) ? std::strerror(WEXITSTATUS(status)) : "killed";
-    return {.refusal = std::string("this system forbids ptrace: ") + cause};
+StepCounts step_with_ptrace(Code code, const std::function<void()>& call) {
+  const Child tracee = Child::fork([&](int /*output*/) {
+    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) return;
+    // The call lies between two stops. Stepping on into the C library's exit could meet a
+    // load-exclusive loop, which never ends when single-stepped.
+    kill(getpid(), SIGSTOP);
+    call();
+    kill(getpid(), SIGSTOP);
+  });
+  if (await_stop(tracee.pid()) == 0) throw std::runtime_error("this system forbids ptrace");
+  StepCounter counter{code};
+  int stop = SIGTRAP;
+  while (stop == SIGTRAP) {
+    counter.visit(program_counter(tracee.pid()));
+    if (ptrace(PTRACE_SINGLESTEP, tracee.pid(), nullptr, nullptr) != 0)
+      throw_system_error("this system forbids single-stepping");
+    stop = await_stop(tracee.pid());
   }
-  StepCounter counter(code);
-  std::string refusal;
-  do {
-    counter.visit(program_counter(tracee));
-    if (ptrace(PTRACE_SINGLESTEP, tracee, nullptr, nullptr) != 0) {
-      refusal = std::string("this system forbids single-stepping: ") + std::strerror(errno);
-      break;
-    }
-    status = next_status(tracee);
-  } while (WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP);
-  if (!WIFSTOPPED(status)) throw std::runtime_error("the traced call ended its process");
-  kill(tracee, SIGKILL);
-  next_status(tracee);
-  // The call's crash is this process's, as it would be with the trap flag.
-  if (WSTOPSIG(status) != SIGSTOP && WSTOPSIG(status) != SIGTRAP) raise(WSTOPSIG(status));
-  return refusal.empty() ? counter.finish() : Steps{.refusal = refusal};
+  if (stop == 0) throw std::runtime_error("the traced call ended its process");
+  // If the call crashed, this process crashes too, as it would with the trap flag.
+  if (stop != SIGSTOP) raise(stop);
+  return std::move(counter.counts);
 }
 
 }  // namespace tb

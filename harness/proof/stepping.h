@@ -2,30 +2,26 @@
 // thread: it takes over SIGTRAP, or forks.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <span>
-#include <string>
-#include <vector>
+
+#include "proof/instruction.h"
 
 namespace tb {
 
-using Code = std::span<const uint8_t>;
+// As objdump prints it for the library that holds `address`; 0 if none does.
+uint64_t address_in_file(const void* address);
 
 // The executable segment of the library that holds `address`.
 Code code_around(const void* address);
 
-struct Steps {
-  // For each byte of the code, how often an instruction that starts there was executed.
-  std::vector<uint32_t> counts;
-  std::string refusal;  // why the system allows no stepping; empty if it does
-};
+// For each byte of the code, how often an instruction that starts there was executed.
+using StepCounts = std::vector<uint32_t>;
 
-// The trap flag where there is one, as it is faster than ptrace and works under qemu-user too.
-Steps step_through(Code code, const std::function<void()>& call);
+// Uses the trap flag where there is one, which is faster than ptrace and works under qemu-user too.
+// Throws std::runtime_error if the system allows no stepping.
+StepCounts step_through(Code code, const std::function<void()>& call);
 
 // The call runs in a fork, so its effects are lost.
-Steps step_with_ptrace(Code code, const std::function<void()>& call);
+StepCounts step_with_ptrace(Code code, const std::function<void()>& call);
 
 }  // namespace tb

@@ -32,8 +32,6 @@ constexpr auto enum_names(Failure /*unused*/) {
 }
 
 struct Parity {
-  Failure failure = Failure::kNone;  // stored as the proof's, like `reason`
-  std::string reason;                // names the case and the result that show it
   int64_t cases = 0;
   int64_t results = 0;    // a product that a case repeats is checked each time, but counted once
   int64_t differing = 0;  // from the reference's bits
@@ -50,9 +48,8 @@ struct TracedPath {
 };
 
 struct Trace {
-  Failure failure = Failure::kNone;  // stored as the proof's
   bool traced = false;
-  std::string reason;  // of the failure, or why there is no trace
+  std::string reason;  // why there is no trace
   TracedPath one_token;
   TracedPath tile;
 };
@@ -68,8 +65,8 @@ struct Proof {
   std::string id;
   ProofStatus status = ProofStatus::kNotRun;
   bool emulated = false;
-  // Of a failure, with the seed that replays it; why it was not run; or the result that shows it
-  // to requantize.
+  // What failed, with the seed that replays it; or why the proof was not run; or, if `requantizes`,
+  // the result that shows that.
   std::string reason;
   Failure failure = Failure::kNone;
   Parity parity;

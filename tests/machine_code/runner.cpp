@@ -29,16 +29,12 @@ constexpr uint64_t kRunnerSeed = 1;
 ParityOptions sampled_cases(const tb_kernel& kernel, uint64_t seed) {
   return {.wanted = [&kernel, random = Random(seed), seen = std::set<std::tuple<DataKind, bool>>()](
                         const ParityCase& shape) mutable {
-    const bool long_enough = shape.k >= 512 && shape.k / shortest_row(kernel) % 2 == 1;
+    const bool long_enough =
+        shape.k >= 512 && shape.k / KernelFormats(kernel).shortest_row() % 2 == 1;
     if (long_enough && seen.emplace(shape.data, shape.tokens == 1).second) return true;
     return shape.data == DataKind::kExactSums && shape.macs() <= 1 << 17 && random.below(10) == 0;
   }};
 }
-
-struct Outcome {
-  int64_t cases = 0;
-  std::string failure;
-};
 
 template <class Routine, class Check>
 bool report(const std::string& name, Routine* routine, const std::string& declared,
@@ -50,12 +46,17 @@ bool report(const std::string& name, Routine* routine, const std::string& declar
               declared.c_str());
   std::fflush(stdout);
   const int64_t emulated_before = emulated_vnni_count();
-  const Outcome outcome = check();
-  std::printf("%" PRId64 "\t%" PRId64 "\t%s\n", outcome.cases,
-              emulated_vnni_count() - emulated_before,
-              outcome.failure.empty() ? "pass" : outcome.failure.c_str());
+  Parity parity;
+  std::string outcome = "pass";
+  try {
+    check(parity);
+  } catch (const ProofFailure& failure) {
+    outcome = failure.what();
+  }
+  std::printf("%" PRId64 "\t%" PRId64 "\t%s\n", parity.cases,
+              emulated_vnni_count() - emulated_before, outcome.c_str());
   std::fflush(stdout);
-  return outcome.failure.empty();
+  return outcome == "pass";
 }
 
 bool report_kernel(const tb_kernel& kernel, const std::string& name, bool sample, uint64_t seed) {
@@ -63,10 +64,8 @@ bool report_kernel(const tb_kernel& kernel, const std::string& name, bool sample
   for (const char* list : {kernel.instructions, kernel.tile_instructions}) {
     if (list != nullptr) declared += std::string(list) + " ";
   }
-  return report(name, kernel.multiply, declared, [&] {
-    const Parity parity =
-        check_parity(kernel, seed, sample ? sampled_cases(kernel, seed) : ParityOptions{});
-    return Outcome{parity.cases, parity.reason};
+  return report(name, kernel.multiply, declared, [&](Parity& parity) {
+    check_parity(kernel, seed, parity, sample ? sampled_cases(kernel, seed) : ParityOptions{});
   });
 }
 
@@ -81,8 +80,10 @@ bool check_module(const tb_module& module, bool sample, std::string_view prefix)
   for (const tb_quantizer* quantizer : std::span(module.quantizers, module.quantizer_count)) {
     const std::string name = std::string("quantize/") + quantizer->format;
     if (!name.starts_with(prefix)) continue;
-    passed &= report(name, quantizer->quantize, "",
-                     [&] { return Outcome{1, check_quantizer(*quantizer, kRunnerSeed)}; });
+    passed &= report(name, quantizer->quantize, "", [&](Parity& parity) {
+      parity.cases = 1;
+      check_quantizer(*quantizer, kRunnerSeed);
+    });
   }
   return passed;
 }

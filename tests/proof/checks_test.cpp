@@ -21,9 +21,9 @@ constexpr int64_t kRows = 150;
 constexpr int64_t kTokens = 70;
 
 // The results are about 1 in size.
-class Checks : public testing::TestWithParam<const char*> {
+class OutputChecks : public testing::TestWithParam<const char*> {
  protected:
-  Checks() {
+  OutputChecks() {
     fill_gaussian(input_, 2);
     multiply();
   }
@@ -51,7 +51,7 @@ class Checks : public testing::TestWithParam<const char*> {
                   out_.data());
   }
 
-  void expect_each_element_counts(void (Checks::*check)(), float error) {
+  void expect_each_element_counts(void (OutputChecks::*check)(), float error) {
     for (int i = 0; i < 20; ++i) {
       const auto at = static_cast<int64_t>(i == 0 ? out_.size() - 1 : random_.below(out_.size()));
       const float right = std::exchange(out_[at], i == 1 ? NAN : out_[at] + error);
@@ -62,10 +62,10 @@ class Checks : public testing::TestWithParam<const char*> {
   }
 
   void expect_each_element_projected(float error) {
-    expect_each_element_counts(&Checks::project, error);
+    expect_each_element_counts(&OutputChecks::project, error);
   }
   void expect_each_element_estimated(float error) {
-    expect_each_element_counts(&Checks::estimate, error);
+    expect_each_element_counts(&OutputChecks::estimate, error);
   }
 
   const Format& format_ = *find_format(GetParam());
@@ -78,7 +78,7 @@ class Checks : public testing::TestWithParam<const char*> {
   std::vector<float> out_ = std::vector<float>(kTokens * kRows);
 };
 
-TEST_P(Checks, RightResultsPassWithOutliersZerosAndAnOverflow) {
+TEST_P(OutputChecks, RightResultsPassWithOutliersZerosAndAnOverflow) {
   input_[5] = 3000;
   std::fill_n(&input_[kLength], kLength, 0);
   for (int64_t i = 2 * kLength; i < 3 * kLength; ++i) input_[i] *= 1e-6F;
@@ -88,32 +88,32 @@ TEST_P(Checks, RightResultsPassWithOutliersZerosAndAnOverflow) {
   EXPECT_NO_THROW(estimate());
 }
 
-TEST_P(Checks, TheProjectionFindsOneElementThatIsATenthOfAPercentOff) {
+TEST_P(OutputChecks, TheProjectionFindsOneElementThatIsATenthOfAPercentOff) {
   expect_each_element_projected(1e-3F);
 }
 
-TEST_P(Checks, TheProjectionFindsTwoTokensThatAreSwapped) {
+TEST_P(OutputChecks, TheProjectionFindsTwoTokensThatAreSwapped) {
   std::swap_ranges(out_.data(), &out_[kRows], &out_[kRows]);
   EXPECT_THROW(project(), ArmFault);
 }
 
-TEST_P(Checks, ALargeTokenHidesNoFaultInASmallOne) {
+TEST_P(OutputChecks, ALargeTokenHidesNoFaultInASmallOne) {
   for (int64_t i = 0; i < kLength; ++i) input_[i] *= 1e5F;
   multiply();
   out_.back() += 1e-3F;
   EXPECT_THROW(project(), ArmFault);
 }
 
-TEST_P(Checks, TheEstimateFindsOneElementThatIsAQuarterOff) {
+TEST_P(OutputChecks, TheEstimateFindsOneElementThatIsAQuarterOff) {
   expect_each_element_estimated(0.25F);
 }
 
-TEST_P(Checks, TheEstimateFindsAllElementsFivePercentOff) {
+TEST_P(OutputChecks, TheEstimateFindsAllElementsFivePercentOff) {
   for (float& value : out_) value += 0.05F;
   EXPECT_THROW(estimate(), ArmFault);
 }
 
-INSTANTIATE_TEST_SUITE_P(Formats, Checks, testing::Values("q8_0", "q4_k", "q1_0", "tq2_0"));
+INSTANTIATE_TEST_SUITE_P(Formats, OutputChecks, testing::Values("q8_0", "q4_k", "q1_0", "tq2_0"));
 
 TEST(Repeat, TheTimedOutputMustHaveTheRepeatsBits) {
   const std::vector<float> timed = {1, NAN, 3};

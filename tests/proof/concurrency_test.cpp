@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "machine/affinity.h"
-#include "proof/proof.h"
 #include "proof/faulty_kernel.h"
+#include "proof/proof.h"
 
 namespace tb {
 namespace {
@@ -19,11 +19,13 @@ using Staged = std::array<char, 8192>;  // holds a row of the longest case
 
 // On one CPU, where no two threads ever run at the same moment.
 std::string race_of(const FaultyKernel& kernel) {
-  const Checks checks = [&](Proof& proof, const Announce& announce) {
+  const Checks checks = [&](Proof&, const Announce& announce) {
     set_affinity({original_affinity().front()});
-    proof.reason = find_race(kernel.descriptor, 1, true, announce);
+    check_on_threads(kernel.descriptor, 1, true, announce);
   };
-  return prove_with({}, checks, 1).reason;
+  const Proof proof = prove_with({}, checks, 1);
+  EXPECT_EQ(proof.failure, proof.reason.empty() ? Failure::kNone : Failure::kRace) << proof.reason;
+  return proof.reason;
 }
 
 float dot_through(Staged& staged, const FaultyKernel& kernel, const void* w, const void* a,

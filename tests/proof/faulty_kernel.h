@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "formats/catalogue.h"
+#include "proof/parity.h"
 #include "variants/variant.h"
 
 namespace tb::test {
@@ -65,5 +66,26 @@ class FaultyKernel {
  private:
   static inline const FaultyKernel* current = nullptr;
 };
+
+// How a check ends.
+struct Outcome : Parity {
+  Failure failure = Failure::kNone;
+  std::string reason;
+};
+
+inline Outcome outcome_of(const std::function<void(Parity&)>& check) {
+  Outcome outcome;
+  try {
+    check(outcome);
+  } catch (const ProofFailure& failure) {
+    outcome.failure = failure.kind;
+    outcome.reason = failure.what();
+  }
+  return outcome;
+}
+
+inline Outcome parity_of(const tb_kernel& kernel, uint64_t seed, const ParityOptions& options) {
+  return outcome_of([&](Parity& parity) { check_parity(kernel, seed, parity, options); });
+}
 
 }  // namespace tb::test

@@ -7,6 +7,11 @@
 namespace tb {
 namespace {
 
+Instruction aarch64(uint32_t word) {
+  KnownRegisters registers{};
+  return decode_aarch64({reinterpret_cast<const uint8_t*>(&word), sizeof word}, 0, registers);
+}
+
 TEST(Instruction, X86TellsWidthsAndEncodingsApart) {
   const std::vector<std::pair<std::vector<uint8_t>, std::string>> encodings = {
       {{0x48, 0x01, 0xc3}, "add 0 base"},
@@ -25,7 +30,9 @@ TEST(Instruction, X86TellsWidthsAndEncodingsApart) {
       {{0xc4, 0xe2, 0x63, 0xf5, 0xc8}, "pdep 0 bmi2"},
   };
   for (const auto& [bytes, expected] : encodings) {
-    const Instruction found = decode_x86(bytes);
+    KnownRegisters registers{};
+    const Instruction found = decode_x86(bytes, 0, registers);
+    EXPECT_EQ(found.length, std::ssize(bytes)) << expected;
     EXPECT_EQ(fmt::format("{} {} {}", found.mnemonic, found.vector_bits, found.feature), expected);
   }
 }
@@ -56,8 +63,8 @@ TEST(Instruction, Aarch64MasksMatchTheAssembler) {
       {0x8b030041, "", "base"},      // add
   };
   for (const auto& [word, mnemonic, feature] : encodings) {
-    EXPECT_EQ(decode_aarch64(word).mnemonic, mnemonic) << std::hex << word;
-    EXPECT_EQ(decode_aarch64(word).feature, feature) << std::hex << word;
+    EXPECT_EQ(aarch64(word).mnemonic, mnemonic) << std::hex << word;
+    EXPECT_EQ(aarch64(word).feature, feature) << std::hex << word;
   }
 }
 

@@ -9,28 +9,24 @@
 #include <set>
 
 #include "formats/q8_0.h"
+#include "proof/faulty_kernel.h"
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
-#include "proof/faulty_kernel.h"
 
 namespace tb {
 namespace {
 
 using test::FaultyKernel;
+using test::Outcome;
+using test::parity_of;
 using testing::HasSubstr;
 
 constexpr int64_t kLong = 17408;
 constexpr int64_t kLongest = 53248;
 
-Parity quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
+Outcome quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
   const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 10 * kLong; };
-  return check_parity(kernel.descriptor, seed, {.wanted = is_quick});
-}
-
-std::vector<float> values_of(const Format& format, const void* row, int64_t k) {
-  std::vector<float> values(k);
-  format.dequantize(row, values.data(), k);
-  return values;
+  return parity_of(kernel.descriptor, seed, {.wanted = is_quick});
 }
 
 using Pairing = std::pair<const char*, const char*>;
@@ -55,7 +51,7 @@ TEST_P(EveryPairing, OneProductOffByOneInTheLongestRowIsCaught) {
     return kernel.reference(w, a, k) + (k == kLongest ? smallest_product_of_scales : 0);
   };
   const auto is_longest = [](const ParityCase& shape) { return shape.k == kLongest; };
-  const Parity parity = check_parity(kernel.descriptor, 1, {.wanted = is_longest});
+  const Outcome parity = parity_of(kernel.descriptor, 1, {.wanted = is_longest});
   EXPECT_EQ(parity.failure, Failure::kWrongExactSum) << parity.reason;
   EXPECT_THAT(parity.reason, HasSubstr("K = 53248"));
 }
@@ -66,10 +62,10 @@ TEST_P(EveryPairing, ExactSumsLeaveRoomForOffsetsAndAnyOrder) {
   const Operands operands =
       OperandSource(kernel.descriptor, 2).make({DataKind::kExactSums, 5, kLongest, 1});
   const auto expected = expected_results(kernel.descriptor, operands)[0];
-  const auto x = values_of(kernel.activations, operands.tokens.distinct[0].data(), kLongest);
+  const auto x = decoded(kernel.activations, operands.tokens.distinct[0]);
   EXPECT_EQ(std::ranges::count(x, 0), 0);
   for (size_t r = 0; r < expected.size(); ++r) {
-    const auto w = values_of(kernel.weights, operands.weights.distinct[r].data(), kLongest);
+    const auto w = decoded(kernel.weights, operands.weights.distinct[r]);
     const float offset = largest_magnitude(w.data(), kLongest);
     float raised = 0;
     float correction = 0;
@@ -89,7 +85,7 @@ INSTANTIATE_TEST_SUITE_P(Parity, EveryPairing, testing::ValuesIn(usual_pairings(
 TEST(Parity, TheReferencePassesWithNothingDiffering) {
   FaultyKernel kernel;
   kernel.descriptor.exactness = TB_EXACT;
-  const Parity parity = quick_parity(kernel);
+  const Outcome parity = quick_parity(kernel);
   EXPECT_EQ(parity.failure, Failure::kNone) << parity.reason;
   EXPECT_GT(parity.results, 1000);
   EXPECT_EQ(parity.differing, 0);
@@ -98,9 +94,10 @@ TEST(Parity, TheReferencePassesWithNothingDiffering) {
 
 TEST(Parity, CoversTheAwkwardShapes) {
   const FaultyKernel kernel;
+  const int64_t block = KernelFormats(kernel.descriptor).shortest_row();
   Random random(1);
   std::set<int64_t> blocks, rows, tokens;
-  for (const ParityCase& shape : parity_cases(kernel.descriptor, random)) {
+  for (const ParityCase& shape : parity_cases(kernel.descriptor, block, random)) {
     blocks.insert(shape.k / 32);
     rows.insert(shape.rows);
     tokens.insert(shape.tokens);
@@ -112,12 +109,13 @@ TEST(Parity, CoversTheAwkwardShapes) {
 
 TEST_P(EveryPairing, BothPathsTakeEveryRemainderOfAnUnrolledLoop) {
   kernel.descriptor.tile_tokens = 6;
+  const int64_t block = KernelFormats(kernel.descriptor).shortest_row();
   Random random(1);
   std::set<int64_t> one_token, tile;
-  for (const ParityCase& shape : parity_cases(kernel.descriptor, random)) {
+  for (const ParityCase& shape : parity_cases(kernel.descriptor, block, random)) {
     if (shape.data != DataKind::kExactSums) continue;
-    if (shape.tokens == 1) one_token.insert(shape.k / shortest_row(kernel.descriptor));
-    if (shape.tokens > 6) tile.insert(shape.k / shortest_row(kernel.descriptor));
+    if (shape.tokens == 1) one_token.insert(shape.k / block);
+    if (shape.tokens > 6) tile.insert(shape.k / block);
   }
   for (int64_t blocks = 1; blocks <= 48; ++blocks)
     EXPECT_TRUE(one_token.contains(blocks) && tile.contains(blocks)) << blocks;
@@ -137,7 +135,7 @@ TEST(Parity, AFaultThatNeedsManyRowsAndManyTokensIsCaught) {
         --p.tokens.count;
       kernel.multiply_rightly(p);
     };
-    EXPECT_EQ(check_parity(kernel.descriptor, 1, {.wanted = is_large}).failure,
+    EXPECT_EQ(parity_of(kernel.descriptor, 1, {.wanted = is_large}).failure,
               Failure::kWrongExactSum)
         << least.describe();
   }
@@ -166,7 +164,7 @@ TEST(Parity, EachRoutineMustLeaveTheRoundingModeAsItFoundIt) {
   };
   for (const char* routine : {"pack", "prepare", "multiply"}) {
     guilty = routine;
-    const Parity parity = quick_parity(kernel);
+    const Outcome parity = quick_parity(kernel);
     EXPECT_EQ(parity.failure, Failure::kFloatControl);
     EXPECT_THAT(parity.reason, AllOf(HasSubstr(guilty + " leaves"), HasSubstr("rounding mode")));
     EXPECT_EQ(std::fegetround(), FE_TONEAREST);
@@ -179,7 +177,7 @@ TEST(Parity, ExtremeDataReachesTheLimitsOfCodesAndGroupScalesTogether) {
       OperandSource(kernel.descriptor, 1).make({DataKind::kExtreme, 5, kLong, 1});
   std::set<float> uniform_blocks;
   for (const Row& row : operands.weights.distinct) {
-    const auto w = values_of(kernel.weights, row.data(), kLong);
+    const auto w = decoded(kernel.weights, row);
     for (int64_t b = 0; b < kLong / 256; ++b) {
       Half scale{};
       std::memcpy(&scale, &row[b * 210 + 208], sizeof scale);
@@ -201,7 +199,7 @@ TEST(Parity, AnotherFloatOrderPassesUnlessDeclaredExact) {
     }
     return sum;
   };
-  const Parity reordered = quick_parity(kernel);
+  const Outcome reordered = quick_parity(kernel);
   EXPECT_EQ(reordered.failure, Failure::kNone) << reordered.reason;
   EXPECT_GT(reordered.differing, 0);
   kernel.descriptor.exactness = TB_EXACT;
@@ -306,7 +304,7 @@ TEST(QuantizerParity, TheReferencesPass) {
   for (const Format& format : all_formats()) {
     if (format.scale_group == 0) continue;
     const std::string name(format.name);
-    EXPECT_EQ(check_quantizer({name.c_str(), format.quantize}, 1), "") << name;
+    EXPECT_NO_THROW(check_quantizer({name.c_str(), format.quantize}, 1)) << name;
   }
 }
 
@@ -319,7 +317,10 @@ TEST(QuantizerParity, RoundingTiesToEvenIsCaught) {
           static_cast<int8_t>(std::nearbyint(values[i] * inverse));
     }
   };
-  EXPECT_THAT(check_quantizer({"q8_0", quantize}, 1), HasSubstr("exact ties"));
+  const Outcome outcome =
+      test::outcome_of([&](Parity&) { check_quantizer({"q8_0", quantize}, 1); });
+  EXPECT_EQ(outcome.failure, Failure::kWrongQuantizer);
+  EXPECT_THAT(outcome.reason, HasSubstr("exact ties"));
 }
 
 }  // namespace

@@ -6,12 +6,12 @@
 
 #include <csignal>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "machine/process.h"
 #include "proof/concurrency.h"
-#include "proof/mutants.h"
 #include "proof/faulty_kernel.h"
+#include "proof/mutants.h"
+#include "records/run_json.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -110,9 +110,14 @@ TEST(Proof, RunningOutOfAddressSpaceEndsTheCommandAndBlamesNoKernel) {
   };
   const Checks threads = [&](Proof&, const Announce& announce) {
     limit_address_space(1 << 20);
-    find_race(kernel.descriptor, 1, false, announce);
+    check_on_threads(kernel.descriptor, 1, false, announce);
   };
   EXPECT_THAT([&] { prove_with({}, threads, 1); }, says("a thread cannot start"));
+  kernel.multiply = [](const tb_product&) {
+    limit_address_space(1 << 20);
+    throw std::bad_alloc();
+  };
+  EXPECT_THAT([&] { prove(kernel.variant(), 1); }, says("too little address space"));
   kernel.descriptor.scratch_bytes = [](int64_t, int64_t) {
     limit_address_space(1 << 20);
     return size_t{1} << 30;
@@ -123,7 +128,10 @@ TEST(Proof, RunningOutOfAddressSpaceEndsTheCommandAndBlamesNoKernel) {
 TEST(Proof, AnAbsurdSizeOrAnExceptionIsTheKernelsFault) {
   FaultyKernel kernel;
   kernel.multiply = [](const tb_product&) { throw std::out_of_range("an index"); };
-  EXPECT_THAT(prove(kernel.variant(), 1).reason, HasSubstr("multiply threw an index on "));
+  EXPECT_THAT(prove(kernel.variant(), 1).reason,
+              testing::ContainsRegex("K = [0-9]+, tokens = 1: multiply threw an index"));
+  kernel.multiply = [](const tb_product&) { throw std::bad_alloc(); };
+  EXPECT_EQ(prove(kernel.variant(), 1).failure, Failure::kCrash);
   kernel.descriptor.scratch_bytes = [](int64_t tokens, int64_t) -> size_t { return tokens - 2; };
   EXPECT_THAT(prove(kernel.variant(), 1).reason, HasSubstr("scratch_bytes asked for"));
 }
@@ -160,11 +168,11 @@ TEST(Proof, WritingToTheWeightsIsCaught) {
 
 TEST(Proof, ASecondCopyExecutesTheSameInstructionsAndAnotherKernelDoesNot) {
   const Format& format = *find_format("q8_0");
-  const Variant scalar = resolve_variant("dot@scalar", format);
-  const Variant fastest = resolve_variant("dot", format);
+  const Variant scalar = resolve_variant({.kernel = "dot", .tier = "scalar"}, format);
+  const Variant fastest = resolve_variant({.kernel = "dot"}, format);
   const Proof first = prove(fastest, 1);
   ASSERT_EQ(first.status, ProofStatus::kPass) << first.reason;
-  EXPECT_EQ(to_json(proof_from_json(to_json(first))), to_json(first));
+  EXPECT_EQ(Json(ParsedJson::parse(Json(first).dump()).get<Proof>()), Json(first));
   if (!first.trace.traced) GTEST_SKIP() << first.trace.reason;
   EXPECT_EQ(prove(second_copy(fastest), 2).trace.tile.fingerprint, first.trace.tile.fingerprint);
   if (fastest.id == scalar.id) return;
@@ -175,7 +183,8 @@ TEST(Proof, ASecondCopyExecutesTheSameInstructionsAndAnotherKernelDoesNot) {
 
 TEST(Proof, AnInstructionOutsideTheTierFails) {
   const bool x86 = host_cpu().architecture == "x86_64";
-  Variant variant = resolve_variant(x86 ? "dot@ssse3" : "dot@dotprod", *find_format("q8_0"));
+  Variant variant =
+      resolve_variant({.kernel = "dot", .tier = x86 ? "ssse3" : "dotprod"}, *find_format("q8_0"));
   if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
   variant.tier = find_tier("scalar");
   const Proof proof = prove(variant, 1);
@@ -183,8 +192,21 @@ TEST(Proof, AnInstructionOutsideTheTierFails) {
   EXPECT_THAT(proof.reason, HasSubstr(x86 ? "ssse3" : "asimddp"));
 }
 
+TEST(Proof, TheTraceAloneFindsAnInstructionOutsideTheTier) {
+  const bool x86 = host_cpu().architecture == "x86_64";
+  Variant variant =
+      resolve_variant({.kernel = "dot", .tier = x86 ? "ssse3" : "dotprod"}, *find_format("q8_0"));
+  if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
+  variant.tier = find_tier("scalar");
+  variant.module_path.clear();
+  const Proof proof = prove(variant, 1);
+  if (proof.status == ProofStatus::kPass && !proof.trace.traced) GTEST_SKIP() << proof.trace.reason;
+  EXPECT_EQ(proof.failure, Failure::kForeignInstruction);
+  EXPECT_THAT(proof.reason, HasSubstr("with one token, multiply executes"));
+}
+
 TEST(Proof, TheDeclaredWidthAndTheTilePathAreChecked) {
-  Variant variant = resolve_variant("q8_0/dot@avx2", *find_format("q8_0"));
+  Variant variant = resolve_variant({.kernel = "dot", .tier = "avx2"}, *find_format("q8_0"));
   if (variant.kernel == nullptr) GTEST_SKIP() << variant.unavailable;
   tb_kernel kernel = *variant.kernel;
   variant.kernel = &kernel;
@@ -195,9 +217,9 @@ TEST(Proof, TheDeclaredWidthAndTheTilePathAreChecked) {
               HasSubstr("declares vpmaddubsw:512, but never executes it with 3 tokens"));
 }
 
-TEST(Controls, OneThatPassesOrFailsForAnotherReasonIsAFailure) {
+TEST(Mutants, OneThatPassesOrFailsForAnotherReasonIsAFailure) {
   const auto status = [](Failure expected, const Proof& proof) {
-    return judge_control("control", expected, proof).status;
+    return judge_mutant("mutant", expected, proof).status;
   };
   const Proof crashed{.status = ProofStatus::kFail, .failure = Failure::kCrash};
   const Proof untraced{.status = ProofStatus::kPass};

@@ -23,8 +23,8 @@ constexpr const char* kClean =
 std::map<std::string, ReachableCode> routines_of(const ModuleFile& file) {
   const std::vector<std::string> names = split(std::string(kGuilty) + " " + kClean, " ");
   std::map<std::string, ReachableCode> routines;
-  for (const auto& [word, pointer] : file.pointers()) {
-    const ModuleFile::Section* section = file.section_at(word);
+  for (const auto& [word, pointer] : file.pointers) {
+    const ModuleFile::Section* section = file.sections.around(word);
     if (section != nullptr && section->name == "routines")
       routines[names.at((word - section->begin) / 8)] = reachable_code(file, {pointer.target});
   }
@@ -40,12 +40,12 @@ TEST_P(Reachable, FindsAllThatCanExecuteAndNothingElse) {
   command.insert(command.end(), {"-fPIC", "-shared", "-o", folder / "module.so", "-x", "c",
                                  test::source_dir() / "tests/proof/reachable_code.c"});
   ASSERT_TRUE(Child::spawn(command).wait().ok());
-  const auto routines = routines_of(ModuleFile(folder / "module.so"));
+  const auto routines = routines_of(read_module_file(folder / "module.so"));
 
   const auto foreign_in = [&](const std::string& name) {
     std::string features;
-    for (const auto& [feature, use] : routines.at(name).features) {
-      if (!implies_feature({}, feature)) features += feature;
+    for (const Instruction& instruction : routines.at(name).by_feature) {
+      if (!implies_feature({}, instruction.feature)) features += instruction.feature;
     }
     return features;
   };
@@ -73,6 +73,15 @@ INSTANTIATE_TEST_SUITE_P(Compilers, Reachable,
                                          "clang++-19 -O3", "aarch64-linux-gnu-g++ -O3",
                                          "aarch64-linux-gnu-g++ -O0",
                                          "clang++-19 -O3 -fno-asynchronous-unwind-tables"));
+
+TEST(ModuleFile, OneThatIsCutShortIsRefusedByName) {
+  const std::string whole = read_file(module_dir() / "scalar.so");
+  const test::TempDir folder;
+  for (const size_t size : {size_t{10}, whole.size() / 2, whole.size() - 1}) {
+    EXPECT_THAT([&] { read_module_file(folder.write("cut.so", whole.substr(0, size))); },
+                testing::ThrowsMessage<InputError>(testing::EndsWith("cut.so: damaged ELF file")));
+  }
+}
 
 }  // namespace
 }  // namespace tb

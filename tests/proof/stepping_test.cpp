@@ -22,28 +22,33 @@ namespace {
 #endif
 }
 
-class Stepper : public testing::TestWithParam<decltype(&step_through)> {};
+class Stepper : public testing::TestWithParam<decltype(&step_through)> {
+ protected:
+  void SetUp() override {
+    try {
+      GetParam()({}, [] {});
+    } catch (const std::runtime_error& refusal) {
+      GTEST_SKIP() << refusal.what();
+    }
+  }
+};
 
 TEST_P(Stepper, CountsEveryInstructionOfALoop) {
   const Code code = code_around(reinterpret_cast<const void*>(count_down));
-  const Steps steps = GetParam()(code, [] { count_down(321); });
-  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
-  EXPECT_EQ(std::ranges::count(steps.counts, 321), 2);
+  const StepCounts counts = GetParam()(code, [] { count_down(321); });
+  EXPECT_EQ(std::ranges::count(counts, 321), 2);
 }
 
 TEST_P(Stepper, LeavesOutOtherLibraries) {
   const Code library = code_around(
       reinterpret_cast<const void*>(best_variant(*find_format("q8_0")).kernel->multiply));
   ASSERT_FALSE(library.empty());
-  const Steps steps = GetParam()(library, [] { count_down(321); });
-  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
-  EXPECT_EQ(std::accumulate(steps.counts.begin(), steps.counts.end(), 0U), 0);
+  const StepCounts counts = GetParam()(library, [] { count_down(321); });
+  EXPECT_EQ(std::accumulate(counts.begin(), counts.end(), 0U), 0);
 }
 
 TEST_P(Stepper, ACrashOfTheCallIsTheCallersOwn) {
   const Code code = code_around(reinterpret_cast<const void*>(count_down));
-  const Steps steps = GetParam()(code, [] {});
-  if (!steps.refusal.empty()) GTEST_SKIP() << steps.refusal;
   Child child = Child::fork([&](int) { GetParam()(code, [] { kill(getpid(), SIGBUS); }); });
   EXPECT_EQ(child.wait().describe(), "crashed with SIGBUS");
 }

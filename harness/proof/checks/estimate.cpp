@@ -16,13 +16,14 @@ constexpr int64_t kGroup = 32;
 constexpr int64_t kWidestGroup = 256;
 // Rounding to steps of peak / 127 errs evenly within half a step.
 constexpr float kVarianceAtUnitPeak = 1.0F / (127 * 127 * 12);
-// An f16 scale is subnormal below this peak, and rounds as coarsely as at it.
+// Below this peak an f16 scale is subnormal, and the rounding error no longer shrinks with the
+// peak.
 constexpr float kLeastActivationPeak = 1e-3F;
 // In standard deviations: for one element, and for the root mean square of a product.
 constexpr double kElementLimit = 8;
 constexpr double kOverallLimit = 2;
 constexpr size_t kFewestForOverall = 64;
-// These stay in L2 while the tokens stream past.
+// This many decoded rows stay in L2 while the tokens stream past.
 constexpr int64_t kPanelRows = 16;
 
 // For each kGroup values, the squared peak of the `span` values that they lie among.
@@ -77,17 +78,12 @@ void estimate_slots(const Tensor& weights, std::span<const float* const> all_inp
   });
 }
 
-Estimate blank_estimate(std::string product, int64_t slots, int64_t rows) {
-  return {std::move(product), rows, std::vector<float>(slots * rows),
-          std::vector<float>(slots * rows)};
-}
-
 }  // namespace
 
 Estimate estimate_product(const Tensor& weights, std::span<const float* const> inputs,
                           std::span<const int32_t> matrices, ThreadPool& pool) {
   const int64_t slots = std::ssize(inputs);
-  Estimate estimate = blank_estimate(describe_product(weights, slots), slots, weights.rows);
+  Estimate estimate(describe_product(weights, slots), slots, weights.rows);
   std::map<int32_t, std::vector<int64_t>> slots_of_matrix;
   for (int64_t slot = 0; slot < slots; ++slot) slots_of_matrix[matrices[slot]].push_back(slot);
   for (const auto& [matrix, own] : slots_of_matrix)
@@ -111,7 +107,7 @@ Estimate gated(Estimate gate, const Estimate& up) {
 
 Estimate summed_over_experts(const Estimate& slots, const Routing& routing) {
   const int64_t rows = slots.rows;
-  Estimate sum = blank_estimate(slots.product, routing.tokens(), rows);
+  Estimate sum(slots.product, routing.tokens(), rows);
   for (int64_t i = 0; i < std::ssize(slots.values); ++i) {
     const float share = routing.weights[i / rows];
     const int64_t at = i / rows / routing.used * rows + i % rows;

@@ -14,6 +14,9 @@ namespace tb {
 
 // A slot is one token's visit to one of a tensor's matrices. Each has a row of results.
 struct Estimate {
+  Estimate(std::string name, int64_t slots, int64_t row_count)
+      : product(std::move(name)), rows(row_count), values(slots * rows), variances(slots * rows) {}
+
   std::string product;  // describes it
   int64_t rows = 0;
   std::vector<float> values;

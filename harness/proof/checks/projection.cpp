@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/plain_code.h"
+#include "model/multiply.h"
 #include "model/shared_code.h"
+#include "model/weight_store.h"
 #include "proof/parity_oracle.h"
 #include "support/random.h"
-#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -16,42 +16,35 @@ namespace {
 // A row stands out if its sum is off by this share of the typical sum. Float rounding gives about
 // 1e-6. One element that is just outside parity's tolerance gives 5e-5 among 256 tokens.
 constexpr double kSuspectError = 1e-5;
-// The float64 sums are slow, and the rows that stand out most decide.
+// Float64 sums are slow, so only this many of the worst rows get them.
 constexpr size_t kMostSuspects = 16;
-constexpr int64_t kRowsPerTask = 64;
 
 // The tokens as the reference quantizes them.
 struct QuantizedTokens {
   std::vector<Row> rows;
-  std::vector<float> values;  // those rows dequantized
-  std::vector<double> norms;
+  std::vector<float> values;    // those rows dequantized
+  std::vector<double> factors;  // of each token in the random sum
 };
 
 QuantizedTokens quantized_tokens(const ComputedProduct& product, const Format& format,
-                                 ThreadPool& pool) {
+                                 uint64_t seed, ThreadPool& pool) {
   const int64_t k = product.weights.k;
   QuantizedTokens tokens{std::vector(product.tokens(), Row(format.row_bytes(k))),
                          std::vector<float>(product.tokens() * k),
                          std::vector<double>(product.tokens())};
+  Random random(seed);
+  for (double& factor : tokens.factors)
+    factor = (random.below(2) == 0 ? 1 : -1) * (1 + random.uniform());
   share_out(pool, product.tokens(), k, [&](int64_t t) {
     float* const values = &tokens.values[t * k];
     format.quantize(product.inputs[t], tokens.rows[t].data(), k);
     format.dequantize(tokens.rows[t].data(), values, k);
-    tokens.norms[t] = std::sqrt(std::transform_reduce(values, values + k, values, 0.0));
+    // A trained model's tokens differ in size a thousandfold, so each is divided by its norm. One
+    // that has overflowed has no right result, and is left out.
+    const double norm = std::sqrt(std::transform_reduce(values, values + k, values, 0.0));
+    tokens.factors[t] = std::isfinite(norm) ? tokens.factors[t] / (norm > 0 ? norm : 1) : 0;
   });
   return tokens;
-}
-
-// A trained model's tokens differ in size a thousandfold, so each is divided by its norm. One that
-// has overflowed has no right result, and gets 0.
-std::vector<double> random_factors(const std::vector<double>& norms, uint64_t seed) {
-  Random random(seed);
-  std::vector<double> factors;
-  for (const double norm : norms) {
-    const double factor = (random.below(2) == 0 ? 1 : -1) * (1 + random.uniform());
-    factors.push_back(!std::isfinite(norm) ? 0 : factor / (norm > 0 ? norm : 1));
-  }
-  return factors;
 }
 
 // `values` holds a row of `length` for each factor.
@@ -70,21 +63,9 @@ std::vector<double> weighted_sum(const float* values, int64_t length,
 std::vector<float> times(const Tensor& weights, const std::vector<double>& vector,
                          ThreadPool& pool) {
   const std::vector<float> floats(vector.begin(), vector.end());
-  const void* const token = floats.data();
+  const Matrix matrix = bind_plain(weights);
   std::vector<float> out(weights.rows);
-  std::vector scratch(pool.size(),
-                      std::vector<float>(plain_scratch_bytes(weights.k) / sizeof(float)));
-  pool.for_each(sizes::divide_up(weights.rows, kRowsPerTask), [&](int64_t task, int thread) {
-    plain_multiply(*weights.format, {.weights = weights.data,
-                                     .rows = weights.rows,
-                                     .k = weights.k,
-                                     .row_begin = task * kRowsPerTask,
-                                     .row_end = std::min((task + 1) * kRowsPerTask, weights.rows),
-                                     .tokens = {1, &token},
-                                     .out = out.data(),
-                                     .out_stride = weights.rows,
-                                     .scratch = scratch[thread].data()});
-  });
+  Multiplier(pool).multiply(floats.data(), 1, std::array{Product{&matrix, out.data()}});
   return out;
 }
 
@@ -112,7 +93,7 @@ void check_in_float64(const ComputedProduct& product, const tb_kernel& kernel,
   Operands operands{.k = weights.k, .tokens = {.distinct = std::move(tokens)}};
   for (const int64_t row : rows)
     operands.weights.distinct.emplace_back(weights.row(row), weights.row(row + 1));
-  const auto expected = expected_results(kernel, operands);
+  const ExpectedResults expected = expected_results(kernel, operands);
   for (size_t i = 0; i < rows.size(); ++i) {
     for (int64_t t = 0; t < product.tokens(); ++t) {
       const Expected& right = expected[t][i];
@@ -132,11 +113,11 @@ void check_in_float64(const ComputedProduct& product, const tb_kernel& kernel,
 void check_by_projection(const ComputedProduct& product, const tb_kernel& kernel, uint64_t seed,
                          ThreadPool& pool) {
   const Tensor& weights = product.weights;
-  QuantizedTokens tokens = quantized_tokens(product, *find_format(kernel.activation_format), pool);
-  const std::vector<double> factors = random_factors(tokens.norms, seed);
-  const std::vector<int64_t> suspects =
-      suspect_rows(weighted_sum(product.out, weights.rows, factors),
-                   times(weights, weighted_sum(tokens.values.data(), weights.k, factors), pool));
+  QuantizedTokens tokens =
+      quantized_tokens(product, *find_format(kernel.activation_format), seed, pool);
+  const std::vector<int64_t> suspects = suspect_rows(
+      weighted_sum(product.out, weights.rows, tokens.factors),
+      times(weights, weighted_sum(tokens.values.data(), weights.k, tokens.factors), pool));
   if (!suspects.empty()) check_in_float64(product, kernel, suspects, std::move(tokens.rows));
 }
 

@@ -10,7 +10,7 @@
 namespace tb {
 
 // Runs `call`, which multiplies on `multiplier`. A fault in a product of `own` is thrown as
-// ArmFault. Other kernels are not the arm's, so theirs is a std::runtime_error.
+// ArmFault. A fault of another kernel is not the arm's, and is thrown as std::runtime_error.
 void check_each_product(Multiplier& multiplier, const tb_kernel& own, uint64_t seed,
                         const std::function<void()>& call);
 

@@ -176,6 +176,7 @@ extern "C" int64_t system_call(int64_t number, const int64_t (&arguments)[6]) {
     case SYS_openat:
       return open_file(pointer<const char>(b));
     case SYS_close:
+    case SYS_futex:  // the first exception wakes other threads, of which there are none
       return 0;
     case SYS_read: {
       const int64_t count = read_file(a, b, c, read_position);

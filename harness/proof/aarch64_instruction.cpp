@@ -1,13 +1,64 @@
-#include "proof/control_flow.h"
-
-#include <Zydis/Zydis.h>
-
-#include <algorithm>
+#include <cstring>
 
 #include "proof/instruction.h"
 
 namespace tb {
 namespace {
+
+struct OpcodeMask {
+  uint32_t mask;
+  uint32_t value;
+  const char* mnemonic;
+  const char* feature = "asimd";
+};
+
+// The first that fits. Where there are two, the second multiplies by one element. A mnemonic
+// stands for its upper-half form too: smull for smull2.
+constexpr auto kAarch64Opcodes = std::to_array<OpcodeMask>({
+    {0xffe0fc00, 0x4e80a400, "smmla", "i8mm"},
+    {0xffe0fc00, 0x6e80a400, "ummla", "i8mm"},
+    {0xffe0fc00, 0x4e80ac00, "usmmla", "i8mm"},
+    {0xbfe0fc00, 0x0e809c00, "usdot", "i8mm"},
+    {0xbfc0f400, 0x0f80f000, "usdot", "i8mm"},
+    {0xbfc0f400, 0x0f00f000, "sudot", "i8mm"},
+    {0xbfe0fc00, 0x0e809400, "sdot", "asimddp"},
+    {0xbfc0f400, 0x0f80e000, "sdot", "asimddp"},
+    {0xbfe0fc00, 0x2e809400, "udot", "asimddp"},
+    {0xbfc0f400, 0x2f80e000, "udot", "asimddp"},
+    {0xffe0fc00, 0x6e40ec00, "bfmmla", "bf16"},
+    {0xbfe0fc00, 0x2e40fc00, "bfdot", "bf16"},
+    {0xbfc0f400, 0x0f40f000, "bfdot", "bf16"},
+    {0xbfe0fc00, 0x2ec0fc00, "", "bf16"},      // bfmlal
+    {0xbfc0f400, 0x0fc0f000, "", "bf16"},      // bfmlal
+    {0xbffffc00, 0x0ea16800, "", "bf16"},      // bfcvtn
+    {0xbf60fc00, 0x0e20ec00, "", "asimdfhm"},  // fmlal, fmlsl
+    {0xbf60fc00, 0x2e20cc00, "", "asimdfhm"},  // fmlal2, fmlsl2
+    {0x9f60c400, 0x0e400400, "", "asimdhp"},   // arithmetic on vectors of f16
+    {0x9fc03400, 0x0f001000, "", "asimdhp"},   // the same by one element
+    {0xffe00c00, 0x1ee00800, "", "fphp"},      // arithmetic on one f16
+    {0xffc00000, 0x1fc00000, "", "fphp"},      // fmadd
+    {0xffc08000, 0xce000000, "", "sha3"},      // eor3, bcax
+    {0x9e000000, 0x80000000, "", "sme"},
+    {0xbf20fc00, 0x0e20c000, "smull"},
+    {0xbf20fc00, 0x2e20c000, "umull"},
+    {0xbf20fc00, 0x0e208000, "smlal"},
+    {0xbf20fc00, 0x2e208000, "umlal"},
+    {0xbf3ffc00, 0x0e206800, "sadalp"},
+    {0xbf3ffc00, 0x2e206800, "uadalp"},
+    {0xbf3ffc00, 0x0e202800, "saddlp"},
+    {0xbf3ffc00, 0x2e202800, "uaddlp"},
+    {0xbf20fc00, 0x0e20bc00, "addp"},
+    {0xbf20fc00, 0x0e209c00, "mul"},
+    {0xbf20fc00, 0x0e209400, "mla"},
+    {0xbf20fc00, 0x0e208c00, "cmtst"},
+    {0xbfe0fc00, 0x2e601c00, "bsl"},
+    {0xbfe09c00, 0x0e000000, "tbl"},
+    {0xbfa0fc00, 0x0e20cc00, "fmla"},
+    {0xbf80f400, 0x0f801000, "fmla"},
+    {0x9e000000, 0x0e000000, ""},
+    {0x1e000000, 0x04000000, "", "sve"},
+    {0, 0, "", "base"},
+});
 
 uint32_t field(uint32_t word, int low, int bits) { return word >> low & ((1U << bits) - 1); }
 
@@ -15,12 +66,13 @@ int64_t signed_field(uint32_t word, int low, int bits) {
   return static_cast<int32_t>(word << (32 - low - bits)) >> (32 - bits);
 }
 
+// Finds where an instruction leads and what memory it names.
 class Aarch64Flow {
  public:
   Aarch64Flow(uint32_t word, uint64_t address, KnownRegisters& registers)
-      : word_(word), kept_(word), address_(address), registers_(registers) {}
+      : word_(word), kept_(word), registers_(registers), flow_{.address = address, .length = 4} {}
 
-  Flow decode() {
+  Instruction decode() {
     if (is(0x1c000000, 0x14000000)) {
       branch();
     } else if (is(0x0a000000, 0x08000000)) {
@@ -45,10 +97,10 @@ class Aarch64Flow {
 
   uint64_t relative(int low, int bits) {
     drop(low, bits);
-    return address_ + 4 * signed_field(word_, low, bits);
+    return flow_.address + 4 * signed_field(word_, low, bits);
   }
 
-  // It names the base register plus the offset, if that register holds a known address.
+  // Records an access at the base register plus `offset`, if that register's address is known.
   void name_data(int64_t offset, int bytes) {
     const auto& [kind, value] = registers_.at(field(word_, 5, 5));
     if (kind == Kind::kNone) return;
@@ -109,8 +161,8 @@ class Aarch64Flow {
       drop(5, 19);
       drop(29, 2);
       if (field(word_, 31, 1) != 0)
-        return {Kind::kPage, (address_ & ~uint64_t{4095}) + 4096 * offset};
-      flow_.data = address_ + offset;
+        return {Kind::kPage, (flow_.address & ~uint64_t{4095}) + 4096 * offset};
+      flow_.data = flow_.address + offset;
     } else if (is(0xffc00000, 0x91000000)) {  // add, of a constant
       name_data(field(word_, 10, 12), 0);
     } else if (is(0xff000000, 0x8b000000)) {  // add, of an index
@@ -125,59 +177,30 @@ class Aarch64Flow {
   }
 
   uint32_t word_;
-  uint32_t kept_;
-  uint64_t address_;
+  uint32_t kept_;  // the word without the bits of addresses
   KnownRegisters& registers_;
-  Flow flow_{.length = 4};
+  Instruction flow_;
 };
 
 }  // namespace
 
-Flow x86_flow(std::span<const uint8_t> code, uint64_t address) {
-  std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
-  const size_t size = std::min(code.size(), bytes.size());
-  std::copy_n(code.begin(), size, bytes.begin());
-  // With the prefix of vpdpbusd, which has the same operands, Zydis 4.0 can decode it.
-  if (is_vnni_int8(code)) bytes[2] = (bytes[2] & ~3) | 1;
-
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  ZydisDecoderContext context;
-  ZydisDecodedInstruction decoded;
-  if (!ZYAN_SUCCESS(
-          ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data(), size, &decoded)))
-    return {.length = 1, .continues = false, .encoding = "?"};
-
-  const bool jumps = decoded.mnemonic == ZYDIS_MNEMONIC_JMP;
-  const bool stops = decoded.meta.category == ZYDIS_CATEGORY_RET ||
-                     decoded.mnemonic == ZYDIS_MNEMONIC_UD2 ||
-                     decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
-  Flow flow{.length = decoded.length,
-            .continues = !jumps && !stops,
-            .encoding = {code.begin(), code.begin() + decoded.length}};
-  const uint64_t next = address + decoded.length;
-  if (decoded.raw.imm[0].is_relative != 0) {
-    flow.target = next + decoded.raw.imm[0].value.s;
-    flow.encoding = ZydisMnemonicGetString(decoded.mnemonic);
-    return flow;
+Instruction decode_aarch64(Code code, uint64_t address, KnownRegisters& registers) {
+  constexpr uint32_t kNop = 0xd503201f;
+  uint32_t word = 0;
+  if (code.size() >= sizeof word) std::memcpy(&word, code.data(), sizeof word);
+  const OpcodeMask& opcode = *std::ranges::find_if(
+      kAarch64Opcodes, [&](const OpcodeMask& entry) { return (word & entry.mask) == entry.value; });
+  Instruction instruction = Aarch64Flow(word, address, registers).decode();
+  instruction.mnemonic = opcode.mnemonic;
+  instruction.feature = opcode.feature;
+  if (instruction.feature != "base") {
+    instruction.vector_bits = field(word, 30, 1) != 0 ? 128 : 64;
+    instruction.identity = instruction.encoding;
+  } else if (word != kNop) {
+    // Only the class of the opcode: branches, loads and additions may all hold part of an address.
+    instruction.identity = std::to_string(word >> 26 & 0x27);
   }
-  flow.computed = jumps || decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
-  if ((decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0) return flow;
-
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
-  ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands.data(), operands.size());
-  for (const ZydisDecodedOperand& operand : operands) {
-    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.base != ZYDIS_REGISTER_RIP)
-      continue;
-    flow.data = next + decoded.raw.disp.value;
-    flow.data_bytes = decoded.mnemonic == ZYDIS_MNEMONIC_LEA ? 0 : operand.size / 8;
-    flow.encoding.erase(decoded.raw.disp.offset, 4);
-  }
-  return flow;
-}
-
-Flow aarch64_flow(uint32_t word, uint64_t address, KnownRegisters& registers) {
-  return Aarch64Flow(word, address, registers).decode();
+  return instruction;
 }
 
 }  // namespace tb
