@@ -32,7 +32,7 @@ struct Verification {
   std::optional<VectorReport> vectors;
   std::vector<Proof> variants;
   std::vector<Proof> quantizers;
-  std::vector<ControlResult> controls;
+  std::vector<MutantResult> mutants;
 };
 
 Variant emulated_or_excused(Variant variant) {
@@ -136,17 +136,16 @@ void print_verification(const Verification& result, uint64_t seed) {
   for (const Proof& proof : result.quantizers) {
     if (proof.status != ProofStatus::kPass) print_proof(proof);
   }
-  for (const ControlResult& control : result.controls) {
-    const bool caught = control.status == ProofStatus::kPass;
-    print_verify_line(
-        control.status, "control " + control.name,
-        caught ? fmt::format("caught: {}", name_of(control.expected)) : control.reason);
+  for (const MutantResult& mutant : result.mutants) {
+    const bool caught = mutant.status == ProofStatus::kPass;
+    print_verify_line(mutant.status, "mutant " + mutant.name,
+                      caught ? fmt::format("caught: {}", name_of(mutant.expected)) : mutant.reason);
   }
   if (result.vectors) print_vector_notes(*result.vectors);
   fmt::print("\n");
   print_tally("variants", result.variants);
   print_tally("quantizers", result.quantizers);
-  print_tally("controls", result.controls);
+  print_tally("mutants", result.mutants);
   if (result.vectors) {
     fmt::print("vectors: {} passed, {} failed, {} skipped\n", result.vectors->passed,
                result.vectors->failed.size(), result.vectors->skipped.size());
@@ -180,11 +179,11 @@ Json verification_json(const Verification& result, uint64_t seed) {
     entry.erase("parity");
     entry.erase("trace");
   }
-  for (const ControlResult& control : result.controls) {
-    json["controls"].push_back({{"name", control.name},
-                                {"status", name_of(control.status)},
-                                {"expected", name_of(control.expected)},
-                                {"reason", control.reason}});
+  for (const MutantResult& mutant : result.mutants) {
+    json["controls"].push_back({{"name", mutant.name},
+                                {"status", name_of(mutant.status)},
+                                {"expected", name_of(mutant.expected)},
+                                {"reason", mutant.reason}});
   }
   if (result.vectors) json["vectors"] = vectors_json(*result.vectors);
   return json;
@@ -212,7 +211,7 @@ int run_verify(const VerifyOptions& options) {
       .vectors = vectors,
       .variants = prove_arms(arms, options.seed, proving),
       .quantizers = verify_quantizers(variants, options.seed),
-      .controls = run_controls(options.seed, proving.jobs),
+      .mutants = run_mutants(options.seed, proving.jobs),
   };
   if (options.json) {
     fmt::print("{}\n", verification_json(result, options.seed)
@@ -222,7 +221,7 @@ int run_verify(const VerifyOptions& options) {
   }
   const int64_t failures = count_status(result.variants, ProofStatus::kFail) +
                            count_status(result.quantizers, ProofStatus::kFail) +
-                           count_status(result.controls, ProofStatus::kFail);
+                           count_status(result.mutants, ProofStatus::kFail);
   return failures == 0 && (!vectors || vectors->failed.empty()) ? 0 : 1;
 }
 

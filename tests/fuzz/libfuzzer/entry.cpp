@@ -9,7 +9,7 @@
 #include "fuzz/mutate.h"
 #include "fuzz/target.h"
 #include "support/files.h"
-#include "support/text.h"
+#include "support/hash.h"
 
 namespace {
 
