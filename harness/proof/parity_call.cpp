@@ -58,9 +58,10 @@ void GuardedCall::load(const Operands& operands, Position position) {
 }
 
 void GuardedCall::load_weights(const RowList& rows) {
-  weights = plain_.place(rows.size() * rows.distinct.front().size(), 1, position_);
-  auto next = weights.begin();
-  for (const uint32_t row : rows.order) next = std::ranges::copy(rows.distinct[row], next).out;
+  const size_t row_bytes = rows.distinct.front().size();
+  weights = plain_.place(rows.size() * row_bytes, 1, position_);
+  for (size_t r = 0; r < rows.order.size(); ++r)
+    std::memcpy(&weights[r * row_bytes], rows.distinct[rows.order[r]].data(), row_bytes);
   plain_.seal();
   if (kernel_.pack != nullptr) {
     const Bytes packed = packed_.place(size_from("packed_bytes", kernel_.packed_bytes, rows.size()),
