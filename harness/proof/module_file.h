@@ -28,8 +28,9 @@ struct ModuleFile {
   struct Ranges : std::map<uint64_t, T> {
     // Null if none holds the address.
     [[nodiscard]] const T* around(uint64_t address) const {
-      auto found = this->upper_bound(address);
-      return found != this->begin() && address < (--found)->second.end ? &found->second : nullptr;
+      const auto next = this->upper_bound(address);
+      if (next == this->begin() || address >= std::prev(next)->second.end) return nullptr;
+      return &std::prev(next)->second;
     }
   };
 
