@@ -73,7 +73,8 @@ set(tree "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 file(REMOVE_RECURSE "${tree}/${runtime_dir}")
 tierbench_find_libraries(libraries)
 # These are compiled in, and so need their licences too.
-set(originals /usr/include/CLI/CLI.hpp /usr/include/nlohmann/json.hpp /usr/include/simde/x86/avx2.h)
+set(originals /usr/include/CLI/CLI.hpp /usr/include/nlohmann/json.hpp /usr/include/simde/x86/avx2.h
+              /usr/include/xxhash.h)
 foreach(library IN LISTS libraries)
   get_filename_component(usual_name "${library}" NAME)
   string(REGEX REPLACE "${cxx_runtime}" "${private_name}" name "${usual_name}")

@@ -11,6 +11,7 @@
 #include "model/experts.h"
 #include "model/synthetic.h"
 #include "model/weight_store.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace tb {

@@ -149,7 +149,7 @@ def test_faulty_kernels_are_wrong_and_the_others_carry_on(here, tmp_path):
     off, load, late, fine = json.loads(result.stdout)["cells"]
     assert [cell["verdict"] for cell in (off, load, late)] == ["wrong"] * 3
     assert "SIGABRT while its module was loaded" in load["reason"]
-    assert "K = 2048, tokens = 16" in late["reason"]
+    assert "K 2048 x 64 rows, 16 tokens" in late["reason"]
     assert (fine["baseline"], fine["passes"]) == ("file:it's good/k.c@scalar", 5)
     assert fine["candidate"].endswith("+default")
 
