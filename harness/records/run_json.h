@@ -7,17 +7,22 @@
 namespace tb {
 
 // These do not map field by field.
-#define TB_JSON_CODEC(Type)                    \
-  void to_json(Json& json, const Type& value); \
-  void from_json(const ParsedJson& json, Type& value);
-TB_JSON_CODEC(CellArm)
-TB_JSON_CODEC(ComputeRoof)
-TB_JSON_CODEC(Machine)
-TB_JSON_CODEC(Plan)
-TB_JSON_CODEC(Proof)
-TB_JSON_CODEC(StepTimes)
-TB_JSON_CODEC(Trace)
-TB_JSON_CODEC(Workload)
+void to_json(Json& json, const CellArm& value);
+void from_json(const ParsedJson& json, CellArm& value);
+void to_json(Json& json, const ComputeRoof& value);
+void from_json(const ParsedJson& json, ComputeRoof& value);
+void to_json(Json& json, const Machine& value);
+void from_json(const ParsedJson& json, Machine& value);
+void to_json(Json& json, const Plan& value);
+void from_json(const ParsedJson& json, Plan& value);
+void to_json(Json& json, const Proof& value);
+void from_json(const ParsedJson& json, Proof& value);
+void to_json(Json& json, const StepTimes& value);
+void from_json(const ParsedJson& json, StepTimes& value);
+void to_json(Json& json, const Trace& value);
+void from_json(const ParsedJson& json, Trace& value);
+void to_json(Json& json, const Workload& value);
+void from_json(const ParsedJson& json, Workload& value);
 
 // A target's `number` is the index of its first claim.
 Json goal_json(int number, const Goal& goal);

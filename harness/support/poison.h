@@ -12,7 +12,7 @@ using Bytes = std::span<std::byte>;
 // As floats these bytes are NaN, which spoils any sum that reads them.
 constexpr std::byte kPoison{0xff};
 
-inline void poison(Bytes bytes) { std::fill(bytes.begin(), bytes.end(), kPoison); }
+inline void poison(Bytes bytes) { std::ranges::fill(bytes, kPoison); }
 
 // True for no bytes at all.
 inline bool is_poison(Bytes bytes) {

@@ -25,8 +25,6 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-return text;
-}
 
 // Returns the command's standard output.
 std::string run_compiler(const Words& command, const std::string& failure) {
