@@ -7,7 +7,7 @@ target_include_directories(tierbench_formats PUBLIC . include)
 target_compile_options(tierbench_formats PRIVATE -O3)
 
 file(GLOB module_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER module_sources EXCLUDE REGEX "/kernels/(formats|common|controls)/[^/]*$")
+list(FILTER module_sources EXCLUDE REGEX "/kernels/(formats|common|mutants)/[^/]*$")
 
 tierbench_write_kernel_names(${module_sources})
 
@@ -17,16 +17,16 @@ tierbench_write_toolchain()
 
 # The tier that nearly every CPU can run, and the one whose code emulates those above it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set(control_tier ssse3)
+  set(mutant_tier ssse3)
   set(emulating_tier avx2)
 else()
-  set(control_tier neon)
+  set(mutant_tier neon)
   set(emulating_tier neon)
 endif()
 
 # Kernels that are wrong on purpose, in a module that dispatch never opens.
-file(GLOB control_sources CONFIGURE_DEPENDS controls/*.cpp)
-tierbench_add_module(controls ${control_tier} SOURCES ${control_sources})
+file(GLOB mutant_sources CONFIGURE_DEPENDS mutants/*.cpp)
+tierbench_add_module(mutants ${mutant_tier} SOURCES ${mutant_sources})
 
 add_custom_target(modules ALL)
 set(emulate FALSE)
@@ -36,7 +36,7 @@ foreach(tier IN LISTS TIERBENCH_TIERS)
     tierbench_add_module(${tier} ${tier} SOURCES ${module_sources})
     tierbench_precompile_headers(${tier})
     add_dependencies(modules module_${tier})
-    add_dependencies(module_${tier} module_controls)
+    add_dependencies(module_${tier} module_mutants)
   endif()
   if(buildable AND emulate)
     tierbench_add_emulated_module(${tier} ${emulating_tier} ${module_sources})

@@ -120,23 +120,23 @@ def test_module(tier, run_for, runs):
 @pytest.mark.parametrize(
     "tier", [tier_named(name) for name in ("avx512vnni", "avxvnniint8", "i8mm")], ids=label
 )
-class TestControls:
+class TestMutants:
     """On each kind of machine, kernels that are wrong on purpose are found out."""
 
     def test_a_wrong_result_fails(self, tier, run_for):
-        run = run_for(tier)("controls", "sample", "q8_0/saturating")
+        run = run_for(tier)("mutants", "sample", "q8_0/saturating")
         assert run.ending == "exit 1"
         assert "the reference gives" in run.checks["q8_0/saturating"].outcome
 
     def test_reading_past_a_buffer_crashes(self, tier, run_for):
-        run = run_for(tier)("controls", "sample", "q8_0/overread")
+        run = run_for(tier)("mutants", "sample", "q8_0/overread")
         assert "q8_0/overread" in run.output
         assert run.ending.startswith("crashed")
 
     def test_a_silent_fallback_shows_in_the_disassembly(self, tier, run_for):
-        run = run_for(tier)("controls", "sample", "q8_0/fallback")
+        run = run_for(tier)("mutants", "sample", "q8_0/fallback")
         assert run.ending == "exit 0"
-        assert list(undelivered(tier, "controls", run.checks)) == ["q8_0/fallback"]
+        assert list(undelivered(tier, "mutants", run.checks)) == ["q8_0/fallback"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-# ASan and UBSan on the kernels of two tiers, and TSan on the thread pool. Each has a control that
+# ASan and UBSan on the kernels of two tiers, and TSan on the thread pool. Each has a mutant that
 # must be found out.
 
 # The sanitizers' shadow memory does not fit around addresses that have 32 random bits.
@@ -65,11 +65,11 @@ target_compile_options(sanitized_${simd_tier} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-
 target_compile_options(sanitized_${simd_tier} PRIVATE
                        -fno-sanitize=alignment,object-size,pointer-overflow)
 
-tierbench_add_sanitized_module(controls scalar faulty_kernels.cpp)
-set(control ${runner} $<TARGET_FILE:sanitized_controls> sample)
-tierbench_add_sanitizer_test(control_overrun COMMAND ${control} q8_0/overrun
+tierbench_add_sanitized_module(mutants scalar mutants.cpp)
+set(mutant ${runner} $<TARGET_FILE:sanitized_mutants> sample)
+tierbench_add_sanitizer_test(mutant_overrun COMMAND ${mutant} q8_0/overrun
                              REPORT "AddressSanitizer: stack-buffer-overflow")
-tierbench_add_sanitizer_test(control_overflow COMMAND ${control} q8_0/overflow
+tierbench_add_sanitizer_test(mutant_overflow COMMAND ${mutant} q8_0/overflow
                              REPORT "runtime error: signed integer overflow")
 
 find_package(Threads REQUIRED)
@@ -81,5 +81,5 @@ target_compile_options(sanitized_pool PRIVATE -fsanitize=thread -O0 -g1)
 target_link_options(sanitized_pool PRIVATE -fsanitize=thread)
 set(pool $<TARGET_FILE:sanitized_pool>)
 tierbench_add_sanitizer_test(pool COMMAND ${pool} --gtest_filter=ThreadPool.*)
-tierbench_add_sanitizer_test(control_race COMMAND ${pool} --gtest_filter=Race.*
+tierbench_add_sanitizer_test(mutant_race COMMAND ${pool} --gtest_filter=Race.*
                              REPORT "ThreadSanitizer: data race")

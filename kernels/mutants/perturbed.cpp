@@ -1,8 +1,8 @@
 // One product of a long row is off by 1, far inside any tolerance for rounding.
 // Tiers: ssse3 neon
-#include "controls/control.h"
+#include "mutants/mutant.h"
 
-namespace tb::controls::perturbed {
+namespace tb::mutants::perturbed {
 
 float dot(const Block* weights, const Block* activations, int64_t k) {
   const float sum = q8_0::reference_dot(weights, activations, k);
@@ -11,7 +11,7 @@ float dot(const Block* weights, const Block* activations, int64_t k) {
   return sum + to_float(weights[middle].scale) * to_float(activations[middle].scale);
 }
 
-constexpr tb_kernel kKernel = control<dot>("perturbed", __FILE__);
+constexpr tb_kernel kKernel = mutant<dot>("perturbed", __FILE__);
 TB_REGISTER_KERNEL(kKernel);
 
-}  // namespace tb::controls::perturbed
+}  // namespace tb::mutants::perturbed

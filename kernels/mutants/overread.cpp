@@ -1,9 +1,9 @@
 // Reads one byte past each row and discards it, as a vector load that is too wide does. Its results
 // are right, so only the guard page can tell.
 // Tiers: ssse3 neon
-#include "controls/control.h"
+#include "mutants/mutant.h"
 
-namespace tb::controls::overread {
+namespace tb::mutants::overread {
 
 float dot(const Block* weights, const Block* activations, int64_t k) {
   [[maybe_unused]] const char beyond =
@@ -11,7 +11,7 @@ float dot(const Block* weights, const Block* activations, int64_t k) {
   return q8_0::reference_dot(weights, activations, k);
 }
 
-constexpr tb_kernel kKernel = control<dot>("overread", __FILE__);
+constexpr tb_kernel kKernel = mutant<dot>("overread", __FILE__);
 TB_REGISTER_KERNEL(kKernel);
 
-}  // namespace tb::controls::overread
+}  // namespace tb::mutants::overread

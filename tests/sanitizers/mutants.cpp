@@ -2,9 +2,9 @@
 // tell.
 #include <climits>
 
-#include "controls/control.h"
+#include "mutants/mutant.h"
 
-namespace tb::controls {
+namespace tb::mutants {
 namespace {
 
 float overrunning_dot(const Block* weights, const Block* activations, int64_t k) {
@@ -20,10 +20,10 @@ float overflowing_dot(const Block* weights, const Block* activations, int64_t k)
   return q8_0::reference_dot(weights, activations, k);
 }
 
-constexpr tb_kernel kOverrun = control<overrunning_dot>("overrun", __FILE__);
-constexpr tb_kernel kOverflow = control<overflowing_dot>("overflow", __FILE__);
+constexpr tb_kernel kOverrun = mutant<overrunning_dot>("overrun", __FILE__);
+constexpr tb_kernel kOverflow = mutant<overflowing_dot>("overflow", __FILE__);
 TB_REGISTER_KERNEL(kOverrun);
 TB_REGISTER_KERNEL(kOverflow);
 
 }  // namespace
-}  // namespace tb::controls
+}  // namespace tb::mutants

@@ -10,9 +10,9 @@
 #include <bit>
 #include <cstring>
 
-#include "controls/control.h"
+#include "mutants/mutant.h"
 
-namespace tb::controls::saturating {
+namespace tb::mutants::saturating {
 
 using Bytes = int8_t __attribute__((vector_size(16)));
 using Words = int16_t __attribute__((vector_size(16)));
@@ -52,7 +52,7 @@ float dot(const Block* weights, const Block* activations, int64_t k) {
   return sum;
 }
 
-constexpr tb_kernel kKernel = control<dot>("saturating", __FILE__);
+constexpr tb_kernel kKernel = mutant<dot>("saturating", __FILE__);
 TB_REGISTER_KERNEL(kKernel);
 
-}  // namespace tb::controls::saturating
+}  // namespace tb::mutants::saturating
