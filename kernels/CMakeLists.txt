@@ -2,7 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/modules.cmake)
 
 file(GLOB format_sources CONFIGURE_DEPENDS formats/*.cpp)
 add_library(tierbench_formats STATIC ${format_sources})
-target_include_directories(tierbench_formats PUBLIC . include)
+target_include_directories(tierbench_formats PUBLIC . include ${TIERBENCH_TABLE_DIR})
 # Output checks decode every weight, which takes three times as long at -O2.
 target_compile_options(tierbench_formats PRIVATE -O3)
 

@@ -16,10 +16,12 @@ std::string ggml_block_name(const Format& format) {
 
 // The paragraph of the header that defines the format's block.
 std::string block_definition(const Format& format) {
-  const std::string header = read_file(data_dir() / "kernels/include/tierbench/ggml_names.h");
+  const std::filesystem::path path =
+      data_dir() / "kernels/include/tierbench/blocks" / (std::string(format.name) + ".h");
+  const std::string header = read_file(path);
   const size_t last_line = header.find("} " + ggml_block_name(format) + ";");
   if (last_line == std::string::npos)
-    throw std::runtime_error("ggml_names.h lacks " + ggml_block_name(format));
+    throw std::runtime_error(path.string() + " lacks " + ggml_block_name(format));
   const size_t begin = header.rfind("\n\n", last_line) + 2;
   return header.substr(begin, header.find('\n', last_line) - begin);
 }
@@ -30,19 +32,24 @@ std::string layout_comment(const Format& weights, const Format& activations) {
   return replaced(comment, "\n", "\n//   ");
 }
 
+toml::table templates_in(std::string_view folder) {
+  const std::filesystem::path path = data_dir() / "kernels" / folder / "new.toml";
+  return parse_toml(read_file(path), path);
+}
+
 }  // namespace
 
 std::string kernel_template(const Format& format, KernelForm form) {
-  const std::filesystem::path path = data_dir() / "kernels/templates/new.toml";
-  const toml::table templates = parse_toml(read_file(path), path);
-  const toml::array* parts = templates["formats"][format.name].as_array();
-  if (parts == nullptr)
-    throw std::runtime_error(path.string() + " lacks " + std::string(format.name));
+  const toml::table shared = templates_in("templates");
+  const toml::table own = templates_in(format.name);
 
-  std::string text = toml_text(templates.at("head"));
-  for (const toml::node& part : *parts)
-    text += "\n\n" + toml_text(templates.at("parts").as_table()->at(toml_text(part)));
-  text += "\n\n" + toml_text(templates.at(form == KernelForm::kVecDot ? "vec_dot" : "descriptor"));
+  std::string text = toml_text(shared.at("head"));
+  for (const toml::node& used : *own.at("uses").as_array()) {
+    const std::string name = toml_text(used);
+    const toml::table& file = own["parts"][name].is_string() ? own : shared;
+    text += "\n\n" + toml_text(file.at("parts").as_table()->at(name));
+  }
+  text += "\n\n" + toml_text(shared.at(form == KernelForm::kVecDot ? "vec_dot" : "descriptor"));
 
   const Format& activations = *find_format(format.usual_activations);
   const std::map<std::string, std::string> words = {

@@ -1,13 +1,16 @@
-// Every format by name, with its reference code: the oracle that parity trusts.
+// Every format of tierbench/formats.h, with its reference code: the oracle that parity trusts.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tb {
+
+using ReferenceDot = float (*)(const void* weights, const void* activations, int64_t k);
 
 struct Format {
   std::string_view name;
@@ -23,6 +26,7 @@ struct Format {
   // block's f16 fields are. Any bytes with finite values in those fields are a valid block.
   std::string_view usual_activations;
   std::vector<int> half_offsets;
+  std::vector<std::pair<std::string_view, ReferenceDot>> reference_dots;  // by activation format
 
   // Activation formats: a row from given codes, and one scale for every `scale_group` of them.
   int scale_group = 0;
@@ -34,8 +38,6 @@ struct Format {
     return static_cast<size_t>(k / block_elements * block_bytes);
   }
 };
-
-using ReferenceDot = float (*)(const void* weights, const void* activations, int64_t k);
 
 std::span<const Format> all_formats();
 

@@ -45,6 +45,15 @@ TEST(Catalogue, EveryWeightFormatHasItsUsualReference) {
   EXPECT_EQ(find_reference_dot(*find_format("q6_k"), *find_format("q8_ks")), nullptr);
 }
 
+TEST(Catalogue, OtherReferencesAreFoundByTheirOverloads) {
+  for (const char* weights : {"q8_0", "q3_k", "q4_k"}) {
+    EXPECT_NE(find_reference_dot(*find_format(weights), *find_format("q8_k")), nullptr) << weights;
+    EXPECT_NE(find_reference_dot(*find_format(weights), *find_format("q8_ks")), nullptr) << weights;
+  }
+  EXPECT_EQ(find_reference_dot(*find_format("q4_0"), *find_format("q8_k")), nullptr);
+  EXPECT_EQ(find_reference_dot(*find_format("q4_k"), *find_format("q8_0")), nullptr);
+}
+
 TEST(Catalogue, HalfOffsetsNameEveryScale) {
   for (const Format& format : all_formats()) {
     if (!format.has_kernels()) continue;
