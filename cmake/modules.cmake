@@ -1,25 +1,6 @@
 # Builds one shared library per tier from the table in kernels/tiers/tiers.json.
 
-set(kernels_dir ${PROJECT_SOURCE_DIR}/kernels)
-set(tier_table ${kernels_dir}/tiers/tiers.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tier_table})
-
-# Sets TIERBENCH_TIERS and, per tier, tier_<name>_flags, _header and _groups.
-file(READ ${tier_table} table)
-string(JSON tier_count LENGTH "${table}")
-math(EXPR last_tier "${tier_count} - 1")
-foreach(index RANGE ${last_tier})
-  string(JSON architecture GET "${table}" ${index} architecture)
-  if(architecture STREQUAL CMAKE_SYSTEM_PROCESSOR)
-    string(JSON name GET "${table}" ${index} name)
-    string(JSON flags GET "${table}" ${index} flags)
-    string(JSON groups GET "${table}" ${index} groups)
-    string(JSON tier_${name}_header GET "${table}" ${index} header)
-    separate_arguments(tier_${name}_flags UNIX_COMMAND "${flags}")
-    string(REGEX MATCHALL "[a-z0-9]+" tier_${name}_groups "${groups}")
-    list(APPEND TIERBENCH_TIERS ${name})
-  endif()
-endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/tables.cmake)
 
 # Aligned loops keep two builds of one source from differing by where the code happens to lie.
 set(TIERBENCH_MODULE_FLAGS -O3 -ffp-contract=off -fno-math-errno -fno-exceptions -fno-rtti

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -12,19 +11,6 @@
 
 namespace tb {
 namespace {
-
-constexpr std::string_view kTierTable =
-#include "tier_table.inc"
-    ;
-
-std::vector<Tier> parse_tier_table() {
-  std::vector<Tier> tiers;
-  for (const nlohmann::json& entry : nlohmann::json::parse(kTierTable)) {
-    tiers.push_back({entry.at("name"), entry.at("architecture"), entry.at("flags"),
-                     entry.at("features").get<std::vector<std::string>>(), entry.at("header")});
-  }
-  return tiers;
-}
 
 std::vector<std::string> tiers_that_can_be_disabled() {
   std::vector<std::string> names;
@@ -60,11 +46,6 @@ std::string unbuilt_reason(const Tier& tier) {
 }
 
 }  // namespace
-
-const std::vector<Tier>& all_tiers() {
-  static const std::vector<Tier> tiers = parse_tier_table();
-  return tiers;
-}
 
 const Tier* find_tier(std::string_view name) {
   const Tier* found = nullptr;

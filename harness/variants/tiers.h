@@ -1,4 +1,4 @@
-// The table of tiers, and which of them a CPU can run.
+// Tiers by name, and which of them a CPU can run.
 #pragma once
 
 #include <string>
@@ -6,19 +6,9 @@
 #include <vector>
 
 #include "machine/cpu.h"
+#include "records/tiers.h"
 
 namespace tb {
-
-struct Tier {
-  std::string name;
-  std::string architecture;
-  std::string flags;  // the tier's own compiler flags
-  std::vector<std::string> features;
-  std::string header;  // of its vector operations, in kernels/tiers
-};
-
-// Both architectures' tiers. Within one, `best` prefers later entries.
-const std::vector<Tier>& all_tiers();
 
 // By a name as typed ("AVX-512-VNNI"). The host's architecture wins a shared name. Null if unknown.
 const Tier* find_tier(std::string_view name);

@@ -1,6 +1,7 @@
 """Ways to run the module runner, and so a tier's machine code, on a CPU that lacks the tier."""
 
 import io
+import json
 import os
 import platform
 import re
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
+TIERS = json.loads((BUILD.parent / "kernels/tiers/tiers.json").read_text())
 TIMEOUT_SECONDS = 1200
 
 LOADER = "ld-linux-x86-64.so.2"

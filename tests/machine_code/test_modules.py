@@ -1,6 +1,5 @@
 """Parity on the real modules of the tiers that a machine is likely to lack."""
 
-import json
 import os
 import platform
 import shutil
@@ -10,9 +9,8 @@ from pathlib import Path
 
 import pytest
 from disassembly import Disassembly
-from emulators import build_of, module_of, run_as_process, run_in_bochs, tool_for
+from emulators import TIERS, build_of, module_of, run_as_process, run_in_bochs, tool_for
 
-TIERS = json.loads((Path(__file__).parents[2] / "kernels/tiers/tiers.json").read_text())
 HOST_WORDS = set(Path("/proc/cpuinfo").read_text().split())
 
 # The oldest of qemu's CPUs that has the feature, so that an instruction beyond the tier faults.

@@ -6,12 +6,20 @@ import shutil
 import subprocess
 
 import pytest
-from emulators import TIMEOUT_SECONDS, qemu
+from emulators import TIERS, TIMEOUT_SECONDS, qemu
 
-USABLE_ON = {
-    "x86_64": {"Nehalem": ["scalar", "ssse3"], "qemu64": ["scalar"]},
-    "aarch64": {"cortex-a53": ["scalar", "autovec", "neon"]},
+FEATURES_OF = {
+    "x86_64": {"Nehalem": {"sse2", "ssse3", "sse4_1", "sse4_2", "popcnt"}, "qemu64": {"sse2"}},
+    "aarch64": {"cortex-a53": {"asimd"}},
 }[platform.machine()]
+USABLE_ON = {
+    cpu: [
+        tier["name"]
+        for tier in TIERS
+        if tier["architecture"] == platform.machine() and features >= set(tier["features"])
+    ]
+    for cpu, features in FEATURES_OF.items()
+}
 BEYOND = {"x86_64": "avx2", "aarch64": "dotprod"}[platform.machine()]
 
 

@@ -1,0 +1,20 @@
+// The table of tiers, kernels/tiers/tiers.json, as plain data.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tb {
+
+struct Tier {
+  std::string name;
+  std::string architecture;
+  std::string flags;  // the tier's own compiler flags
+  std::vector<std::string> features;
+  std::string header;  // of its vector operations, in kernels/tiers
+};
+
+// Both architectures' tiers. Within one, `best` prefers later entries.
+const std::vector<Tier>& all_tiers();
+
+}  // namespace tb
