@@ -1,6 +1,7 @@
 # The installed tree. It can be moved, and needs nothing of a machine but glibc.
 
 set(runtime_dir lib/tierbench/runtime)
+get_directory_property(tiers DIRECTORY kernels DEFINITION TIERBENCH_TIERS)
 
 # RPATH, unlike RUNPATH, also serves the libraries' own dependencies and the modules. The build tree
 # has the same one, because CMake would otherwise pad it with entries that mean the working folder.
@@ -8,8 +9,18 @@ set_target_properties(tierbench PROPERTIES INSTALL_RPATH "$ORIGIN/../${runtime_d
                       INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(tierbench PRIVATE LINKER:--disable-new-dtags)
 
+# An installed tree has every tier, also after scripts/campaign, which builds only some.
+install(CODE "
+  foreach(tier IN ITEMS ${tiers})
+    string(CONCAT module [[${TIERBENCH_MODULE_DIR}/]] \${tier})
+    if(NOT EXISTS \"\${module}.manifest\" AND NOT EXISTS \"\${module}.unbuilt\")
+      execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]]
+                      --target modules COMMAND_ERROR_IS_FATAL ANY)
+    endif()
+  endforeach()")
+
 install(TARGETS tierbench DESTINATION bin)
-install(DIRECTORY ${TIERBENCH_MODULE_DIR} DESTINATION lib)
+install(DIRECTORY ${TIERBENCH_MODULE_DIR} DESTINATION lib PATTERN *.roofs.* EXCLUDE)
 install(DIRECTORY kernels/include/ DESTINATION include)
 
 install(DIRECTORY scenarios reports kernels DESTINATION share/tierbench
@@ -26,7 +37,6 @@ install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
 
 # The package for users' own modules, with this build's table of tiers written into it.
 function(tierbench_install_package)
-  get_directory_property(tiers DIRECTORY kernels DEFINITION TIERBENCH_TIERS)
   get_directory_property(module_flags DIRECTORY kernels DEFINITION TIERBENCH_MODULE_FLAGS)
   set(tier_table "")
   foreach(tier IN LISTS tiers)

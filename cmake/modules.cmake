@@ -81,6 +81,7 @@ function(tierbench_add_module name tier)
 
   string(JOIN " " all_flags ${CMAKE_CXX_FLAGS} ${flags})
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+    BYPRODUCTS ${TIERBENCH_MODULE_DIR}/${name}.manifest
     COMMAND ${CMAKE_COMMAND} -Dkernels_dir=${kernels_dir} -Dtier_header=${header}
             "-Dsources=${sources}" "-Dflags=${all_flags}"
             -Dmanifest=${TIERBENCH_MODULE_DIR}/${name}.manifest
@@ -115,18 +116,69 @@ function(tierbench_add_emulated_module tier base)
   set_target_properties(module_${tier}.emulated PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# A scenario may name a kernel that only another architecture builds. To tell that from a typo, the
-# program looks in `kernel-names` for <folder>/<word>, for each word that a source quotes.
-function(tierbench_write_kernel_names)
+# Adds module_<tier>.roofs. Every run measures the roofs of all usable tiers, and this spares it
+# building the kernels of those that no arm uses.
+function(tierbench_add_roof_module tier)
+  list(FILTER ARGN INCLUDE REGEX "/kernels/roofs/[^/]*$")
+  tierbench_add_module(${tier}.roofs ${tier} SOURCES ${ARGN})
+  set_target_properties(module_${tier}.roofs entry_${tier}.roofs PROPERTIES EXCLUDE_FROM_ALL ON
+                        UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+# Adds the target first_modules, which is what every run on this CPU needs: the plain tiers, the
+# highest tier, and the others' roofs. It also keeps every module that exists up to date. The
+# program builds any further one when it needs it, and so also makes up for a wrong guess here.
+function(tierbench_add_first_modules)
+  add_custom_target(first_modules)
+  file(STRINGS /proc/cpuinfo cpu_flags REGEX "^(flags|Features)" LIMIT_COUNT 1)
+  separate_arguments(cpu_flags)
+  set(tiers ${TIERBENCH_TIERS})
+  list(REVERSE tiers)
+  set(kind "")
+  foreach(tier IN LISTS tiers)
+    set(lacking ${tier_${tier}_features})
+    list(REMOVE_ITEM lacking ${cpu_flags})
+    if(TARGET module_${tier} AND NOT lacking)
+      if("plain" IN_LIST tier_${tier}_groups OR EXISTS ${TIERBENCH_MODULE_DIR}/${tier}.so)
+        set(kind "")
+      endif()
+      add_dependencies(first_modules module_${tier}${kind})
+      set(kind .roofs)
+    endif()
+  endforeach()
+  file(GLOB built RELATIVE ${TIERBENCH_MODULE_DIR} ${TIERBENCH_MODULE_DIR}/*.so)
+  list(TRANSFORM built REPLACE "(.*)\\.so" "module_\\1")
+  foreach(target IN LISTS built)
+    if(TARGET ${target})
+      add_dependencies(first_modules ${target})
+    endif()
+  endforeach()
+endfunction()
+
+# Sets `result` to <folder>/<word><suffix>, for "best" and for each word that a source quotes.
+function(tierbench_kernel_names result suffix)
   set(names)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME folder)
     file(READ ${source} text)
     string(REGEX REPLACE "\\.(instructions|tile_instructions|layout|roof) =[^,]*" "" text "${text}")
-    string(REGEX MATCHALL "\"[a-z0-9-]+\"" words "${text}")
-    list(TRANSFORM words REPLACE "\"(.*)\"" "${folder}/\\1")
+    string(REGEX MATCHALL "\"[a-z0-9_-]+\"" words "\"best\" ${text}")
+    list(TRANSFORM words REPLACE "\"(.*)\"" "${folder}/\\1${suffix}")
     list(APPEND names ${words})
+  endforeach()
+  list(REMOVE_DUPLICATES names)
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# A scenario may name a kernel that only another architecture builds, or one of a tier that is not
+# built yet. The program looks in `kernel-names` to tell those from a typo, and to find the tier.
+function(tierbench_write_kernel_names)
+  tierbench_kernel_names(names "" ${ARGN})
+  foreach(tier IN LISTS TIERBENCH_TIERS)
+    tierbench_sources_for(${tier} sources ${ARGN})
+    tierbench_kernel_names(names_in_tier @${tier} ${sources})
+    list(APPEND names ${names_in_tier})
   endforeach()
   list(JOIN names "\n" names)
   file(WRITE ${TIERBENCH_MODULE_DIR}/kernel-names "${names}\n")

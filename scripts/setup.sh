@@ -3,6 +3,7 @@
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 venv=$root/.venv
+export TIERBENCH_PYTHON=$venv/bin/python
 
 case $(uname -m) in
   x86_64) other_architecture=aarch64 ;;
@@ -96,6 +97,11 @@ require() {
   [[ -z $list ]] || fail "these are missing and could not be installed with apt-get:$list"
 }
 
+# Compiling every module of pandas and the rest takes longer than installing them, and few are used.
+pip_install() {
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
+}
+
 # Installs the reports package, with the extras given such as "[dev]", unless that is already done.
 prepare_python() {
   local extras=$1
@@ -106,10 +112,19 @@ prepare_python() {
   fi
   if ! cmp -s "$root/pyproject.toml" "$stamp"; then
     say "Installing the Python packages of pyproject.toml into $venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -e "$root$extras" >&2
+    pip_install -e "$root$extras"
     cp "$root/pyproject.toml" "$stamp"
   fi
-  export TIERBENCH_PYTHON=$venv/bin/python
+}
+
+# Starts a command beside the script; `wait $!` gives its status. Ctrl-C ends it too, and the script
+# does not end before it.
+in_background() {
+  trap wait EXIT
+  (
+    trap - INT
+    "$@"
+  ) &
 }
 
 # llama.cpp is the oracle for the model's logits, and has the headers that the ggml shim includes.

@@ -56,7 +56,7 @@ std::vector<ComputeRoof> measure_compute() {
   const ThreadPool pinned(cpus_for(1, Placement::kSpread));
   std::vector<ComputeRoof> roofs;
   for (const Tier& tier : all_tiers()) {
-    const tb_module* module = tier_module(tier);
+    const tb_module* module = roof_module(tier);
     if (module == nullptr) continue;
     const std::span loops(module->roofs, module->roof_count);
     for (const tb_roof* loop : loops) {

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "support/files.h"
+#include "variants/module_build.h"
 #include "variants/tier_modules.h"
 
 namespace tb {
@@ -59,27 +60,30 @@ std::vector<const Tier*> tiers_by_preference() {
 }
 
 const Module& built_module(const Tier& tier) {
-  return load_once(tier.architecture + tier.name, [&] {
-    const std::filesystem::path path = module_file(tier);
-    if (!is_host_tier(tier) || !std::filesystem::exists(path)) return Module{};
-    return load_module(path, tier, unusable_reason(tier));
+  static const Module none;
+  if (missing_for(tier, host_cpu()).empty()) build_module(tier.name);
+  const std::filesystem::path path = module_file(tier);
+  if (!is_host_tier(tier) || !std::filesystem::exists(path)) return none;
+  return load_once(tier.name, [&] { return load_module(path, tier, unusable_reason(tier)); });
+}
+
+std::vector<Variant> variants_of_tiers(const std::function<bool(const Tier&)>& wanted) {
+  std::vector<Variant> variants;
+  for (const Tier& tier : all_tiers()) {
+    if (wanted(tier)) std::ranges::copy(built_module(tier).variants, std::back_inserter(variants));
+  }
+  std::ranges::sort(variants, {}, [](const Variant& variant) {
+    return std::tie(variant.format, variant.name, variant.tier);
   });
+  return variants;
 }
 
 const std::vector<Variant>& all_variants() {
-  static const std::vector<Variant> variants = [] {
-    std::vector<Variant> all;
-    for (const Tier& tier : all_tiers()) {
-      const std::vector<Variant>& own = built_module(tier).variants;
-      all.insert(all.end(), own.begin(), own.end());
-    }
-    std::ranges::sort(all, {}, [](const Variant& variant) {
-      return std::tie(variant.format, variant.name, variant.tier);
-    });
-    return all;
-  }();
+  static const std::vector<Variant> variants = variants_of_tiers([](const Tier&) { return true; });
   return variants;
 }
+
+std::vector<Variant> built_variants() { return variants_of_tiers(std::not_fn(awaits_build)); }
 
 Variant second_copy(const Variant& variant) {
   if (variant.kernel == nullptr) return variant;
@@ -102,6 +106,18 @@ std::optional<Variant> emulated_variant(const Variant& variant) {
 
 const tb_module* tier_module(const Tier& tier) {
   return unusable_reason(tier).empty() ? built_module(tier).contents : nullptr;
+}
+
+const tb_module* roof_module(const Tier& tier) {
+  if (!awaits_build(tier) || !unusable_reason(tier).empty()) return tier_module(tier);
+  const std::string name = tier.name + ".roofs";
+  build_module(name);
+  return load_once(name, [&] { return open_module(module_file(tier, ".roofs"), tier); }).contents;
+}
+
+void build_shared_modules() {
+  best_module();
+  for (const Tier& tier : all_tiers()) roof_module(tier);
 }
 
 const tb_module& best_module() {

@@ -15,6 +15,9 @@ namespace tb {
 // All variants of the host's architecture, those that cannot run here too.
 const std::vector<Variant>& all_variants();
 
+// The same without the tiers that await their build, and so without waiting for one.
+std::vector<Variant> built_variants();
+
 // What dispatch picks here: never `requantized`.
 const Variant& best_variant(const Format& format);
 
@@ -40,6 +43,12 @@ std::optional<Variant> emulated_variant(const Variant& variant);
 
 // The module of a usable tier; null for any other.
 const tb_module* tier_module(const Tier& tier);
+
+// The same, or one with only the tier's roofs while that awaits its build.
+const tb_module* roof_module(const Tier& tier);
+
+// Builds what every run needs beside its arms, so that no worker has to.
+void build_shared_modules();
 
 // The highest usable tier's module: the code that both arms share.
 const tb_module& best_module();

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
+#include "variants/module_build.h"
 #include "variants/registry.h"
 #include "variants/tier_modules.h"
 
@@ -34,8 +34,17 @@ bool fits(const Variant& variant, const WantedVariant& arm) {
   return (arm.format == nullptr || variant.format == arm.format) && variant.name == arm.kernel;
 }
 
+// False spares building a tier only to find that it lacks the kernel.
+bool may_hold(const Tier& tier, const WantedVariant& arm) {
+  return !awaits_build(tier) || std::ranges::any_of(all_formats(), [&](const Format& format) {
+    const bool wanted = arm.format != nullptr ? arm.format == &format : format.has_kernels();
+    return wanted && is_in_sources(format.name, arm.kernel, &tier);
+  });
+}
+
 // The variant of one tier that the arm's format and kernel name; null if there is none.
 const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
+  if (!may_hold(tier, arm)) return nullptr;
   const Variant* best = nullptr;
   for (const Variant& variant : built_module(tier).variants) {
     if (fits(variant, arm)) return &variant;
@@ -71,18 +80,10 @@ const Variant* pick(const WantedVariant& arm) {
       arm, [&](const Tier& tier) { return &tier <= arm.tier && missing_for(tier, cpu).empty(); });
 }
 
-// Whether a kernel file of any architecture may have this name.
-bool is_in_sources(const WantedVariant& arm) {
-  const std::filesystem::path path = module_dir() / "kernel-names";
-  if (!std::filesystem::exists(path)) return false;
-  const std::vector<std::string> names = split(read_file(path), "\n");
-  return std::ranges::count(names, fmt::format("{}/{}", arm.format->name, arm.kernel)) > 0;
-}
-
 [[noreturn]] void refuse_missing_variant(const WantedVariant& arm) {
   std::vector<std::string> kernels = {"best"};
   std::vector<std::string> tiers;
-  for (const Variant& variant : all_variants()) {
+  for (const Variant& variant : built_variants()) {
     if (arm.format == nullptr || variant.format == arm.format) add_once(kernels, variant.name);
     if (fits(variant, arm)) add_once(tiers, variant.tier->name);
   }
@@ -95,10 +96,20 @@ bool is_in_sources(const WantedVariant& arm) {
                                of, arm.kernel, arm.tier->name, fmt::join(tiers, ", ")));
 }
 
+// The highest tier that may have the kernel, but was not built because this CPU cannot run it.
+const Tier* unbuilt_tier_of(const WantedVariant& arm) {
+  for (const Tier* tier : tiers_by_preference()) {
+    if (awaits_build(*tier) && may_hold(*tier, arm)) return tier;
+  }
+  return nullptr;
+}
+
 // Stands for a variant that no module of this build holds, but another build may.
-Variant absent_variant(const WantedVariant& arm) {
+Variant absent_variant(WantedVariant arm) {
+  if (arm.tier == nullptr) arm.tier = unbuilt_tier_of(arm);
   const bool built_here = pick_highest(arm) != nullptr;
-  const bool known = built_here || arm.kernel == "best" || is_in_sources(arm);
+  const bool known =
+      built_here || arm.kernel == "best" || is_in_sources(arm.format->name, arm.kernel);
   const bool tier_is_built = arm.tier != nullptr && !built_module(*arm.tier).variants.empty();
   if (!known || (built_here && tier_is_built)) refuse_missing_variant(arm);
 
@@ -151,16 +162,15 @@ Variant resolve_variant(const ArmId& id, const Format& format) {
 
 std::vector<Variant> matching_variants(const ArmId& id) {
   const WantedVariant name = look_up(id);
-  std::vector<Variant> matches;
-  for (const Variant& variant : all_variants()) {
-    const bool on_tier = name.tier == nullptr || variant.tier == name.tier;
-    if (on_tier && fits(variant, name)) matches.push_back(variant);
-  }
+  std::vector<Variant> matches = variants_of_tiers([&](const Tier& tier) {
+    return (name.tier == nullptr || name.tier == &tier) && name.kernel != "best" &&
+           may_hold(tier, name);
+  });
+  std::erase_if(matches, [&](const Variant& variant) { return !fits(variant, name); });
   if (!matches.empty()) return matches;
   for (const Format& format : all_formats()) {
     const bool wanted = name.format != nullptr ? name.format == &format : format.has_kernels();
-    const WantedVariant whole{.format = &format, .kernel = name.kernel};
-    if (wanted && (name.kernel == "best" || is_in_sources(whole))) {
+    if (wanted && (name.kernel == "best" || is_in_sources(format.name, name.kernel))) {
       matches.push_back(resolve_variant(id, format));
     }
   }

@@ -1,6 +1,7 @@
 // This build's own modules, each loaded when it is first asked for.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "variants/module.h"
@@ -10,7 +11,11 @@ namespace tb {
 // The tiers of the host's architecture, the one that `best` prefers first.
 std::vector<const Tier*> tiers_by_preference();
 
-// Open if the tier is usable, else only described. Empty if it was not built.
+// Open if the tier is usable, else only described. One that awaits its build is built now if this
+// CPU can run it. Empty if there is no module.
 const Module& built_module(const Tier& tier);
+
+// The variants of the tiers that are `wanted`, by format, kernel and tier.
+std::vector<Variant> variants_of_tiers(const std::function<bool(const Tier&)>& wanted);
 
 }  // namespace tb

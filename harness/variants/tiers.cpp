@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "variants/module_build.h"
 
 namespace tb {
 namespace {
@@ -39,7 +40,7 @@ bool disabled_by_user(const Tier& tier) {
 }
 
 std::string unbuilt_reason(const Tier& tier) {
-  if (std::filesystem::exists(module_dir() / (tier.name + ".so"))) return {};
+  if (std::filesystem::exists(module_dir() / (tier.name + ".so")) || awaits_build(tier)) return {};
   const std::filesystem::path note = module_dir() / (tier.name + ".unbuilt");
   std::string reason = std::filesystem::exists(note) ? std::string(trim(read_file(note))) : "";
   return reason.empty() ? fmt::format("its module {}.so was not built", tier.name) : reason;

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "variants/module.h"
+#include "variants/module_build.h"
 
 namespace tb {
 namespace {
@@ -53,6 +54,14 @@ TEST(Registry, EveryVariantSaysHowItWasBuiltAndWhyItCannotRun) {
     EXPECT_EQ(variant.unavailable, unusable_reason(*variant.tier));
     EXPECT_EQ(variant.kernel == nullptr, !variant.unavailable.empty());
   }
+}
+
+// Or a build that lacks the tier would pass it over, and take the kernel from a lower one.
+TEST(Registry, EveryVariantCanBeFoundInTheSources) {
+  for (const Variant& variant : all_variants()) {
+    EXPECT_TRUE(is_in_sources(variant.format->name, variant.name, variant.tier)) << variant.id;
+  }
+  EXPECT_FALSE(is_in_sources("q8_0", "r4", find_tier("scalar")));
 }
 
 // Without this, the trace could not catch a fallback.

@@ -1,0 +1,134 @@
+"""A build folder as scripts/campaign leaves it builds the other tiers when they are first used."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+
+PLAIN = {"scalar", "autovec"}
+# Takes a module from the full build if that has it, which spares compiling the kernels again.
+CMAKE = """\
+#!/bin/sh
+for target; do :; done
+echo "${{target#module_}}" >>"$2/built"
+test -z "$BROKEN" || exit 1
+module="{full}/${{target#module_}}"
+case $target in
+  *.roofs) exec "{cmake}" "$@" ;;
+  *) cp "$module.so" "$module.manifest" "$2/lib/tierbench" ;;
+esac
+"""
+
+
+class PartialBuild:
+    def __init__(self, program, folder):
+        self.folder = folder
+        (folder / "built").write_text("")
+        self.full = program.parents[1] / "lib/tierbench"
+        self.program = shutil.copy(program, folder / "bin")
+        for module in (folder / "lib/tierbench").glob("*.so"):
+            module.unlink()
+        for name in (*PLAIN, "mutants"):
+            for ending in (".so", ".manifest"):
+                shutil.copy(self.full / (name + ending), folder / "lib/tierbench")
+
+    def built(self):
+        return set((self.folder / "built").read_text().split())
+
+    def run(self, *arguments, status=0, **variables):
+        path = f"{self.folder}/bin:{os.environ['PATH']}"
+        result = subprocess.run(
+            [self.program, *arguments],
+            env={**os.environ, "PATH": path, "TIERBENCH_DISABLE": "", **variables},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == status, result.stderr
+        return result.stderr if status else result.stdout
+
+
+@pytest.fixture(scope="module")
+def configured(root, program, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("partial")
+    options = ["-GNinja", "-DTIERBENCH_HARNESS=OFF"]
+    subprocess.run(["cmake", "-S", root, "-B", folder, *options], capture_output=True, check=True)
+    (folder / "bin").mkdir(exist_ok=True)
+    full = program.parents[1] / "lib/tierbench"
+    (folder / "bin/cmake").write_text(CMAKE.format(full=full, cmake=shutil.which("cmake")))
+    (folder / "bin/cmake").chmod(0o755)
+    return folder
+
+
+@pytest.fixture
+def partial(program, configured):
+    return PartialBuild(program, configured)
+
+
+@pytest.fixture(scope="module")
+def vector_tiers(tierbench):
+    """Those that this CPU can run, the highest last."""
+    tiers = json.loads(tierbench("probe", "--json").stdout)["tiers"]
+    table = json.loads(tierbench("list", "--json").stdout)["variants"]
+    ladder = [variant["tier"] for variant in table if variant["id"].startswith("q8_0/dot@")]
+    return [tier for tier in ladder if tiers[tier]["usable"] and tier not in PLAIN]
+
+
+def test_the_first_modules_are_the_plain_tiers_the_highest_and_roofs(configured, vector_tiers):
+    query = ["ninja", "-C", configured, "-t", "commands", "first_modules"]
+    commands = subprocess.check_output(query, text=True)
+    *lower, highest = vector_tiers
+    if highest == "avxvnniint8":
+        pytest.skip("Linux does not list this tier's feature, so the program has to build it")
+    assert set(re.findall(r"-o lib/tierbench/(\S+)\.so", commands)) == {
+        *("mutants", *PLAIN, highest),
+        *(f"{tier}.roofs" for tier in lower),
+    }
+
+
+def test_arms_are_those_of_a_full_build_and_only_their_tiers_are_built(
+    tierbench, partial, vector_tiers
+):
+    arms = ["q8_0/ref", "best", "r4", f"best@{vector_tiers[0]}", "r4@avx512vnni", "r4@i8mm"]
+    command = ("ab", *arms, "--levels=kernel", "--dry-run", "--json")
+    plans = [json.loads(text) for text in (partial.run(*command), tierbench(*command).stdout)]
+    assert plans[0]["claims"] == plans[1]["claims"]
+    used = {vector_tiers[0], vector_tiers[-1]} | ({"avx512vnni", "i8mm"} & set(vector_tiers))
+    assert partial.built() == used | {f"{tier}.roofs" for tier in set(vector_tiers) - used}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is for x86-64")
+def test_a_kernel_for_a_tier_that_this_cpu_lacks_is_reported_alike(tierbench, partial):
+    command = ("ab", "q1_0/dot", "word-lut", "--levels=kernel", "--dry-run", "--json")
+    plans = [json.loads(text) for text in (partial.run(*command), tierbench(*command).stdout)]
+    assert plans[0]["claims"] == plans[1]["claims"]
+
+
+def test_every_usable_tier_has_its_roofs_without_its_kernels(tierbench, partial, vector_tiers):
+    def sequences(text):
+        return [(roof["tier"], roof["sequence"]) for roof in json.loads(text)["compute"]]
+
+    command = ("roofline", "--threads=1", "--passes=1", "--no-likwid", "--json")
+    assert sequences(partial.run(*command)) == sequences(tierbench(*command).stdout)
+    assert partial.built() & set(vector_tiers) == {vector_tiers[-1]}
+
+
+def test_looking_and_mistyping_build_nothing(tierbench, partial, vector_tiers):
+    assert partial.run("probe").split("Tier")[-1] == tierbench("probe").stdout.split("Tier")[-1]
+    assert set(vector_tiers) <= set(json.loads(partial.run("list", "--json"))["unbuilt_tiers"])
+    assert "unknown q8_0 kernel" in partial.run("verify", "q8_0/nonsense", status=2)
+    assert partial.built() == set()
+
+
+def test_recommend_knows_what_other_cpus_dispatch(tierbench, partial, root):
+    command = ("recommend", root / "results", "--format=q4_k", "--json")
+    assert partial.run(*command) == tierbench(*command).stdout
+
+
+def test_a_tier_that_does_not_build_is_never_replaced_by_a_lower_one(partial):
+    message = partial.run("ab", "q8_0/ref", "q8_0/dot", "--dry-run", status=1, BROKEN="1")
+    assert f"run `cmake --build {partial.folder}`" in message
