@@ -20,7 +20,7 @@ install(CODE "
   endforeach()")
 
 install(TARGETS tierbench DESTINATION bin)
-install(DIRECTORY ${TIERBENCH_MODULE_DIR} DESTINATION lib PATTERN *.roofs.* EXCLUDE)
+install(DIRECTORY ${TIERBENCH_MODULE_DIR} DESTINATION lib PATTERN *-only.* EXCLUDE)
 install(DIRECTORY kernels/include/ DESTINATION include)
 
 install(DIRECTORY scenarios reports kernels DESTINATION share/tierbench

@@ -3,6 +3,7 @@
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 venv=$root/.venv
+llama_prefix=$root/build/llama.cpp
 export TIERBENCH_PYTHON=$venv/bin/python
 
 case $(uname -m) in
@@ -128,17 +129,19 @@ in_background() {
 }
 
 # llama.cpp is the oracle for the model's logits, and has the headers that the ggml shim includes.
-provide_llama_cpp() {
-  local prefix=$root/build/llama.cpp
+install_llama_cpp() {
+  if [[ -n ${TIERBENCH_LLAMA_CPP:-} || -e $llama_prefix/lib/libllama.so ]]; then return; fi
+  command -v micromamba >/dev/null || return 0
+  say "Installing conda-forge's llama.cpp into $llama_prefix"
+  rm -rf "$llama_prefix"
+  micromamba create --yes --quiet --prefix "$llama_prefix" --override-channels \
+    --channel conda-forge 'llama.cpp=*=cpu*' >&2 || say "micromamba could not install it"
+}
+
+find_llama_cpp() {
   if [[ -n ${TIERBENCH_LLAMA_CPP:-} ]]; then return; fi
-  if [[ ! -e $prefix/lib/libllama.so ]] && command -v micromamba >/dev/null; then
-    say "Installing conda-forge's llama.cpp into $prefix"
-    rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      'llama.cpp=*=cpu*' >&2 || say "micromamba could not install it"
-  fi
-  if [[ -e $prefix/lib/libllama.so ]]; then
-    export TIERBENCH_LLAMA_CPP=$prefix
+  if [[ -e $llama_prefix/lib/libllama.so ]]; then
+    export TIERBENCH_LLAMA_CPP=$llama_prefix
   else
     say "No llama.cpp: install micromamba or set TIERBENCH_LLAMA_CPP to a prefix that has one"
   fi

@@ -41,6 +41,19 @@ const Module& emulation_of(const Tier& tier) {
   });
 }
 
+std::string partial_name(const Tier& tier, std::string_view folder) {
+  return fmt::format("{}.{}-only", tier.name, folder);
+}
+
+// What one folder of kernels/ holds for a tier that this CPU can run.
+const Module& partial_module(const Tier& tier, std::string_view folder) {
+  const std::string name = partial_name(tier, folder);
+  build_module(name);
+  return load_once(name, [&] {
+    return load_module(module_dir() / (name + ".so"), tier, unusable_reason(tier));
+  });
+}
+
 std::optional<Variant> same_variant_in(const Module& module, const Variant& variant) {
   const auto found = std::ranges::find_if(module.variants, [&](const Variant& other) {
     return other.format == variant.format && other.name == variant.name;
@@ -65,6 +78,16 @@ const Module& built_module(const Tier& tier) {
   const std::filesystem::path path = module_file(tier);
   if (!is_host_tier(tier) || !std::filesystem::exists(path)) return none;
   return load_once(tier.name, [&] { return load_module(path, tier, unusable_reason(tier)); });
+}
+
+const Module& module_with(const Tier& tier, const Format& format) {
+  if (!awaits_build(tier) || !missing_for(tier, host_cpu()).empty()) return built_module(tier);
+  // From the second format on, building the whole tier is quicker than building them one by one.
+  const bool has_another = std::ranges::any_of(all_formats(), [&](const Format& other) {
+    const std::string file = partial_name(tier, other.name) + ".so";
+    return &other != &format && std::filesystem::exists(module_dir() / file);
+  });
+  return has_another ? built_module(tier) : partial_module(tier, format.name);
 }
 
 std::vector<Variant> variants_of_tiers(const std::function<bool(const Tier&)>& wanted) {
@@ -109,10 +132,8 @@ const tb_module* tier_module(const Tier& tier) {
 }
 
 const tb_module* roof_module(const Tier& tier) {
-  if (!awaits_build(tier) || !unusable_reason(tier).empty()) return tier_module(tier);
-  const std::string name = tier.name + ".roofs";
-  build_module(name);
-  return load_once(name, [&] { return open_module(module_file(tier, ".roofs"), tier); }).contents;
+  if (!unusable_reason(tier).empty()) return nullptr;
+  return (awaits_build(tier) ? partial_module(tier, "roofs") : built_module(tier)).contents;
 }
 
 void build_shared_modules() {

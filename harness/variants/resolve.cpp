@@ -34,6 +34,12 @@ bool fits(const Variant& variant, const WantedVariant& arm) {
   return (arm.format == nullptr || variant.format == arm.format) && variant.name == arm.kernel;
 }
 
+// Or will have once it is built, which a tier that this CPU cannot run is not.
+bool has_variants(const Tier& tier) {
+  if (awaits_build(tier)) return missing_for(tier, host_cpu()).empty();
+  return !built_module(tier).variants.empty();
+}
+
 // False spares building a tier only to find that it lacks the kernel.
 bool may_hold(const Tier& tier, const WantedVariant& arm) {
   return !awaits_build(tier) || std::ranges::any_of(all_formats(), [&](const Format& format) {
@@ -46,7 +52,7 @@ bool may_hold(const Tier& tier, const WantedVariant& arm) {
 const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
   if (!may_hold(tier, arm)) return nullptr;
   const Variant* best = nullptr;
-  for (const Variant& variant : built_module(tier).variants) {
+  for (const Variant& variant : module_with(tier, *arm.format).variants) {
     if (fits(variant, arm)) return &variant;
     const bool dispatched = variant.format == arm.format && variant.exactness != TB_REQUANTIZED;
     if (dispatched && variant.priority > (best != nullptr ? best->priority : 0)) best = &variant;
@@ -71,7 +77,7 @@ const Variant* pick(const WantedVariant& arm) {
     const Variant* usable = pick_highest(arm, is_usable);
     return usable != nullptr ? usable : pick_highest(arm);
   }
-  if (built_module(*arm.tier).variants.empty()) return nullptr;
+  if (!has_variants(*arm.tier)) return nullptr;
   if (arm.kernel != "best") return pick_in(*arm.tier, arm);
   // `best@tier` is what dispatch would pick on a CPU that has that tier and nothing beyond it.
   const Cpu cpu{.architecture = arm.tier->architecture,
@@ -86,6 +92,9 @@ const Variant* pick(const WantedVariant& arm) {
   for (const Variant& variant : built_variants()) {
     if (arm.format == nullptr || variant.format == arm.format) add_once(kernels, variant.name);
     if (fits(variant, arm)) add_once(tiers, variant.tier->name);
+  }
+  for (const Tier& tier : all_tiers()) {
+    if (awaits_build(tier) && may_hold(tier, arm)) add_once(tiers, tier.name);
   }
   const std::string of = arm.format != nullptr ? fmt::format("{} ", arm.format->name) : "";
   if (tiers.empty()) {
@@ -110,7 +119,7 @@ Variant absent_variant(WantedVariant arm) {
   const bool built_here = pick_highest(arm) != nullptr;
   const bool known =
       built_here || arm.kernel == "best" || is_in_sources(arm.format->name, arm.kernel);
-  const bool tier_is_built = arm.tier != nullptr && !built_module(*arm.tier).variants.empty();
+  const bool tier_is_built = arm.tier != nullptr && has_variants(*arm.tier);
   if (!known || (built_here && tier_is_built)) refuse_missing_variant(arm);
 
   const std::string problem = arm.tier != nullptr ? unusable_reason(*arm.tier) : "";

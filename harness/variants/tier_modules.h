@@ -15,6 +15,10 @@ std::vector<const Tier*> tiers_by_preference();
 // CPU can run it. Empty if there is no module.
 const Module& built_module(const Tier& tier);
 
+// The same, or one with only that format while the tier awaits its build. The tier's sources must
+// have a kernel of the format.
+const Module& module_with(const Tier& tier, const Format& format);
+
 // The variants of the tiers that are `wanted`, by format, kernel and tier.
 std::vector<Variant> variants_of_tiers(const std::function<bool(const Tier&)>& wanted);
 

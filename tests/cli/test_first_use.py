@@ -10,17 +10,17 @@ import subprocess
 import pytest
 
 PLAIN = {"scalar", "autovec"}
-# Takes a module from the full build if that has it, which spares compiling the kernels again.
+# Copies a module from the full build, unless it is quick to compile.
 CMAKE = """\
 #!/bin/sh
 for target; do :; done
-echo "${{target#module_}}" >>"$2/built"
+name=${{target#module_}}
+echo "$name" >>"$2/built"
 test -z "$BROKEN" || exit 1
-module="{full}/${{target#module_}}"
-case $target in
-  *.roofs) exec "{cmake}" "$@" ;;
-  *) cp "$module.so" "$module.manifest" "$2/lib/tierbench" ;;
-esac
+case $name in *.roofs-only | *.q1_0-only) exec "{cmake}" "$@" ;; esac
+ninja -C "$2" -t query "$target" >/dev/null || exit 1
+cp "{full}/${{name%%.*}}.so" "$2/lib/tierbench/$name.so"
+cp "{full}/${{name%%.*}}.manifest" "$2/lib/tierbench/$name.manifest"
 """
 
 
@@ -86,7 +86,7 @@ def test_the_first_modules_are_the_plain_tiers_the_highest_and_roofs(configured,
         pytest.skip("Linux does not list this tier's feature, so the program has to build it")
     assert set(re.findall(r"-o lib/tierbench/(\S+)\.so", commands)) == {
         *("mutants", *PLAIN, highest),
-        *(f"{tier}.roofs" for tier in lower),
+        *(f"{tier}.roofs-only" for tier in lower),
     }
 
 
@@ -97,8 +97,29 @@ def test_arms_are_those_of_a_full_build_and_only_their_tiers_are_built(
     command = ("ab", *arms, "--levels=kernel", "--dry-run", "--json")
     plans = [json.loads(text) for text in (partial.run(*command), tierbench(*command).stdout)]
     assert plans[0]["claims"] == plans[1]["claims"]
-    used = {vector_tiers[0], vector_tiers[-1]} | ({"avx512vnni", "i8mm"} & set(vector_tiers))
-    assert partial.built() == used | {f"{tier}.roofs" for tier in set(vector_tiers) - used}
+    *lower, highest = vector_tiers
+    named = {vector_tiers[0], "avx512vnni", "i8mm"} & set(vector_tiers)
+    assert partial.built() == {
+        highest,
+        *(f"{tier}.q8_0-only" for tier in (highest, *named)),
+        *(f"{tier}.roofs-only" for tier in lower),
+    }
+
+
+def test_a_format_that_is_built_alone_has_the_same_code(tierbench, partial, vector_tiers, tmp_path):
+    arm = f"q1_0/lut@{vector_tiers[0]}"
+    options = ("--levels=kernel", "--phases=decode", "--budget=quick", "--out", tmp_path)
+    partial.run("ab", "q1_0/ref@scalar", arm, *options)
+    assert f"{vector_tiers[0]}.q1_0-only" in partial.built()
+    (whole,) = json.loads(tierbench("verify", arm, "--json").stdout)["variants"]
+    assert json.loads((tmp_path / "run.json").read_text())["proofs"][arm]["code"] == whole["code"]
+
+
+def test_a_second_format_builds_the_whole_tier(partial, vector_tiers):
+    lowest = vector_tiers[0]
+    options = ("--formats=q8_0,q4_0,q4_k", "--levels=kernel", "--dry-run")
+    partial.run("ab", "ref@scalar", f"dot@{lowest}", *options)
+    assert {name for name in partial.built() if lowest in name} == {f"{lowest}.q8_0-only", lowest}
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is for x86-64")
