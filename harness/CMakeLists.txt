@@ -38,16 +38,18 @@ target_sources(tierbench_arms PRIVATE ${kind_sources})
 # GCC vectorizes the output checks' loops only from this level on.
 target_compile_options(tierbench_proof_checks PRIVATE -O3)
 
-# The program carries the table of tiers that its modules were built from.
-set(tier_table_file ${PROJECT_SOURCE_DIR}/kernels/tiers/tiers.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tier_table_file})
-file(READ ${tier_table_file} tier_table_text)
-file(CONFIGURE OUTPUT embedded/tier_table.inc CONTENT "R\"json(@tier_table_text@)json\"" @ONLY)
-target_include_directories(tierbench_variants PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(tierbench_cli OBJECT ${cli_sources})
 target_link_libraries(tierbench_cli PUBLIC ${below} CLI11::CLI11)
 add_executable(tierbench)
 target_link_libraries(tierbench PRIVATE tierbench_cli)
 target_compile_definitions(tierbench_support PUBLIC TB_VERSION="${PROJECT_VERSION}")
+
+# Nothing in these layers is timed. They compile in two thirds of the time at -O1, and in half at
+# -Og, which is for those that have no long loops either.
+foreach(layer support records variants proof_vectors judge)
+  target_compile_options(tierbench_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+foreach(layer judge_findings render scenario plan execute slurm cli)
+  target_compile_options(tierbench_${layer} PRIVATE $<$<CONFIG:Release>:-Og>)
+endforeach()

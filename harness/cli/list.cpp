@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -9,6 +9,7 @@
 #include "support/json.h"
 #include "support/name_text.h"
 #include "support/toml_table.h"
+#include "variants/module_build.h"
 #include "variants/registry.h"
 
 namespace tb::cli {
@@ -39,6 +40,14 @@ std::vector<std::pair<std::string, std::string>> unusable_tiers() {
   return tiers;
 }
 
+std::vector<std::string> unbuilt_tiers() {
+  std::vector<std::string> names;
+  for (const Tier& tier : all_tiers()) {
+    if (awaits_build(tier)) names.push_back(tier.name);
+  }
+  return names;
+}
+
 bool is_best(const Variant& variant) {
   return variant.kernel != nullptr && best_variant(*variant.format).id == variant.id;
 }
@@ -60,8 +69,9 @@ Json listed_variant_json(const Variant& variant) {
 void print_list_json() {
   Json list = {{"variants", Json::array()},
                {"unusable_tiers", Json::object()},
+               {"unbuilt_tiers", unbuilt_tiers()},
                {"scenarios", Json::array()}};
-  for (const Variant& variant : all_variants()) {
+  for (const Variant& variant : built_variants()) {
     list["variants"].push_back(listed_variant_json(variant));
   }
   for (const auto& [name, reason] : unusable_tiers()) list["unusable_tiers"][name] = reason;
@@ -76,7 +86,7 @@ void print_kernels() {
   fmt::print(
       "Kernels and their tiers (* is what `best` picks here; a tier in brackets cannot run)");
   std::string previous;
-  for (const Variant& variant : all_variants()) {
+  for (const Variant& variant : built_variants()) {
     const std::string heading =
         fmt::format("{:<22} {:<12} {}", fmt::format("{}/{}", variant.format->name, variant.name),
                     to_string(variant.exactness), variant.summary);
@@ -93,6 +103,10 @@ void print_list() {
   const std::vector<ListedScenario> scenarios = listed_scenarios();
   const auto tiers = unusable_tiers();
   print_kernels();
+  if (const auto unbuilt = unbuilt_tiers(); !unbuilt.empty()) {
+    fmt::print("\nNot listed, because they are built on first use or by `cmake --build`\n  {}\n",
+               fmt::join(unbuilt, " "));
+  }
   if (!tiers.empty()) fmt::print("\nTiers that cannot run here\n");
   for (const auto& [name, reason] : tiers) fmt::print("  {:<22} {}\n", name, reason);
   fmt::print("\nScenarios\n");

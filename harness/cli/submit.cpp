@@ -13,6 +13,7 @@
 #include "slurm/order.h"
 #include "slurm/watch.h"
 #include "support/files.h"
+#include "variants/module_build.h"
 
 namespace tb::cli {
 namespace {
@@ -106,6 +107,7 @@ int submit_campaign(SubmitOptions& options) {
     fmt::print("{}", dry_run_text(options.order, submission));
     return 0;
   }
+  build_all_tiers();  // the nodes may have other CPUs
   catch_interruption();
   submit(options.order, submission, was_interrupted);
   return gather_runs(submission, options);

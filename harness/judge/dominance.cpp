@@ -1,24 +1,19 @@
 #include "judge/dominance.h"
 
 #include <algorithm>
-#include <set>
 
 #include "judge/rules.h"
+#include "records/features.h"
 
 namespace tb {
 namespace {
 
-// Every CPU with AVX2 has SSSE3, though the tiers above it do not list it.
-std::set<std::string> features_implied(const ArmInfo& arm) {
-  std::set<std::string> features(arm.features.begin(), arm.features.end());
-  if (features.contains("avx2")) features.insert("ssse3");
-  return features;
-}
-
 // Only a kernel can be shipped in place of another: not a way of calling one, nor a whole engine.
 bool as_exact_and_portable(const ArmInfo& rival, const ArmInfo& arm) {
   return !rival.by_token && !rival.own_engine && rival.exactness <= arm.exactness &&
-         std::ranges::includes(features_implied(arm), features_implied(rival));
+         std::ranges::all_of(rival.features, [&](const std::string& feature) {
+           return implies_feature(arm.features, feature);
+         });
 }
 
 }  // namespace

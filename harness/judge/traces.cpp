@@ -12,10 +12,6 @@
 namespace tb {
 namespace {
 
-// The steps up that matter to a quantized product, in ascending order for each architecture.
-constexpr auto kStepsUp = std::to_array<std::string_view>(
-    {"ssse3", "avx2", "avx_vnni", "avx512_vnni", "asimddp", "i8mm"});
-
 bool traces_agree(const Proof& first, const Proof& second, Phase phase) {
   const auto path = phase == Phase::kDecode ? &Trace::one_token : &Trace::tile;
   return first.trace.traced && second.trace.traced &&
@@ -157,10 +153,11 @@ std::string shortfall_of(const Run& run, const std::string& arm) {
   if (!run.arms.at(arm).own_engine) return {};
   const std::string highest = highest_feature(run, arm);
   std::vector<std::string> unused;
-  for (const std::string_view step : kStepsUp) {
-    if (feature_rank(step) > feature_rank(highest) &&
-        run.machine.features.contains(std::string(step)))
-      unused.push_back(spoken(std::string(step)));
+  for (const CpuFeature& feature : kCpuFeatures) {
+    const std::string name(feature.name);
+    if (feature.is_step_up && feature_rank(name) > feature_rank(highest) &&
+        run.machine.features.contains(name))
+      unused.push_back(spoken(name));
   }
   if (highest.empty() || unused.empty()) return {};
   const char* base = run.machine.architecture == "x86_64" ? "SSE2" : "NEON";

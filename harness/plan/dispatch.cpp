@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "variants/module_build.h"
 #include "variants/tier_modules.h"
 
 namespace tb {
@@ -13,6 +14,7 @@ std::vector<Dispatched> dispatch_order(const MachineName& machine, const std::st
         std::ranges::count(machine.tiers, tier->name) == 0) {
       continue;
     }
+    build_module(tier->name);  // even if this CPU cannot run it
     std::multimap<int, const Variant*, std::greater<>> by_priority;
     for (const Variant& variant : built_module(*tier).variants) {
       if (variant.format->name == format && variant.priority > 0 &&

@@ -61,6 +61,7 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
 }  // namespace
 
 Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
+  build_shared_modules();
   if (!dry_run) hold_own_cpus();
   Run run{.started = utc_now(),
           .version = TB_VERSION,

@@ -138,11 +138,11 @@ def test_every_usable_tier_has_its_roofs_without_its_kernels(tierbench, partial,
     assert partial.built() & set(vector_tiers) == {vector_tiers[-1]}
 
 
-def test_looking_and_mistyping_build_nothing(tierbench, partial, vector_tiers):
+def test_looking_and_mistyping_build_only_what_best_picks(tierbench, partial, vector_tiers):
     assert partial.run("probe").split("Tier")[-1] == tierbench("probe").stdout.split("Tier")[-1]
     assert set(vector_tiers) <= set(json.loads(partial.run("list", "--json"))["unbuilt_tiers"])
     assert "unknown q8_0 kernel" in partial.run("verify", "q8_0/nonsense", status=2)
-    assert partial.built() == set()
+    assert {name.split(".")[0] for name in partial.built()} == {vector_tiers[-1]}
 
 
 def test_recommend_knows_what_other_cpus_dispatch(tierbench, partial, root):

@@ -90,7 +90,7 @@ def test_missing_modules_leave_the_others_working(installation):
 
 
 def test_verify_fails_without_its_controls(installation):
-    assert "controls.so" in installation.run("verify", "q8_0/dot", status=1)
+    assert "mutants.so" in installation.run("verify", "q8_0/dot", status=1)
 
 
 def test_scenarios_show_their_description(installation):

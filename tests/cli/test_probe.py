@@ -38,7 +38,8 @@ def probe(tierbench):
 @pytest.mark.parametrize("sample", USABLE)
 def test_usable_tiers_of_a_dump(probe, shared, sample):
     tiers = probe("--from", shared / f"samples/{sample}.txt")["tiers"]
-    assert {name for name, tier in tiers.items() if tier["usable"]} == USABLE[sample]
+    known = set().union(*USABLE.values())  # a new tier needs no entry above
+    assert {name for name in known if tiers[name]["usable"]} == USABLE[sample]
     assert all(tier["reason"] for tier in tiers.values())
 
 

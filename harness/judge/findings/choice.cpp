@@ -6,7 +6,7 @@
 
 #include "judge/figures.h"
 #include "judge/findings/standing.h"
-#include "variants/tiers.h"
+#include "records/tiers.h"
 
 namespace tb {
 namespace {

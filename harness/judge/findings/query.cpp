@@ -7,7 +7,7 @@
 #include <set>
 
 #include "formats/catalogue.h"
-#include "variants/tiers.h"
+#include "records/tiers.h"
 
 namespace tb {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include "variants/tiers.h"
+#include "records/tiers.h"
 
 namespace tb {
 

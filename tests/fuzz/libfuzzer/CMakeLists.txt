@@ -9,6 +9,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
+include(${root}cmake/tables.cmake)
 add_executable(fuzzer entry.cpp)
 set_target_properties(fuzzer PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
@@ -40,7 +41,7 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TB_VERSION="fuzzer"
                            TB_SOURCE_DIR="${root}")
 target_include_directories(fuzzer PRIVATE ${root}harness ${root}kernels ${root}kernels/include
-                           ${root}tests)
+                           ${root}tests ${TIERBENCH_TABLE_DIR})
 target_compile_options(fuzzer PRIVATE ${sanitizers} -O1 -gline-tables-only -ffunction-sections
                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/libraries.txt
                        -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/libraries.txt)
