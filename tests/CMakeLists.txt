@@ -18,7 +18,7 @@ function(tierbench_add_tests folder layer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE tierbench_${layer} test_helpers)
-  target_compile_options(test_${folder} PRIVATE -O0)
+  set(test_programs ${test_programs} test_${folder} PARENT_SCOPE)
   add_test(NAME ${folder} COMMAND test_${folder})
 endfunction()
 
@@ -32,6 +32,9 @@ tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
 tierbench_add_tests(fuzz render)
+
+tierbench_optimize(tests -O0 TARGETS ${test_programs} HEADERS <gmock/gmock.h> <gtest/gtest.h>
+                   LIBRARIES GTest::gmock)
 
 # The whole program with one more kind of arm.
 add_executable(tierbench-toy toy_kind/toy_kind.cpp)

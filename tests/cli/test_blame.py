@@ -10,6 +10,8 @@ import time
 import pytest
 from running import KERNEL_ONLY, SMALL, await_records, records_of, started
 
+pytestmark = pytest.mark.alone
+
 SUSPENDED_SECONDS = 8
 
 

@@ -75,6 +75,7 @@ def test_a_module_that_does_not_load(run: Tierbench, folder: Path) -> None:
     assert "SIGABRT" in proof["reason"]
 
 
+@pytest.mark.alone
 def test_two_scenarios_and_a_model_are_resumed(run: Tierbench, program: Path, folder: Path) -> None:
     write_model(folder / f"{ACUTE}.gguf", "llama")
     arm = write_kernel(folder, "kernel")
@@ -94,6 +95,7 @@ def test_two_scenarios_and_a_model_are_resumed(run: Tierbench, program: Path, fo
     assert r"caf\xE9.gguf" in run("show", ACUTE, "--cells").decode()
 
 
+@pytest.mark.alone
 def test_two_builds(run: Tierbench, llama_cpp: Path, folder: Path) -> None:
     for name in (ACUTE, GRAVE):
         (folder / name).symlink_to(llama_cpp)

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from running import descendants, started, until
 
+pytestmark = pytest.mark.alone
+
 TINY = """
 budget = "quick"
 kernel = {{ seconds = 0.005, k = 768 }}

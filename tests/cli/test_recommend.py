@@ -33,6 +33,7 @@ def test_the_archive_names_nothing_slower_than_best(tierbench: Tierbench, root: 
     assert (unmeasured["variant"], unmeasured["dispatched"]) == (None, "q4_k/panel@avx2")
 
 
+@pytest.mark.alone
 def test_a_race_is_an_ordinary_run(
     tierbench: Tierbench, validate: Callable[[str, object], None], tmp_path: Path
 ) -> None:

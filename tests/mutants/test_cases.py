@@ -9,6 +9,7 @@ import pytest
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they are for x86-64")
 
 
+@pytest.mark.alone
 def test_each_faulty_kernel_is_wrong(tierbench, shared, tmp_path):
     names = ["large-batch-path", "stale-activations", "flush-to-zero", "tail-of-four", "long-row"]
     if len(os.sched_getaffinity(0)) > 1:

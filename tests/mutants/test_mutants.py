@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.alone
+
 SOURCE = Path(__file__).with_name("mutants.cpp")
 MUTANTS = re.findall(r"^ +X\((\w+)\)", SOURCE.read_text(), re.MULTILINE)
 NEED_TWO_THREADS = {"shares_its_sums", "large_staging_is_shared", "large_rounding_mode_on_a_worker"}

@@ -151,6 +151,7 @@ def test_a_list_of_recurrent_layers_overrides_the_interval(
     assert np.array_equal(our_logits(file_with(tmp_path, "qwen35", keys), TOKENS), plain)
 
 
+@pytest.mark.alone
 def test_two_builds_run_a_file_that_our_engine_refuses(
     tierbench: Callable[..., CompletedProcess[str]], llama_cpp: Path, tmp_path: Path
 ) -> None:

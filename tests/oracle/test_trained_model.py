@@ -6,6 +6,8 @@ from agreement import log_probabilities, mean_kl, summary, top_agreement
 from convert_smollm2 import REPOSITORY, convert, download
 from model_files import Type
 
+pytestmark = pytest.mark.alone
+
 TEXT = (
     "A processor can multiply numbers much faster than it can fetch them from memory. When a "
     "language model writes one word at a time, it has to read all of its weights for every word, "
