@@ -31,6 +31,7 @@ def test_bad_peers(tierbench, options, message):
     assert message in tierbench("run", "peers", *options, status=2).stderr
 
 
+@pytest.mark.alone
 def test_a_target_against_a_peer_in_another_format(tierbench, llama_cpp, validate, tmp_path):
     (tmp_path / "s.toml").write_text(SCENARIO)
     shown = tierbench(
