@@ -46,7 +46,6 @@ endif()
 # Ninja starts jobs in this order, so the kernels' short ones fill the end of the build.
 if(TIERBENCH_HARNESS)
   tierbench_find_needs()
-  include(cmake/compile_time.cmake)
   add_subdirectory(harness)
 endif()
 add_subdirectory(kernels)

@@ -45,11 +45,11 @@ add_executable(tierbench)
 target_link_libraries(tierbench PRIVATE tierbench_cli)
 target_compile_definitions(tierbench_support PUBLIC TB_VERSION="${PROJECT_VERSION}")
 
-# Timed code and the proof need full speed, and reading and judging a large run some. A lower level
-# compiles sooner.
-tierbench_optimize(timed -O2 TARGETS tierbench_machine tierbench_model tierbench_proof
-                   tierbench_ggml tierbench_arms tierbench_levels tierbench_measure)
-tierbench_optimize(reading -O1 TARGETS tierbench_support tierbench_records tierbench_variants
-                   tierbench_proof_vectors tierbench_judge)
-tierbench_optimize(commands -Og TARGETS tierbench_judge_findings tierbench_render tierbench_scenario
-                   tierbench_plan tierbench_execute tierbench_slurm tierbench_cli)
+# Nothing in these layers is timed, and a lower level compiles sooner. The first five may have a
+# large file or run to go through.
+foreach(layer support records variants proof_vectors judge)
+  target_compile_options(tierbench_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+foreach(layer judge_findings render scenario plan execute slurm cli)
+  target_compile_options(tierbench_${layer} PRIVATE $<$<CONFIG:Release>:-Og>)
+endforeach()

@@ -12,13 +12,22 @@ add_library(test_helpers STATIC ${helper_sources})
 target_include_directories(test_helpers PUBLIC .)
 target_link_libraries(test_helpers PUBLIC tierbench_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_helpers PRIVATE TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_helpers PRIVATE -O0)
+# Not otherwise, so that the lint's build still shows a missing include.
+if(CMAKE_UNITY_BUILD)
+  target_precompile_headers(test_helpers PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>
+                            <gtest/gtest.h> <nlohmann/json.hpp>)
+endif()
 
 # One program for each folder of tests, linked against the layer given and those below it.
 function(tierbench_add_tests folder layer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE tierbench_${layer} test_helpers)
-  set(test_programs ${test_programs} test_${folder} PARENT_SCOPE)
+  target_compile_options(test_${folder} PRIVATE -O0)
+  if(CMAKE_UNITY_BUILD)
+    target_precompile_headers(test_${folder} REUSE_FROM test_helpers)
+  endif()
   add_test(NAME ${folder} COMMAND test_${folder})
 endfunction()
 
@@ -32,9 +41,6 @@ tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
 tierbench_add_tests(fuzz render)
-
-tierbench_optimize(tests -O0 TARGETS ${test_programs} HEADERS <gmock/gmock.h> <gtest/gtest.h>
-                   LIBRARIES GTest::gmock)
 
 # The whole program with one more kind of arm.
 add_executable(tierbench-toy toy_kind/toy_kind.cpp)
