@@ -11,7 +11,7 @@ file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
 add_library(test_helpers STATIC ${helper_sources})
 target_include_directories(test_helpers PUBLIC .)
 target_link_libraries(test_helpers PUBLIC tierbench_support GTest::gmock GTest::gtest_main)
-target_compile_definitions(test_helpers PRIVATE TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_helpers PUBLIC TB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(test_helpers PRIVATE -O0)
 # Not otherwise, so that the lint's build still shows a missing include.
 if(CMAKE_UNITY_BUILD)

@@ -9,11 +9,11 @@ import subprocess
 import pytest
 from running import KERNEL_ONLY, await_records, records, started
 
+pytestmark = pytest.mark.alone
+
 # The known answer is a win. The baseline is several times slower than `best` on any CPU, and then
 # slowed twofold. With one thread, no arm waits for another thread that has lost its core.
 SLOW = "q8_0/ref@scalar:slower-100"
-pytestmark = pytest.mark.alone
-
 SCENARIO = """\
 description = "A tiny campaign"
 budget = "quick"
