@@ -165,13 +165,22 @@ function(tierbench_add_first_modules)
   endforeach()
 endfunction()
 
-# Sets `result` to <folder>/<word><suffix>, for "best" and for each word that a source quotes.
+# Sets `result` to <folder>/<word><suffix>, for "best", for each word that a source quotes, and for
+# each `.name` in the headers that it includes.
 function(tierbench_kernel_names result suffix)
   set(names)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME folder)
     file(READ ${source} text)
+    string(REGEX MATCHALL "#include \"[^\"]+" headers "${text}")
+    list(TRANSFORM headers REPLACE "#include \"" "")
+    foreach(header IN LISTS headers)
+      if(EXISTS ${kernels_dir}/${header})
+        file(STRINGS ${kernels_dir}/${header} descriptors REGEX "\\.name = ")
+        string(APPEND text "${descriptors}")
+      endif()
+    endforeach()
     string(REGEX REPLACE "\\.(instructions|tile_instructions|layout|roof) =[^,]*" "" text "${text}")
     string(REGEX MATCHALL "\"[a-z0-9_-]+\"" words "\"best\" ${text}")
     list(TRANSFORM words REPLACE "\"(.*)\"" "${folder}/\\1${suffix}")
