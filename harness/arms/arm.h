@@ -12,7 +12,6 @@
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
 #include "model/engine.h"
-#include "model/margins.h"
 #include "model/model.h"
 #include "model/profile.h"
 #include "model/routing.h"

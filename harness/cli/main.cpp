@@ -10,7 +10,6 @@
 #include "cli/commands.h"
 #include "machine/resource_limits.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace {

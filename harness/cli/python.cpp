@@ -12,7 +12,6 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
-#include "variants/compiler.h"
 #include "variants/library_cache.h"
 
 namespace tb::cli {

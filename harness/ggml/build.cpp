@@ -11,7 +11,6 @@
 #include "machine/process.h"
 #include "support/files.h"
 #include "support/hash.h"
-#include "support/text.h"
 #include "variants/compiler.h"
 #include "variants/library_cache.h"
 

@@ -12,7 +12,6 @@
 #include "model/synthetic.h"
 #include "model/weight_store.h"
 #include "support/hash.h"
-#include "support/text.h"
 
 namespace tb {
 namespace {

@@ -9,7 +9,6 @@
 #include "machine/memory.h"
 #include "model/routing.h"
 #include "model/tensor.h"
-#include "proof/parity.h"
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
 

@@ -11,7 +11,6 @@
 #include "judge/retirement.h"
 #include "judge/roofline.h"
 #include "judge/traces.h"
-#include "support/text.h"
 
 namespace tb {
 namespace {

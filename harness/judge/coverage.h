@@ -1,7 +1,6 @@
 // The price and the coverage of a run's ratios, each fact once for the whole run.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "judge/evidence.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "judge/evidence.h"
 #include "judge/verdicts.h"

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "levels/evictor.h"
-#include "levels/regimes.h"
 #include "levels/routings.h"
 #include "levels/trial.h"
 #include "model/divided_call.h"

@@ -2,7 +2,6 @@
 // part of a batch, always on identical tokens.
 #include "levels/evictor.h"
 #include "levels/model_work.h"
-#include "levels/routings.h"
 #include "levels/trial.h"
 #include "model/divided_call.h"
 #include "model/synthetic.h"

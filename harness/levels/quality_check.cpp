@@ -7,7 +7,6 @@
 #include <map>
 #include <sstream>
 
-#include "levels/routings.h"
 #include "model/synthetic.h"
 #include "support/files.h"
 #include "variants/registry.h"

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include "model/synthetic.h"
 #include "variants/registry.h"
 
 namespace tb {

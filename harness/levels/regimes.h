@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 
 #include "machine/memory.h"
 #include "machine/thread_pool.h"

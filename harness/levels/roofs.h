@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "machine/memory.h"
 #include "machine/thread_pool.h"

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "records/machine.h"
 
 namespace tb {
 

@@ -4,7 +4,6 @@
 #include <perfmon/perf_event.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 
 #include "machine/events.h"

@@ -1,7 +1,5 @@
 #include "measure/sampler.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 
-#include "records/run.h"
 #include "scenario/request.h"
 
 namespace tb {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "plan/costs.h"
-#include "records/run.h"
 #include "scenario/request.h"
 
 namespace tb {

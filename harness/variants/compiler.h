@@ -1,7 +1,6 @@
 // Finding compilers. library_cache.h runs them.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "machine/process.h"
 #include "support/error.h"
@@ -24,7 +23,6 @@ using Words = std::vector<std::string>;
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
-
 
 // Returns the command's standard output.
 std::string run_compiler(const Words& command, const std::string& failure) {

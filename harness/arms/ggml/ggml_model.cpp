@@ -6,11 +6,9 @@
 #include <optional>
 #include <set>
 
-#include "model/gguf.h"
 #include "model/gguf_writer.h"
 #include "model/quality.h"
 #include "model/synthetic.h"
-#include "support/random.h"
 
 namespace tb {
 namespace {

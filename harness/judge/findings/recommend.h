@@ -2,7 +2,6 @@
 // the dispatcher.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
