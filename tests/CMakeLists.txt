@@ -41,6 +41,10 @@ tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
 tierbench_add_tests(fuzz render)
+option(TIERBENCH_FUZZER "Build the fuzz targets under libFuzzer" OFF)
+if(TIERBENCH_FUZZER)
+  add_subdirectory(fuzz/libfuzzer)
+endif()
 
 # The whole program with one more kind of arm.
 add_executable(tierbench-toy toy_kind/toy_kind.cpp)
