@@ -49,26 +49,6 @@ void add_traced_instructions(ArmResult& result, const Run& run, const std::strin
     derived.ipc = instructions / *derived.cycles_per_32_weights;
 }
 
-class Reasons {
- public:
-  // An event keeps its first reason.
-  void add(const std::string& event, const std::string& reason) {
-    if (!explained_.insert(event).second) return;
-    const auto same = std::ranges::find(list_, reason, &Uncounted::reason);
-    if (same == list_.end()) {
-      list_.push_back({{event}, reason});
-    } else {
-      same->events.push_back(event);
-    }
-  }
-
-  [[nodiscard]] const std::vector<Uncounted>& list() const { return list_; }
-
- private:
-  std::set<std::string> explained_;
-  std::vector<Uncounted> list_;
-};
-
 // Nothing if some pass has a count.
 const char* why_missing(const std::string& event, std::span<const ArmSamples* const> samples) {
   bool opened = false;
@@ -99,12 +79,19 @@ std::vector<std::string> events_expected(const Run& run, const Cell& cell) {
 }
 
 std::vector<Uncounted> uncounted_events(const Run& run) {
-  Reasons reasons;
+  std::vector<Uncounted> by_reason;
+  std::set<std::string> explained;  // an event keeps its first reason
+  const auto add = [&](const std::string& event, const std::string& reason) {
+    if (!explained.insert(event).second) return;
+    auto same = std::ranges::find(by_reason, reason, &Uncounted::reason);
+    if (same == by_reason.end()) same = by_reason.insert(same, Uncounted{.reason = reason});
+    same->events.push_back(event);
+  };
   for (const auto& [event, state] : run.machine.counters) {
-    if (!state.available) reasons.add(event, state.reason);
+    if (!state.available) add(event, state.reason);
   }
   for (const RoofSamples& pass : run.records.roofs) {
-    for (const auto& [event, reason] : pass.uncounted) reasons.add(event, reason);
+    for (const auto& [event, reason] : pass.uncounted) add(event, reason);
   }
   const Evidence evidence(run);
   for (int index = 0; index < std::ssize(run.plan.cells); ++index) {
@@ -113,11 +100,11 @@ std::vector<Uncounted> uncounted_events(const Run& run) {
       const std::vector<const ArmSamples*> samples = evidence.samples(index, arm);
       if (samples.empty()) continue;
       for (const std::string& event : events_expected(run, cell)) {
-        if (const char* reason = why_missing(event, samples)) reasons.add(event, reason);
+        if (const char* reason = why_missing(event, samples)) add(event, reason);
       }
     }
   }
-  return reasons.list();
+  return by_reason;
 }
 
 std::vector<LikwidResult> likwid_results(const Run& run) {

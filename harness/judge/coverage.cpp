@@ -18,7 +18,8 @@ namespace {
 // Packed weights that grow by less are not worth a sentence.
 constexpr double kNotableGrowth = 1.02;
 
-using Sentences = std::vector<std::string>;
+using Notes = std::vector<CoverageNote>;
+using enum CoverageNote::Kind;
 
 // One arm of a cell that has a ratio.
 struct TimedArm {
@@ -43,7 +44,7 @@ std::string share_range(const std::set<double>& shares) {
   });
 }
 
-Sentences changed_shares(const Run& run, std::span<const TimedArm> arms) {
+void note_changed_shares(Notes& notes, const Run& run, std::span<const TimedArm> arms) {
   // By what the sentence says, then by the kind of product.
   std::map<std::string, std::map<std::string, std::set<double>>> shares;
   std::set<std::string> unknown;
@@ -74,19 +75,18 @@ Sentences changed_shares(const Run& run, std::span<const TimedArm> arms) {
       own[w.format + " products"].insert(profile_share(result, {.format = w.format}));
     }
   }
-  Sentences sentences;
   for (const auto& [opening, by_product] : shares) {
-    Sentences parts;
+    std::vector<std::string> parts;
     for (const auto& [product, values] : by_product)
       parts.push_back(product + " " + share_range(values));
-    sentences.push_back(fmt::format("{}: {}", opening, fmt::join(parts, ", ")));
+    notes.push_back({kChangedShare, fmt::format("{}: {}", opening, fmt::join(parts, ", "))});
   }
   for (const std::string& cause : unknown)
-    sentences.push_back(cause + ", so the share of a model's time that the arms change is unknown");
-  return sentences;
+    notes.push_back({kChangedShare,
+                     cause + ", so the share of a model's time that the arms change is unknown"});
 }
 
-Sentences plain_code(std::span<const TimedArm> arms) {
+void note_plain_code(Notes& notes, std::span<const TimedArm> arms) {
   struct Plain {
     std::set<std::string> formats;
     std::set<std::string> arms;
@@ -103,31 +103,31 @@ Sentences plain_code(std::span<const TimedArm> arms) {
       if (key.step == "plain") plain.formats.insert(key.format);
     }
   }
-  Sentences sentences;
-  sentences.reserve(by_model.size());
   for (const auto& [model, plain] : by_model) {
-    sentences.push_back(fmt::format(
-        "In {}, {} ran on plain code, for want of a kernel: {} of the time of {}", model,
-        fmt::join(plain.formats, " and "), share_range(plain.shares), some_of(plain.arms)));
+    notes.push_back(
+        {kPlainCode,
+         fmt::format("In {}, {} ran on plain code, for want of a kernel: {} of the time of {}",
+                     model, fmt::join(plain.formats, " and "), share_range(plain.shares),
+                     some_of(plain.arms))});
   }
-  return sentences;
 }
 
 // An engine that requantizes does so to its weights, and has a note of its own.
-Sentences requantized_activations(const Run& run, std::span<const TimedArm> arms) {
+void note_requantized_activations(Notes& notes, const Run& run, std::span<const TimedArm> arms) {
   std::set<std::string> names;
   for (const TimedArm& arm : arms) {
     const ArmInfo& info = run.arms.at(arm.id);
     if (info.exactness == Exactness::kRequantized && !info.own_engine)
       names.insert(arm.id + " to " + info.activations);
   }
-  if (names.empty()) return {};
-  return {"Activations are requantized, with coarser scales than ggml's: " + some_of(names)};
+  if (names.empty()) return;
+  notes.push_back({kRequantized, "Activations are requantized, with coarser scales than ggml's: " +
+                                     some_of(names)});
 }
 
 // The largest first. Cells beside the headline may be so small that their rows are padded, and a
 // target has the size in its table.
-Sentences grown_weights(const Verdicts& verdicts, std::span<const TimedArm> arms) {
+void note_grown_weights(Notes& notes, const Verdicts& verdicts, std::span<const TimedArm> arms) {
   std::map<std::string, double> sizes;
   for (const TimedArm& arm : arms) {
     const double size = arm.result.packed_size.value_or(1);
@@ -135,17 +135,17 @@ Sentences grown_weights(const Verdicts& verdicts, std::span<const TimedArm> arms
         size >= kNotableGrowth)
       sizes[arm.id] = std::max(sizes[arm.id], size);
   }
-  if (sizes.empty()) return {};
+  if (sizes.empty()) return;
   std::multimap<double, std::string, std::greater<>> by_size;
   for (const auto& [id, size] : sizes) by_size.emplace(size, id);
-  Sentences parts;
+  std::vector<std::string> parts;
   for (const auto& [size, id] : by_size) parts.push_back(id + " " + ratio_figure(size) + "x");
-  return {"Weights grow in packing: " + some_of(parts)};
+  notes.push_back({kPackedSize, "Weights grow in packing: " + some_of(parts)});
 }
 
-Sentences cuts(std::span<const TimedArm> arms) {
-  std::map<std::pair<std::string, std::string>, std::set<int64_t>>
-      kept;  // by what was cut, from what
+void note_cuts(Notes& notes, std::span<const TimedArm> arms) {
+  // By what was cut, and from how much.
+  std::map<std::pair<std::string, std::string>, std::set<int64_t>> kept;
   for (const TimedArm& arm : arms) {
     const Workload& w = arm.cell.workload;
     if (const auto* pass = std::get_if<ModelShape>(&w.shape);
@@ -157,16 +157,16 @@ Sentences cuts(std::span<const TimedArm> arms) {
       kept[{"gemm of " + block->model + " with", fmt::format("{} rows", block->whole_rows)}].insert(
           block->rows);
   }
-  if (kept.empty()) return {};
-  Sentences parts;
+  if (kept.empty()) return;
+  std::vector<std::string> parts;
   for (const auto& [what, counts] : kept) {
     const std::string range = range_of(counts, [](int64_t count) { return std::to_string(count); });
     parts.push_back(fmt::format("{} {} of {}", what.first, range, what.second));
   }
-  return {fmt::format("Timed in part: {}", fmt::join(parts, "; "))};
+  notes.push_back({kCut, fmt::format("Timed in part: {}", fmt::join(parts, "; "))});
 }
 
-Sentences missing_checks(const Evidence& evidence, std::span<const TimedArm> arms) {
+void note_missing_checks(Notes& notes, const Evidence& evidence, std::span<const TimedArm> arms) {
   const Run& run = evidence.run();
   std::map<std::string, std::set<std::string>> subjects;  // by what is said of them
   bool any_checked = false;
@@ -192,10 +192,10 @@ Sentences missing_checks(const Evidence& evidence, std::span<const TimedArm> arm
           cell.workload.model().model);
     }
   }
-  Sentences sentences;
-  if (!any_checked) sentences.emplace_back("The outputs of the timed calls were not checked");
-  for (const auto& [said, names] : subjects) sentences.push_back(said + ": " + some_of(names));
-  return sentences;
+  if (!any_checked)
+    notes.push_back({kUnchecked, "The outputs of the timed calls were not checked"});
+  for (const auto& [said, names] : subjects)
+    notes.push_back({kUnchecked, said + ": " + some_of(names)});
 }
 
 }  // namespace
@@ -203,27 +203,21 @@ Sentences missing_checks(const Evidence& evidence, std::span<const TimedArm> arm
 std::vector<CoverageNote> coverage_of(const Evidence& evidence, const Verdicts& verdicts) {
   const Run& run = evidence.run();
   std::vector<TimedArm> arms;
-  size_t index = 0;
-  for (const Claim& claim : run.plan.claims) {
-    for (const Comparison& each : claim.comparisons) {
-      const CellVerdict& cell = verdicts.cells[index++];
-      if (!cell.baseline_result || !cell.candidate_result) continue;
-      arms.push_back({cell, each, cell.baseline, each.baseline, *cell.baseline_result});
-      arms.push_back({cell, each, cell.candidate, each.candidate, *cell.candidate_result});
-    }
+  for (size_t index = 0; index < verdicts.cells.size(); ++index) {
+    const CellVerdict& cell = verdicts.cells[index];
+    if (!cell.baseline_result || !cell.candidate_result) continue;
+    const Comparison& each = evidence.comparison(index);
+    arms.push_back({cell, each, cell.baseline, each.baseline, *cell.baseline_result});
+    arms.push_back({cell, each, cell.candidate, each.candidate, *cell.candidate_result});
   }
-  std::vector<CoverageNote> notes;
-  if (arms.empty()) return notes;
-  const auto add = [&](CoverageNote::Kind kind, const Sentences& sentences) {
-    for (const std::string& sentence : sentences) notes.push_back({kind, sentence});
-  };
-  using enum CoverageNote::Kind;
-  add(kChangedShare, changed_shares(run, arms));
-  add(kPlainCode, plain_code(arms));
-  add(kRequantized, requantized_activations(run, arms));
-  add(kPackedSize, grown_weights(verdicts, arms));
-  add(kCut, cuts(arms));
-  add(kUnchecked, missing_checks(evidence, arms));
+  if (arms.empty()) return {};
+  Notes notes;
+  note_changed_shares(notes, run, arms);
+  note_plain_code(notes, arms);
+  note_requantized_activations(notes, run, arms);
+  note_grown_weights(notes, verdicts, arms);
+  note_cuts(notes, arms);
+  note_missing_checks(notes, evidence, arms);
   return notes;
 }
 

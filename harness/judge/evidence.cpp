@@ -27,6 +27,7 @@ Evidence::Evidence(const Run& run)
   for (const std::vector<Claim>* claims : {&run.plan.claims, &run.plan.controls}) {
     for (const Claim& claim : *claims) {
       for (const Comparison& each : claim.comparisons) {
+        if (claims == &run.plan.claims) comparisons_.push_back(&each);
         if (each.timed()) uses_[each.cell].push_back({&claim, &each, targets[&claim]});
       }
     }

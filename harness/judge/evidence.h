@@ -26,6 +26,9 @@ class Evidence {
   // The claims and controls that are timed in the cell.
   [[nodiscard]] const std::vector<Use>& uses(int cell) const { return uses_[cell]; }
 
+  // What was planned for the entry of Verdicts::cells at `index`.
+  [[nodiscard]] const Comparison& comparison(size_t index) const { return *comparisons_[index]; }
+
   // One for each pass in which both arms were timed.
   [[nodiscard]] std::vector<double> log_ratios(int cell, int baseline, int candidate) const;
 
@@ -47,6 +50,7 @@ class Evidence {
   const Run& run_;
   std::vector<std::vector<const Visit*>> visits_;
   std::vector<std::vector<Use>> uses_;
+  std::vector<const Comparison*> comparisons_;
   std::map<std::pair<int, int>, CellFailure> failures_;  // by cell and arm
   std::map<std::string, CellFailure> variant_failures_;  // by variant
   std::map<int, const QualityRecord*> quality_;

@@ -86,9 +86,8 @@ void bind_roof(ArmResult& result, const Workload& workload, const ArmInfo& arm,
 // is the nearest to the machine's usual state; the highest may be one lucky placement of threads.
 template <class Roof>
 void raise_if_exceeded(Roof& roof, double Roof::* figure, double reached,
-                       const std::vector<Roof>& all) {
+                       std::vector<Roof> measurements) {
   if (reached <= roof.*figure) return;
-  std::vector<Roof> measurements = all;
   std::erase_if(measurements,
                 [&](const Roof& each) { return identity_of(each) != identity_of(roof); });
   std::ranges::sort(measurements, {}, figure);
@@ -115,27 +114,6 @@ Roofs all_measurements(const Run& run) {
   return all;
 }
 
-// The most that any arm reached under each roof, in two passes or more. A wrong arm may have
-// skipped work.
-struct Peaks {
-  std::map<std::tuple<Regime, int, Placement>, double> gb_s;
-  std::map<const ComputeRoof*, double> gmac_s;  // of one core
-
-  void add(const Evidence& evidence, int cell, int index, const Roofs& roofs) {
-    const Cell& planned = evidence.run().plan.cells[cell];
-    const std::string& id = planned.arms[index].id;
-    const std::vector<const ArmSamples*> samples = evidence.samples(cell, index);
-    if (samples.size() < 2 || !why_wrong(evidence, id).empty()) return;
-    const Workload& w = planned.workload;
-    const ArmInfo& arm = evidence.run().arms.at(id);
-    const ArmResult result = arm_result(samples, w, arm, roofs);
-    double& read = gb_s[{w.regime, w.threads, w.placement}];
-    read = std::max(read, streaming_gb_s(result));
-    double& multiplied = gmac_s[compute_roof(roofs, arm)];
-    multiplied = std::max(multiplied, result.gmac_s / w.threads);
-  }
-};
-
 }  // namespace
 
 Roofs typical_roofs(std::span<const RoofSamples> passes) {
@@ -150,16 +128,29 @@ Roofs typical_roofs(std::span<const RoofSamples> passes) {
 Roofs roofs_of_run(const Evidence& evidence) {
   const Run& run = evidence.run();
   Roofs roofs = typical_roofs(run.records.roofs);
-  Peaks peaks;
+  // The most that any arm reached under each roof, in two passes or more.
+  std::map<std::tuple<Regime, int, Placement>, double> peak_gb_s;
+  std::map<const ComputeRoof*, double> peak_gmac_s;  // of one core
   for (int cell = 0; cell < std::ssize(run.plan.cells); ++cell) {
-    for (int index = 0; index < std::ssize(run.plan.cells[cell].arms); ++index)
-      peaks.add(evidence, cell, index, roofs);
+    const Cell& planned = run.plan.cells[cell];
+    const Workload& w = planned.workload;
+    for (int index = 0; index < std::ssize(planned.arms); ++index) {
+      const std::string& id = planned.arms[index].id;
+      const std::vector<const ArmSamples*> samples = evidence.samples(cell, index);
+      // A wrong arm may have skipped work.
+      if (samples.size() < 2 || !why_wrong(evidence, id).empty()) continue;
+      const ArmResult result = arm_result(samples, w, run.arms.at(id), roofs);
+      double& read = peak_gb_s[{w.regime, w.threads, w.placement}];
+      read = std::max(read, streaming_gb_s(result));
+      double& multiplied = peak_gmac_s[compute_roof(roofs, run.arms.at(id))];
+      multiplied = std::max(multiplied, result.gmac_s / w.threads);
+    }
   }
   const Roofs all = all_measurements(run);
   for (BandwidthRoof& roof : roofs.bandwidth)
-    raise_if_exceeded(roof, &BandwidthRoof::gb_s, peaks.gb_s[identity_of(roof)], all.bandwidth);
+    raise_if_exceeded(roof, &BandwidthRoof::gb_s, peak_gb_s[identity_of(roof)], all.bandwidth);
   for (ComputeRoof& roof : roofs.compute)
-    raise_if_exceeded(roof, &ComputeRoof::gmac_s, peaks.gmac_s[&roof], all.compute);
+    raise_if_exceeded(roof, &ComputeRoof::gmac_s, peak_gmac_s[&roof], all.compute);
   return roofs;
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
-#include <set>
 #include "judge/retirement.h"
 #include "judge/roofline.h"
 #include "judge/rules.h"
@@ -18,140 +18,101 @@ Attainment attainment_of(const std::array<double, 2>& interval, double goal) {
   return interval[1] < goal ? Attainment::kMissed : Attainment::kOpen;
 }
 
-class TargetJudge {
- public:
-  TargetJudge(const Evidence& evidence, const Verdicts& verdicts)
-      : evidence_(evidence), run_(evidence.run()), verdicts_(verdicts) {}
+// Whether the rival has no ratio although it could run, and was never seen to be the slower.
+bool leaves_doubt(const Evidence& evidence, const Verdicts& verdicts, const Goal& goal,
+                  const Rival& rival) {
+  const CellVerdict& cell = verdicts.cells[rival.cell];
+  if (cell.ratio || (!goal.ratio && !goal.no_loss)) return false;
+  const Comparison& comparison = evidence.comparison(rival.cell);
+  if (!comparison.timed()) return cell.verdict == Verdict::kWrong;
+  return !is_retired(evidence, comparison.cell, comparison.baseline);
+}
 
-  std::vector<TargetVerdict> judge_all() {
-    for (const Claim& claim : run_.plan.claims) {
-      for (const Comparison& comparison : claim.comparisons) comparisons_.push_back(&comparison);
-    }
-    for (const Target& target : run_.plan.targets) {
-      for (const int claim : target.claims) {
-        for (const CellVerdict& cell : verdicts_.cells_of(claim)) add_rival(target, cell);
-      }
-    }
-    for (TargetVerdict& target : targets_) {
-      std::ranges::sort(target.rivals, {}, [&](const Rival& rival) {
-        const std::optional<double>& ratio = verdicts_.cells[rival.cell].ratio;
-        return std::tuple(!ratio, rival.retired, ratio.value_or(0), rival.cell);
-      });
-      judge_one(target);
-    }
-    return std::move(targets_);
+// At a noisy level the interval is widened by the control's error.
+Attainment against_rival(const Run& run, const Verdicts& verdicts, const Goal& goal,
+                         const CellVerdict& cell) {
+  if (!cell.interval) return Attainment::kMet;
+  const double widening = 1 + noise_of(cell.scenario, cell.workload.level(), verdicts.controls);
+  std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
+  if (cell.has_flag("same_code")) interval = {1, 1};
+  if (goal.ratio) return attainment_of(interval, *goal.ratio);
+  if (!goal.no_loss) return Attainment::kMet;
+  if (cell.verdict == Verdict::kLoss) return Attainment::kMissed;
+  return attainment_of(interval, 1 / (1 + run.scenario(cell.scenario).minimum_effect));
+}
+
+// In each pass the roof is the run's, or the one measured beside the cell if that is higher.
+Attainment against_roof(const Evidence& evidence, const Roofs& roofs, TargetVerdict& target,
+                        const Comparison& comparison) {
+  const std::optional<double> goal = target.goal.roof_fraction;
+  if (!goal) return Attainment::kMet;
+  const Workload& workload = evidence.run().plan.workload(comparison);
+  const BandwidthRoof of_run = regime_roof(roofs, workload);
+  std::vector<double> log_fractions;
+  for (const Visit* visit : evidence.visits(comparison.cell)) {
+    const ArmSamples& samples = visit->arms[comparison.candidate];
+    const double roof = std::max(of_run.gb_s, visit->dram_gb_s);
+    if (samples.ns.empty() || samples.work.plain_bytes <= 0 || roof <= 0) continue;
+    log_fractions.push_back(std::log(samples.work.plain_bytes / median(samples.ns) / roof));
   }
-
- private:
-  void add_rival(const Target& target, const CellVerdict& cell) {
-    const auto index = static_cast<int>(&cell - verdicts_.cells.data());
-    const Comparison& comparison = *comparisons_[index];
-    const auto [place, is_new] = places_.try_emplace(
-        {target.claims.front(), cell.candidate, cell.workload}, targets_.size());
-    if (is_new) targets_.push_back({target.claims.front(), target.goal});
-    const bool retired = cell.ratio &&
-                         cell.passes < std::ssize(evidence_.visits(comparison.cell)) &&
-                         is_retired(evidence_, comparison.cell, comparison.baseline);
-    targets_[place->second].rivals.push_back(
-        {cell.baseline, index, requantizes(run_, cell.baseline, cell.workload.level()), retired});
+  const std::optional<Ratio> fraction = ratio_over_passes(log_fractions);
+  if (!fraction) {
+    target.reason = "its roof, or the plain size of what it reads, is unknown";
+    return Attainment::kNotRun;
   }
+  target.roof = name_of(workload.regime);
+  target.roof_fraction = fraction->value;
+  const Attainment status =
+      attainment_of(target.roof_interval.emplace(std::array{fraction->low, fraction->high}), *goal);
+  if (status != Attainment::kMet || !of_run.exceeded) return status;
+  target.reason = "a kernel exceeds the " + target.roof + " roof, so no share of it is met";
+  return Attainment::kOpen;
+}
 
-  [[nodiscard]] std::string fault_of_candidate(const TargetVerdict& target) const {
-    for (const Rival& rival : target.rivals) {
-      const CellVerdict& cell = verdicts_.cells[rival.cell];
-      if (cell.verdict == Verdict::kWrong && !cell.only_baseline_wrong) return cell.reason;
-    }
-    return {};
+void judge_target(const Evidence& evidence, const Verdicts& verdicts, TargetVerdict& target) {
+  for (const Rival& rival : target.rivals) {
+    const CellVerdict& against = verdicts.cells[rival.cell];
+    if (against.verdict != Verdict::kWrong || against.only_baseline_wrong) continue;
+    target.status = Attainment::kMissed;
+    target.reason = against.reason;
+    return;
   }
+  const CellVerdict& cell = verdicts.cell_of(target);
+  if (!cell.candidate_result) {
+    target.reason = cell.reason;
+    return;
+  }
+  target.roof = cell.candidate_result->roof;
+  target.roof_fraction = cell.candidate_result->roof_fraction;
+  const Comparison& comparison = evidence.comparison(target.rivals.front().cell);
+  const Work& work = evidence.samples(comparison.cell, comparison.candidate).front()->work;
+  if (work.plain_bytes > 0) target.packed_size = work.bytes / work.plain_bytes;
 
-  void judge_one(TargetVerdict& target) const {
-    const CellVerdict& cell = verdicts_.cell_of(target);
-    target.reason = fault_of_candidate(target);
-    if (!target.reason.empty()) {
-      target.status = Attainment::kMissed;
-      return;
-    }
-    if (!cell.candidate_result) {
-      target.reason = cell.reason;
-      return;
-    }
-    target.roof = cell.candidate_result->roof;
-    target.roof_fraction = cell.candidate_result->roof_fraction;
-    const Comparison& comparison = *comparisons_[target.rivals.front().cell];
-    const Work& work = evidence_.samples(comparison.cell, comparison.candidate).front()->work;
-    if (work.plain_bytes > 0) target.packed_size = work.bytes / work.plain_bytes;
-
-    target.status = against_roof(target, comparison);
-    for (const Rival& rival : target.rivals) {
-      if (rival.retired) continue;
-      const CellVerdict& against = verdicts_.cells[rival.cell];
-      target.status = std::max(target.status, against_rival(target.goal, against));
-      if (target.status == Attainment::kMet && leaves_doubt(target.goal, rival)) {
-        target.status = Attainment::kOpen;
-        target.reason = rival.id + " has no ratio, and may be the fastest rival";
-      }
-    }
-    if (requantizes(run_, cell.candidate, cell.workload.level())) {
-      target.status = Attainment::kNotCounted;
-      target.reason = cell.candidate + " is requantized, and so cannot meet a target";
+  target.status = against_roof(evidence, verdicts.roofs, target, comparison);
+  for (const Rival& rival : target.rivals) {
+    if (rival.retired) continue;
+    const CellVerdict& against = verdicts.cells[rival.cell];
+    target.status =
+        std::max(target.status, against_rival(evidence.run(), verdicts, target.goal, against));
+    if (target.status == Attainment::kMet && leaves_doubt(evidence, verdicts, target.goal, rival)) {
+      target.status = Attainment::kOpen;
+      target.reason = rival.id + " has no ratio, and may be the fastest rival";
     }
   }
-
-  // Whether the rival has no ratio although it could run, and was never seen to be the slower.
-  [[nodiscard]] bool leaves_doubt(const Goal& goal, const Rival& rival) const {
-    const CellVerdict& cell = verdicts_.cells[rival.cell];
-    if (cell.ratio || (!goal.ratio && !goal.no_loss)) return false;
-    const Comparison& comparison = *comparisons_[rival.cell];
-    if (!comparison.timed()) return cell.verdict == Verdict::kWrong;
-    return !is_retired(evidence_, comparison.cell, comparison.baseline);
+  if (requantizes(evidence.run(), cell.candidate, cell.workload.level())) {
+    target.status = Attainment::kNotCounted;
+    target.reason = cell.candidate + " is requantized, and so cannot meet a target";
   }
+}
 
-  // At a noisy level the interval is widened by the control's error.
-  [[nodiscard]] Attainment against_rival(const Goal& goal, const CellVerdict& cell) const {
-    if (!cell.interval) return Attainment::kMet;
-    const double widening = 1 + noise_of(cell.scenario, cell.workload.level(), verdicts_.controls);
-    std::array interval = {(*cell.interval)[0] / widening, (*cell.interval)[1] * widening};
-    if (cell.has_flag("same_code")) interval = {1, 1};
-    if (goal.ratio) return attainment_of(interval, *goal.ratio);
-    if (!goal.no_loss) return Attainment::kMet;
-    if (cell.verdict == Verdict::kLoss) return Attainment::kMissed;
-    return attainment_of(interval, 1 / (1 + run_.scenario(cell.scenario).minimum_effect));
-  }
-
-  // In each pass the roof is the run's, or the one measured beside the cell if that is higher.
-  Attainment against_roof(TargetVerdict& target, const Comparison& comparison) const {
-    const std::optional<double> goal = target.goal.roof_fraction;
-    if (!goal) return Attainment::kMet;
-    const Workload& workload = run_.plan.workload(comparison);
-    const BandwidthRoof of_run = regime_roof(verdicts_.roofs, workload);
-    std::vector<double> log_fractions;
-    for (const Visit* visit : evidence_.visits(comparison.cell)) {
-      const ArmSamples& samples = visit->arms[comparison.candidate];
-      const double roof = std::max(of_run.gb_s, visit->dram_gb_s);
-      if (samples.ns.empty() || samples.work.plain_bytes <= 0 || roof <= 0) continue;
-      log_fractions.push_back(std::log(samples.work.plain_bytes / median(samples.ns) / roof));
-    }
-    const std::optional<Ratio> fraction = ratio_over_passes(log_fractions);
-    if (!fraction) {
-      target.reason = "its roof, or the plain size of what it reads, is unknown";
-      return Attainment::kNotRun;
-    }
-    target.roof = name_of(workload.regime);
-    target.roof_fraction = fraction->value;
-    const Attainment status = attainment_of(
-        target.roof_interval.emplace(std::array{fraction->low, fraction->high}), *goal);
-    if (status != Attainment::kMet || !of_run.exceeded) return status;
-    target.reason = "a kernel exceeds the " + target.roof + " roof, so no share of it is met";
-    return Attainment::kOpen;
-  }
-
-  const Evidence& evidence_;
-  const Run& run_;
-  const Verdicts& verdicts_;
-  std::vector<const Comparison*> comparisons_;  // in the order of Verdicts::cells
-  std::vector<TargetVerdict> targets_;
-  std::map<std::tuple<int, std::string, Workload>, size_t> places_;  // in targets_
-};
+Rival rival_in(const Evidence& evidence, const Verdicts& verdicts, const CellVerdict& cell) {
+  const auto index = static_cast<int>(&cell - verdicts.cells.data());
+  const Comparison& comparison = evidence.comparison(index);
+  const bool retired = cell.ratio && cell.passes < std::ssize(evidence.visits(comparison.cell)) &&
+                       is_retired(evidence, comparison.cell, comparison.baseline);
+  return {cell.baseline, index, requantizes(evidence.run(), cell.baseline, cell.workload.level()),
+          retired};
+}
 
 }  // namespace
 
@@ -165,7 +126,26 @@ std::vector<int> claims_without_target(const Plan& plan) {
 }
 
 std::vector<TargetVerdict> judge_targets(const Evidence& evidence, const Verdicts& verdicts) {
-  return TargetJudge(evidence, verdicts).judge_all();
+  std::vector<TargetVerdict> targets;
+  std::map<std::tuple<int, std::string, Workload>, size_t> places;  // in `targets`
+  for (const Target& target : evidence.run().plan.targets) {
+    for (const int claim : target.claims) {
+      for (const CellVerdict& cell : verdicts.cells_of(claim)) {
+        const auto [place, is_new] = places.try_emplace(
+            {target.claims.front(), cell.candidate, cell.workload}, targets.size());
+        if (is_new) targets.push_back({target.claims.front(), target.goal});
+        targets[place->second].rivals.push_back(rival_in(evidence, verdicts, cell));
+      }
+    }
+  }
+  for (TargetVerdict& target : targets) {
+    std::ranges::sort(target.rivals, {}, [&](const Rival& rival) {
+      const std::optional<double>& ratio = verdicts.cells[rival.cell].ratio;
+      return std::tuple(!ratio, rival.retired, ratio.value_or(0), rival.cell);
+    });
+    judge_target(evidence, verdicts, target);
+  }
+  return targets;
 }
 
 }  // namespace tb

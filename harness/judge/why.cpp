@@ -19,7 +19,7 @@ constexpr double kKeptByAnUnfadedWin = 0.75;
 constexpr double kExplainedShare = 0.5;
 // Loads that feed arithmetic rarely get closer than this to a loop of loads alone.
 constexpr double kNearRoof = 0.7;
-// Less will do where the roofline itself says that the earlier speed cannot be fed.
+// A lower share counts where the speed at the level before needs more bandwidth than the roof has.
 constexpr double kNearRoofThatMustBind = 0.5;
 constexpr double kPredictionTolerance = 0.1;
 
@@ -30,8 +30,6 @@ struct Fading {
   std::span<const CellVerdict> claim;
   const Roofs& roofs;
 
-  [[nodiscard]] const ArmResult& baseline() const { return *to.baseline_result; }
-  [[nodiscard]] const ArmResult& candidate() const { return *to.candidate_result; }
   [[nodiscard]] double lost() const { return std::log(*from.ratio / *to.ratio); }
 
   // Whether `ratio`, which holds with some cause taken away, gives back enough of what was lost.
@@ -104,8 +102,8 @@ Finding slowed_by_plain_code(const CellVerdict& cell, double expected) {
 Finding lost_to_plain_code(const Fading& f) { return slowed_by_plain_code(f.to, *f.from.ratio); }
 
 Finding diluted(const Fading& f) {
-  if (f.baseline().profile.empty()) return {};
-  const double share = profile_share(f.baseline(), {.format = f.to.workload.format});
+  if (f.to.baseline_result->profile.empty()) return {};
+  const double share = profile_share(*f.to.baseline_result, {.format = f.to.workload.format});
   const double predicted = f.to.predicted_ratio.value_or(amdahl(share, *f.from.ratio));
   const bool close = prediction_holds(predicted, *f.to.ratio);
   if (!close || std::log(*f.from.ratio / predicted) < kExplainedShare * f.lost()) return {};
@@ -133,7 +131,7 @@ Finding bandwidth_bound(const Fading& f) {
   // From `gemm` on the weights already stream, so the roof takes nothing more away.
   if (f.from.workload.regime == f.to.workload.regime) return {};
   const double needed = f.from.candidate_result->gmac_s / f.from.workload.threads *
-                        f.to.workload.threads / f.candidate().intensity;
+                        f.to.workload.threads / f.to.candidate_result->intensity;
   if (needed < bandwidth_roof(f.roofs, f.to.workload)) return at_bandwidth_roof(f.to, f.roofs);
   Finding finding = at_bandwidth_roof(f.to, f.roofs, kNearRoofThatMustBind);
   if (finding)

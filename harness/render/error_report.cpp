@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
 #include "measure/statistics.h"
+#include "support/json_fields.h"
 
 namespace tb {
 namespace {
@@ -53,32 +53,29 @@ std::string planted_text(const ErrorRates& rates) {
   return text;
 }
 
-Json rate_json(const Rate& rate) {
-  return {{"count", rate.count},
+}  // namespace
+
+inline void to_json(Json& json, const Rate& rate) {
+  json = {{"count", rate.count},
           {"total", rate.total},
           {"rate", rate.total > 0 ? Json(static_cast<double>(rate.count) / rate.total) : Json()},
           {"interval", wilson_interval(rate.count, rate.total)}};
 }
 
-Json equal_arms_json(const EqualArmRates& equal) {
-  return {{"false_verdicts", rate_json(equal.false_verdicts)}, {"ties", rate_json(equal.ties)}};
-}
+TB_JSON_WRITER(EqualArmRates, false_verdicts, ties)
 
-Json row_json(const ErrorRow& row) {
-  Json json = {{"level", name_or_all(row.level)},
-               {"phase", name_or_all(row.phase)},
-               {"workloads", row.workloads},
-               {"planted", Json::array()}};
-  json.update(equal_arms_json(row.equal));
+inline void to_json(Json& json, const ErrorRow& row) {
+  json = {{"level", name_or_all(row.level)},
+          {"phase", name_or_all(row.phase)},
+          {"workloads", row.workloads},
+          {"planted", Json::array()}};
+  to_json(json, row.equal);
   for (const auto& [percent, planted] : row.planted) {
     json["planted"].push_back({{"percent", percent},
                                {"measured_percent", 100 * planted.mean_size()},
-                               {"found", rate_json(planted.found)}});
+                               {"found", planted.found}});
   }
-  return json;
 }
-
-}  // namespace
 
 std::string error_report_text(const Run& run, const ErrorRates& rates) {
   std::string text = fmt::format("{}: {} budget, {} passes, 95% Wilson intervals\n\n", run.name,
@@ -95,18 +92,14 @@ std::string error_report_text(const Run& run, const ErrorRates& rates) {
 }
 
 Json error_report_json(const Run& run, const ErrorRates& rates) {
-  const std::optional<double> seconds = kernel_seconds_per_arm(run);
-  Json json = {{"budget", run.budget},
-               {"passes", run.plan.passes},
-               {"rows", Json::array()},
-               {"pairs", Json::object()},
-               {"noisy_controls", rate_json(rates.noisy_controls)},
-               {"unmeasured", rates.unmeasured},
-               {"kernel_seconds_per_arm", seconds ? Json(*seconds) : Json()},
-               {"warnings", run.warnings}};
-  for (const ErrorRow& row : rates.rows) json["rows"].push_back(row_json(row));
-  for (const auto& [pair, equal] : rates.by_pair) json["pairs"][pair] = equal_arms_json(equal);
-  return json;
+  return {{"budget", run.budget},
+          {"passes", run.plan.passes},
+          {"rows", rates.rows},
+          {"pairs", rates.by_pair},
+          {"noisy_controls", rates.noisy_controls},
+          {"unmeasured", rates.unmeasured},
+          {"kernel_seconds_per_arm", kernel_seconds_per_arm(run)},
+          {"warnings", run.warnings}};
 }
 
 }  // namespace tb

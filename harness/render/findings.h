@@ -13,8 +13,6 @@ inline constexpr size_t kScreenLines = 40;
 
 // Unless `everything` is asked for, it is cut down to kScreenLines.
 std::string findings_text(const Findings& findings, const Archive& archive, bool everything);
-// At most `lines` lines, of which there must be 20 or more.
-std::string brief_findings_text(const Findings& findings, size_t lines);
 std::string findings_json(const Findings& findings, const Archive& archive);
 
 // Advice `from_archive` names the run of each figure; that of a race has only one.

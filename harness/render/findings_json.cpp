@@ -26,29 +26,30 @@ Json found_cell_json(const CellVerdict& cell) {
           {"reason", cell.reason}};
 }
 
-Json finding_json(const Finding& finding) {
+}  // namespace
+
+inline void to_json(Json& json, const Finding& finding) {
   const ClaimVerdict& claim = *finding.claim;
-  Json json = {{"format", claim.format},
-               {"baseline", claim.baseline},
-               {"candidate", claim.candidate},
-               {"phase", claim.phase},
-               {"outcome", finding.outcome()},
-               {"survives_to", claim.survives_to ? name_of(*claim.survives_to) : "none"},
-               {"negative", claim.negative},
-               {"why", or_null(finding.why())},
-               {"dominated_by", or_null(claim.dominated_by)},
-               {"scenario", claim.scenario},
-               {"run", finding.stored->folder.string()},
-               {"started", finding.stored->run.started}};
+  json = {{"format", claim.format},
+          {"baseline", claim.baseline},
+          {"candidate", claim.candidate},
+          {"phase", claim.phase},
+          {"outcome", finding.outcome()},
+          {"survives_to", claim.survives_to ? name_of(*claim.survives_to) : "none"},
+          {"negative", claim.negative},
+          {"why", or_null(finding.why())},
+          {"dominated_by", or_null(claim.dominated_by)},
+          {"scenario", claim.scenario},
+          {"run", finding.stored->folder.string()},
+          {"started", finding.stored->run.started}};
   json.update(machine_json(finding.stored->machine));
   json["cells"] = Json::array();
   for (const CellVerdict* cell : finding.cells) json["cells"].push_back(found_cell_json(*cell));
-  return json;
 }
 
-Json support_json(const Support& support) {
+inline void to_json(Json& json, const Support& support) {
   const Pairing& pairing = support.pairing;
-  return {{"rival", support.rival},
+  json = {{"rival", support.rival},
           {"level", pairing.level()},
           {"verdict", pairing.verdict},
           {"ratio", pairing.ratio.value},
@@ -57,38 +58,30 @@ Json support_json(const Support& support) {
           {"run", pairing.stored->folder.string()}};
 }
 
-Json recommendation_json(const Recommendation& result) {
+inline void to_json(Json& json, const Recommendation& result) {
   const auto if_chosen = [&](const Json& value) { return result.variant.empty() ? Json() : value; };
-  Json json = {{"format", result.key.format},
-               {"phase", result.key.phase},
-               {"variant", or_null(result.variant)},
-               {"dispatched", or_null(result.dispatched)},
-               {"tier", if_chosen(result.info.tier)},
-               {"exactness", if_chosen(result.info.exactness)},
-               {"source_hash", if_chosen(result.info.source_hash)},
-               {"compiler", if_chosen(result.info.compiler)},
-               {"level", if_chosen(result.level)},
-               {"best_not_requantized", or_null(result.best_not_requantized)},
-               {"unsettled", result.unsettled},
-               {"notes", result.notes}};
+  json = {{"format", result.key.format},
+          {"phase", result.key.phase},
+          {"variant", or_null(result.variant)},
+          {"dispatched", or_null(result.dispatched)},
+          {"tier", if_chosen(result.info.tier)},
+          {"exactness", if_chosen(result.info.exactness)},
+          {"source_hash", if_chosen(result.info.source_hash)},
+          {"compiler", if_chosen(result.info.compiler)},
+          {"level", if_chosen(result.level)},
+          {"best_not_requantized", or_null(result.best_not_requantized)},
+          {"unsettled", result.unsettled},
+          {"notes", result.notes}};
   json.update(machine_json(result.key.machine));
-  json["evidence"] = Json::array();
-  for (const Support& each : result.evidence) json["evidence"].push_back(support_json(each));
-  return json;
+  json["evidence"] = result.evidence;
 }
 
-}  // namespace
-
 std::string findings_json(const Findings& findings, const Archive& archive) {
-  Json entries = Json::array();
-  for (const Finding& finding : findings.found) entries.push_back(finding_json(finding));
-  return archive_document("findings", std::move(entries), archive);
+  return archive_document("findings", findings.found, archive);
 }
 
 std::string recommendations_json(std::span<const Recommendation> results, const Archive& archive) {
-  Json entries = Json::array();
-  for (const Recommendation& result : results) entries.push_back(recommendation_json(result));
-  return archive_document("recommendations", std::move(entries), archive);
+  return archive_document("recommendations", results, archive);
 }
 
 }  // namespace tb
