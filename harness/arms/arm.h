@@ -50,6 +50,9 @@ class Job {
 
   // Whether its calls report their progress, and so can run as a DividedCall.
   [[nodiscard]] virtual bool divisible() const { return false; }
+
+  // Accumulates until cleared. Null if the arm cannot tell.
+  virtual Profile* profile() { return nullptr; }
 };
 
 // The matrix routine alone, with its activations already prepared.
@@ -92,9 +95,6 @@ class ExpertJob : public Job {
 
   // The bytes of one expert's three matrices, as the arm reads them.
   [[nodiscard]] virtual size_t expert_bytes() const = 0;
-
-  // Accumulates until cleared. Null if the arm cannot tell.
-  virtual Profile* profile() = 0;
 };
 
 class ModelJob : public Job {
@@ -107,15 +107,13 @@ class ModelJob : public Job {
   virtual std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
                                          std::span<const float> timed, uint64_t seed) = 0;
 
-  // Fills the KV cache up to `depth` without evaluating anything.
+  // Fills the KV cache up to `depth`, without evaluating any token if the engine allows that.
   virtual void fill_context(int64_t depth, uint64_t seed) = 0;
 
   virtual void set_position(int64_t position) = 0;
 
   // The weight bytes that the last call of `evaluate` streamed.
   [[nodiscard]] virtual double streamed_bytes() const = 0;
-
-  virtual Profile* profile() = 0;
 };
 
 // Loading packs the weights and is never timed. The resources and the tensors outlive the job.

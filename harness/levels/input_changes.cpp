@@ -14,7 +14,7 @@ constexpr double kRecordingSeconds = 2e-3;
 constexpr float kLeastNegated = 0.5F;
 constexpr size_t kComparedBytes = 512;
 
-// Returns its token.
+// Negates a random activation, and returns the token that it belongs to.
 int64_t negate_one(std::span<float> input, int64_t k, Random& random) {
   size_t at = 0;
   do {

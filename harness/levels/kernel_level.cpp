@@ -12,16 +12,13 @@
 namespace tb {
 namespace {
 
-class SilentReporter final : public benchmark::BenchmarkReporter {
- public:
+struct SilentReporter final : benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
-    seconds_ = runs.front().real_accumulated_time;
+    seconds = runs.front().real_accumulated_time;
   }
-  [[nodiscard]] double seconds() const { return seconds_; }
 
- private:
-  double seconds_ = 0;
+  double seconds = 0;
 };
 
 // Registering afresh costs microseconds; selecting among many by filter costs up to a millisecond.
@@ -31,7 +28,7 @@ double time_iterations(int64_t iterations, Body body) {
   benchmark::RegisterBenchmark("kernel", body)->Iterations(iterations);
   SilentReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "all");
-  return reporter.seconds();
+  return reporter.seconds;
 }
 
 class KernelArmTrial final : public ArmTrial {

@@ -40,13 +40,9 @@ std::vector<EventNames> deal_into_groups(const EventNames& anchors, const EventN
 Meter::Meter(const std::vector<std::string>& events, const std::vector<int>& thread_ids,
              MeterOptions options)
     : options_(std::move(options)) {
-  open_groups(events, thread_ids);
   if (is_among(events, kEnergyEvent) && !energy_.emplace(options_.powercap).unavailable().empty())
     energy_.reset();
-}
 
-void Meter::open_groups(const std::vector<std::string>& events,
-                        const std::vector<int>& thread_ids) {
   EventNames anchors;
   EventNames others;
   for (const std::string& event : events) {

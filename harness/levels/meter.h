@@ -58,7 +58,6 @@ class Meter {
     double enabled_calls = 0;
   };
 
-  void open_groups(const std::vector<std::string>& events, const std::vector<int>& thread_ids);
   void tally_group(double calls);
   [[nodiscard]] EventGroup& current() { return groups_[samples_ % groups_.size()]; }
 

@@ -74,31 +74,6 @@ class MicroSuite {
   MicroSuite(const MicroSuite&) = delete;
   MicroSuite& operator=(const MicroSuite&) = delete;
 
-  void add(const Variant& variant) {
-    for (const Phase phase : all_values<Phase>()) {
-      for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram})
-        add(variant, phase, regime);
-    }
-  }
-
-  // Puts into the output's context which events are missing, and why.
-  void explain_counters() const {
-    const ThreadPool pinned(cpus_for(1, Placement::kSpread));
-    std::map<std::string, std::string> events_by_reason;
-    for (const std::string& event : events_) {
-      std::string& events = events_by_reason[why_uncountable(event, pinned.thread_ids())];
-      events += (events.empty() ? "" : ", ") + event;
-    }
-    for (const auto& [reason, events] : events_by_reason) {
-      if (!reason.empty()) benchmark::AddCustomContext("no " + events, reason);
-    }
-  }
-
-  [[nodiscard]] bool all_proved() const {
-    return std::ranges::all_of(failures_, [](const auto& each) { return each.second.empty(); });
-  }
-
- private:
   void add(const Variant& variant, Phase phase, Regime regime) {
     const Caches& caches = host_topology().caches;
     const Workload workload{
@@ -121,6 +96,24 @@ class MicroSuite {
     });
   }
 
+  // Puts into the output's context which events are missing, and why.
+  void explain_counters() const {
+    const ThreadPool pinned(cpus_for(1, Placement::kSpread));
+    std::map<std::string, std::string> events_by_reason;
+    for (const std::string& event : events_) {
+      std::string& events = events_by_reason[why_uncountable(event, pinned.thread_ids())];
+      events += (events.empty() ? "" : ", ") + event;
+    }
+    for (const auto& [reason, events] : events_by_reason) {
+      if (!reason.empty()) benchmark::AddCustomContext("no " + events, reason);
+    }
+  }
+
+  [[nodiscard]] bool all_proved() const {
+    return std::ranges::all_of(failures_, [](const auto& each) { return each.second.empty(); });
+  }
+
+ private:
   const std::string& failure_of(const Variant& variant) {
     const auto [entry, is_new] = failures_.try_emplace(variant.id);
     if (is_new) {
@@ -173,9 +166,11 @@ bool run_micro(const std::vector<Variant>& variants, const MicroOptions& options
   benchmark::ClearRegisteredBenchmarks();
   MicroSuite suite(options);
   for (const Variant& variant : variants) {
-    if (variant.kernel != nullptr && variant.format->holds(options.k) &&
-        variant.activations->holds(options.k)) {
-      suite.add(variant);
+    if (variant.kernel == nullptr) continue;
+    if (!variant.format->holds(options.k) || !variant.activations->holds(options.k)) continue;
+    for (const Phase phase : all_values<Phase>()) {
+      for (const Regime regime : {Regime::kL1, Regime::kL2, Regime::kL3, Regime::kDram})
+        suite.add(variant, phase, regime);
     }
   }
   suite.explain_counters();

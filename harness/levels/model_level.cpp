@@ -69,7 +69,7 @@ class ModelTrial final : public Trial {
       if (divided || !trial_.evicts_itself_) trial_.evictor_.evict_for(arm_, divided);
     }
 
-    // Of the first round, because a recurrent model can go back to no other.
+    // Checks the first round, because a recurrent model can go back to no other.
     std::vector<std::string> check() override {
       go_to(0);
       std::vector<std::string> unchecked;

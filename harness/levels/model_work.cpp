@@ -13,7 +13,7 @@ double cached_elements_per_head(const ModelConfig& config, const Workload& workl
   return 2 * static_cast<double>(attending * config.head_size) * context;
 }
 
-// The planner asks for every estimate, and a header with its vocabulary is megabytes long.
+// Each of the planner's estimates needs the model, and a file's header is megabytes long.
 const Model& described_once(const std::filesystem::path& path) {
   static std::map<std::filesystem::path, Model> described;
   if (!described.contains(path)) described.emplace(path, describe_any_file(path));

@@ -44,7 +44,7 @@ struct Products {
   double values;  // of activations and outputs
 };
 
-// Quality runs a file whole.
+// What the quality check evaluates: all of a file's layers, even if the cell times a slice.
 Workload quality_workload(const Cell& cell) {
   Workload w = cell.workload;
   ModelShape& pass = w.model();

@@ -18,7 +18,7 @@ namespace {
 // The rest is for the system, and for the estimate's own error.
 constexpr double kUsableMemory = 0.85;
 
-// Those that cannot run here are emulated, where that is possible.
+// Arms that cannot run here are proved in emulation, where that is possible.
 void add_proofs(const Request& request, Run& run) {
   std::vector<ArmChoice> arms;
   for (const ArmKind* kind : arm_kinds()) {
@@ -38,7 +38,7 @@ void add_proofs(const Request& request, Run& run) {
   }
 }
 
-// Returns those that may be timed. An arm that does not come through fails its proof after all.
+// The speeds of the arms that may be timed. An arm that fails its rehearsal fails its proof too.
 std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) {
   std::map<std::string, ArmSpeed> speeds;
   for (const auto& [id, arm] : request.arms) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <set>
+
 #include "levels/model_work.h"
 #include "machine/resource_limits.h"
 #include "measure/sampler.h"
@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kLargestBlock = 256;  // every format holds a multiple of it
 constexpr int64_t kFewestQualityTokens = 8;
 
-// Returns its index. An arm that the cell already has is not added again.
+// Returns the arm's index in the cell. An arm that the cell already has is not added again.
 int add_arm(Cell& cell, const CellArm& arm) {
   const auto found = std::ranges::find(cell.arms, arm);
   if (found != cell.arms.end()) return static_cast<int>(found - cell.arms.begin());
@@ -102,15 +102,11 @@ class Planner {
         cell.arms, [&](const CellArm& arm) { return request_.arms.at(arm.id).info.own_engine; });
   }
 
-  // With room for a control's copy of the weights.
-  [[nodiscard]] double bytes_needed(Cell cell) const {
-    add_arm(cell, {cell.arms[0].id, Instance::kControl});
+  // It leaves room for a control's copy of the weights, except in a target's cell, which gets a
+  // control only if there happens to be room.
+  [[nodiscard]] double bytes_needed(Cell cell, bool of_target = false) const {
+    if (!of_target) add_arm(cell, {cell.arms[0].id, Instance::kControl});
     return costs_.memory_bytes(cell);
-  }
-
-  // A target's cell gets a control only if there is room.
-  [[nodiscard]] double bytes_needed(const Cell& cell, bool of_target) const {
-    return of_target ? costs_.memory_bytes(cell) : bytes_needed(cell);
   }
 
   // Halving makes it likely that claims of similar speed end up sharing a cell.

@@ -27,15 +27,6 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
   return arm_trial->work().macs / seconds;
 }
 
-// The arm's speed, or kFaultMark and what it did.
-std::string rehearsal_line(const ArmChoice& choice, const Workload& workload) {
-  try {
-    return fmt::format("{}", rehearsed_speed(choice, workload));
-  } catch (const ArmFault& fault) {
-    return kFaultMark + std::string(fault.what());
-  }
-}
-
 }  // namespace
 
 Rehearsal rehearse(const ArmChoice& arm) {
@@ -46,8 +37,13 @@ Rehearsal rehearse(const ArmChoice& arm) {
       continue;
     }
     const Workload workload = arm.kind->rehearsal(*arm.format, phase);
-    Child child = Child::watch(
-        "time " + arm.id(), [&](const Child::Send& send) { send(rehearsal_line(arm, workload)); });
+    Child child = Child::watch("time " + arm.id(), [&](const Child::Send& send) {
+      try {
+        send(fmt::format("{}", rehearsed_speed(arm, workload)));
+      } catch (const ArmFault& fault) {
+        send(kFaultMark + std::string(fault.what()));
+      }
+    });
     const std::optional<std::string> line = child.read_line(kRehearsalTimeLimit);
     if (line && !line->starts_with(kFaultMark)) {
       result.speed[phase] = std::stod(*line);

@@ -86,14 +86,16 @@ void share_paths(std::vector<Scenario>& scenarios, const Overrides& overrides) {
   std::vector<std::filesystem::path> paths;
   std::set<std::string> peers;
   for (Scenario& scenario : scenarios) {
-    for (const ClaimSpec* claim : scenario.all_claims()) {
-      for (const std::vector<ArmId>* ids : {&claim->baselines, &claim->candidates}) {
+    const auto note_arms = [&](const ClaimSpec& claim) {
+      for (const std::vector<ArmId>* ids : {&claim.baselines, &claim.candidates}) {
         for (const ArmId& id : *ids) {
           note_path(id, scenario.arms);
           peers.insert(peer_name(id));
         }
       }
-    }
+    };
+    for (const ClaimSpec& claim : scenario.claims) note_arms(claim);
+    for (const TargetSpec& target : scenario.targets) note_arms(target.claim);
     paths.insert(paths.end(), scenario.arms.paths.begin(), scenario.arms.paths.end());
   }
   peers.erase("");

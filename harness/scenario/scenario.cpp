@@ -249,14 +249,6 @@ std::string text_for_the_record(std::string text) {
 
 }  // namespace
 
-std::vector<const ClaimSpec*> Scenario::all_claims() const {
-  std::vector<const ClaimSpec*> all;
-  all.reserve(claims.size() + targets.size());
-  for (const ClaimSpec& claim : claims) all.push_back(&claim);
-  for (const TargetSpec& target : targets) all.push_back(&target.claim);
-  return all;
-}
-
 Scenario parse_scenario(std::string_view text, const fs::path& path) {
   const toml::table root = parse_toml(text, path);
   const TomlTable table(root, joined({"description", "budget", "minimum_effect", "time_limit",

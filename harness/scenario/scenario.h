@@ -79,9 +79,6 @@ struct Scenario {
   std::vector<ClaimSpec> claims;
   std::vector<TargetSpec> targets;
   ArmContext arms;
-
-  // The claims, and then the targets.
-  [[nodiscard]] std::vector<const ClaimSpec*> all_claims() const;
 };
 
 // Those that come with tierbench, by name.

@@ -34,7 +34,7 @@ bool fits(const Variant& variant, const WantedVariant& arm) {
   return (arm.format == nullptr || variant.format == arm.format) && variant.name == arm.kernel;
 }
 
-// Or will have once it is built, which a tier that this CPU cannot run is not.
+// A tier that awaits its build counts if this CPU can run it, since it is then built on demand.
 bool has_variants(const Tier& tier) {
   if (awaits_build(tier)) return missing_for(tier, host_cpu()).empty();
   return !built_module(tier).variants.empty();
@@ -105,17 +105,12 @@ const Variant* pick(const WantedVariant& arm) {
                                of, arm.kernel, arm.tier->name, fmt::join(tiers, ", ")));
 }
 
-// The highest tier that may have the kernel, but was not built because this CPU cannot run it.
-const Tier* unbuilt_tier_of(const WantedVariant& arm) {
-  for (const Tier* tier : tiers_by_preference()) {
-    if (awaits_build(*tier) && may_hold(*tier, arm)) return tier;
-  }
-  return nullptr;
-}
-
 // Stands for a variant that no module of this build holds, but another build may.
 Variant absent_variant(WantedVariant arm) {
-  if (arm.tier == nullptr) arm.tier = unbuilt_tier_of(arm);
+  // Without a tier: the highest that may have the kernel, but is unbuilt as this CPU cannot run it.
+  for (const Tier* tier : tiers_by_preference()) {
+    if (arm.tier == nullptr && awaits_build(*tier) && may_hold(*tier, arm)) arm.tier = tier;
+  }
   const bool built_here = pick_highest(arm) != nullptr;
   const bool known =
       built_here || arm.kernel == "best" || is_in_sources(arm.format->name, arm.kernel);

@@ -88,7 +88,6 @@ class GgmlExperts final : public ExpertJob {
     return layer.gate.matrix_bytes() + layer.up.matrix_bytes() + layer.down.matrix_bytes();
   }
 
-  Profile* profile() override { return nullptr; }
   [[nodiscard]] std::string path() const override { return blocks_->path(); }
 
  private:
@@ -111,7 +110,7 @@ class GgmlArm final : public Arm {
   GgmlArm(GgmlUse use, CellResources& resources)
       : use_(std::move(use)), resources_(resources), cpus_(cpus_of(resources.pool)) {}
 
-  ~GgmlArm() override { rest(); }
+  ~GgmlArm() override { GgmlArm::park(); }
   GgmlArm(const GgmlArm&) = delete;
   GgmlArm& operator=(const GgmlArm&) = delete;
 
@@ -143,11 +142,9 @@ class GgmlArm final : public Arm {
       return start_engine(*use_.build, model,
                           {.context = context, .cpus = cpus_, .repack = use_.repack}, use_.copy);
     });
-    auto job =
-        std::make_unique<GgmlModel>(model, std::move(engine), resources_.pool,
-                                    [this]() -> shim::Library& { return *runtime().library; });
-    engine_ = job->engine();
-    return job;
+    engine_ = engine;
+    return make_ggml_model(model, std::move(engine), resources_.pool,
+                           [this]() -> shim::Library& { return *runtime().library; });
   }
 
   [[nodiscard]] const Format* format() const override { return use_.format; }
@@ -171,20 +168,18 @@ class GgmlArm final : public Arm {
     runtime_->library->start_threads(resources_.pool.size());
   }
 
-  void park() override { rest(); }
-
- private:
-  [[nodiscard]] GgmlRuntime& runtime() const { return ggml_runtime(use_.build->module, use_.copy); }
-
-  // Of what a group of cells keeps for it.
-  [[nodiscard]] std::string key() const { return use_.id + " " + std::to_string(use_.copy); }
-
-  void rest() {
+  void park() override {
     if (const auto engine = engine_.lock()) engine->stop();
     if (runtime_ == nullptr) return;
     runtime_->threads.hold();
     set_affinity({cpus_.front()});
   }
+
+ private:
+  [[nodiscard]] GgmlRuntime& runtime() const { return ggml_runtime(use_.build->module, use_.copy); }
+
+  // The name under which a group of cells keeps this arm's graph or engine.
+  [[nodiscard]] std::string key() const { return use_.id + " " + std::to_string(use_.copy); }
 
   void start_threads() {
     resources_.pool.park();
@@ -200,8 +195,8 @@ class GgmlArm final : public Arm {
   GgmlUse use_;
   CellResources& resources_;
   std::vector<int> cpus_;
-  GgmlRuntime* runtime_ = nullptr;  // once it has threads in this process
-  std::weak_ptr<EngineProcess> engine_;
+  GgmlRuntime* runtime_ = nullptr;       // once it has threads in this process
+  std::weak_ptr<EngineProcess> engine_;  // owned by the job, and by its group of cells if any
 };
 
 }  // namespace

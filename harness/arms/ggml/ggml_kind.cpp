@@ -47,7 +47,7 @@ std::vector<SharedBuild> open_isas(const std::filesystem::path& folder, const st
                                known.empty() ? "it has a single one" : suggestion(typed, known)));
 }
 
-// That of its vec_dot, and that of its graphs.
+// The proof of the build's vec_dot, and the proof of its graphs.
 std::array<Proof, 2> prove_build(const ArmChoice& arm, uint64_t seed) {
   std::array<Proof, 2> proofs = {{{.id = arm.info.variant}, {.id = arm.info.matrix_variant}}};
   if (!arm.runnable() || !arm.format->has_kernels()) {

@@ -6,9 +6,11 @@
 #include <optional>
 #include <set>
 
+#include "model/gguf.h"
 #include "model/gguf_writer.h"
 #include "model/quality.h"
 #include "model/synthetic.h"
+#include "proof/checks/estimate.h"
 
 namespace tb {
 namespace {
@@ -22,6 +24,110 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
   written[{&model, copy}] = file;
   return file;
 }
+
+class GgmlModel final : public ModelJob {
+ public:
+  GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, ThreadPool& pool,
+            std::function<shim::Library&()> library)
+      : model_(model), pool_(pool), library_(std::move(library)), engine_(std::move(engine)) {}
+
+  std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
+    return evaluate(tokens, logits, {});
+  }
+
+  // Stopping at each product keeps the engine from fusing it with others, so the logits may differ
+  // from the timed ones. Those need only be finite if these are.
+  std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
+                                 std::span<const float> timed, uint64_t /*seed*/) override {
+    std::set<std::string> unchecked;
+    bool saw_any = false;
+    const auto inspect = [&](const EngineProduct& product) {
+      saw_any = true;
+      std::optional<Estimate> expected = estimate(product.weights, product);
+      if (expected && !product.gate.empty()) {
+        std::optional<Estimate> gate = estimate(product.gate, product);
+        expected = gate ? std::optional(gated(std::move(*gate), *expected)) : std::nullopt;
+      }
+      pool_.park();
+      if (expected) {
+        check_against(*expected, product.results);
+        return;
+      }
+      const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
+      unchecked.insert("the products of " +
+                       name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));
+    };
+    if (all_finite(evaluate(tokens, logits, inspect)) && !all_finite(timed))
+      throw ArmFault("gives logits that are not finite");
+    if (!saw_any)
+      throw std::runtime_error("the build's engine shows none of its products to check");
+    return {unchecked.begin(), unchecked.end()};
+  }
+
+  // The engine offers no shortcut, so this evaluates `depth` tokens.
+  void fill_context(int64_t depth, uint64_t seed) override {
+    set_position(0);
+    if (depth > 0) evaluate(random_tokens(depth, model_.config.vocabulary, seed), Logits::kNone);
+  }
+
+  void set_position(int64_t position) override {
+    if (position == position_) return;
+    position_ = position;
+    engine_->evaluate(position_, {}, 0);
+  }
+
+  // The engine does not tell its routing, so experts count by their chance under an even one.
+  [[nodiscard]] double streamed_bytes() const override {
+    double bytes = 0;
+    for (const MatrixUse& use : matrix_uses(model_)) {
+      const double missed =
+          1 - static_cast<double>(use.used) / static_cast<double>(use.tensor->count);
+      bytes += static_cast<double>(use.tensor->bytes()) * (1 - std::pow(missed, last_tokens_));
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] std::string path() const override { return engine_->path(); }
+
+ private:
+  std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits,
+                                  const ProductInspector& inspect) {
+    pool_.park();
+    last_tokens_ = std::ssize(tokens);
+    const int64_t last_row = logits == Logits::kLast ? 1 : 0;
+    const std::span<const float> rows = engine_->evaluate(
+        position_, tokens, logits == Logits::kAll ? last_tokens_ : last_row, inspect);
+    position_ += last_tokens_;
+    return rows;
+  }
+
+  // Nothing unless the product is of a tensor as the file has it, in a format that has a decoder.
+  std::optional<Estimate> estimate(const std::string& name, const EngineProduct& product) {
+    const bool tied_head = model_.config.tied && name == "output.weight";
+    const Tensor* found = model_.find(tied_head ? "token_embd.weight" : name);
+    if (found == nullptr || found->k != product.k || found->rows != product.rows) return {};
+    const auto exists = [&](int32_t matrix) { return matrix >= 0 && matrix < found->count; };
+    if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return {};
+
+    Format format = *found->format;
+    if (format.dequantize == nullptr &&
+        library_().has_type(format.gguf_type, format.block_elements, format.block_bytes))
+      format.dequantize = library_().decoder(format.gguf_type);
+    if (format.dequantize == nullptr) return {};
+    Tensor weights = *found;
+    weights.format = &format;
+    return estimate_product(weights,
+                            rows_of(product.inputs, std::ssize(product.matrices), product.k),
+                            product.matrices, pool_);
+  }
+
+  const Model& model_;
+  ThreadPool& pool_;
+  std::function<shim::Library&()> library_;
+  std::shared_ptr<EngineProcess> engine_;
+  int64_t position_ = 0;
+  int64_t last_tokens_ = 1;
+};
 
 }  // namespace
 
@@ -38,82 +144,10 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
   return {started, &started->engine.emplace(build, std::move(setting))};
 }
 
-std::span<const float> GgmlModel::evaluate(std::span<const int32_t> tokens, Logits logits,
-                                           const ProductInspector& inspect) {
-  pool_.park();
-  last_tokens_ = std::ssize(tokens);
-  const int64_t last_row = logits == Logits::kLast ? 1 : 0;
-  const std::span<const float> rows = engine_->evaluate(
-      position_, tokens, logits == Logits::kAll ? last_tokens_ : last_row, inspect);
-  position_ += last_tokens_;
-  return rows;
-}
-
-// Nothing unless the product is of a tensor as the file has it, in a format that has a decoder.
-std::optional<Estimate> GgmlModel::estimate(const std::string& name, const EngineProduct& product) {
-  const bool tied_head = model_.config.tied && name == "output.weight";
-  const Tensor* found = model_.find(tied_head ? "token_embd.weight" : name);
-  if (found == nullptr || found->k != product.k || found->rows != product.rows) return {};
-  const auto exists = [&](int32_t matrix) { return matrix >= 0 && matrix < found->count; };
-  if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return {};
-
-  Format format = *found->format;
-  if (format.dequantize == nullptr &&
-      library_().has_type(format.gguf_type, format.block_elements, format.block_bytes))
-    format.dequantize = library_().decoder(format.gguf_type);
-  if (format.dequantize == nullptr) return {};
-  Tensor weights = *found;
-  weights.format = &format;
-  return estimate_product(weights, rows_of(product.inputs, std::ssize(product.matrices), product.k),
-                          product.matrices, pool_);
-}
-
-std::vector<std::string> GgmlModel::check(std::span<const int32_t> tokens, Logits logits,
-                                          std::span<const float> timed, uint64_t /*seed*/) {
-  std::set<std::string> unchecked;
-  bool saw_any = false;
-  const auto inspect = [&](const EngineProduct& product) {
-    saw_any = true;
-    std::optional<Estimate> expected = estimate(product.weights, product);
-    if (expected && !product.gate.empty()) {
-      std::optional<Estimate> gate = estimate(product.gate, product);
-      expected = gate ? std::optional(gated(std::move(*gate), *expected)) : std::nullopt;
-    }
-    pool_.park();
-    if (expected) {
-      check_against(*expected, product.results);
-      return;
-    }
-    const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
-    unchecked.insert("the products of " +
-                     name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));
-  };
-  if (all_finite(evaluate(tokens, logits, inspect)) && !all_finite(timed))
-    throw ArmFault("gives logits that are not finite");
-  if (!saw_any) throw std::runtime_error("the build's engine shows none of its products to check");
-  return {unchecked.begin(), unchecked.end()};
-}
-
-void GgmlModel::fill_context(int64_t depth, uint64_t seed) {
-  set_position(0);
-  if (depth > 0) evaluate(random_tokens(depth, model_.config.vocabulary, seed), Logits::kNone);
-}
-
-void GgmlModel::set_position(int64_t position) {
-  if (position == position_) return;
-  position_ = position;
-  engine_->evaluate(position_, {}, 0);
-}
-
-// The engine does not tell its routing, so experts count by their chance under an even one.
-double GgmlModel::streamed_bytes() const {
-  double bytes = 0;
-  for (const MatrixUse& use : matrix_uses(model_)) {
-    const double missed =
-        1 - static_cast<double>(use.used) / static_cast<double>(use.tensor->count);
-    bytes += static_cast<double>(use.tensor->bytes()) * (1 - std::pow(missed, last_tokens_));
-  }
-  return bytes;
+std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
+                                          ThreadPool& pool,
+                                          std::function<shim::Library&()> library) {
+  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(library));
 }
 
 }  // namespace tb
