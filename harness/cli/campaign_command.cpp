@@ -15,7 +15,6 @@
 #include "records/run_folder.h"
 #include "render/summary.h"
 #include "render/verdicts_json.h"
-#include "support/files.h"
 #include "support/json_text.h"
 #include "support/text.h"
 #include "variants/registry.h"
@@ -54,28 +53,17 @@ Overrides overrides_from(const CampaignOptions& options) {
 // Those that shape the measurement or the exit status.
 std::string options_text(const CampaignOptions& options) {
   std::string text;
-  const auto add = [&](const char* flag, const std::vector<std::string>& values) {
-    if (!values.empty() && !values.front().empty())
-      text += fmt::format(" --{} {}", flag, shell_quoted(fmt::to_string(fmt::join(values, ","))));
-  };
   for (const auto& [name, folder] : peers_from(options))
-    add("peer", {name + "=" + recorded_path(folder)});
-  add("levels", options.levels);
-  add("phases", options.phases);
-  add("formats", options.formats);
-  add("threads", options.threads);
-  add("model", {recorded_path(options.model)});
-  add("budget", {options.budget});
-  add("likwid", {options.likwid_group});
-  add("require", {options.require});
+    text += option_text("--peer", {name + "=" + recorded_path(folder)});
+  text += option_text("--levels", options.levels);
+  text += option_text("--phases", options.phases);
+  text += option_text("--formats", options.formats);
+  text += option_text("--threads", options.threads);
+  text += option_text("--model", {recorded_path(options.model)});
+  text += option_text("--budget", {options.budget});
+  text += option_text("--likwid", {options.likwid_group});
+  text += option_text("--require", {options.require});
   return text;
-}
-
-void refuse_to_overwrite(const fs::path& folder) {
-  if (holds_run(folder)) {
-    throw InputError(folder.string() +
-                     ": already holds a run; name another folder, or use --resume");
-  }
 }
 
 bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignOptions& options) {
@@ -87,32 +75,7 @@ bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignO
   return sentences.empty();
 }
 
-struct PlannedRun {
-  Run run;
-  FilePaths files;
-};
-
-PlannedRun plan_campaign(std::vector<Scenario> scenarios, const std::string& command,
-                         const CampaignOptions& options) {
-  const Request request = resolve_request(std::move(scenarios), overrides_from(options));
-  if (!options.out.empty()) refuse_to_overwrite(options.out);
-  Run run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
-  run.command = command + options_text(options);
-  run.likwid_group = options.likwid_group;
-  return {std::move(run), request.files};
-}
-
-// Returns the run's new folder.
-fs::path store_plan(const PlannedRun& planned, const CampaignOptions& options) {
-  fs::path folder = options.out.empty() ? default_folder(planned.run.started, planned.run.name)
-                                        : fs::path(options.out);
-  begin_run(planned.run, planned.files, folder);
-  fmt::print(stderr, "{}", plan_outline(planned.run));
-  return folder;
-}
-
-int finish_campaign(Run& run, const fs::path& folder, const CampaignOptions& options) {
-  run_passes(run, folder, {program_path(), "worker"});
+int print_outcome(const Run& run, const fs::path& folder, const CampaignOptions& options) {
   const Verdicts verdicts = judge(run);
   fmt::print("{}", options.json ? verdicts_document(verdicts) : summary_text(run, verdicts));
   // With --json, standard output holds nothing else.
@@ -133,34 +96,36 @@ std::string recorded_path(const fs::path& path) {
   return path.is_absolute() ? path.filename() : path;
 }
 
+std::string option_text(std::string_view flag, const std::vector<std::string>& values) {
+  if (values.empty() || values.front().empty()) return "";
+  return fmt::format(" {} {}", flag, shell_quoted(fmt::to_string(fmt::join(values, ","))));
+}
+
 std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& options) {
-  const auto value = [&](const char* name, auto& target, const char* type, const char* help) {
-    return app.add_option(name, target, help)->type_name(type);
-  };
   return {add_list(app, "--threads", options.threads,
                    "Thread counts or 'all'; the first is the headline's"),
-          value("--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape"),
-          value("--budget", options.budget, "NAME", "quick, standard or thorough"),
-          value("--out", options.out, "DIR", "The run's folder (default: under results/)"),
-          value("--seed", options.seed, "N", "Replays a run's data and order"),
+          add_value(app, "--model", options.model, "FILE|SHAPE", "A GGUF file or a named shape"),
+          add_value(app, "--budget", options.budget, "NAME", "quick, standard or thorough"),
+          add_value(app, "--out", options.out, "DIR", "The run's folder (default: under results/)"),
+          add_value(app, "--seed", options.seed, "N", "Replays a run's data and order"),
           app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")};
 }
 
 void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   CLI::Option* resume =
-      app.add_option("--resume", options.resume, "Complete an interrupted run")->type_name("DIR");
+      add_value(app, "--resume", options.resume, "DIR", "Complete an interrupted run");
   add_list(app, "--levels", options.levels, "Only these of kernel, gemm, model")->excludes(resume);
   add_list(app, "--phases", options.phases, "Only these of decode, prefill")->excludes(resume);
   add_list(app, "--formats", options.formats,
            "Only these formats; also those of an arm such as 'dot'")
       ->excludes(resume);
   for (CLI::Option* option : add_measuring_options(app, options)) option->excludes(resume);
-  app.add_option("--peer", options.peers, "The build that the arm ggml:{NAME} means; repeatable")
+  add_value(app, "--peer", options.peers, "NAME=DIR",
+            "The build that the arm ggml:{NAME} means; repeatable")
       ->allow_extra_args(false)
-      ->type_name("NAME=DIR")
       ->excludes(resume);
-  app.add_option("--likwid", options.likwid_group, "Also count a likwid group, such as MEM")
-      ->type_name("GROUP")
+  add_value(app, "--likwid", options.likwid_group, "GROUP",
+            "Also count a likwid group, such as MEM")
       ->excludes(resume);
   // An empty value, as from an unset variable in a CI script, must not open the gate.
   app.add_option("--require", options.require, "Exit with status 1 unless the run shows this")
@@ -171,22 +136,34 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   app.add_flag("--report", options.report, "Also write the report, into the run's folder");
 }
 
-int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
-                   const CampaignOptions& options) {
-  PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
-  if (options.dry_run) {
-    fmt::print("{}", options.json ? json_document(plan_json(planned.run)) : plan_text(planned.run));
-    return 0;
+std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
+                                         const std::string& command,
+                                         const CampaignOptions& options) {
+  Run run;
+  fs::path folder = options.out;
+  {  // The request's arms are released before anything is timed.
+    const Request request = resolve_request(std::move(scenarios), overrides_from(options));
+    if (!folder.empty() && holds_run(folder))
+      throw InputError(options.out + ": already holds a run; name another folder, or use --resume");
+    run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
+    run.command = command + options_text(options);
+    run.likwid_group = options.likwid_group;
+    if (options.dry_run) {
+      fmt::print("{}", options.json ? json_document(plan_json(run)) : plan_text(run));
+      return std::nullopt;
+    }
+    if (folder.empty()) folder = default_folder(run.started, run.name);
+    begin_run(run, request.files, folder);
   }
-  return finish_campaign(planned.run, store_plan(planned, options), options);
+  fmt::print(stderr, "{}", plan_outline(run));
+  run_passes(run, folder);
+  return Campaign{std::move(run), folder};
 }
 
-fs::path measure_campaign(std::vector<Scenario> scenarios, const std::string& command,
-                          const CampaignOptions& options) {
-  PlannedRun planned = plan_campaign(std::move(scenarios), command, options);
-  fs::path folder = store_plan(planned, options);
-  run_passes(planned.run, folder, {program_path(), "worker"});
-  return folder;
+int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
+                   const CampaignOptions& options) {
+  const std::optional<Campaign> campaign = measure_campaign(std::move(scenarios), command, options);
+  return campaign ? print_outcome(campaign->run, campaign->folder, options) : 0;
 }
 
 int resume_campaign(const CampaignOptions& options) {
@@ -194,7 +171,8 @@ int resume_campaign(const CampaignOptions& options) {
   if (is_imported_run(folder))
     throw InputError(folder.string() + ": is an imported run, which has nothing to resume");
   Run run = reopen_run(folder);
-  return finish_campaign(run, folder, options);
+  run_passes(run, folder);
+  return print_outcome(run, folder, options);
 }
 
 }  // namespace tb::cli

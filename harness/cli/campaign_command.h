@@ -5,8 +5,10 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "records/run.h"
 #include "scenario/scenario.h"
 
 namespace tb::cli {
@@ -32,19 +34,29 @@ struct CampaignOptions {
 // As a run's command records it: of an absolute path, the last part alone.
 std::string recorded_path(const std::filesystem::path& path);
 
+// As a run's command records it: " --flag a,b", or nothing if there is no value.
+std::string option_text(std::string_view flag, const std::vector<std::string>& values);
+
 // --threads, --model, --budget, --out, --seed and --dry-run, which suit any scenario.
 std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& options);
 
 // Those, and all the others.
 void add_campaign_options(CLI::App& app, CampaignOptions& options);
 
-// `command` is the program's words up to the options, for the record. Returns the exit status.
+struct Campaign {
+  Run run;
+  std::filesystem::path folder;
+};
+
+// Plans, stores and measures a run. A dry run prints its plan instead, and returns nothing.
+// `command` is the program's words up to the options, for the record.
+std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
+                                         const std::string& command,
+                                         const CampaignOptions& options);
+
+// The same, and then it prints the verdicts. Returns the exit status.
 int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
                    const CampaignOptions& options);
-
-// The same without printing the verdicts. Returns the finished run's folder.
-std::filesystem::path measure_campaign(std::vector<Scenario> scenarios, const std::string& command,
-                                       const CampaignOptions& options);
 
 int resume_campaign(const CampaignOptions& options);
 

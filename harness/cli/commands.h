@@ -23,13 +23,17 @@ inline std::vector<Command>& commands() {
   return all;
 }
 
+// An option whose value `--help` calls `type`.
+template <class Target>
+CLI::Option* add_value(CLI::App& app, const char* name, Target& target, const char* type,
+                       const char* help) {
+  return app.add_option(name, target, help)->type_name(type);
+}
+
 // An option that takes values, separated by commas or repeated.
 inline CLI::Option* add_list(CLI::App& app, const char* name, std::vector<std::string>& target,
                              const char* help) {
-  return app.add_option(name, target, help)
-      ->type_name("LIST")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  return add_value(app, name, target, "LIST", help)->delimiter(',')->allow_extra_args(false);
 }
 
 struct Registration {

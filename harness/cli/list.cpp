@@ -15,22 +15,20 @@
 namespace tb::cli {
 namespace {
 
-struct ListedScenario {
-  std::string name;
-  std::string description;
-};
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
 
-std::vector<ListedScenario> listed_scenarios() {
-  std::vector<ListedScenario> scenarios;
+// Each with its description.
+NamedTexts listed_scenarios() {
+  NamedTexts scenarios;
   for (const std::filesystem::path& path : shipped_scenarios())
-    scenarios.push_back({name_as_text(path.stem().string()),
-                         parse_toml(read_file(path), path)["description"].value_or("")});
+    scenarios.emplace_back(name_as_text(path.stem().string()),
+                           parse_toml(read_file(path), path)["description"].value_or(""));
   return scenarios;
 }
 
 // The host's tiers that cannot run here, each with the reason.
-std::vector<std::pair<std::string, std::string>> unusable_tiers() {
-  std::vector<std::pair<std::string, std::string>> tiers;
+NamedTexts unusable_tiers() {
+  NamedTexts tiers;
   for (const Tier& tier : all_tiers()) {
     if (tier.architecture != host_cpu().architecture) continue;
     if (std::string reason = unusable_reason(tier); !reason.empty()) {
@@ -52,27 +50,23 @@ bool is_best(const Variant& variant) {
   return variant.kernel != nullptr && best_variant(*variant.format).id == variant.id;
 }
 
-Json listed_variant_json(const Variant& variant) {
-  return {{"id", variant.id},
-          {"format", variant.format->name},
-          {"kernel", variant.name},
-          {"tier", variant.tier->name},
-          {"activations", variant.activations->name},
-          {"exactness", to_string(variant.exactness)},
-          {"layout", variant.layout},
-          {"summary", variant.summary},
-          {"usable", variant.kernel != nullptr},
-          {"reason", variant.unavailable},
-          {"best", is_best(variant)}};
-}
-
 void print_list_json() {
   Json list = {{"variants", Json::array()},
                {"unusable_tiers", Json::object()},
                {"unbuilt_tiers", unbuilt_tiers()},
                {"scenarios", Json::array()}};
   for (const Variant& variant : built_variants()) {
-    list["variants"].push_back(listed_variant_json(variant));
+    list["variants"].push_back({{"id", variant.id},
+                                {"format", variant.format->name},
+                                {"kernel", variant.name},
+                                {"tier", variant.tier->name},
+                                {"activations", variant.activations->name},
+                                {"exactness", to_string(variant.exactness)},
+                                {"layout", variant.layout},
+                                {"summary", variant.summary},
+                                {"usable", variant.kernel != nullptr},
+                                {"reason", variant.unavailable},
+                                {"best", is_best(variant)}});
   }
   for (const auto& [name, reason] : unusable_tiers()) list["unusable_tiers"][name] = reason;
   for (const auto& [name, description] : listed_scenarios()) {
@@ -100,8 +94,8 @@ void print_kernels() {
 }
 
 void print_list() {
-  const std::vector<ListedScenario> scenarios = listed_scenarios();
-  const auto tiers = unusable_tiers();
+  const NamedTexts scenarios = listed_scenarios();
+  const NamedTexts tiers = unusable_tiers();
   print_kernels();
   if (const auto unbuilt = unbuilt_tiers(); !unbuilt.empty()) {
     fmt::print("\nNot listed, because they are built on first use or by `cmake --build`\n  {}\n",

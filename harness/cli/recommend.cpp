@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <memory>
 
@@ -8,7 +8,6 @@
 #include "plan/dispatch.h"
 #include "plan/race.h"
 #include "render/findings.h"
-#include "support/text.h"
 
 namespace tb::cli {
 namespace {
@@ -37,24 +36,15 @@ Scenario race_for(const RecommendOptions& options) {
   return plan_race(formats, phases, options.exact, budget);
 }
 
-std::string race_command(const RecommendOptions& options) {
-  std::string command = "tierbench recommend --measure";
-  const auto add = [&](const char* flag, const std::vector<std::string>& names) {
-    if (names.empty()) return;
-    command += fmt::format(" {} {}", flag, shell_quoted(fmt::to_string(fmt::join(names, ","))));
-  };
-  add("--format", options.query.formats);
-  add("--phase", options.query.phases);
-  return options.exact ? command + " --exact" : command;
-}
-
 int run_recommend(RecommendOptions options) {
   if (options.measure) {
     options.campaign.json = options.json;
-    std::vector<Scenario> race = {race_for(options)};
-    if (options.campaign.dry_run)
-      return start_campaign(std::move(race), race_command(options), options.campaign);
-    options.folders = {measure_campaign(std::move(race), race_command(options), options.campaign)};
+    const std::string command =
+        "tierbench recommend --measure" + option_text("--format", options.query.formats) +
+        option_text("--phase", options.query.phases) + (options.exact ? " --exact" : "");
+    const auto race = measure_campaign({race_for(options)}, command, options.campaign);
+    if (!race) return 0;
+    options.folders = {race->folder.string()};
   }
   const Archive archive = open_archive(options);
   const auto results = recommend(archive.runs, options.query, options.exact, dispatch_order);

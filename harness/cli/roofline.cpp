@@ -125,10 +125,9 @@ int roofline(const RooflineOptions& options) {
 
 Action define_roofline(CLI::App& app) {
   const auto options = std::make_shared<RooflineOptions>();
-  app.add_option("--threads", options->threads,
-                 "Thread counts or 'all' (default: 1 to 8, then doubling up to all)")
-      ->delimiter(',')
-      ->type_name("LIST");
+  add_value(app, "--threads", options->threads, "LIST",
+            "Thread counts or 'all' (default: 1 to 8, then doubling up to all)")
+      ->delimiter(',');
   app.add_option("--passes", options->passes, "How often to measure; the median is printed")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();

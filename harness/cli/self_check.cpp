@@ -1,9 +1,10 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <map>
 #include <memory>
 #include <random>
 
+#include "cli/campaign_command.h"
 #include "cli/commands.h"
 #include "execute/passes.h"
 #include "execute/working_folder.h"
@@ -50,24 +51,13 @@ Run plan_condition(Condition condition, const SelfCheckOptions& options, FilePat
   run.self_check = true;
   run.command = fmt::format("tierbench self-check --conditions {} --budget {} --size {}",
                             name_of(condition), options.budget, options.size);
-  if (!options.levels.empty()) {
-    run.command += fmt::format(" --levels {}", fmt::join(options.levels, ","));
-  }
+  run.command += option_text("--levels", options.levels);
   if (busy) run.warnings.emplace_back("A busy process runs beside this run, on purpose.");
   if (!plan.not_recompiled.empty()) {
     run.warnings.push_back("Separately compiled kernels are left out: " +
                            without_folders(plan.not_recompiled));
   }
   return run;
-}
-
-ConditionRuns plan_conditions(const SelfCheckOptions& options, FilePaths& files) {
-  ConditionRuns runs;
-  for (const std::string& name : options.conditions) {
-    runs[parse_enum<Condition>(name, "condition")] = {};
-  }
-  for (auto& [condition, run] : runs) run = plan_condition(condition, options, files);
-  return runs;
 }
 
 std::vector<Condition> conditions_stored_in(const std::filesystem::path& folder) {
@@ -85,18 +75,16 @@ ConditionRuns reopen_conditions(const std::filesystem::path& folder) {
   return runs;
 }
 
-void measure_condition(Condition condition, Run& run, const std::filesystem::path& folder) {
-  fmt::print(stderr, "{}: {}", run.name, plan_outline(run));
-  std::optional<Child> neighbour;
-  if (condition == Condition::kBusy) neighbour.emplace(start_busy_process(run.plan.dram_bytes));
-  run_passes(run, folder, {program_path(), "worker"});
-}
-
 void finish_self_check(ConditionRuns runs, const std::filesystem::path& folder, bool as_json) {
   Json json;
   for (auto& [condition, run] : runs) {
     const std::filesystem::path own = folder / name_of(condition);
-    if (!run.complete) measure_condition(condition, run, own);
+    if (!run.complete) {
+      fmt::print(stderr, "{}: {}", run.name, plan_outline(run));
+      std::optional<Child> neighbour;
+      if (condition == Condition::kBusy) neighbour.emplace(start_busy_process(run.plan.dram_bytes));
+      run_passes(run, own);
+    }
     const ErrorRates rates = tally_errors(run, judge(run));
     json[name_of(condition)] = error_report_json(run, rates);
     if (!as_json) fmt::print("{}", error_report_text(run, rates));
@@ -122,7 +110,9 @@ void start_self_check(const SelfCheckOptions& options) {
                      ": already holds a self-check; name another folder, or use --resume");
   }
   FilePaths files;
-  ConditionRuns runs = plan_conditions(options, files);
+  ConditionRuns runs;
+  for (const auto& name : options.conditions) runs[parse_enum<Condition>(name, "condition")] = {};
+  for (auto& [condition, run] : runs) run = plan_condition(condition, options, files);
   if (options.dry_run) {
     print_condition_plans(runs, options.json);
     return;
@@ -136,11 +126,10 @@ void start_self_check(const SelfCheckOptions& options) {
 
 Action define_self_check(CLI::App& app) {
   const auto options = std::make_shared<SelfCheckOptions>();
-  CLI::Option* resume =
-      app.add_option("--resume", options->resume, "Complete a self-check, or print it again")
-          ->type_name("DIR");
+  CLI::Option* resume = add_value(app, "--resume", options->resume, "DIR",
+                                  "Complete a self-check, or print it again");
   const auto option = [&](const char* name, auto& target, const char* type, const char* help) {
-    return app.add_option(name, target, help)->type_name(type)->excludes(resume);
+    return add_value(app, name, target, type, help)->excludes(resume);
   };
   option("--levels", options->levels, "LIST", "Only these of kernel, gemm, model")->delimiter(',');
   option("--conditions", options->conditions, "LIST", "Only these of quiet, busy")->delimiter(',');

@@ -39,7 +39,8 @@ void catch_interruption() {
   sigaction(SIGINT, &action, nullptr);
 }
 
-// Plans the campaign as the jobs will, which refuses all that they would.
+// Plans the campaign as the jobs will, which refuses all that they would. A child does it, because
+// planning loads the arms' code and may set environment variables, which the jobs would inherit.
 void check_campaign(const SubmitOptions& options) {
   CampaignOptions trial = options.campaign;
   trial.dry_run = true;
@@ -51,9 +52,8 @@ void check_campaign(const SubmitOptions& options) {
   Child planner = Child::fork([&](int output) {
     dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
     try {
-      std::vector<Scenario> scenarios;
-      scenarios.reserve(options.scenarios.size());
-      for (const std::string& name : options.scenarios) scenarios.push_back(load_scenario(name));
+      std::vector<Scenario> scenarios(options.scenarios.size());
+      std::ranges::transform(options.scenarios, scenarios.begin(), load_scenario);
       start_campaign(std::move(scenarios), "", trial);
     } catch (const InputError& error) {
       write_all(output, std::string(error.what()) + "\n", "a message");
@@ -127,18 +127,16 @@ void add_run_options(CLI::App& app, SubmitOptions& options) {
 }
 
 void add_slurm_options(CLI::App& app, slurm::Order& order) {
-  const auto repeatable = [&](const char* name, std::vector<std::string>& target, const char* type,
-                              const char* help) {
-    return app.add_option(name, target, help)->allow_extra_args(false)->type_name(type);
-  };
   CLI::Option* nodes =
-      repeatable("--nodes", order.nodes, "LIST", "A job on each of these, as in a,n[01-04]");
-  repeatable("--constraints", order.constraints, "LIST", "A job for each, as in zen4,intel&avx512")
-      ->delimiter(',')
+      add_value(app, "--nodes", order.nodes, "LIST", "A job on each of these, as in a,n[01-04]")
+          ->allow_extra_args(false);
+  add_list(app, "--constraints", order.constraints, "A job for each, as in zen4,intel&avx512")
       ->excludes(nodes);
   app.add_option("--partition", order.partition, "The jobs' partition")->type_name("NAME");
   app.add_option("--time", order.time, "Each job's time limit, as for sbatch")->type_name("TIME");
-  repeatable("--sbatch", order.sbatch_options, "OPTION", "For sbatch, as in --sbatch=--account=x");
+  add_value(app, "--sbatch", order.sbatch_options, "OPTION",
+            "For sbatch, as in --sbatch=--account=x")
+      ->allow_extra_args(false);
 }
 
 Action define_submit(CLI::App& app) {
@@ -148,15 +146,13 @@ Action define_submit(CLI::App& app) {
   add_slurm_options(app, options->order);
   const std::vector<CLI::Option*> for_submitting = app.get_options();
   CLI::Option* gather =
-      app.add_option("--gather", options->gather, "Wait for an earlier submission")
-          ->type_name("DIR");
+      add_value(app, "--gather", options->gather, "DIR", "Wait for an earlier submission");
   for (CLI::Option* option : for_submitting) {
     if (option != app.get_help_ptr() && !option->check_name("--json")) option->excludes(gather);
   }
   app.add_flag("--no-wait", options->no_wait, "Print the jobs' fates now, and leave them running");
-  app.add_option("--patience", options->patience,
-                 "How long to wait for a node that is out of service (default: 300)")
-      ->type_name("SECONDS");
+  add_value(app, "--patience", options->patience, "SECONDS",
+            "How long to wait for a node that is out of service (default: 300)");
   return [=] {
     if (!(options->patience >= 0)) throw InputError("--patience: give 0 or more seconds");
     if (gather->count() == 0) return submit_campaign(*options);

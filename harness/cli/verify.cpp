@@ -17,6 +17,12 @@
 #include "records/run_json.h"
 #include "variants/registry.h"
 
+namespace tb {
+
+TB_JSON_WRITER(MutantResult, name, status, expected, reason)
+
+}  // namespace tb
+
 namespace tb::cli {
 namespace {
 
@@ -34,12 +40,6 @@ struct Verification {
   std::vector<Proof> quantizers;
   std::vector<MutantResult> mutants;
 };
-
-Variant emulated_or_excused(Variant variant) {
-  if (auto emulated = emulated_variant(variant)) return *emulated;
-  variant.unavailable += "; no emulated module runs it (see the option TIERBENCH_EMULATION)";
-  return variant;
-}
 
 std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
   std::vector<ArmChoice> arms;
@@ -59,9 +59,14 @@ std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
     }
   }
   for (ArmChoice& arm : arms) {
-    if (options.emulate && arm.variant && !arm.runnable() &&
-        arm.variant->load_failure == Failure::kNone)
-      arm.variant = emulated_or_excused(*arm.variant);
+    std::optional<Variant>& variant = arm.variant;
+    if (!options.emulate || !variant || arm.runnable() || variant->load_failure != Failure::kNone)
+      continue;
+    if (auto emulated = emulated_variant(*variant)) {
+      variant = std::move(emulated);
+    } else {
+      variant->unavailable += "; no emulated module runs it (see the option TIERBENCH_EMULATION)";
+    }
   }
   return arms;
 }
@@ -170,20 +175,12 @@ Json vectors_json(const VectorReport& report) {
 
 Json verification_json(const Verification& result, uint64_t seed) {
   Json json = {{"seed", seed},
-               {"variants", Json::array()},
-               {"quantizers", Json::array()},
-               {"controls", Json::array()}};
-  for (const Proof& proof : result.variants) json["variants"].push_back(proof);
-  for (const Proof& proof : result.quantizers) {
-    Json& entry = json["quantizers"].emplace_back(proof);
+               {"variants", result.variants},
+               {"quantizers", result.quantizers},
+               {"controls", result.mutants}};
+  for (Json& entry : json["quantizers"]) {
     entry.erase("parity");
     entry.erase("trace");
-  }
-  for (const MutantResult& mutant : result.mutants) {
-    json["controls"].push_back({{"name", mutant.name},
-                                {"status", name_of(mutant.status)},
-                                {"expected", name_of(mutant.expected)},
-                                {"reason", mutant.reason}});
   }
   if (result.vectors) json["vectors"] = vectors_json(*result.vectors);
   return json;
@@ -197,8 +194,8 @@ int run_verify(const VerifyOptions& options) {
     if (arm.variant) variants.push_back(*arm.variant);
   }
   // First, so that a bad folder is refused at once.
-  std::optional<VectorReport> vectors;
-  if (options.vectors) vectors = check_vectors(*options.vectors, variants);
+  Verification result;
+  if (options.vectors) result.vectors = check_vectors(*options.vectors, variants);
 
   ProofOptions proving{.jobs = all_threads(host_topology(), Placement::kSpread)};
   if (!options.json) {
@@ -207,12 +204,9 @@ int run_verify(const VerifyOptions& options) {
         "32 weights for one token / a full tile.\n");
     proving.on_done = print_proof;
   }
-  const Verification result{
-      .vectors = vectors,
-      .variants = prove_arms(arms, options.seed, proving),
-      .quantizers = verify_quantizers(variants, options.seed),
-      .mutants = run_mutants(options.seed, proving.jobs),
-  };
+  result.variants = prove_arms(arms, options.seed, proving);
+  result.quantizers = verify_quantizers(variants, options.seed);
+  result.mutants = run_mutants(options.seed, proving.jobs);
   if (options.json) {
     fmt::print("{}\n", verification_json(result, options.seed)
                            .dump(2, ' ', false, Json::error_handler_t::replace));
@@ -222,7 +216,7 @@ int run_verify(const VerifyOptions& options) {
   const int64_t failures = count_status(result.variants, ProofStatus::kFail) +
                            count_status(result.quantizers, ProofStatus::kFail) +
                            count_status(result.mutants, ProofStatus::kFail);
-  return failures == 0 && (!vectors || vectors->failed.empty()) ? 0 : 1;
+  return failures == 0 && (!result.vectors || result.vectors->failed.empty()) ? 0 : 1;
 }
 
 Action define_verify(CLI::App& app) {
@@ -232,8 +226,8 @@ Action define_verify(CLI::App& app) {
       "Such as q8_0/r4@avx2, file:kernel.cpp or ggml:DIR; without a format or a tier, all of them "
       "(default: all)");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
-  app.add_option("--vectors", options->vectors, "Also check the golden vectors in this folder")
-      ->type_name("DIR");
+  add_value(app, "--vectors", options->vectors, "DIR",
+            "Also check the golden vectors in this folder");
   app.add_option("--seed", options->seed, "Replay the cases of an earlier run")
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--json", options->json, "Print JSON");

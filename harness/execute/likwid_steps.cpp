@@ -1,7 +1,7 @@
 #include "execute/likwid_steps.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -30,9 +30,8 @@ constexpr std::string_view kFinishedLine = "tierbench finished";
 std::vector<std::string> perfctr_command(const Run& run, const std::string& folder,
                                          const Step& step) {
   const Workload& workload = run.plan.cells[step.cell].workload;
-  std::string cpus;
-  for (const int cpu : cpus_for(workload.threads, workload.placement))
-    cpus += (cpus.empty() ? "" : ",") + std::to_string(cpu);
+  const std::string cpus =
+      fmt::to_string(fmt::join(cpus_for(workload.threads, workload.placement), ","));
   std::vector<std::string> command = {"likwid-perfctr", "-c", cpus, "-g", run.likwid_group, "-O"};
   if (likwid_markers() != nullptr) command.emplace_back("-m");
   command.insert(command.end(), {fmt::format("/proc/{}/exe", getpid()), kLikwidWorkerCommand,

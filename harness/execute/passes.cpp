@@ -1,17 +1,19 @@
 #include "execute/passes.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <utility>
 
-#include "execute/interrupt_message.h"
 #include "execute/likwid_steps.h"
 #include "execute/progress.h"
 #include "execute/running_arm.h"
 #include "execute/working_folder.h"
 #include "ggml/runtime.h"
+#include "machine/mapped_file.h"
 #include "machine/process.h"
 #include "plan/steps.h"
 #include "records/run_folder.h"
@@ -43,8 +45,9 @@ class StageRunner {
 
   // Follows one worker until it has done all of `steps`, or a failure has changed what is pending.
   void follow(std::vector<std::string> command, const std::vector<Step>& steps) {
-    const RunningArm running;
-    command.push_back(running.path());
+    const MemoryFile shared(RunningArm::kBytes);
+    const RunningArm running(shared.path());
+    command.push_back(shared.path());
     Child worker = Child::spawn(command);
     std::vector<double> spent(run_.plan.cells.size());
     for (const Visit& visit : run_.records.visits) spent[visit.cell] += visit.seconds;
@@ -60,7 +63,7 @@ class StageRunner {
         append_record(run_, folder_, *line + "\n");
       } else {
         const Exit exit = worker.wait();
-        append_record(run_, folder_, record_of_death(step, exit, running.last()));
+        append_record(run_, folder_, record_of_death(step, exit, running.get()));
       }
       const bool failed = run_.records.failures.size() > failures;
       if (failed) report(run_.records.failures.back());
@@ -99,12 +102,26 @@ class StageRunner {
   Progress& progress_;
 };
 
+// From now on Ctrl-C and SIGTERM print `message` to standard error before they end the process.
+void set_interrupt_message(std::string message) {
+  static std::string current;
+  current = std::move(message);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const auto before = std::signal(signal, [](int received) {
+      [[maybe_unused]] const ssize_t ignored = write(STDERR_FILENO, current.data(), current.size());
+      std::signal(received, SIG_DFL);
+      std::raise(received);
+    });
+    // A script's background job ignores Ctrl-C, and must go on doing so.
+    if (before == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
 // Only `self-check` starts the busy process that its run may need.
 std::string how_to_resume(const Run& run, const std::filesystem::path& folder) {
-  const bool self_check = run.self_check;
   return fmt::format("`tierbench {} --resume {}` goes on from here",
-                     self_check ? "self-check" : "run",
-                     shell_quoted((self_check ? folder.parent_path() : folder).string()));
+                     run.self_check ? "self-check" : "run",
+                     shell_quoted((run.self_check ? folder.parent_path() : folder).string()));
 }
 
 void run_stages(Run& run, const std::filesystem::path& folder,

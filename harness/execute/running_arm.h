@@ -8,41 +8,30 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "machine/mapped_file.h"
+#include "machine/memory.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 
 namespace tb {
 
-// The memory starts as zeros, so it holds the arm's index plus one.
 class RunningArm {
  public:
-  [[nodiscard]] std::filesystem::path path() const { return file_.path(); }
+  static constexpr size_t kBytes = sizeof(int32_t);
 
-  // Once the worker has ended. -1 if no arm was running.
-  [[nodiscard]] int last() const {
-    return *reinterpret_cast<const int32_t*>(file_.bytes().data()) - 1;
+  // The campaign and the worker each map the same file of kBytes.
+  explicit RunningArm(const std::filesystem::path& path) {
+    const Descriptor file(path, O_RDWR);
+    void* data = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+    if (data == MAP_FAILED) throw_system_error("cannot share memory with the campaign");
+    data_ = Mapping(static_cast<std::byte*>(data), {kBytes});
   }
 
-  // The worker's side.
-  class Writer {
-   public:
-    explicit Writer(const std::filesystem::path& path) {
-      const Descriptor file(path, O_RDWR);
-      void* word =
-          mmap(nullptr, sizeof(int32_t), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-      if (word == MAP_FAILED) throw_system_error("cannot share memory with the campaign");
-      word_ = static_cast<int32_t*>(word);
-    }
-
-    void set(int arm) { *word_ = arm + 1; }
-    [[nodiscard]] int get() const { return *word_ - 1; }
-
-   private:
-    volatile int32_t* word_;
-  };
+  // -1 stands for no arm. The file starts as zeros, so it holds the arm's index plus one.
+  void set(int arm) { *reinterpret_cast<volatile int32_t*>(data_.get()) = arm + 1; }
+  [[nodiscard]] int get() const { return *reinterpret_cast<volatile int32_t*>(data_.get()) - 1; }
 
  private:
-  MemoryFile file_{sizeof(int32_t)};
+  Mapping data_;
 };
 
 }  // namespace tb

@@ -5,16 +5,19 @@
 #include <unistd.h>
 
 #include <fmt/core.h>
+#include <map>
+#include <optional>
 #include <set>
 
 #include "arms/arms.h"
-#include "execute/cell_events.h"
 #include "execute/running_arm.h"
 #include "execute/working_folder.h"
 #include "judge/evidence.h"
 #include "judge/retirement.h"
 #include "levels/quality_check.h"
 #include "levels/roofs.h"
+#include "machine/event_group.h"
+#include "machine/events.h"
 #include "machine/resource_limits.h"
 #include "measure/sampler.h"
 #include "plan/steps.h"
@@ -27,7 +30,7 @@
 namespace tb {
 namespace {
 
-RunningArm::Writer* running_arm = nullptr;
+std::optional<RunningArm> running_arm;
 
 int record_pipe = STDOUT_FILENO;
 time_t hang_seconds = 0;
@@ -70,6 +73,37 @@ std::set<int> spared_the_check(const Evidence& evidence, int cell) {
     if (left < 0) spared.insert(arm);
   }
   return spared;
+}
+
+// The usual ones, energy at `model`, and those that the cell's scenario names.
+std::vector<std::string> events_of(const Run& run, const Cell& cell) {
+  std::vector<std::string> events = usual_events();
+  // RAPL advances once a millisecond, which is a whole sample of the other levels.
+  if (cell.workload.level() == Level::kModel) events.emplace_back(kEnergyEvent);
+  std::ranges::copy(run.scenario(cell.scenario).events, std::back_inserter(events));
+  return events;
+}
+
+// Tries each cell's events on its CPUs. Returns, by event, the reasons for failing that the run's
+// description of the machine does not already give.
+std::map<std::string, std::string> uncountable_events(const Run& run) {
+  std::map<Team, std::set<std::string>> wanted;
+  for (const Cell& cell : run.plan.cells) {
+    if (cell.arms.empty()) continue;
+    const std::vector<std::string> events = events_of(run, cell);
+    wanted[{cell.workload.threads, cell.workload.placement}].insert(events.begin(), events.end());
+  }
+  const auto& known = run.machine.counters;
+  std::map<std::string, std::string> reasons;
+  for (const auto& [team, events] : wanted) {
+    const ThreadPool pool(cpus_for(team.threads, team.placement));
+    for (const std::string& event : events) {
+      if (known.contains(event) && !known.at(event).available) continue;
+      std::string reason = why_uncountable(event, pool.thread_ids());
+      if (!reason.empty()) reasons.emplace(event, std::move(reason));
+    }
+  }
+  return reasons;
 }
 
 class Worker {
@@ -129,7 +163,7 @@ class Worker {
     RoofSamples samples{.pass = stage_};
     samples.roofs =
         measure_roofs(std::vector(teams.begin(), teams.end()), run_.plan.dram_bytes, arena_);
-    if (run_.records.roofs.empty()) samples.uncounted = try_events(run_);
+    if (run_.records.roofs.empty()) samples.uncounted = uncountable_events(run_);
     return samples;
   }
 
@@ -151,10 +185,8 @@ class Worker {
     for (int at = 0; at < std::ssize(arms); ++at) {
       if (evidence_.failure(index, at) != nullptr || is_retired(evidence_, index, at)) continue;
       const ArmChoice choice = reopen_arm(run_, cell, cell.arms[at], files_);
-      arms[at] = arms_
-                     .emplace_back(make_arm(choice, *resources_,
-                                            cell.arms[at].instance == Instance::kControl))
-                     .get();
+      const bool control = cell.arms[at].instance == Instance::kControl;
+      arms[at] = arms_.emplace_back(make_arm(choice, *resources_, control)).get();
     }
     return arms;
   }
@@ -210,8 +242,7 @@ void work_on_stage(const std::filesystem::path& folder, int stage,
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   Worker worker(folder, stage);
-  static RunningArm::Writer writer(running_arm_path);
-  running_arm = &writer;
+  running_arm.emplace(running_arm_path);
   worker.work();
 }
 

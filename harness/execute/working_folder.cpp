@@ -1,13 +1,19 @@
 #include "execute/working_folder.h"
 
 #include <fmt/format.h>
-#include "execute/file_hashes.h"
+
+#include <algorithm>
+#include <cstring>
+
 #include "machine/cpu_lock.h"
 #include "machine/description.h"
 #include "records/folder_lock.h"
 #include "records/run_folder.h"
 #include "records/run_json.h"
 #include "render/verdicts_json.h"
+#include "support/descriptor.h"
+#include "support/error.h"
+#include "support/hash.h"
 #include "support/json_text.h"
 #include "support/name_text.h"
 
@@ -15,6 +21,39 @@ namespace tb {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The size and a hash: of every byte up to 256 MiB, and of that much, evenly spread, beyond.
+// It catches accidents, not forgery.
+std::string file_hash(const fs::path& path) {
+  constexpr off_t kPiece = 1 << 16;
+  constexpr off_t kMostPieces = 4096;
+  const Descriptor file(path, O_RDONLY);
+  const off_t size = file ? lseek(file.number(), 0, SEEK_END) : -1;
+  if (size < 0) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  std::string piece(kPiece, '\0');
+  std::string hashes;
+  for (off_t at = 0; at < size; at += std::max(kPiece, size / kMostPieces)) {
+    const ssize_t got = pread(file.number(), piece.data(), piece.size(), at);
+    if (got < 0) throw_system_error("cannot read " + path.string());
+    hashes += hash_of(std::string_view(piece).substr(0, got));
+  }
+  return fmt::format("{}-{}", size, hash_of(hashes));
+}
+
+// The hashes of this program, its modules, and those of `files` that are not folders. Each key
+// names its file in a message. Nothing is loaded or run.
+std::map<std::string, std::string> hashes_in_use(const FilePaths& files) {
+  std::map<std::string, std::string> hashes = {{"tierbench", file_hash("/proc/self/exe")}};
+  std::error_code no_modules;
+  for (const fs::path& module : fs::directory_iterator(module_dir(), no_modules)) {
+    if (module.extension() == ".so")
+      hashes["the module " + name_as_text(module.filename().string())] = file_hash(module);
+  }
+  for (const auto& [name, path] : files) {
+    if (fs::is_regular_file(path)) hashes[name] = file_hash(path);
+  }
+  return hashes;
+}
 
 void check_resumable(const Run& run, const fs::path& folder) {
   const auto require = [&](bool same, const std::string& other) {

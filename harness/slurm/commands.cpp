@@ -17,8 +17,10 @@ namespace {
 
 constexpr double kReplySeconds = 120;
 
-// Users set these to filter listings, which would hide our jobs, or to change what sbatch does.
-void drop_preferences() {
+void prepare_slurm_program() {
+  // Ctrl-C must not end sbatch between submitting a job and telling its id.
+  setsid();
+  // Users set these to filter listings, which would hide our jobs, or to change what sbatch does.
   constexpr std::array kPrefixes = {
       "SQUEUE_",      "SINFO_",           "SCANCEL_",      "SBATCH_ARRAY_INX=",
       "SBATCH_WAIT=", "SBATCH_CLUSTERS=", "SBATCH_ERROR=", "SBATCH_THREADS_PER_CORE=",
@@ -29,12 +31,6 @@ void drop_preferences() {
     if (std::ranges::any_of(kPrefixes, [&](const char* start) { return entry.starts_with(start); }))
       unsetenv(entry.substr(0, entry.find('=')).c_str());
   }
-}
-
-void prepare_slurm_program() {
-  // Ctrl-C must not end sbatch between submitting a job and telling its id.
-  setsid();
-  drop_preferences();
 }
 
 // Those lines of a listing that have all their fields, which leaves out warnings.

@@ -78,7 +78,7 @@ std::string outcome_text(const Submission& submission) {
     text += fate_lines(submission, job, width);
     if (job.ended() && has_readable_run(submission, job)) runs.push_back(submission.run_of(job));
   }
-  if (!std::ranges::all_of(submission.jobs, &Job::ended)) {
+  if (!submission.ended()) {
     text +=
         fmt::format("\nThe jobs go on. Gather their runs with:\n  tierbench submit --gather {}\n",
                     shell_words({submission.folder}));

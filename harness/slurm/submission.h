@@ -2,6 +2,7 @@
 //   submission.json   runs/<job>/   jobs/<job>.sh, .log and .status
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -44,6 +45,7 @@ struct Submission {
   std::string name;  // of all its jobs in Slurm, and of no others
   std::vector<Job> jobs;
 
+  [[nodiscard]] bool ended() const { return std::ranges::all_of(jobs, &Job::ended); }
   [[nodiscard]] std::filesystem::path run_of(const Job& job) const {
     return folder / "runs" / job.name;
   }

@@ -125,8 +125,6 @@ void pause_for(double seconds, const std::function<bool()>& interrupted) {
 
 }  // namespace
 
-bool Watch::all_ended() const { return std::ranges::all_of(submission_.jobs, &Job::ended); }
-
 void Watch::endure(Job& job, const std::string& obstacle, Fate fate) {
   if (obstacle.empty()) {
     stuck_.erase(job.name);
@@ -140,7 +138,7 @@ void Watch::endure(Job& job, const std::string& obstacle, Fate fate) {
 }
 
 bool Watch::look() {
-  if (all_ended()) return true;
+  if (submission_.ended()) return true;
   const auto queue = queued_jobs(submission_.name);
   if (!queue) return false;
   const auto pends = [](const auto& entry) { return entry.second.state == "PENDING"; };
@@ -179,7 +177,7 @@ bool Watch::wait(const std::function<bool()>& interrupted) {
   Stopwatch silence;
   while (!interrupted()) {
     if (look()) {
-      if (all_ended()) return true;
+      if (submission_.ended()) return true;
       silence.lap();
     } else if (silence.seconds() >= patience_) {
       fmt::print(stderr, "Slurm has not answered for {}\n", format_duration(silence.seconds()));

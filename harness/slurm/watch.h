@@ -27,8 +27,6 @@ class Watch {
   // Gives the job up, with `fate`, once it has had an obstacle at every look for too long.
   void endure(Job& job, const std::string& obstacle, Fate fate);
 
-  [[nodiscard]] bool all_ended() const;
-
   Submission& submission_;
   double patience_;
   std::map<std::string, Stopwatch> stuck_;  // by the job's name
