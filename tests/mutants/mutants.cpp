@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "formats/q8_0.h"
 
@@ -174,8 +175,11 @@ const Block* weight_row(const tb_product& p, int64_t r, bool large) {
     return std::copy_n(row, p.k / kBlock, staged) - p.k / kBlock;
   }
   if (F == large_first_row_kept_by_shape && large && r == 0) {
-    static thread_local Block kept[kMostBlocks];
-    static thread_local int64_t kept_k;
+    // One copy for all threads: with one each, two matrices could both come out right.
+    static Block kept[kMostBlocks];
+    static int64_t kept_k;
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
     if (kept_k != p.k) std::copy_n(row, p.k / kBlock, kept);
     kept_k = p.k;
     return kept;
