@@ -44,7 +44,7 @@ TEST(Limits, OfStoredJson) {
   expect_limit(
       read, [](size_t n) { return repeated("[", n) + repeated("]", n); }, 32, "nested too deeply");
   expect_limit(
-      read, [](size_t n) { return "{" + repeated("\"a\":0,", n - 1) + "\"b\":\":\"}"; }, 5000,
+      read, [](size_t n) { return "{" + repeated("\"a\":0,", n - 1) + R"("b":":"})"; }, 5000,
       "too many keys");
   expect_limit(
       read, [](size_t n) { return "[" + repeated("0,", n - 2) + "\",\"]"; }, 6000,
