@@ -12,7 +12,7 @@ KILLED = "slurmstepd: error: *** JOB 1 ON a CANCELLED AT 2030-01-01T00:00:00 "
 @pytest.fixture
 def gather(tierbench, tmp_path):
     """Gathers `tmp_path`, where one job was last seen running."""
-    job = {"name": "a", "node": "a", "id": "1", "fate": "running"}
+    job = {"name": "a", "node": "a", "constraint": "", "id": "1", "fate": "running", "reason": ""}
     (tmp_path / "submission.json").write_text(json.dumps({"schema": 1, "name": "x", "jobs": [job]}))
     (tmp_path / "jobs").mkdir()
 

@@ -87,7 +87,7 @@ def test_reports_use_what_was_set_up(installed, report, stand_in, tree, tmp_path
     installed(*report, status=0, **stand_in)
     pip, drawing = (tmp_path / "calls").read_text().splitlines()
     assert pip.endswith(f"--editable {tree}/share/tierbench")
-    assert drawing.endswith(f"--out {tmp_path}/out")
+    assert f" reports --out={tmp_path}/out " in drawing
 
 
 @pytest.mark.parametrize(("step", "message"), [("VENV", "python3-venv"), ("PIP", "pip could not")])
