@@ -5,11 +5,20 @@
 #include "support/sizes.h"
 
 namespace tb {
+namespace {
+
+// Of the pages that `bytes` touches.
+void protect(Bytes bytes, int protection) {
+  const size_t offset = reinterpret_cast<uintptr_t>(bytes.data()) % sizes::page_bytes();
+  if (mprotect(bytes.data() - offset, offset + bytes.size(), protection) != 0)
+    throw std::bad_alloc();
+}
+
+}  // namespace
 
 Bytes GuardedBuffer::place(size_t size, size_t alignment, Position position) {
   constexpr size_t kMarginBytes = 256;
   if (pages_.size() < size + alignment) map(size + alignment);
-  if (sealed_) protect(PROT_READ | PROT_WRITE);
 
   size_t begin = 0;
   if (position == Position::kAtEnd) begin = (pages_.size() - size) / alignment * alignment;
@@ -17,11 +26,14 @@ Bytes GuardedBuffer::place(size_t size, size_t alignment, Position position) {
   const size_t end = begin + size;
   before_ = pages_.first(begin).last(std::min(begin, kMarginBytes));
   after_ = pages_.subspan(end, std::min(pages_.size() - end, kMarginBytes));
-  poison({before_.data(), before_.size() + size + after_.size()});
+  const Bytes used = {before_.data(), before_.size() + size + after_.size()};
+  // Not all pages: after a large case, they would take longer than a small case itself.
+  protect(used, PROT_READ | PROT_WRITE);
+  poison(used);
   return pages_.subspan(begin, size);
 }
 
-void GuardedBuffer::seal() { protect(PROT_READ); }
+void GuardedBuffer::seal() { protect(pages_, PROT_READ); }
 
 void GuardedBuffer::map(size_t size) {
   const size_t page = sizes::page_bytes();
@@ -31,12 +43,7 @@ void GuardedBuffer::map(size_t size) {
   if (start == MAP_FAILED) throw std::bad_alloc();
   mapping_.reset(start, [whole](void* own) { munmap(own, whole); });
   pages_ = {static_cast<std::byte*>(start) + page, whole - 2 * page};
-  protect(PROT_READ | PROT_WRITE);
-}
-
-void GuardedBuffer::protect(int protection) {
-  if (mprotect(pages_.data(), pages_.size(), protection) != 0) throw std::bad_alloc();
-  sealed_ = protection == PROT_READ;
+  protect(pages_, PROT_READ | PROT_WRITE);
 }
 
 }  // namespace tb

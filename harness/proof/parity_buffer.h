@@ -25,13 +25,11 @@ class GuardedBuffer {
 
  private:
   void map(size_t size);
-  void protect(int protection);
 
   std::shared_ptr<void> mapping_;
   Bytes pages_;  // without the guards
   Bytes before_;
   Bytes after_;
-  bool sealed_ = false;
 };
 
 }  // namespace tb
