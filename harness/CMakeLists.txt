@@ -1,4 +1,3 @@
-include(../cmake/optimize.cmake)
 find_package(Threads REQUIRED)
 
 # One library per folder, each on top of the one before: imports go one way.

@@ -1,5 +1,7 @@
 #include "model/gguf_cursor.h"
 
+#include <bit>
+
 #include <fmt/core.h>
 
 #include "support/error.h"

@@ -4,6 +4,7 @@
 
 #include "model/divided_call.h"
 #include "model/plain_code.h"
+#include "model/rotation.h"
 #include "model/shared_code.h"
 
 namespace tb {

@@ -5,7 +5,6 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <limits>
 
 #include "support/descriptor.h"
 #include "support/error.h"
@@ -26,10 +25,6 @@ void write_file(const fs::path& path, int flags, std::string_view content,
 }
 
 }  // namespace
-
-std::string read_file(const fs::path& path) {
-  return read_file(path, std::numeric_limits<size_t>::max());
-}
 
 std::string read_file(const fs::path& path, size_t most_bytes) {
   const auto failure = [&] {

@@ -1,6 +1,7 @@
 // Whole files, and the folders that belong to the program.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -12,11 +13,8 @@ namespace tb {
 // Where the files that a run knows by name alone are on this machine.
 using FilePaths = std::map<std::string, std::filesystem::path>;
 
-// Throws InputError, naming the file, if it cannot be read.
-std::string read_file(const std::filesystem::path& path);
-
-// The same, but it refuses a file of more than `most_bytes` without reading the rest.
-std::string read_file(const std::filesystem::path& path, size_t most_bytes);
+// Throws InputError, naming the file, if it cannot be read or has more than `most_bytes`.
+std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
 void refuse_larger_file(const std::filesystem::path& path, size_t bytes, size_t most_bytes);
 
 // A file of lines "<key> <value>". Empty if there is no such file.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "variants/module_build.h"
 #include "variants/registry.h"
