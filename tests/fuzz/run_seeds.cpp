@@ -1,6 +1,7 @@
 #include "fuzz/run_seeds.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "fuzz/target.h"
