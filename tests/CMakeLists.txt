@@ -39,6 +39,8 @@ tierbench_add_tests(proof proof_vectors)
 tierbench_add_tests(records execute)
 tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
+# These time real work, which another test on the same cores would disturb.
+set_tests_properties(judge levels machine PROPERTIES RUN_SERIAL ON)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
 tierbench_add_tests(fuzz render)
 option(TIERBENCH_FUZZER "Build the fuzz targets under libFuzzer" OFF)

@@ -54,7 +54,7 @@ const Workload kPlantedModel{.format = "q4_0",
 Verdicts measure_planted(const tb_kernel& baseline, const tb_kernel& candidate,
                          const std::vector<Workload>& workloads) {
   Run run{.scenarios = {{.name = "s"}},
-          .plan = {.passes = 5, .claims = {{"s", "baseline", "candidate"}}}};
+          .plan = {.passes = 10, .claims = {{"s", "baseline", "candidate"}}}};
   for (const char* id : {"baseline", "candidate"}) run.arms[id] = {.variant = id};
   for (const Workload& workload : workloads) {
     const auto cell = static_cast<int>(run.plan.cells.size());
@@ -71,7 +71,7 @@ Verdicts measure_planted(const tb_kernel& baseline, const tb_kernel& candidate,
     const auto second = arm_of(candidate);
     const auto trial = make_trial(workload, {}, resources);
     for (int pass = 0; pass < run.plan.passes; ++pass) {
-      const Sampling sampling{.seconds_per_arm = 0.2, .seed = static_cast<uint64_t>(pass)};
+      const Sampling sampling{.seconds_per_arm = 0.1, .seed = static_cast<uint64_t>(pass)};
       run.records.visits.push_back(
           {pass, cell, 0, sample_paired(*trial, std::vector{first.get(), second.get()}, sampling)});
     }
