@@ -114,6 +114,14 @@ function(tierbench_add_emulated_module tier base)
   list(FILTER ARGN EXCLUDE REGEX "/kernels/roofs/[^/]*$")
   tierbench_add_module(${tier}.emulated ${tier} SOURCES ${ARGN}
                        FLAGS ${tier_${base}_flags} -O1 -DTB_EMULATED)
+  # SIMDe passes wide vectors through memory. With this tuning GCC copies them in pieces as wide as
+  # the loads that follow, which would otherwise wait for each store.
+  if("x86" IN_LIST tier_${base}_groups)
+    target_compile_options(module_${tier}.emulated PRIVATE -mtune=skylake-avx512)
+  endif()
+  # These passes cost more to compile than they save in running.
+  set(passes -fno-tree-fre -fno-tree-pta -fno-tree-dse -fno-inline-functions-called-once)
+  target_compile_options(module_${tier}.emulated PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${passes}>")
   target_include_directories(module_${tier}.emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
   set_target_properties(module_${tier}.emulated PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()

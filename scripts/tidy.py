@@ -100,7 +100,8 @@ def tidy(unit: Unit, work: Path) -> bool:
         "".join(f"#include {name}  // NOLINT(bugprone-suspicious-include)\n" for name in includes)
     )
     # The commands are meant for GCC, and Clang does not know all of its options.
-    arguments = [*unit.command, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+    arguments = [word for word in unit.command if not word.startswith("-fno-tree-")]
+    arguments += ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
     entry = {"directory": str(place), "file": str(unity), "arguments": [*arguments, str(unity)]}
     (place / "compile_commands.json").write_text(json.dumps([entry]))
 
