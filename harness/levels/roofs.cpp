@@ -5,7 +5,6 @@
 #include <set>
 
 #include "machine/clock.h"
-#include "machine/thread_pool.h"
 #include "support/stopwatch.h"
 #include "variants/registry.h"
 

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <vector>
 
 #include "support/error.h"
 #include "support/random.h"

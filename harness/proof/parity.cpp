@@ -5,7 +5,6 @@
 #include <set>
 
 #include "proof/parity_data.h"
-#include "proof/parity_oracle.h"
 
 namespace tb {
 namespace {
@@ -71,9 +70,12 @@ void check_parity(const tb_kernel& kernel, uint64_t seed, Parity& parity,
   GuardedCall call(kernel, derive_seed(seed, "pieces"));
   Random random(derive_seed(seed, "shapes"));
   for (const ParityCase& shape : parity_cases(kernel, formats.shortest_row(), random)) {
-    if (!options.wanted(shape)) continue;
-    const Operands operands = source.make(shape);
-    run_case(shape, operands, expected_results(formats, operands), call, options.announce, parity);
+    const auto make = [&] {
+      const Operands operands = source.make(shape);
+      return CaseData(operands, expected_results(formats, operands));
+    };
+    if (const auto data = options.supply ? options.supply(shape, make) : make())
+      run_case(shape, data->first, data->second, call, options.announce, parity);
   }
   if (kernel.exactness == TB_EXACT && parity.differing > 0) {
     throw ProofFailure(Failure::kOverstatedExactness,

@@ -7,14 +7,15 @@
 
 #include <optional>
 
-#include "proof/parity_call.h"
-#include "proof/parity_cases.h"
+#include "proof/parity_oracle.h"
 
 namespace tb {
 
+using CaseData = std::pair<Operands, ExpectedResults>;
+
 struct ParityOptions {
-  // Selects some of the cases, for machines that are themselves emulated.
-  std::function<bool(const ParityCase&)> wanted = [](const ParityCase&) { return true; };
+  // For emulated machines: gives each case's data in place of `make`, or none to skip the case.
+  std::function<std::optional<CaseData>(const ParityCase&, std::function<CaseData()> make)> supply;
   Announce announce;
   std::optional<KernelFormats> formats;  // for formats that are not in the catalogue
 };

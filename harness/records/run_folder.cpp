@@ -10,7 +10,6 @@
 #include "records/migration.h"
 #include "records/run_json.h"
 #include "records/validation.h"
-#include "support/files.h"
 #include "support/json_text.h"
 
 namespace tb {

@@ -1,6 +1,6 @@
 # The runner needs no third-party library, so it builds for the other architecture too.
 file(GLOB parity_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/harness/proof/parity*.cpp)
-add_executable(module_runner runner.cpp vnni_trap.cpp ${parity_sources})
+add_executable(module_runner runner.cpp case_file.cpp vnni_trap.cpp ${parity_sources})
 target_include_directories(module_runner PRIVATE .. ${PROJECT_SOURCE_DIR}/harness)
 target_link_libraries(module_runner PRIVATE tierbench_formats ${CMAKE_DL_LIBS})
 

@@ -77,13 +77,13 @@ def qemu(architecture: str, cpu: str) -> list[str]:
     return [f"qemu-{architecture}", "-L", root, "-cpu", cpu]
 
 
-def run_as_process(architecture: str, cpu: str | None, tier: str, *arguments: str) -> Run:
+def run_as_process(architecture: str, cpu: str | None, tier: str, *prefix: str) -> Run:
     """Under qemu as that model of CPU, or with None on this one."""
-    prefix = qemu(architecture, cpu) if cpu else []
+    launcher = qemu(architecture, cpu) if cpu else []
     runner = build_of(architecture) / "bin/module_runner"
     with tempfile.TemporaryDirectory() as folder:  # for a core file
         result = subprocess.run(
-            [*prefix, runner, module_of(architecture, tier), *arguments],
+            [*launcher, runner, module_of(architecture, tier), "sample", *prefix],
             cwd=folder,
             capture_output=True,
             text=True,
@@ -95,25 +95,32 @@ def run_as_process(architecture: str, cpu: str | None, tier: str, *arguments: st
     return Run(result.stdout, f"crashed: status {result.returncode} {result.stderr}")
 
 
-def write_archive(path: Path, module: Path, arguments: tuple[str, ...]) -> None:
-    files = {"runner": build_of("x86_64") / "bin/module_runner", "module.so": module}
+def write_archive(path: Path, module: Path, prefix: tuple[str, ...]) -> None:
+    """A disk from which Bochs replays the sample, whose data is made here, where that is quick."""
+    runner = build_of("x86_64") / "bin/module_runner"
+    launcher = [] if platform.machine() == "x86_64" else qemu("x86_64", "max")
+    record = [*launcher, runner, module, "record", *prefix]
+    subprocess.run(record, cwd=path.parent, stdout=subprocess.DEVNULL, check=True)
+    files = {"runner": runner, "module.so": module, "cases": path.parent / "cases"}
     for name in LIBRARIES:
         question = [tool_for("x86_64", "g++"), f"-print-file-name={name}"]
         files[name] = Path(subprocess.check_output(question, text=True).strip())
     contents = {name: file.read_bytes() for name, file in files.items()}
-    contents["arguments"] = "\0".join([LOADER, "/runner", "/module.so", *arguments, "\0"]).encode()
+    command = [LOADER, "/runner", "/module.so", "replay", *prefix]
+    contents["arguments"] = "\0".join([*command, "\0"]).encode()
     with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as archive:
         for name, content in contents.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
+    assert path.stat().st_size <= DISK_BYTES, "the cases no longer fit the disk"
     os.truncate(path, DISK_BYTES)
 
 
-def run_in_bochs(tier: str, *arguments: str) -> Run:
+def run_in_bochs(tier: str, *prefix: str) -> Run:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_archive(folder / "disk", module_of("x86_64", tier), arguments)
+        write_archive(folder / "disk", module_of("x86_64", tier), prefix)
         (folder / "rom").symlink_to(build_of("x86_64") / "bin/bochs_rom")
         (folder / "settings").write_text(BOCHS_SETTINGS)
         # Debian's Bochs starts in its debugger, and returns there after a fault.

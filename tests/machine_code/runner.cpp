@@ -1,6 +1,10 @@
 // Runs parity on the kernels and quantizers of a module, whatever CPU or emulator this is.
 //
-//   module_runner MODULE.so sample|all [PREFIX]
+//   module_runner MODULE.so all|sample|record|replay [PREFIX]
+//
+// Making a case's data and its expected results takes thirty times as long as running the kernel.
+// So `record` writes those of the sample to the file "cases", and calls no code of the module's
+// tier. `replay` is `sample` with the data from that file.
 //
 // Prints a line for each whose name starts with PREFIX. Its fields, between tabs, are the name, the
 // routine's address in the file, the declared instructions, the number of cases, the number of
@@ -8,6 +12,8 @@
 // that a crash has a name.
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <set>
@@ -15,6 +21,7 @@
 #include <string>
 #include <tuple>
 
+#include "machine_code/case_file.h"
 #include "machine_code/vnni_trap.h"
 #include "proof/parity.h"
 #include "proof/parity_cases.h"
@@ -24,16 +31,32 @@ namespace {
 
 constexpr uint64_t kRunnerSeed = 1;
 
+enum class Mode : uint8_t { kAll, kSample, kRecord, kReplay };
+constexpr std::array<std::string_view, 4> kModeNames = {"all", "sample", "record", "replay"};
+
 // Emulators are slow. This keeps each kind of data on one token and on a full tile, with rows that
 // are long enough for an unrolled loop and its tail, and a few of the other small cases by lot.
-ParityOptions sampled_cases(const tb_kernel& kernel, uint64_t seed) {
-  return {.wanted = [&kernel, random = Random(seed), seen = std::set<std::tuple<DataKind, bool>>()](
-                        const ParityCase& shape) mutable {
+auto sample_of_cases(const tb_kernel& kernel, uint64_t seed) {
+  return [&kernel, random = Random(seed),
+          seen = std::set<std::tuple<DataKind, bool>>()](const ParityCase& shape) mutable {
     const bool long_enough =
         shape.k >= 512 && shape.k / KernelFormats(kernel).shortest_row() % 2 == 1;
     if (long_enough && seen.emplace(shape.data, shape.tokens == 1).second) return true;
     return shape.data == DataKind::kExactSums && shape.macs() <= 1 << 17 && random.below(10) == 0;
-  }};
+  };
+}
+
+ParityOptions options_for(Mode mode, const tb_kernel& kernel, uint64_t seed) {
+  if (mode == Mode::kAll) return {};
+  return {
+      .supply = [mode, in_sample = sample_of_cases(kernel, seed)](
+                    const ParityCase& shape, const auto& make) mutable -> std::optional<CaseData> {
+        if (!in_sample(shape)) return std::nullopt;
+        if (mode == Mode::kSample) return make();
+        if (mode == Mode::kReplay) return read_case(shape);
+        write_case(make());
+        return std::nullopt;
+      }};
 }
 
 template <class Routine, class Check>
@@ -59,27 +82,27 @@ bool report(const std::string& name, Routine* routine, const std::string& declar
   return outcome == "pass";
 }
 
-bool report_kernel(const tb_kernel& kernel, const std::string& name, bool sample, uint64_t seed) {
+bool report_kernel(const tb_kernel& kernel, const std::string& name, Mode mode, uint64_t seed) {
   std::string declared;
   for (const char* list : {kernel.instructions, kernel.tile_instructions}) {
     if (list != nullptr) declared += std::string(list) + " ";
   }
   return report(name, kernel.multiply, declared, [&](Parity& parity) {
-    check_parity(kernel, seed, parity, sample ? sampled_cases(kernel, seed) : ParityOptions{});
+    check_parity(kernel, seed, parity, options_for(mode, kernel, seed));
   });
 }
 
-bool check_module(const tb_module& module, bool sample, std::string_view prefix) {
+bool check_module(const tb_module& module, Mode mode, std::string_view prefix) {
   bool passed = true;
   for (const tb_kernel* kernel : std::span(module.kernels, module.kernel_count)) {
     const std::string name = std::string(kernel->weight_format) + "/" + kernel->name;
     // Tiers share their kernels' bodies, so each had better draw other cases.
     const uint64_t seed = derive_seed(kRunnerSeed, name + module.tier);
-    if (name.starts_with(prefix)) passed &= report_kernel(*kernel, name, sample, seed);
+    if (name.starts_with(prefix)) passed &= report_kernel(*kernel, name, mode, seed);
   }
   for (const tb_quantizer* quantizer : std::span(module.quantizers, module.quantizer_count)) {
     const std::string name = std::string("quantize/") + quantizer->format;
-    if (!name.starts_with(prefix)) continue;
+    if (!name.starts_with(prefix) || mode == Mode::kRecord) continue;
     passed &= report(name, quantizer->quantize, "", [&](Parity& parity) {
       parity.cases = 1;
       check_quantizer(*quantizer, kRunnerSeed);
@@ -92,9 +115,10 @@ bool check_module(const tb_module& module, bool sample, std::string_view prefix)
 }  // namespace tb::test
 
 int main(int argc, char** argv) {
-  const std::string_view cases = argc >= 3 ? argv[2] : "";
-  if (argc > 4 || (cases != "sample" && cases != "all")) {
-    std::fputs("usage: module_runner MODULE.so sample|all [PREFIX]\n", stderr);
+  using tb::test::kModeNames;
+  const auto* const named = std::ranges::find(kModeNames, argc >= 3 ? argv[2] : "");
+  if (argc > 4 || named == kModeNames.end()) {
+    std::fputs("usage: module_runner MODULE.so all|sample|record|replay [PREFIX]\n", stderr);
     return 2;
   }
   void* library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
@@ -105,5 +129,6 @@ int main(int argc, char** argv) {
   }
   tb::test::emulate_vex_vnni();
   const tb_module& module = *reinterpret_cast<decltype(&tierbench_module)>(entry)();
-  return tb::test::check_module(module, cases == "sample", argc == 4 ? argv[3] : "") ? 0 : 1;
+  const auto mode = static_cast<tb::test::Mode>(named - kModeNames.begin());
+  return tb::test::check_module(module, mode, argc == 4 ? argv[3] : "") ? 0 : 1;
 }

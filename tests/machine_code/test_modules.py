@@ -70,7 +70,7 @@ def runs(request):
     selected = {item.name for item in request.session.items}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         yield {
-            label(tier): pool.submit(machine_for(tier)[1], tier["name"], "sample")
+            label(tier): pool.submit(machine_for(tier)[1], tier["name"])
             for tier in TESTED
             if f"test_module[{label(tier)}]" in selected and not obstacle_for(tier)
         }
@@ -122,17 +122,17 @@ class TestMutants:
     """On each kind of machine, kernels that are wrong on purpose are found out."""
 
     def test_a_wrong_result_fails(self, tier, run_for):
-        run = run_for(tier)("mutants", "sample", "q8_0/saturating")
+        run = run_for(tier)("mutants", "q8_0/saturating")
         assert run.ending == "exit 1"
         assert "the reference gives" in run.checks["q8_0/saturating"].outcome
 
     def test_reading_past_a_buffer_crashes(self, tier, run_for):
-        run = run_for(tier)("mutants", "sample", "q8_0/overread")
+        run = run_for(tier)("mutants", "q8_0/overread")
         assert "q8_0/overread" in run.output
         assert run.ending.startswith("crashed")
 
     def test_a_silent_fallback_shows_in_the_disassembly(self, tier, run_for):
-        run = run_for(tier)("mutants", "sample", "q8_0/fallback")
+        run = run_for(tier)("mutants", "q8_0/fallback")
         assert run.ending == "exit 0"
         assert list(undelivered(tier, "mutants", run.checks)) == ["q8_0/fallback"]
 
@@ -145,5 +145,5 @@ class TestMutants:
 def test_an_instruction_beyond_the_machine_crashes(run_for, tier, lower):
     if tier == "avx512vnni" and "avx512f" in HOST_WORDS:
         pytest.skip("this CPU has AVX-512")
-    run = run_for(tier_named(lower))(tier, "sample", "q8_0/dot")
+    run = run_for(tier_named(lower))(tier, "q8_0/dot")
     assert run.ending.startswith("crashed: status -4")
