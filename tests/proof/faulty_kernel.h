@@ -84,6 +84,12 @@ inline Outcome outcome_of(const std::function<void(Parity&)>& check) {
   return outcome;
 }
 
+inline decltype(ParityOptions::supply) only_cases(std::function<bool(const ParityCase&)> wanted) {
+  return [wanted = std::move(wanted)](const ParityCase& shape, const auto& make) {
+    return wanted(shape) ? std::optional(make()) : std::nullopt;
+  };
+}
+
 inline Outcome parity_of(const tb_kernel& kernel, uint64_t seed, const ParityOptions& options) {
   return outcome_of([&](Parity& parity) { check_parity(kernel, seed, parity, options); });
 }

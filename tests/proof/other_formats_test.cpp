@@ -130,7 +130,8 @@ Outcome parity_with(const KernelFormats& formats, const test::FaultyKernel::Dot&
     }
   };
   const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 5 * 53248; };
-  return test::parity_of(kernel.descriptor, 1, {.wanted = is_quick, .formats = formats});
+  return test::parity_of(kernel.descriptor, 1,
+                         {.supply = test::only_cases(is_quick), .formats = formats});
 }
 
 TEST(FloatFormat, AKernelInAnotherFloatOrderPasses) {

@@ -17,6 +17,7 @@ namespace tb {
 namespace {
 
 using test::FaultyKernel;
+using test::only_cases;
 using test::Outcome;
 using test::parity_of;
 using testing::HasSubstr;
@@ -26,7 +27,7 @@ constexpr int64_t kLongest = 53248;
 
 Outcome quick_parity(const FaultyKernel& kernel, uint64_t seed = 1) {
   const auto is_quick = [](const ParityCase& shape) { return shape.macs() <= 10 * kLong; };
-  return parity_of(kernel.descriptor, seed, {.wanted = is_quick});
+  return parity_of(kernel.descriptor, seed, {.supply = only_cases(is_quick)});
 }
 
 using Pairing = std::pair<const char*, const char*>;
@@ -51,7 +52,7 @@ TEST_P(EveryPairing, OneProductOffByOneInTheLongestRowIsCaught) {
     return kernel.reference(w, a, k) + (k == kLongest ? smallest_product_of_scales : 0);
   };
   const auto is_longest = [](const ParityCase& shape) { return shape.k == kLongest; };
-  const Outcome parity = parity_of(kernel.descriptor, 1, {.wanted = is_longest});
+  const Outcome parity = parity_of(kernel.descriptor, 1, {.supply = only_cases(is_longest)});
   EXPECT_EQ(parity.failure, Failure::kWrongExactSum) << parity.reason;
   EXPECT_THAT(parity.reason, HasSubstr("K = 53248"));
 }
@@ -135,7 +136,7 @@ TEST(Parity, AFaultThatNeedsManyRowsAndManyTokensIsCaught) {
         --p.tokens.count;
       kernel.multiply_rightly(p);
     };
-    EXPECT_EQ(parity_of(kernel.descriptor, 1, {.wanted = is_large}).failure,
+    EXPECT_EQ(parity_of(kernel.descriptor, 1, {.supply = only_cases(is_large)}).failure,
               Failure::kWrongExactSum)
         << least.describe();
   }
