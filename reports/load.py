@@ -60,6 +60,12 @@ class Claim:
     def resolved(self) -> Pair:
         return Pair(self.baseline.id, self.candidate.id)
 
+    @property
+    def op(self) -> str:
+        """As in "FLASH_ATTN_EXT f16", if it is about one op of two whole builds; else empty."""
+        is_op = any(cell.workload.op for cell in self.cells)
+        return f"{self.verdict.op} {self.verdict.format}" if is_op else ""
+
     @cached_property
     def headlines(self) -> dict[Level, Cell]:
         found = {cell.level: cell for cell in self.cells if not cell.axis}

@@ -117,11 +117,12 @@ def qualified(cell: Cell) -> str:
 
 
 def speed(result: ArmResult) -> float:
-    return result.tokens_per_second or result.gmac_s
+    """An op other than a product of weights counts no multiply-accumulates."""
+    return result.tokens_per_second or result.gmac_s or (result.ns and 1e9 / result.ns)
 
 
 def speed_unit(result: ArmResult) -> str:
-    return "tok/s" if result.tokens_per_second else "GMAC/s"
+    return "tok/s" if result.tokens_per_second else "GMAC/s" if result.gmac_s else "calls/s"
 
 
 def common_speed(cells: Sequence[Cell]) -> tuple[Callable[[ArmResult], float], str]:
@@ -133,6 +134,8 @@ def common_speed(cells: Sequence[Cell]) -> tuple[Callable[[ArmResult], float], s
     alike = len({(cell.workload.model, cell.workload.layers) for cell in timed}) == 1
     if alike and all(result.tokens_per_second for cell in timed for _, result in cell.results):
         return speed, "tok/s"
+    if any(cell.workload.op for cell in timed):
+        return speed, "calls/s"
     return lambda result: result.gmac_s, "GMAC/s"
 
 
@@ -215,7 +218,8 @@ def place(cell: Cell) -> str:
 
 def title(claim: Claim) -> str:
     verdict = claim.verdict
-    return f"#{claim.number} {verdict.candidate} vs {verdict.baseline}, {verdict.phase}"
+    parts = [f"#{claim.number} {verdict.candidate} vs {verdict.baseline}", claim.op, verdict.phase]
+    return ", ".join(filter(None, parts))
 
 
 def arms_of_one_format(claim: Claim) -> str:

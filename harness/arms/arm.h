@@ -1,6 +1,8 @@
 // One side of a comparison, as the levels see it.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -17,6 +19,7 @@
 #include "model/routing.h"
 #include "model/tensor.h"
 #include "model/weight_store.h"
+#include "records/workload.h"
 
 namespace tb {
 
@@ -37,6 +40,7 @@ struct CellResources {
   ThreadPool pool;
   Arena& arena;
   WeightStore store;
+  BuildOptions engine_options;        // of the cell's model
   bool serves_several_cells = false;  // all of them on the same weights
   std::map<std::string, std::shared_ptr<void>> things;
 };
@@ -112,8 +116,22 @@ class ModelJob : public Job {
 
   virtual void set_position(int64_t position) = 0;
 
+  // Evaluates the tokens and tells where the time went. Empty if the engine cannot.
+  virtual std::vector<OpTime> time_ops(std::span<const int32_t> /*tokens*/, Logits /*logits*/) {
+    return {};
+  }
+
   // The weight bytes that the last call of `evaluate` streamed.
   [[nodiscard]] virtual double streamed_bytes() const = 0;
+};
+
+// One op, on the buffers that it was loaded with.
+class OpJob : public Job {
+ public:
+  virtual void run() = 0;
+
+  // Throws ArmFault for a write outside the job's own buffers.
+  virtual void check_margins() const = 0;
 };
 
 // Loading packs the weights and is never timed. The resources and the tensors outlive the job.
@@ -127,6 +145,18 @@ class Arm {
                                                  std::span<const float> input) = 0;
   virtual std::unique_ptr<ExpertJob> load_experts(std::span<const ExpertTensors> layers) = 0;
   virtual std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) = 0;
+
+  // Only for a whole build.
+  virtual std::unique_ptr<OpJob> load_op(const OpShape& shape, std::span<const Bytes> /*sources*/,
+                                         Bytes /*result*/) {
+    throw std::logic_error("an arm was given the op " + shape.op);
+  }
+
+  // The share of its weights' memory that is huge pages; nothing if the system does not tell. In
+  // this process they all lie in the arena.
+  [[nodiscard]] virtual std::optional<double> huge_pages() const {
+    return huge_page_share(getpid(), false);
+  }
 
   // The format of the layers that it wants; null for the cell's.
   [[nodiscard]] virtual const Format* format() const { return nullptr; }
@@ -145,6 +175,9 @@ class Arm {
 
   // A planted slowdown: the levels make each of its timed calls take so much longer.
   int slower_percent = 0;
+
+  // Where an op has no reference, the other arms of its cell must agree with this one.
+  bool is_baseline = false;
 };
 
 }  // namespace tb

@@ -9,6 +9,11 @@ void note_path(const ArmId& id, ArmContext& context) {
   if (!id.path.empty()) context.paths.push_back(kind_of(id).locate(id, context));
 }
 
+void add_formats_of(const ArmId& id, const ArmContext& context) {
+  const ArmKind& kind = kind_of(id);
+  if (kind.own_engine()) static_cast<void>(kind.resolve(id, all_formats().front(), context));
+}
+
 ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context) {
   const std::vector<ArmChoice> choices = kind_of(id).resolve(id, format, context);
   if (choices.size() == 1) return choices.front();

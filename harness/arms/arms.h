@@ -8,6 +8,10 @@ namespace tb {
 // Adds the path that the arm names, if it does, to those that ids must tell apart.
 void note_path(const ArmId& id, ArmContext& context);
 
+// Adds the formats that only the arm's engine knows to the catalogue. The first engine that knows
+// a format gives it its oracle, so baselines go first.
+void add_formats_of(const ArmId& id, const ArmContext& context);
+
 // Where only one arm will do. Throws InputError.
 ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context = {});
 

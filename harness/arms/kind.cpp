@@ -35,7 +35,9 @@ std::vector<ArmChoice> ArmKind::resolve_all(const ArmId& id, const ArmContext& c
   const Format* named = named_format(id, context);
   std::vector<ArmChoice> arms;
   for (const Format& format : all_formats()) {
-    if (named != nullptr ? named == &format : format.has_kernels())
+    if (named != nullptr ? named == &format
+        : own_engine()   ? format.can_be_judged()
+                         : format.has_kernels())
       std::ranges::move(resolve(id, format, context), std::back_inserter(arms));
   }
   return arms;

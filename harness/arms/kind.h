@@ -42,6 +42,12 @@ struct ArmOverhead {
   bool checked_in_floats = false;  // its output check repeats each product in floats
 };
 
+struct ProofCost {
+  int proofs = 0;
+  int cached = 0;      // of those
+  double seconds = 0;  // on one core
+};
+
 // Whatever takes an id as typed throws InputError for a bad one, with a suggestion.
 class ArmKind {
  public:
@@ -55,7 +61,7 @@ class ArmKind {
   [[nodiscard]] virtual size_t path_length(std::string_view rest) const = 0;
   // In the order that ids have them.
   [[nodiscard]] virtual std::vector<std::string> modes() const { return {}; }
-  // As in ArmInfo.
+  // As in ArmInfo. Resolving or reopening such an arm may add formats to the catalogue.
   [[nodiscard]] virtual bool own_engine() const { return false; }
 
   // ---- Resolving and describing
@@ -82,6 +88,12 @@ class ArmKind {
       const ArmChoice& /*arm*/, std::span<const Format* const> /*formats*/) const {
     return {};
   }
+  // A file of text as the model's token ids, by the arm's own engine.
+  [[nodiscard]] virtual std::vector<int32_t> tokenize(const ArmChoice& arm,
+                                                      const std::filesystem::path& /*model*/,
+                                                      const std::filesystem::path& /*text*/) const {
+    throw InputError(arm.id() + " has no tokenizer");
+  }
   // Throws InputError if one process cannot load these arms, with a second copy of each baseline.
   virtual void check_capacity(std::span<const ArmChoice* const> /*baselines*/,
                               std::span<const ArmChoice* const> /*candidates*/) const {}
@@ -91,6 +103,9 @@ class ArmKind {
   // The proofs that the arms' `variant` and `matrix_variant` name.
   [[nodiscard]] virtual std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
                                                  const ProofOptions& options) const = 0;
+
+  // What `prove` will take for the arm, if that is worth a place in a plan.
+  [[nodiscard]] virtual ProofCost proof_cost(const ArmChoice& /*arm*/) const { return {}; }
 
   // ---- Estimating
 

@@ -9,15 +9,16 @@
 #include "cli/python.h"
 #include "execute/passes.h"
 #include "execute/working_folder.h"
+#include "ggml/engine_options.h"
 #include "judge/requirement.h"
 #include "plan/plan_run.h"
 #include "plan/plan_text.h"
 #include "records/run_folder.h"
+#include "render/markdown.h"
 #include "render/summary.h"
 #include "render/verdicts_json.h"
 #include "support/json_text.h"
 #include "support/text.h"
-#include "variants/registry.h"
 
 namespace tb::cli {
 namespace {
@@ -37,35 +38,6 @@ std::map<std::string, fs::path> peers_from(const CampaignOptions& options) {
   return peers;
 }
 
-Overrides overrides_from(const CampaignOptions& options) {
-  Overrides overrides{.model = options.model};
-  for (const auto& name : options.levels)
-    overrides.levels.push_back(parse_enum<Level>(name, "level"));
-  for (const auto& name : options.phases)
-    overrides.phases.push_back(parse_enum<Phase>(name, "phase"));
-  for (const auto& name : options.formats) overrides.formats.emplace_back(parse_format(name).name);
-  for (const auto& count : options.threads) overrides.threads.push_back(parse_threads(count));
-  if (!options.budget.empty()) overrides.budget = parse_enum<Budget>(options.budget, "budget");
-  overrides.peers = peers_from(options);
-  return overrides;
-}
-
-// Those that shape the measurement or the exit status.
-std::string options_text(const CampaignOptions& options) {
-  std::string text;
-  for (const auto& [name, folder] : peers_from(options))
-    text += option_text("--peer", {name + "=" + recorded_path(folder)});
-  text += option_text("--levels", options.levels);
-  text += option_text("--phases", options.phases);
-  text += option_text("--formats", options.formats);
-  text += option_text("--threads", options.threads);
-  text += option_text("--model", {recorded_path(options.model)});
-  text += option_text("--budget", {options.budget});
-  text += option_text("--likwid", {options.likwid_group});
-  text += option_text("--require", {options.require});
-  return text;
-}
-
 bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignOptions& options) {
   if (options.require.empty()) return true;
   const std::vector<std::string> sentences =
@@ -75,12 +47,54 @@ bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignO
   return sentences.empty();
 }
 
+}  // namespace
+
+Overrides overrides_from(const CampaignOptions& options) {
+  Overrides overrides{.formats = options.formats,
+                      .model = options.model,
+                      .text = options.text,
+                      .depth = options.depth,
+                      .engine_options = parse_engine_options(options.engine_options)};
+  for (const auto& name : options.levels)
+    overrides.levels.push_back(parse_enum<Level>(name, "level"));
+  for (const auto& name : options.phases)
+    overrides.phases.push_back(parse_enum<Phase>(name, "phase"));
+  for (const auto& count : options.threads) overrides.threads.push_back(parse_threads(count));
+  if (!options.budget.empty()) overrides.budget = parse_enum<Budget>(options.budget, "budget");
+  overrides.peers = peers_from(options);
+  return overrides;
+}
+
+std::string options_text(const CampaignOptions& options) {
+  std::string text;
+  for (const auto& [name, folder] : peers_from(options))
+    text += option_text("--peer", {name + "=" + recorded_path(folder)});
+  text += option_text("--levels", options.levels);
+  text += option_text("--phases", options.phases);
+  text += option_text("--formats", options.formats);
+  text += option_text("--threads", options.threads);
+  text += option_text("--model", {recorded_path(options.model)});
+  text += option_text("--text", {recorded_path(options.text)});
+  if (options.depth) text += option_text("--depth", {std::to_string(*options.depth)});
+  for (const std::string& each : options.engine_options)
+    text += option_text("--engine-option", {each});
+  text += option_text("--budget", {options.budget});
+  text += option_text("--likwid", {options.likwid_group});
+  text += option_text("--require", {options.require});
+  return text;
+}
+
 int print_outcome(const Run& run, const fs::path& folder, const CampaignOptions& options) {
   const Verdicts verdicts = judge(run);
-  fmt::print("{}", options.json ? verdicts_document(verdicts) : summary_text(run, verdicts));
-  // With --json, standard output holds nothing else.
-  FILE* const notes = options.json ? stderr : stdout;
+  fmt::print("{}", options.json       ? verdicts_document(verdicts)
+                   : options.markdown ? markdown_text(run, verdicts)
+                                      : summary_text(run, verdicts));
+  // With --json or --markdown, standard output holds nothing else.
+  FILE* const notes = options.json || options.markdown ? stderr : stdout;
   fmt::print(notes, "\nRun: {}\n", folder.string());
+  if (run.review && notes == stdout)
+    fmt::print("For the pull request: tierbench show {} --markdown\n",
+               shell_quoted(folder.string()));
   std::fflush(stdout);
   const int status = meets_requirement(run, verdicts, options) ? 0 : 1;
   if (!options.report) return status;
@@ -89,8 +103,6 @@ int print_outcome(const Run& run, const fs::path& folder, const CampaignOptions&
   if (report.status == 0) fmt::print(notes, "Report: {}", report.output);
   return report.status == 0 ? status : 1;
 }
-
-}  // namespace
 
 std::string recorded_path(const fs::path& path) {
   return path.is_absolute() ? path.filename() : path;
@@ -111,6 +123,17 @@ std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& 
           app.add_flag("--dry-run", options.dry_run, "Print the plan, with its time and memory")};
 }
 
+std::vector<CLI::Option*> add_engine_options(CLI::App& app, CampaignOptions& options) {
+  constexpr int64_t kLongestContext = 1 << 24;
+  return {
+      add_value(app, "--depth", options.depth, "N", "Tokens that are already in a model's context")
+          ->check(CLI::Range(int64_t{0}, kLongestContext).description("")),
+      add_value(
+          app, "--engine-option", options.engine_options, "NAME=VALUE",
+          "For a build's engine, by llama-bench's names: fa, ctk, ctv, b, ub, swa_full; repeatable")
+          ->allow_extra_args(false)};
+}
+
 void add_campaign_options(CLI::App& app, CampaignOptions& options) {
   CLI::Option* resume =
       add_value(app, "--resume", options.resume, "DIR", "Complete an interrupted run");
@@ -120,6 +143,10 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
            "Only these formats; also those of an arm such as 'dot'")
       ->excludes(resume);
   for (CLI::Option* option : add_measuring_options(app, options)) option->excludes(resume);
+  for (CLI::Option* option : add_engine_options(app, options)) option->excludes(resume);
+  add_value(app, "--text", options.text, "FILE",
+            "Check a model's quality on this text, which a build tokenizes")
+      ->excludes(resume);
   add_value(app, "--peer", options.peers, "NAME=DIR",
             "The build that the arm ggml:{NAME} means; repeatable")
       ->allow_extra_args(false)
@@ -133,23 +160,35 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
       ->transform(CLI::IsMember(all_names<Requirement>(), CLI::ignore_case).description(""))
       ->excludes("--dry-run");
   app.add_flag("--json", options.json, "Print verdicts.json");
+  app.add_flag("--markdown", options.markdown, "Print a block for a pull request")
+      ->excludes("--json");
   app.add_flag("--report", options.report, "Also write the report, into the run's folder");
 }
 
 std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
                                          const std::string& command,
                                          const CampaignOptions& options) {
+  const Overrides overrides = overrides_from(options);
+  return measure_campaign(std::move(scenarios), overrides, command + options_text(options),
+                          options);
+}
+
+std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
+                                         const Overrides& overrides, const std::string& command,
+                                         const CampaignOptions& options) {
   Run run;
   fs::path folder = options.out;
   {  // The request's arms are released before anything is timed.
-    const Request request = resolve_request(std::move(scenarios), overrides_from(options));
+    const Request request = resolve_request(std::move(scenarios), overrides);
     if (!folder.empty() && holds_run(folder))
       throw InputError(options.out + ": already holds a run; name another folder, or use --resume");
     run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
-    run.command = command + options_text(options);
+    run.command = command;
     run.likwid_group = options.likwid_group;
     if (options.dry_run) {
-      fmt::print("{}", options.json ? json_document(plan_json(run)) : plan_text(run));
+      const ProofCost proofs = proof_cost(request);
+      fmt::print("{}",
+                 options.json ? json_document(plan_json(run, proofs)) : plan_text(run, proofs));
       return std::nullopt;
     }
     if (folder.empty()) folder = default_folder(run.started, run.name);

@@ -1,4 +1,5 @@
-// What `run`, `ab` and `recommend --measure` share: their options, and the course of a campaign.
+// What `run`, `ab`, `review` and `recommend --measure` share: their options, and the course of a
+// campaign.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "records/run.h"
-#include "scenario/scenario.h"
+#include "scenario/request.h"
 
 namespace tb::cli {
 
@@ -18,8 +19,11 @@ struct CampaignOptions {
   std::vector<std::string> phases;
   std::vector<std::string> formats;
   std::vector<std::string> threads;
-  std::vector<std::string> peers;  // NAME=DIR
+  std::vector<std::string> peers;           // NAME=DIR
+  std::vector<std::string> engine_options;  // NAME=VALUE
   std::string model;
+  std::string text;
+  std::optional<int64_t> depth;
   std::string budget;
   std::string likwid_group;
   std::string require;
@@ -28,6 +32,7 @@ struct CampaignOptions {
   std::optional<uint32_t> seed;
   bool dry_run = false;
   bool json = false;
+  bool markdown = false;
   bool report = false;
 };
 
@@ -40,8 +45,17 @@ std::string option_text(std::string_view flag, const std::vector<std::string>& v
 // --threads, --model, --budget, --out, --seed and --dry-run, which suit any scenario.
 std::vector<CLI::Option*> add_measuring_options(CLI::App& app, CampaignOptions& options);
 
+// --depth and --engine-option.
+std::vector<CLI::Option*> add_engine_options(CLI::App& app, CampaignOptions& options);
+
 // Those, and all the others.
 void add_campaign_options(CLI::App& app, CampaignOptions& options);
+
+// Throws InputError.
+Overrides overrides_from(const CampaignOptions& options);
+
+// Those that shape the measurement or the exit status, as a run's command records them.
+std::string options_text(const CampaignOptions& options);
 
 struct Campaign {
   Run run;
@@ -57,6 +71,13 @@ std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
 // The same, and then it prints the verdicts. Returns the exit status.
 int start_campaign(std::vector<Scenario> scenarios, const std::string& command,
                    const CampaignOptions& options);
+
+// Both are for a command that has applied some of the options itself. `command` is all its words.
+std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
+                                         const Overrides& overrides, const std::string& command,
+                                         const CampaignOptions& options);
+int print_outcome(const Run& run, const std::filesystem::path& folder,
+                  const CampaignOptions& options);
 
 int resume_campaign(const CampaignOptions& options);
 

@@ -51,6 +51,7 @@ std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
   ArmContext context;
   for (const ArmId& id : ids) note_path(id, context);
   for (const ArmId& id : ids) {
+    add_formats_of(id, context);
     for (ArmChoice& arm : kind_of(id).resolve_all(id, context)) {
       const auto proofs_of = [](const ArmChoice& each) {
         return std::tie(each.info.variant, each.info.matrix_variant);

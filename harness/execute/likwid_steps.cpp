@@ -124,6 +124,7 @@ void work_under_likwid(const std::filesystem::path& folder, int cell, int arm) {
   const Cell& planned = run.plan.cells.at(cell);
   const Workload& workload = planned.workload;
   const FilePaths files = unchanged_files(folder);
+  reopen_engines(run, files);
 
   const LikwidMarkers* markers = likwid_markers();
   if (markers != nullptr) markers->open();

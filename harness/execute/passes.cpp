@@ -27,7 +27,9 @@ constexpr double kRoofsTimeLimit = 600;
 double seconds_allowed(const Plan& plan, const Step& step, const std::vector<double>& spent) {
   if (step.kind == Step::Kind::kRoofs) return kRoofsTimeLimit;
   const double limit = plan.cells[step.cell].time_limit;
-  return step.kind == Step::Kind::kVisit ? std::max(limit - spent[step.cell], 0.0) : limit;
+  if (step.kind == Step::Kind::kVisit) return std::max(limit - spent[step.cell], 0.0);
+  // A text is as long as its user likes.
+  return plan.cells[step.cell].quality.chunk ? limit + 10 * estimated_seconds(plan, step) : limit;
 }
 
 // What the code that a worker was running can have done to it. Other signals come from outside.

@@ -114,7 +114,9 @@ class Worker {
         files_(unchanged_files(folder)),
         stage_(stage),
         arena_(stage < run_.plan.passes ? bytes_to_mix(run_.plan) : 0,
-               derive_seed(run_.seed, "pages", stage)) {}
+               derive_seed(run_.seed, "pages", stage)) {
+    reopen_engines(run_, files_);
+  }
 
   void work() {
     for (const Step& step : pending_steps(run_, stage_)) {
@@ -187,6 +189,7 @@ class Worker {
       const ArmChoice choice = reopen_arm(run_, cell, cell.arms[at], files_);
       const bool control = cell.arms[at].instance == Instance::kControl;
       arms[at] = arms_.emplace_back(make_arm(choice, *resources_, control)).get();
+      arms[at]->is_baseline = at == 0;
     }
     return arms;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "machine/cpu_lock.h"
 #include "machine/description.h"
@@ -67,11 +68,12 @@ void check_resumable(const Run& run, const fs::path& folder) {
   require(run.machine.disabled_tiers == disabled_tiers(), "with another TIERBENCH_DISABLE");
 
   const FilePaths files = unchanged_files(folder);  // first, since reopening an arm runs its code
+  reopen_engines(run, files);
   const auto build_of = [](const ArmInfo& arm) {
     return std::tie(arm.source_hash, arm.compiler, arm.flags, arm.unavailable);
   };
   for (const Cell& cell : run.plan.cells) {
-    require(find_format(cell.workload.format) != nullptr,
+    require(cell.arms.empty() || find_format(cell.workload.format) != nullptr,
             "with the unknown format '" + cell.workload.format + "'");
     for (const CellArm& arm : cell.arms) {
       const ArmInfo reopened = reopen_arm(run, cell, arm, files).info;
@@ -118,6 +120,17 @@ FilePaths unchanged_files(const fs::path& folder) {
             : fmt::format("{}: begun with another build of {}", folder.string(), name));
   }
   return files;
+}
+
+void reopen_engines(const Run& run, const FilePaths& files) {
+  std::set<std::string> opened;
+  for (const Claim& claim : run.plan.claims) {
+    for (const std::string& id : {claim.baseline, claim.candidate}) {
+      const ArmInfo& arm = run.arms.at(id);
+      if (arm.own_engine && arm.unavailable.empty() && opened.insert(id).second)
+        static_cast<void>(kind_of(arm.id).reopen(arm.id, all_formats().front(), files));
+    }
+  }
 }
 
 ArmChoice reopen_arm(const Run& run, const Cell& cell, const CellArm& arm, const FilePaths& files) {

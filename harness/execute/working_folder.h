@@ -25,4 +25,7 @@ ArmChoice reopen_arm(const Run& run, const Cell& cell, const CellArm& arm, const
 // the CPUs. That throws InputError if it was begun on another machine or with other files.
 Run reopen_run(const std::filesystem::path& folder);
 
+// Comes before `reopen_arm`: adds the formats that only the run's engines know to the catalogue.
+void reopen_engines(const Run& run, const FilePaths& files);
+
 }  // namespace tb

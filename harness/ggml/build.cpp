@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <nlohmann/json.hpp>
 
-#include "ggml/products.h"
 #include "ggml/runtime.h"
 #include "machine/process.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/name_text.h"
 #include "variants/compiler.h"
 #include "variants/library_cache.h"
 
@@ -66,19 +67,6 @@ std::string compiler_of(const std::string& library) {
   return "unknown";
 }
 
-// Asked of a shape that suits every layout, as one matrix and as experts.
-bool repacks(shim::Library& library, const Format& format) {
-  return std::ranges::any_of(std::array{1, 2}, [&](int64_t count) {
-    Tensor weights{.format = &format, .k = 1024, .rows = 64, .count = count};
-    const std::vector<std::byte> zeros(weights.bytes());
-    weights.data = zeros.data();
-    Arena arena;
-    LayerGraph graph(library, 1, true, arena);
-    graph.add_layer({weights});
-    return graph.path() != "plain";
-  });
-}
-
 // The result of one of the build's functions; `absent` if its version has no such function.
 template <class Result>
 Result ask(const shim::Library& library, const std::string& name, Result absent) {
@@ -86,88 +74,93 @@ Result ask(const shim::Library& library, const std::string& name, Result absent)
   return function != nullptr ? function() : absent;
 }
 
-// Lines of a kind and a value.
-std::string facts_of(shim::Library& library) {
-  const int score = ask(library, "ggml_backend_score", 1);
-  std::string lines =
-      fmt::format("version {}\nscore {}\n", ask(library, "ggml_version", ""), score);
-  if (score == 0) return lines + "unavailable its CPU library is not for this CPU\n";
+Json facts_of(shim::Library& library) {
+  Json facts = {{"version", utf8_text(ask(library, "ggml_version", ""))},
+                {"commit", utf8_text(ask(library, "ggml_commit", "unknown"))},
+                {"score", ask(library, "ggml_backend_score", 1)}};
+  if (facts["score"] == 0) throw std::runtime_error("its CPU library is not for this CPU");
   for (const auto& [name, tier] : kFeatures) {
     if (ask(library, std::string("ggml_cpu_has_") + name, 0) == 0) continue;
-    lines += fmt::format("option {}\n", name);
-    if (tier != nullptr) lines += fmt::format("tier {}\n", tier);
+    facts["options"].push_back(name);
+    if (tier != nullptr) facts["tier"] = tier;
   }
-  for (const Format& format : all_formats()) {
-    if (!library.has_type(format.gguf_type, format.block_elements, format.block_bytes)) continue;
-    lines += fmt::format("format {}\n", format.name);
-    if (format.has_kernels() && repacks(library, format))
-      lines += fmt::format("repacked {}\n", format.name);
-  }
-  return lines;
+  facts["types"] = list_types(library);
+  return facts;
 }
 
 // Even loading it may execute an instruction that this CPU lacks.
 void learn_facts(GgmlBuild& build) {
   Child child = Child::fork([&](int pipe) {
-    std::string lines;
+    Json facts;
     try {
-      lines = facts_of(*load_ggml_library(build.module));
+      facts = facts_of(*load_ggml_library(build.module));
     } catch (const std::runtime_error& error) {
-      lines = fmt::format("unavailable {}\n", error.what());
+      facts = {{"unavailable", utf8_text(error.what())}};
     }
-    write_all(pipe, lines, "a build's description");
+    write_all(pipe, facts.dump() + "\n", "a build's description");
   });
   const ChildOutput output = child.finish(kLoadSeconds);
-  for (const std::string& line : output.lines) {
-    const std::string kind = line.substr(0, line.find(' '));
-    const std::string value = line.substr(kind.size() + 1);
-    if (kind == "version" && !value.empty()) build.description += ", ggml " + value;
-    if (kind == "option") build.options += (build.options.empty() ? "" : " ") + value;
-    if (kind == "score") build.score = std::stoi(value);
-    if (kind == "tier") build.tier = find_tier(value);
-    if (kind == "format") build.formats.insert(find_format(value));
-    if (kind == "repacked") build.repacked.insert(find_format(value));
-    if (kind == "unavailable") build.unavailable = value;
+  if (!output.exit.ok()) {
+    build.unavailable = "loading it " + output.exit.describe();
+    return;
   }
-  if (!output.exit.ok()) build.unavailable = "loading it " + output.exit.describe();
-  if (build.unavailable.empty()) build.unavailable = missing_for(*build.tier, host_cpu());
+  const ParsedJson facts = ParsedJson::parse(output.text());
+  build.unavailable = facts.value("unavailable", "");
+  if (!build.unavailable.empty()) return;
+  if (const std::string version = facts["version"]; !version.empty())
+    build.description += ", ggml " + version;
+  if (build.commit.empty() && facts["commit"] != "unknown") build.commit = facts["commit"];
+  build.options =
+      fmt::to_string(fmt::join(facts.value("options", std::vector<std::string>{}), " "));
+  build.score = facts["score"];
+  build.tier = find_tier(facts.value("tier", "scalar"));
+  build.unavailable = missing_for(*build.tier, host_cpu());
+  if (build.unavailable.empty()) build.types = add_types(facts["types"], build.module, build.hash);
 }
 
 GgmlBuild describe_build(const GgmlTree& tree, const std::string& isa) {
   const char* mainline = tree.llama.empty() ? "ggml" : "llama.cpp";
   GgmlBuild build{.tree = tree, .isa = isa, .description = tree.ik ? "ik_llama.cpp" : mainline};
+  build.commit = tree.commit;
   build.tier = find_tier("scalar");
   build.module = build_library(shim_recipe(tree, "module", {tree.base, build.cpu_library()}));
-  learn_facts(build);
-  if (!isa.empty()) build.description += ", " + isa;
-  if (!tree.build_type.empty()) build.description += ", " + tree.build_type;
-  if (!tree.revision.empty()) build.description += ", " + tree.revision;
-
   std::string bytes = read_file(build.cpu_library());
   build.compiler = compiler_of(bytes);
   for (const std::filesystem::path& library : {tree.base, tree.llama}) {
     if (!library.empty()) bytes += read_file(library);
   }
   build.hash = hash_of(bytes);
+
+  learn_facts(build);
+  if (!isa.empty()) build.description += ", " + isa;
+  if (!tree.build_type.empty()) build.description += ", " + tree.build_type;
+  if (!tree.revision.empty()) build.description += ", " + tree.revision;
+  return build;
+}
+
+SharedBuild open_once(const GgmlTree& tree, const std::string& isa) {
+  static std::map<std::filesystem::path, SharedBuild> opened;
+  SharedBuild& build = opened[tree.cpu_libraries.at(isa)];
+  if (build == nullptr) build = std::make_shared<const GgmlBuild>(describe_build(tree, isa));
   return build;
 }
 
 }  // namespace
 
-std::shared_ptr<const GgmlBuild> open_ggml_build(const GgmlTree& tree, const std::string& isa) {
-  static std::map<std::filesystem::path, std::shared_ptr<const GgmlBuild>> opened;
-  std::shared_ptr<const GgmlBuild>& build = opened[tree.cpu_libraries.at(isa)];
-  if (build == nullptr) build = std::make_shared<const GgmlBuild>(describe_build(tree, isa));
-  return build;
-}
-
-std::shared_ptr<const GgmlBuild> best_ggml_build(const GgmlTree& tree) {
-  std::shared_ptr<const GgmlBuild> best;
-  for (const auto& [isa, library] : tree.cpu_libraries) {
-    const auto build = open_ggml_build(tree, isa);
-    if (best == nullptr || build->score > best->score) best = build;
+std::vector<SharedBuild> open_ggml_builds(const std::filesystem::path& folder,
+                                          const std::string& isa) {
+  const GgmlTree tree = find_ggml_tree(folder);
+  std::vector<SharedBuild> builds;
+  std::vector<std::string> known;
+  for (const auto& [name, library] : tree.cpu_libraries) {
+    if (isa.empty() || same_name(isa, "all") || same_name(isa, name))
+      builds.push_back(open_once(tree, name));
+    if (!name.empty()) known.push_back(name);
   }
-  return best;
+  if (isa.empty()) return {*std::ranges::max_element(builds, {}, &GgmlBuild::score)};
+  if (!builds.empty()) return builds;
+  throw InputError(fmt::format("{}: it has no CPU library for '{}'; {}", folder.string(), isa,
+                               known.empty() ? "it has a single one" : suggestion(isa, known)));
 }
 
 std::filesystem::path engine_program(const GgmlBuild& build) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "formats/rounding.h"
 #include "ggml/float_parity.h"
 #include "ggml/products.h"
 #include "model/experts.h"
@@ -23,11 +24,15 @@ constexpr std::array kFloatDataKinds = {DataKind::kExtreme, DataKind::kExactSums
 constexpr auto kRowsAndTokens = std::to_array<std::array<int64_t, 2>>(
     {{32, 1}, {19, 1}, {32, 2}, {48, 7}, {19, 5}, {32, 17}, {96, 70}});
 constexpr int64_t kCheckedExperts = 4;
+constexpr int64_t kUsualK = 4096;
 
-// Tracing takes microseconds for each instruction, so traced calls are small.
-constexpr ParityCase kTracedToken{DataKind::kQuantized, 16, 1024, 1};
-constexpr ParityCase kTracedTile{DataKind::kQuantized, 16, 512, 64};
-constexpr ParityCase kSmallTracedTile{DataKind::kQuantized, 16, 256, 5};
+// Tracing takes microseconds for each instruction, so traced calls are small. AMX takes only
+// matrices of a multiple of 32 rows.
+constexpr ParityCase kTracedDot{DataKind::kQuantized, 16, 1024, 1};
+constexpr ParityCase kTracedToken{DataKind::kQuantized, 32, 512, 1};
+constexpr ParityCase kTracedTile{DataKind::kQuantized, 32, 256, 64};
+constexpr ParityCase kSmallTracedTile{DataKind::kQuantized, 32, 256, 5};
+constexpr ParityCase kTracedPair{DataKind::kQuantized, 16, 1024, 2};  // for a vec_dot of two rows
 constexpr double kSlowInstructionsPer32 = 40;
 constexpr uint64_t kSameDataSeed = 1;
 
@@ -88,11 +93,13 @@ std::string check_expert_block(LayerGraph graph, const Format& format, int64_t e
 
 class BuildCheck {
  public:
-  BuildCheck(const GgmlBuild& build, const Format& format, uint64_t seed, Proof& proof,
+  BuildCheck(const GgmlBuild& build, const Format& format, bool repack, uint64_t seed, Proof& proof,
              const Announce& announce)
       : library_(load_ggml_library(build.module)),
         format_(format),
-        parity_(format, seed),
+        parity_(format, build.types.at(&format).activations, seed,
+                build.has_row_scales(format, repack)),
+        traced_(format, build.types.at(&format).activations, kSameDataSeed),
         proof_(proof),
         announce_(announce) {}
 
@@ -101,9 +108,11 @@ class BuildCheck {
       const auto results = DotProduct(*library_, operands.weights, operands.input, arena_).run(0);
       return std::vector(results.begin(), results.end());
     };
+    check_decoder();
     if (!passes("vec_dot", 1, multiply)) return;
-    trace_paths([&](const ParityCase& shape) {
-      if (shape.tokens > 1 && !has_tile) return TracedCall{proof_.trace.one_token};
+    trace_paths([&](ParityCase shape) {
+      if (shape.tokens == 1) shape = kTracedDot;
+      if (shape.tokens > 1 && !has_tile) shape = kTracedPair;
       announce_("vec_dot on " + shape.describe());
       const FloatOperands operands = traced_.make(shape);
       DotProduct product(*library_, operands.weights, operands.input, arena_);
@@ -111,19 +120,22 @@ class BuildCheck {
     });
   }
 
-  void check_graphs(bool repack, uint64_t seed) {
+  void check_graphs(GraphRoutes routes, uint64_t seed) {
+    const bool repack = routes.repack;
     const auto multiply = [&](const FloatOperands& operands) {
       // Only one row length gets two threads, since spinning threads are slow on a busy machine.
-      const int threads = operands.weights.k == 9 * format_.block_elements ? 2 : 1;
+      const int threads = operands.weights.k == 9 * shortest_row() ? 2 : 1;
       std::vector<float> results(operands.routing.ids.size() * operands.weights.rows);
       LayerGraph graph(*library_, threads, repack, arena_);
       graph.add_layer({operands.weights});
       graph.run(0, operands.routing, operands.input.data(), results.data());
       return results;
     };
-    if (!passes("MUL_MAT", 1, multiply) || !passes("MUL_MAT_ID", kCheckedExperts, multiply)) return;
+    if (!passes("MUL_MAT", 1, multiply)) return;
+    if (routes.experts && !passes("MUL_MAT_ID", kCheckedExperts, multiply)) return;
     announce_("the expert block");
     for (const auto [experts, used] : {std::array<int64_t, 2>{1, 1}, {4, 3}}) {
+      if (experts > 1 && !routes.experts) continue;
       std::string fault =
           check_expert_block({*library_, 2, repack, arena_}, format_, experts, used, seed, arena_);
       if (fault.empty()) continue;
@@ -133,6 +145,7 @@ class BuildCheck {
     }
     trace_paths([&](const ParityCase& shape) {
       TracedCall dense = trace_graph(shape, 1, repack);
+      if (!routes.experts) return dense;
       ParityCase routed = kSmallTracedTile;
       routed.tokens = std::min(shape.tokens, routed.tokens);
       TracedCall experts = trace_graph(routed, 2, repack);
@@ -143,17 +156,45 @@ class BuildCheck {
   }
 
  private:
+  [[nodiscard]] int64_t shortest_row() const { return std::max(format_.block_elements, 32); }
+
+  // The oracle is ours, or the first build's that has the format.
+  void check_decoder() {
+    const shim::Library::Decoder own = library_->decoder(format_.gguf_type);
+    if (own == nullptr) return;  // F32 has none
+    for (const DataKind data : kFloatDataKinds) {
+      const ParityCase shape{data, 19, kSampleLength, 1};
+      announce_("its decoder on " + shape.describe());
+      const FloatOperands operands = parity_.make(shape);
+      for (const Row& row : operands.quantized.weights.distinct) {
+        const std::vector<float> expected = decoded(format_, row);
+        std::vector<float> values(expected.size());
+        own(row.data(), values.data(), shape.k);
+        const float limit = 1e-5F * largest_magnitude(expected.data(), kSampleLength);
+        const auto [value, other] = std::ranges::mismatch(
+            values, expected, [&](float a, float b) { return std::fabs(a - b) <= limit; });
+        if (value == values.end()) continue;
+        throw ProofFailure(Failure::kWrongValue,
+                           fmt::format("its decoder gives {:.7g} for weight {} of a row, and the "
+                                       "reference decoder {:.7g}",
+                                       *value, value - values.begin(), *other));
+      }
+    }
+  }
+
   bool passes(const std::string& route, int64_t experts,
               const std::function<std::vector<float>(const FloatOperands&)>& multiply) {
-    const int64_t block = format_.block_elements;
+    const int64_t block = shortest_row();
     for (const DataKind data : kFloatDataKinds) {
-      for (const int64_t k : {block, 3 * block, 9 * block, int64_t{4096}}) {
+      for (const int64_t k : {kUsualK, 3 * block, block, 9 * block}) {
+        const std::string name =
+            route + (k == kUsualK ? "" : fmt::format(", which is right at K = {},", kUsualK));
         for (const auto [rows, tokens] : kRowsAndTokens) {
           const ParityCase shape{data, rows, k, tokens};
-          announce_(route + " on " + shape.describe());
+          announce_(name + " on " + shape.describe());
           arena_.reset();
           const FloatOperands operands = parity_.make(shape, experts);
-          if (!parity_.check(route, shape, operands, multiply(operands), proof_)) return false;
+          if (!parity_.check(name, shape, operands, multiply(operands), proof_)) return false;
         }
       }
     }
@@ -190,7 +231,7 @@ class BuildCheck {
   std::unique_ptr<shim::Library> library_;
   const Format& format_;
   FloatParity parity_;
-  FloatParity traced_{format_, kSameDataSeed};  // so that fingerprints can be compared
+  FloatParity traced_;  // so that fingerprints can be compared
   Proof& proof_;
   const Announce& announce_;
   Arena arena_;
@@ -200,13 +241,14 @@ class BuildCheck {
 
 Checks dot_checks(const GgmlBuild& build, const Format& format, uint64_t seed) {
   return [&build, &format, seed](Proof& proof, const Announce& announce) {
-    BuildCheck(build, format, seed, proof, announce).check_dot(build.tree.ik);
+    BuildCheck(build, format, false, seed, proof, announce).check_dot(build.tree.ik);
   };
 }
 
-Checks graph_checks(const GgmlBuild& build, const Format& format, bool repack, uint64_t seed) {
-  return [&build, &format, repack, seed](Proof& proof, const Announce& announce) {
-    BuildCheck(build, format, seed, proof, announce).check_graphs(repack, seed);
+Checks graph_checks(const GgmlBuild& build, const Format& format, GraphRoutes routes,
+                    uint64_t seed) {
+  return [&build, &format, routes, seed](Proof& proof, const Announce& announce) {
+    BuildCheck(build, format, routes.repack, seed, proof, announce).check_graphs(routes, seed);
   };
 }
 

@@ -11,7 +11,13 @@ namespace tb {
 // Its vec_dot, which the `kernel` level times.
 Checks dot_checks(const GgmlBuild& build, const Format& format, uint64_t seed);
 
+struct GraphRoutes {
+  bool repack = true;
+  bool experts = true;
+};
+
 // Its MUL_MAT, MUL_MAT_ID and expert block, which the levels above time.
-Checks graph_checks(const GgmlBuild& build, const Format& format, bool repack, uint64_t seed);
+Checks graph_checks(const GgmlBuild& build, const Format& format, GraphRoutes routes,
+                    uint64_t seed);
 
 }  // namespace tb

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 
 #include "ggml/foreign_threads.h"
-#include "ggml/shim/engine_protocol.h"
 #include "machine/system_files.h"
 #include "model/arm_fault.h"
 #include "support/files.h"
@@ -21,12 +21,14 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
   command[0] = engine_program(build);
   command[shim::kModelFile] = setting_.model;
   command[shim::kSharedMemory] = shared_.path();
-  command[shim::kProductFile] = product_.path();
+  command[shim::kReportFile] = report_.path();
   command[shim::kContextTokens] = std::to_string(setting_.context);
   command[shim::kVocabulary] = std::to_string(setting_.vocabulary);
   command[shim::kThreads] = std::to_string(setting_.cpus.size());
   command[shim::kRepack] = setting_.repack ? "1" : "0";
   command[shim::kCpuLibrary] = build.tree.loads_backends ? build.cpu_library() : "";
+  command[shim::kBlasLibrary] = build.tree.loads_backends ? build.tree.blas : "";
+  for (const auto& [name, value] : setting_.options) command.insert(command.end(), {name, value});
   const auto read_requests = [this] { dup2(requests_.reader.number(), STDIN_FILENO); };
   child_.emplace(Child::spawn(command, {.prepare = read_requests}));
   path_ = await_answer();
@@ -43,23 +45,50 @@ EngineProcess::~EngineProcess() {
   }
 }
 
-std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const int32_t> tokens,
-                                               int64_t logit_rows,
-                                               const ProductInspector& inspect) {
+void EngineProcess::request(int64_t position, std::span<const int32_t> tokens, int64_t logit_rows,
+                            shim::Watch watch, const ProductInspector& inspect) {
   if (position + std::ssize(tokens) > setting_.context)
     throw std::logic_error("tokens beyond the engine's context");
   resume();
   std::ranges::copy(std::as_bytes(tokens), shared_.bytes().begin());
   const shim::EngineRequest request{static_cast<int32_t>(position),
                                     static_cast<int32_t>(tokens.size()),
-                                    static_cast<int32_t>(logit_rows), inspect ? 1 : 0};
+                                    static_cast<int32_t>(logit_rows), watch};
   write_all(requests_.writer.number(), {reinterpret_cast<const char*>(&request), sizeof request},
             "a request");
   await_answer(inspect);
   // The first evaluation is a warm-up, and may start further threads: those of a BLAS.
   if (!tokens.empty() && !std::exchange(pinned_, true)) pin_threads(thread_ids(), setting_.cpus);
+}
+
+std::span<const float> EngineProcess::evaluate(int64_t position, std::span<const int32_t> tokens,
+                                               int64_t logit_rows,
+                                               const ProductInspector& inspect) {
+  request(position, tokens, logit_rows, inspect ? shim::Watch::kProducts : shim::Watch::kNothing,
+          inspect);
   return {reinterpret_cast<const float*>(shared_.bytes().data()) + setting_.context,
           static_cast<size_t>(logit_rows * setting_.vocabulary)};
+}
+
+template <class Entry>
+std::vector<Entry> EngineProcess::read_report() const {
+  const std::string bytes = read_file(report_.path());
+  std::vector<Entry> entries(bytes.size() / sizeof(Entry));
+  std::memcpy(entries.data(), bytes.data(), entries.size() * sizeof(Entry));
+  return entries;
+}
+
+std::vector<shim::NodeTime> EngineProcess::time_nodes(int64_t position,
+                                                      std::span<const int32_t> tokens,
+                                                      int64_t logit_rows) {
+  request(position, tokens, logit_rows, shim::Watch::kTimes);
+  return read_report<shim::NodeTime>();
+}
+
+std::vector<shim::Node> EngineProcess::list_nodes(int64_t position,
+                                                  std::span<const int32_t> tokens) {
+  request(position, tokens, 1, shim::Watch::kNodes);
+  return read_report<shim::Node>();
 }
 
 std::vector<int> EngineProcess::thread_ids() const { return threads_of(child_->pid()); }
@@ -77,7 +106,7 @@ void EngineProcess::resume() {
 
 void EngineProcess::show_product(const ProductInspector& inspect) {
   stop();  // or its threads would spin on the cores that the inspector needs
-  const Mapping file = map_file(product_.path());
+  const Mapping file = map_file(report_.path());
   const auto& header = *reinterpret_cast<const shim::ProductHeader*>(file.get());
   const std::span matrices(reinterpret_cast<const int32_t*>(&header + 1), header.slots);
   const auto* inputs = reinterpret_cast<const float*>(matrices.data() + header.slots);

@@ -10,8 +10,11 @@
 #include <vector>
 
 #include "ggml/build.h"
+#include "ggml/shim/engine_protocol.h"
+#include "ggml/shim/node.h"
 #include "machine/mapped_file.h"
 #include "machine/process.h"
+#include "records/workload.h"
 
 namespace tb {
 
@@ -21,6 +24,7 @@ struct EngineSetting {
   int64_t vocabulary = 0;
   std::vector<int> cpus;  // one for each thread
   bool repack = true;
+  BuildOptions options;
 };
 
 // A product of weights, as the engine has just computed it. A slot is one row of results.
@@ -48,6 +52,11 @@ class EngineProcess {
   std::span<const float> evaluate(int64_t position, std::span<const int32_t> tokens,
                                   int64_t logit_rows, const ProductInspector& inspect = {});
 
+  // Both evaluate the tokens in the same way, stopping after every node.
+  std::vector<shim::NodeTime> time_nodes(int64_t position, std::span<const int32_t> tokens,
+                                         int64_t logit_rows);
+  std::vector<shim::Node> list_nodes(int64_t position, std::span<const int32_t> tokens);
+
   // The layout that it gave the weights, and whether it has a BLAS.
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -58,12 +67,16 @@ class EngineProcess {
   void resume();
 
  private:
+  void request(int64_t position, std::span<const int32_t> tokens, int64_t logit_rows,
+               shim::Watch watch, const ProductInspector& inspect = {});
+  template <class Entry>
+  std::vector<Entry> read_report() const;
   std::string await_answer(const ProductInspector& inspect = {});
   void show_product(const ProductInspector& inspect);
 
   EngineSetting setting_;
   MemoryFile shared_;
-  MemoryFile product_{1};        // the engine gives it its size
+  MemoryFile report_{1};         // the engine gives it its size
   Pipe requests_ = open_pipe();  // we keep both ends, so that writing never raises SIGPIPE
   std::optional<Child> child_;
   std::string path_;

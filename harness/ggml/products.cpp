@@ -43,7 +43,8 @@ std::span<const float> DotProduct::run(int64_t matrix) {
 void LayerGraph::add_layer(std::initializer_list<Tensor> tensors) {
   std::vector<const shim::Weights*>& layer = layers_.emplace_back();
   for (const Tensor& tensor : tensors)
-    layer.push_back(owned_.emplace_back(library_.load(matrices_of(tensor), repack_, *this)).get());
+    layer.push_back(
+        owned_.emplace_back(library_.load(matrices_of(tensor), repack_, memory_)).get());
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the graph writes through it
@@ -51,7 +52,7 @@ void LayerGraph::run(size_t layer, const Routing& routing, const float* input, f
   if (routing.tokens() != tokens_) {
     tokens_ = routing.tokens();
     graph_.reset(library_.graph(layers_[0].data(), static_cast<int>(layers_[0].size()),
-                                {tokens_, routing.used, threads_}, *this));
+                                {tokens_, routing.used, threads_}, memory_));
   }
   graph_->run({layers_[layer].data(), input, routing.ids.data(), routing.weights.data(), out});
 }

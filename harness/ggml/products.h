@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "ggml/nodes.h"
 #include "ggml/runtime.h"
 #include "model/margins.h"
 #include "model/routing.h"
@@ -42,10 +43,14 @@ class DotProduct {
 };
 
 // Layers of one shape, which share a graph: see shim::Library::graph.
-class LayerGraph final : private shim::Memory {
+class LayerGraph {
  public:
-  LayerGraph(shim::Library& library, int threads, bool repack, Arena& arena)
-      : library_(library), threads_(threads), repack_(repack), arena_(arena) {}
+  LayerGraph(shim::Library& library, int threads, bool repack, Arena& arena,
+             std::function<void()> before_repacking = {})
+      : library_(library),
+        threads_(threads),
+        repack_(repack),
+        memory_(arena, std::move(before_repacking)) {}
 
   // One tensor for a product; gate, up and down for an expert block.
   void add_layer(std::initializer_list<Tensor> tensors);
@@ -54,21 +59,16 @@ class LayerGraph final : private shim::Memory {
   void run(size_t layer, const Routing& routing, const float* input, float* out);
 
   [[nodiscard]] const float* gated() const { return graph_->gated(); }
-  [[nodiscard]] const Margins& margins() const { return margins_; }
+  [[nodiscard]] const Margins& margins() const { return memory_.margins(); }
 
   // Of the first layer's matrices; several if they differ.
   [[nodiscard]] std::string path() const;
 
  private:
-  void* allocate(size_t bytes) override {
-    return margins_.allocate(arena_, bytes, "buffers").data();
-  }
-
   shim::Library& library_;
   int threads_;
   bool repack_;
-  Arena& arena_;
-  Margins margins_;
+  BuildMemory memory_;
   std::vector<std::unique_ptr<shim::Weights>> owned_;
   std::vector<std::vector<const shim::Weights*>> layers_;
   std::unique_ptr<shim::Graph> graph_;

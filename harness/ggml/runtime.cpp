@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "machine/affinity.h"
@@ -56,6 +57,8 @@ std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& mo
 
 GgmlRuntime& ggml_runtime(const std::filesystem::path& module, int copy) {
   static std::map<std::pair<std::filesystem::path, int>, GgmlRuntime> runtimes;
+  static std::mutex loading;
+  const std::scoped_lock lock(loading);
   GgmlRuntime& runtime = runtimes[{module, copy}];
   if (runtime.library == nullptr) runtime.library = load_ggml_library(module);
   return runtime;

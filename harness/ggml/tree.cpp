@@ -63,7 +63,7 @@ std::string cmake_setting(const fs::path& build, const std::string& name) {
 }
 
 // As the package file of a build or an install has it.
-std::string revision_of(const fs::path& build) {
+void read_revision(const fs::path& build, GgmlTree& tree) {
   std::map<std::string, std::string> settings;
   for (const char* folder : {".", "lib/cmake/llama", "lib64/cmake/llama"}) {
     const fs::path file = build / folder / "llama-config.cmake";
@@ -73,8 +73,9 @@ std::string revision_of(const fs::path& build) {
     }
   }
   const std::string& commit = settings["LLAMA_BUILD_COMMIT"];
-  if (commit.empty() || commit == "unknown") return {};
-  return fmt::format("build {}, commit {}", settings["LLAMA_BUILD_NUMBER"], commit);
+  if (commit.empty() || commit == "unknown") return;
+  tree.commit = commit;
+  tree.revision = fmt::format("build {}, commit {}", settings["LLAMA_BUILD_NUMBER"], commit);
 }
 
 // The CMake cache of a copied tree still names the original's sources, so those are tried last.
@@ -118,13 +119,14 @@ GgmlTree find_ggml_tree(const fs::path& folder) {
             std::string::npos;
   tree.registry = libraries["libggml.so"];
   tree.build_type = cmake_setting(build, "CMAKE_BUILD_TYPE");
-  tree.revision = revision_of(build);
+  read_revision(build, tree);
   if (fs::exists(tree.include_folders.back() / "llama.h")) tree.llama = libraries["libllama.so"];
   if (tree.ik) {
     tree.cpu_libraries[""] = tree.registry;
     return tree;
   }
   tree.base = libraries["libggml-base.so"];
+  tree.blas = libraries["libggml-blas.so"];
   find_cpu_libraries(libraries, tree);
   if (tree.base.empty() || tree.cpu_libraries.empty()) {
     throw InputError(build.string() +

@@ -107,9 +107,8 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
   cell.verdict = verdict_for(*ratio, run.scenario(claim.scenario).minimum_effect);
   add_speeds(cell, evidence, roofs, comparison);
   if (!control && executes_same_code(run, cell)) cell.flags.emplace_back("same_code");
-  if (!was_traced(run, claim.baseline) || !was_traced(run, claim.candidate)) {
+  if (lacks_trace(run, claim.baseline) || lacks_trace(run, claim.candidate))
     cell.flags.emplace_back("untraced");
-  }
   return cell;
 }
 
@@ -125,7 +124,7 @@ CellVerdict judge_cell(const Evidence& evidence, const Roofs& roofs, const Claim
                    .axis = comparison.axis};
   const auto expected = claim.expected.find(name_of(cell.workload.level()));
   if (comparison.headline() && expected != claim.expected.end()) cell.expected = expected->second;
-  cell.op = cell.workload.routed() ? Op::kMulMatId : Op::kMulMat;
+  cell.op = op_name(cell.workload);
   cell.checked = was_checked(evidence, comparison);
   cell.quality = quality_result(evidence, comparison);
 

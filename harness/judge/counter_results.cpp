@@ -30,7 +30,8 @@ std::optional<double> counted_ghz(std::span<const ArmSamples* const> samples) {
 void add_traced_instructions(ArmResult& result, const Run& run, const std::string& arm,
                              const Workload& workload) {
   Derived& derived = result.derived;
-  const bool other_code = result.path || run.arms.at(arm).id.slower_percent > 0;
+  const bool other_code =
+      result.path || workload.op() != nullptr || run.arms.at(arm).id.slower_percent > 0;
   if (derived.instructions_from || workload.level() != Level::kKernel || other_code) return;
   const int tile_tokens = run.arms.at(arm).tile_tokens;
   if (workload.tokens > 1 && workload.tokens < tile_tokens) return;  // neither path was traced
@@ -124,6 +125,7 @@ std::vector<LikwidResult> likwid_results(const Run& run) {
 Derived derive_figures(const ArmResult& result, std::span<const ArmSamples* const> samples,
                        const Workload& workload, double calibrated_ghz) {
   Derived derived;
+  if (workload.op() != nullptr) return derived;  // it has no weights to count by
   const double blocks = result.gmac_s * result.ns / 32;
   std::optional<double> cycles = count_of(result, "cycles");
   if (cycles) {

@@ -57,8 +57,13 @@ void note_changed_shares(Notes& notes, const Run& run, std::span<const TimedArm>
     if (w.level() != Level::kModel || !cell.headline() || cell.has_flag("same_code")) continue;
     const ArmInfo& baseline = run.arms.at(cell.baseline);
     const ArmInfo& candidate = run.arms.at(cell.candidate);
-    if (baseline.own_engine && candidate.own_engine) {
-      unknown.insert("A ggml build has no profile");
+    if (baseline.is_whole_build() && cell.replaced_share) {
+      shares["In " + w.model().model + ", this share of the baseline's time is in changed code"]
+            [w.phase == Phase::kDecode ? "decode" : "prefill"]
+                .insert(*cell.replaced_share);
+    } else if (baseline.own_engine && candidate.own_engine) {
+      unknown.insert(result.ops.empty() ? "The builds were not profiled"
+                                        : "No changed op was timed alone");
     } else if (cell.replaced_share) {
       const bool grouping =
           baseline.variant == candidate.variant && baseline.by_token != candidate.by_token;
@@ -180,7 +185,7 @@ void note_missing_checks(Notes& notes, const Evidence& evidence, std::span<const
     }
     if (any_checked && !checked)
       subjects["Outputs were not checked at " + name_of(cell.workload.level())].insert(id);
-    if (!was_traced(run, id)) subjects["The instructions executed were not traced"].insert(id);
+    if (lacks_trace(run, id)) subjects["The instructions executed were not traced"].insert(id);
     if (cell.quality && cell.quality->synthetic)
       subjects["No quality gate applies to synthetic weights"].insert(cell.workload.model().model);
     // A rival that retired is spared the quality check, and decides nothing.

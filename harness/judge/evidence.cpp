@@ -13,6 +13,19 @@ const Proof& stored_proof(const Run& run, const std::string& key) {
   return found == run.proofs.end() ? none : found->second;
 }
 
+// Of a whole build: its arms for single formats. It is wrong if one of them is.
+std::vector<std::string> parts_of(const Run& run, const std::string& arm) {
+  const ArmInfo& whole = run.arms.at(arm);
+  if (!whole.is_whole_build()) return {};
+  std::vector<std::string> parts;
+  for (const auto& [id, other] : run.arms) {
+    ArmId code = other.id.code();
+    code.format = kAllFormats;
+    if (!other.is_whole_build() && code == whole.id.code()) parts.push_back(id);
+  }
+  return parts;
+}
+
 }  // namespace
 
 Evidence::Evidence(const Run& run)
@@ -104,7 +117,13 @@ std::string failed_proof(const Run& run, const std::string& arm) {
 std::string why_wrong(const Evidence& evidence, const std::string& arm) {
   const Run& run = evidence.run();
   const CellFailure* failure = evidence.failure_of(arm);
-  if (failure == nullptr) return failed_proof(run, arm);
+  if (failure == nullptr) {
+    std::string reason = failed_proof(run, arm);
+    for (const std::string& part : parts_of(run, arm)) {
+      if (reason.empty()) reason = why_wrong(evidence, part);
+    }
+    return reason;
+  }
   const Cell& cell = run.plan.cells[failure->cell];
   const std::string& culprit = cell.arms[failure->arm].id;
   return fmt::format("{} {}; seen {}at {}, {}: {}",

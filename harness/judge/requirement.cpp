@@ -10,12 +10,13 @@
 namespace tb {
 namespace {
 
-// What is wrong with the cell whichever level it is at; empty if nothing is.
-std::string fault_of_cell(const CellVerdict& cell) {
+// What is wrong with the cell whichever level it is at; empty if nothing is. A review has chosen
+// each of its cells for the code that changed, so a loss counts in any.
+std::string fault_of_cell(const CellVerdict& cell, bool in_review) {
   const std::string level = name_of(cell.workload.level());
   if (cell.verdict == Verdict::kWrong) return fmt::format("is wrong at {}: {}", level, cell.reason);
   if (cell.ratio && !cell.checked) return "had no output check at " + level;
-  if (!cell.headline()) return {};
+  if (!cell.headline() && !(in_review && cell.verdict == Verdict::kLoss)) return {};
   if (cell.verdict == Verdict::kNotRun)
     return fmt::format("was not run at {}: {}", level, cell.reason);
   if (cell.verdict == Verdict::kLoss)
@@ -37,7 +38,7 @@ struct Standing {
 Standing standing_of(int claim, const Run& run, const Verdicts& verdicts) {
   Standing standing;
   for (const CellVerdict& cell : verdicts.cells_of(claim)) {
-    if (standing.fault.empty()) standing.fault = fault_of_cell(cell);
+    if (standing.fault.empty()) standing.fault = fault_of_cell(cell, run.review.has_value());
     // Headline cells come shallowest first.
     if (cell.headline() && !cell.has_flag("same_code")) standing.deepest = &cell;
   }
@@ -57,19 +58,25 @@ Standing standing_of(int claim, const Run& run, const Verdicts& verdicts) {
 std::vector<std::string> shortfalls(Requirement requirement, const Run& run,
                                     const Verdicts& verdicts) {
   if (!verdicts.complete) return {"the run is unfinished"};
-  if (verdicts.claims.empty()) return {"the run has no claim"};
+  if (verdicts.claims.empty() && !run.review) return {"the run has no claim"};
   std::vector<std::string> sentences;
   // By scenario, format and pair of arms: whether it has won, or has failed already.
   std::map<std::tuple<std::string, std::string, std::string>, bool> settled;
   for (int index = 0; index < std::ssize(verdicts.claims); ++index) {
     const ClaimVerdict& claim = verdicts.claims[index];
-    const std::string pair = fmt::format("{} vs {}", claim.candidate, claim.baseline);
+    const std::string pair =
+        run.review ? subject_text(claim) : fmt::format("{} vs {}", claim.candidate, claim.baseline);
     const auto [fault, deepest] = standing_of(index, run, verdicts);
     if (!fault.empty())
       sentences.push_back(fmt::format("{}, {}, {}", pair, name_of(claim.phase), fault));
     if (deepest == nullptr) continue;
     settled[{claim.scenario, claim.format, pair}] |=
         !fault.empty() || deepest->verdict == Verdict::kWin;
+  }
+  for (const ChangedOp& change : verdicts.changed.value_or(std::vector<ChangedOp>{})) {
+    if (change.unjudged)
+      sentences.push_back(
+          fmt::format("{} {} has changed, but {}", change.op, change.format, change.not_timed));
   }
   if (requirement == Requirement::kNoLoss) return sentences;
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "judge/counter_results.h"
+#include "judge/op_profile.h"
 #include "measure/statistics.h"
 
 namespace tb {
@@ -138,7 +139,7 @@ Roofs roofs_of_run(const Evidence& evidence) {
       const std::string& id = planned.arms[index].id;
       const std::vector<const ArmSamples*> samples = evidence.samples(cell, index);
       // A wrong arm may have skipped work.
-      if (samples.size() < 2 || !why_wrong(evidence, id).empty()) continue;
+      if (samples.size() < 2 || w.op() != nullptr || !why_wrong(evidence, id).empty()) continue;
       const ArmResult result = arm_result(samples, w, run.arms.at(id), roofs);
       double& read = peak_gb_s[{w.regime, w.threads, w.placement}];
       read = std::max(read, streaming_gb_s(result));
@@ -160,6 +161,7 @@ bool any_exceeded(const Roofs& roofs) {
 }
 
 BandwidthRoof regime_roof(const Roofs& roofs, const Workload& workload) {
+  if (workload.op() != nullptr) return {};  // its operands lie in several levels of the caches
   for (const BandwidthRoof& roof : roofs.bandwidth) {
     if (identity_of(roof) == std::tie(workload.regime, workload.threads, workload.placement))
       return roof;
@@ -194,6 +196,10 @@ ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload&
   if (!samples.back()->path.empty()) result.path = samples.back()->path;
   const double plain = median_over(samples, [](const ArmSamples& s) { return s.work.plain_bytes; });
   if (plain > 0 && plain != bytes) result.packed_size = bytes / plain;
+  result.ops = op_shares(samples);
+  for (const ArmSamples* pass : samples) {
+    if (pass->huge_pages) result.huge_pages = pass->huge_pages;
+  }
   const double total = profile_share(result, {});
   for (auto& [key, time] : result.profile) time /= total;
   bind_roof(result, workload, arm, roofs);

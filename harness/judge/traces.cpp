@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "judge/evidence.h"
+#include "judge/figures.h"
 #include "records/features.h"
 
 namespace tb {
@@ -98,7 +100,7 @@ std::string what_was_compared(const Run& run, const Claim& claim) {
                  "formats and ops were not compared"
                : ": their libraries are identical");
   }
-  const bool both_traced = was_traced(run, claim.baseline) && was_traced(run, claim.candidate);
+  const bool both_traced = !lacks_trace(run, claim.baseline) && !lacks_trace(run, claim.candidate);
   if (!differ || both_traced) return {};
   return fmt::format("the builds' libraries differ, and their code for {} was not compared",
                      format);
@@ -132,9 +134,29 @@ std::string paths_taken(const std::string& arm, std::span<const CellVerdict> cel
   return paths.empty() ? "" : fmt::format("the weights of {} at {}", arm, fmt::join(paths, "; "));
 }
 
+bool has_one_path(const CellVerdict& cell) {
+  return !cell.ratio || cell.baseline_result->path == cell.candidate_result->path;
+}
+
+std::string unequal_pages(std::span<const CellVerdict> cells) {
+  for (const CellVerdict& cell : cells) {
+    if (!cell.headline() || !cell.ratio) continue;
+    const std::optional<double> first = cell.baseline_result->huge_pages;
+    const std::optional<double> second = cell.candidate_result->huge_pages;
+    if (!first || !second || std::fabs(*first - *second) < 0.5) continue;
+    return fmt::format(
+        "the ratio at {} includes the gain from huge pages, which hold {} of the baseline's "
+        "weights and {} of the candidate's",
+        name_of(cell.workload.level()), percent_figure(*first), percent_figure(*second));
+  }
+  return {};
+}
+
 }  // namespace
 
-bool was_traced(const Run& run, const std::string& arm) { return proof_of(run, arm).trace.traced; }
+bool lacks_trace(const Run& run, const std::string& arm) {
+  return !proof_of(run, arm).trace.traced && !run.arms.at(arm).is_whole_build();
+}
 
 bool executes_same_code(const Run& run, const CellVerdict& cell) {
   const Workload& workload = cell.workload;
@@ -170,16 +192,19 @@ std::vector<std::string> engine_notes(const Run& run, const Claim& claim,
   const auto add = [&](std::string note) {
     if (!note.empty() && std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
   };
-  if (claim.baseline != claim.candidate && run.arms.at(claim.baseline).own_engine &&
+  add(unequal_pages(cells));
+  // A review has compared far more than the traces do.
+  if (!run.review && claim.baseline != claim.candidate &&
+      !run.arms.at(claim.baseline).is_whole_build() && run.arms.at(claim.baseline).own_engine &&
       run.arms.at(claim.candidate).own_engine) {
     add(what_was_compared(run, claim));
     add(whole_engine(run, claim, cells));
   }
   for (const std::string& arm : {claim.baseline, claim.candidate}) {
     if (!run.arms.at(arm).own_engine) continue;
-    add(shortfall_of(run, arm));
+    if (!run.review || arm == claim.candidate) add(shortfall_of(run, arm));
     add(requantizing(run, arm));
-    add(paths_taken(arm, cells));
+    if (!run.review || !std::ranges::all_of(cells, has_one_path)) add(paths_taken(arm, cells));
   }
   return notes;
 }

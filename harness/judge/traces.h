@@ -9,13 +9,15 @@
 
 namespace tb {
 
-bool was_traced(const Run& run, const std::string& arm);
+// A whole build needs none.
+bool lacks_trace(const Run& run, const std::string& arm);
 
 // The cell has its verdict.
 bool executes_same_code(const Run& run, const CellVerdict& cell);
 
 // Where an arm has its own engine: sentences on what code was compared and what `model` times, an
-// engine that stays below the CPU's tiers, one that requantizes, and the paths that were taken.
+// engine that stays below the CPU's tiers, one that requantizes, the paths that were taken, and
+// unequal pages.
 std::vector<std::string> engine_notes(const Run& run, const Claim& claim,
                                       std::span<const CellVerdict> cells);
 

@@ -8,6 +8,7 @@
 #include "judge/counter_results.h"
 #include "judge/coverage.h"
 #include "judge/dominance.h"
+#include "judge/op_profile.h"
 #include "judge/roofline.h"
 #include "judge/rules.h"
 #include "judge/targets.h"
@@ -53,7 +54,7 @@ void add_first_winning_tokens(Verdicts& verdicts) {
   };
   std::map<std::array<std::string, 3>, Sweep> sweeps;
   for (const CellVerdict& cell : verdicts.cells) {
-    if (cell.workload.level() != Level::kGemm || !cell.ratio) continue;
+    if (!std::holds_alternative<GemmShape>(cell.workload.shape) || !cell.ratio) continue;
     if (!cell.headline() && cell.axis != "tokens") continue;
     Sweep& sweep = sweeps[{cell.scenario, cell.baseline, cell.candidate}];
     sweep.wins[cell.workload.tokens] = cell.verdict == Verdict::kWin;
@@ -76,12 +77,15 @@ std::vector<const CellVerdict*> chain_of(std::span<const CellVerdict> cells) {
   return chain;
 }
 
-void add_predictions(const Run& run, const Claim& claim, std::span<CellVerdict> cells) {
+// `so_far` has the cells of the claims before it too.
+void add_predictions(const Run& run, const Claim& claim, std::span<CellVerdict> cells,
+                     std::span<const CellVerdict> so_far) {
   const bool only_grouping =
       run.arms.at(claim.baseline).variant == run.arms.at(claim.candidate).variant;
   for (CellVerdict& cell : cells) {
     if (cell.workload.level() != Level::kModel) continue;
     cell.predicted_ratio = predict_model_ratio(cell, cells, only_grouping);
+    predict_from_ops(cell, so_far);
     if (cell.predicted_ratio && !prediction_holds(*cell.predicted_ratio, *cell.ratio)) {
       cell.flags.emplace_back("unexplained");
     }
@@ -152,7 +156,7 @@ Verdicts judge(const Run& run) {
       void_false_effect(cell);
     }
     const auto cells = std::span(verdicts.cells).last(claim.comparisons.size());
-    add_predictions(run, claim, cells);
+    add_predictions(run, claim, cells, verdicts.cells);
     verdicts.claims.push_back(judge_claim(evidence, claim, cells, verdicts.roofs));
   }
   add_first_winning_tokens(verdicts);
@@ -160,6 +164,7 @@ Verdicts judge(const Run& run) {
   verdicts.single_claims = claims_without_target(run.plan);
   verdicts.coverage = coverage_of(evidence, verdicts);
   add_counter_results(verdicts, run);
+  if (run.review) verdicts.changed = run.review->changed;
   return verdicts;
 }
 

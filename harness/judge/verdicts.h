@@ -29,6 +29,14 @@ struct Derived {
   std::optional<CountSource> instructions_from;
 };
 
+// As OpTime, but over the time of the arm's timed call.
+struct OpShare {
+  std::string op;
+  std::string format;
+  bool weights = false;
+  double share = 0;
+};
+
 // One arm's speed in one cell: medians over the passes, per call.
 struct ArmResult {
   double ns = 0;
@@ -45,7 +53,9 @@ struct ArmResult {
   Derived derived;
   std::map<std::string, double> disturbed;  // the share of its samples that each cause hit
   std::optional<double>
-      packed_size;             // the bytes that it streams over their plain size, if they differ
+      packed_size;           // the bytes that it streams over their plain size, if they differ
+  std::vector<OpShare> ops;  // of a whole build, the largest first
+  std::optional<double> huge_pages;  // as in ArmSamples
   bool roof_exceeded = false;  // `roof` is too low: this or another arm of the run is above it
 };
 
@@ -60,10 +70,6 @@ struct QualityResult {
   Divergence from_baseline;
   std::optional<int64_t> first_divergence;
 };
-
-// ggml's names for a plain product, and for one through routed experts.
-enum class Op : uint8_t { kMulMat, kMulMatId };
-constexpr auto enum_names(Op /*unused*/) { return names("MUL_MAT", "MUL_MAT_ID"); }
 
 struct CellVerdict {
   std::string scenario;
@@ -94,7 +100,7 @@ struct CellVerdict {
 
   std::optional<double> error;  // of a control: its interval's farthest bound from 1
 
-  Op op = Op::kMulMat;
+  std::string op;
   bool checked = false;  // both arms had an output check in some pass
   bool only_baseline_wrong = false;
 
@@ -132,7 +138,7 @@ struct ClaimVerdict {
   std::string candidate;
   std::string format;
   Phase phase = Phase::kDecode;
-  Op op = Op::kMulMat;  // of its deepest headline cell
+  std::string op;  // of its deepest headline cell
   Outcome outcome = Outcome::kNotRun;
   bool negative = false;             // the candidate is wrong, or measurably short of a win
   std::optional<Level> survives_to;  // stored as "none" if there is none
@@ -209,6 +215,7 @@ struct Verdicts {
   std::vector<LikwidResult> likwid;
   std::vector<TargetVerdict> targets;
   std::vector<CoverageNote> coverage;
+  std::optional<std::vector<ChangedOp>> changed;  // in a review
   std::vector<int> single_claims;  // into `claims`: those that are no part of a target
 
   // The candidate against its fastest rival.

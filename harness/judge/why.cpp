@@ -208,7 +208,8 @@ Explanation explain_fading(const Fading& f) {
     return undecided(f.to);
   const std::string detail =
       f.to.predicted_ratio ? fmt::format("the profile predicts {:.2f}x", *f.to.predicted_ratio)
-                           : "the candidate runs at " + candidate_standing(f.to);
+      : f.to.workload.op() != nullptr ? "a call takes " + speeds_text(f.to)
+                                      : "the candidate runs at " + candidate_standing(f.to);
   return {Cause::kUnexplained, fmt::format("unexplained: {:.2f}x at {} becomes {:.2f}x at {}; {}",
                                            *f.from.ratio, name_of(f.from.workload.level()),
                                            *f.to.ratio, name_of(f.to.workload.level()), detail)};
@@ -217,8 +218,18 @@ Explanation explain_fading(const Fading& f) {
 Explanation explain_no_gain(const CellVerdict& cell, const Roofs& roofs) {
   Finding finding = cell.verdict == Verdict::kLoss ? slowed_by_plain_code(cell, 1)
                                                    : at_bandwidth_roof(cell, roofs);
+  // Only a whole build's claim begins at `model`, with a prediction from other claims.
+  if (cell.workload.format == kAllFormats && cell.predicted_ratio &&
+      !cell.has_flag("unexplained") && cell.verdict != Verdict::kLoss) {
+    return {Cause::kAmdahl,
+            fmt::format("the changed ops are {} of the baseline's time, which predicts {:.2f}x",
+                        percent_figure(*cell.replaced_share), *cell.predicted_ratio)};
+  }
   if (finding) return std::move(*finding);
   if (cell.verdict == Verdict::kInconclusive) return undecided(cell);
+  if (cell.workload.op() != nullptr)
+    return {Cause::kNoGain, fmt::format("no gain at {}: a call takes {}",
+                                        name_of(cell.workload.level()), speeds_text(cell))};
   return {Cause::kNoGain,
           fmt::format("no gain at {}: {} against the baseline's {}", name_of(cell.workload.level()),
                       candidate_standing(cell), speed_figure(cell.baseline_result->gmac_s))};

@@ -5,6 +5,7 @@
 #include "levels/trial.h"
 #include "model/divided_call.h"
 #include "model/synthetic.h"
+#include "records/arm.h"
 #include "support/random.h"
 
 namespace tb {
@@ -32,6 +33,8 @@ class ModelTrial final : public Trial {
   [[nodiscard]] int fixed_rounds() const override {
     return workload_.phase == Phase::kDecode ? static_cast<int>(workload_.tokens) : 0;
   }
+
+  [[nodiscard]] bool times_ops() const override { return workload_.format == kAllFormats; }
 
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
 
@@ -92,6 +95,11 @@ class ModelTrial final : public Trial {
       return work;
     }
 
+    std::vector<OpTime> time_ops(int round) override {
+      go_to(round);
+      return job_->time_ops(tokens_, trial_.logits());
+    }
+
     Profile* profile() override { return job_->profile(); }
 
     [[nodiscard]] std::string path() const override { return job_->path(); }
@@ -149,6 +157,7 @@ class ModelTrial final : public Trial {
 
 std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
                                           const TrialSetting& setting, CellResources& resources) {
+  if (workload.level() == Level::kModel) resources.engine_options = workload.model().engine_options;
   return resources.kept("model", [&] {
     auto model = std::make_shared<Model>(describe_model(workload, setting.files, layers));
     load_weights(*model, resources.arena, derive_seed(setting.seed, "model"));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "records/arm.h"
+
 namespace tb {
 namespace {
 
@@ -28,7 +30,8 @@ Model describe_model(const Workload& w, const FilePaths& files, int64_t layers) 
   FormatMix mix{find_format(shape.rest_format.empty() ? w.format : shape.rest_format)};
   for (const auto& [format, share] : shape.expert_formats)
     mix.experts.push_back({find_format(format), share});
-  if (mix.experts.empty()) mix.experts.push_back({find_format(w.format)});
+  if (mix.experts.empty())
+    mix.experts.push_back({w.format == kAllFormats ? mix.rest : find_format(w.format)});
   Model model =
       shape.synthetic ? describe_shape(shape.model, mix) : described_once(files.at(shape.model));
   return layers > 0 && layers < model.config.layers ? slice(std::move(model), layers) : model;

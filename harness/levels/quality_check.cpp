@@ -41,14 +41,12 @@ std::vector<float> logits_of(ModelJob& job, std::span<const int32_t> text, Phase
   return logits;
 }
 
+// A given text, or else one that the model writes.
 template <class Evaluator>
 std::vector<int32_t> choose_text(Evaluator& model, int64_t vocabulary,
-                                 const QualitySetting& quality, const TrialSetting& setting) {
-  if (!quality.text.empty()) {
-    auto text = read_token_ids(setting.files.at(quality.text), vocabulary);
-    text.resize(std::min(std::ssize(text), quality.tokens));
-    return text;
-  }
+                                 std::span<const int32_t> given, const QualitySetting& quality,
+                                 const TrialSetting& setting) {
+  if (!given.empty()) return {given.begin(), given.end()};
   Random random(derive_seed(setting.seed, "text"));
   return generate(model, random_tokens(1, vocabulary, setting.seed), quality.tokens,
                   [&](std::span<const float> row) { return sample_token(row, random); });
@@ -60,11 +58,12 @@ struct ReferenceOutput {
   double floor_kl = 0;
 };
 
-ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& quality,
-                                    const TrialSetting& setting, CellResources& resources) {
+ReferenceOutput reference_in_floats(const Model& model, std::span<const int32_t> given,
+                                    const QualitySetting& quality, const TrialSetting& setting,
+                                    CellResources& resources) {
   Engine writer(model, resources.pool, resources.store,
                 {.choose = best_variant, .context = quality.tokens});
-  std::vector<int32_t> text = choose_text(writer, model.config.vocabulary, quality, setting);
+  std::vector<int32_t> text = choose_text(writer, model.config.vocabulary, given, quality, setting);
   Model reference = model;
   if (!quality.reference.empty()) {
     reference = describe_file(setting.files.at(quality.reference));
@@ -79,10 +78,11 @@ ReferenceOutput reference_in_floats(const Model& model, const QualitySetting& qu
 }
 
 ReferenceOutput reference_by_arm(Arm& arm, const Model& model, Phase phase,
-                                 const QualitySetting& quality, const TrialSetting& setting) {
+                                 std::span<const int32_t> given, const QualitySetting& quality,
+                                 const TrialSetting& setting) {
   const auto job = arm.load_model(model, quality.tokens);
   ReferenceOutput output;
-  output.text = choose_text(*job, model.config.vocabulary, quality, setting);
+  output.text = choose_text(*job, model.config.vocabulary, given, quality, setting);
   output.logits = logits_of(*job, output.text, phase);
   return output;
 }
@@ -91,6 +91,64 @@ struct ArmOutput {
   std::vector<float> logits;
   std::vector<int32_t> greedy;
 };
+
+// One context: the `given` tokens, or else quality.tokens of a text that the model writes.
+Quality check_context(const Model& model, Phase phase, std::span<const int32_t> given,
+                      int64_t greedy_tokens, const QualitySetting& quality,
+                      const TrialSetting& setting, CellResources& resources,
+                      std::span<Arm* const> arms, std::span<const ArmPair> pairs,
+                      void (*on_arm)(int)) {
+  const int64_t vocabulary = model.config.vocabulary;
+  if (pairs.empty()) throw std::runtime_error("no pair of arms is left");
+  const int first_baseline = model.foreign.empty() && quality.reference != kBaselineAsReference
+                                 ? -1
+                                 : pairs.front().baseline;
+  on_arm(first_baseline);
+  const ReferenceOutput expected =
+      first_baseline < 0
+          ? reference_in_floats(model, given, quality, setting, resources)
+          : reference_by_arm(*arms[first_baseline], model, phase, given, quality, setting);
+  const std::vector<int32_t>& text = expected.text;
+  const std::vector<float>& reference = expected.logits;
+  if (!all_finite(reference)) throw std::runtime_error("the reference's logits are not finite");
+
+  Quality result{.tokens = std::ssize(text),
+                 .greedy_tokens = greedy_tokens,
+                 .reference_perplexity = perplexity(reference, text, vocabulary)};
+  result.arms.resize(arms.size());
+  result.floor_kl = std::isfinite(expected.floor_kl) ? expected.floor_kl : 0;
+  const int64_t greedy_length = kPromptTokens + result.greedy_tokens;
+
+  std::map<int, ArmOutput> outputs;
+  const auto run_arm = [&](int arm) {
+    if (outputs.contains(arm)) return;
+    on_arm(arm);
+    const auto job = arms[arm]->load_model(model, std::max(quality.tokens, greedy_length));
+    ArmOutput& output = outputs[arm];
+    output.logits = logits_of(*job, text, phase);
+    output.greedy =
+        generate(*job, {text.begin(), text.begin() + kPromptTokens}, greedy_length, top_token);
+    on_arm(-1);
+    result.arms[arm] = !all_finite(output.logits)
+                           ? ArmQuality{.finite = false}
+                           : ArmQuality{true, divergence(reference, output.logits, vocabulary),
+                                        perplexity(output.logits, text, vocabulary)};
+  };
+  for (const auto [baseline, candidate] : pairs) {
+    run_arm(baseline);
+    run_arm(candidate);
+    if (!result.arms[baseline]->finite || !result.arms[candidate]->finite) continue;
+    const ArmOutput& first = outputs[baseline];
+    const ArmOutput& second = outputs[candidate];
+    PairQuality pair{baseline, candidate, divergence(first.logits, second.logits, vocabulary)};
+    const auto differing = std::ranges::mismatch(first.greedy, second.greedy).in1;
+    if (differing != first.greedy.end()) {
+      pair.first_divergence = differing - first.greedy.begin() - kPromptTokens;
+    }
+    result.pairs.push_back(pair);
+  }
+  return result;
+}
 
 }  // namespace
 
@@ -122,57 +180,26 @@ Quality check_quality(const Workload& workload, const QualitySetting& quality,
                       const TrialSetting& setting, CellResources& resources,
                       std::span<Arm* const> arms, std::span<const ArmPair> pairs,
                       void (*on_arm)(int)) {
-  const auto loaded = loaded_model(
+  const auto model = loaded_model(
       workload, workload.model().synthetic ? workload.model().layers : 0, setting, resources);
-  const Model& model = *loaded;
-  const int64_t vocabulary = model.config.vocabulary;
-  if (pairs.empty()) throw std::runtime_error("no pair of arms is left");
-  const int first_baseline = model.foreign.empty() ? -1 : pairs.front().baseline;
-  on_arm(first_baseline);
-  const ReferenceOutput expected =
-      first_baseline < 0
-          ? reference_in_floats(model, quality, setting, resources)
-          : reference_by_arm(*arms[first_baseline], model, workload.phase, quality, setting);
-  const std::vector<int32_t>& text = expected.text;
-  const std::vector<float>& reference = expected.logits;
-  if (!all_finite(reference)) throw std::runtime_error("the reference's logits are not finite");
+  std::vector<int32_t> text;
+  if (!quality.text.empty())
+    text = read_token_ids(setting.files.at(quality.text), model->config.vocabulary);
+  text.resize(std::min(std::ssize(text), quality.tokens));
+  QualitySetting context = quality;
+  context.tokens = std::min(quality.tokens, quality.chunk.value_or(quality.tokens));
+  if (quality.chunk) resources.serves_several_cells = true;  // so that an engine serves every chunk
 
-  Quality result{.tokens = std::ssize(text),
-                 .greedy_tokens = quality.tokens / 2,
-                 .reference_perplexity = perplexity(reference, text, vocabulary)};
-  result.arms.resize(arms.size());
-  result.floor_kl = std::isfinite(expected.floor_kl) ? expected.floor_kl : 0;
-  const int64_t greedy_length = kPromptTokens + result.greedy_tokens;
-
-  std::map<int, ArmOutput> outputs;
-  const auto run_arm = [&](int arm) {
-    if (outputs.contains(arm)) return;
-    on_arm(arm);
-    const auto job = arms[arm]->load_model(model, std::max(result.tokens, greedy_length));
-    ArmOutput& output = outputs[arm];
-    output.logits = logits_of(*job, text, workload.phase);
-    output.greedy =
-        generate(*job, {text.begin(), text.begin() + kPromptTokens}, greedy_length, top_token);
-    on_arm(-1);
-    result.arms[arm] = !all_finite(output.logits)
-                           ? ArmQuality{.finite = false}
-                           : ArmQuality{true, divergence(reference, output.logits, vocabulary),
-                                        perplexity(output.logits, text, vocabulary)};
-  };
-  for (const auto [baseline, candidate] : pairs) {
-    run_arm(baseline);
-    run_arm(candidate);
-    if (!result.arms[baseline]->finite || !result.arms[candidate]->finite) continue;
-    const ArmOutput& first = outputs[baseline];
-    const ArmOutput& second = outputs[candidate];
-    PairQuality pair{baseline, candidate, divergence(first.logits, second.logits, vocabulary)};
-    const auto differing = std::ranges::mismatch(first.greedy, second.greedy).in1;
-    if (differing != first.greedy.end()) {
-      pair.first_divergence = differing - first.greedy.begin() - kPromptTokens;
-    }
-    result.pairs.push_back(pair);
-  }
-  return result;
+  std::optional<Quality> all;
+  std::span<const int32_t> left = text;
+  do {
+    const auto given = left.first(std::min(std::ssize(left), context.tokens));
+    left = left.subspan(given.size());
+    const Quality one = check_context(*model, workload.phase, given, all ? 0 : context.tokens / 2,
+                                      context, setting, resources, arms, pairs, on_arm);
+    all = all ? pooled(*all, one) : one;
+  } while (std::ssize(left) > kPromptTokens);
+  return *all;
 }
 
 }  // namespace tb

@@ -53,6 +53,9 @@ class ArmTrial {
   // Accumulates until cleared. Null where there is none.
   virtual Profile* profile() { return nullptr; }
 
+  // Makes the round's call again, untimed. Empty unless the arm is a whole build in a model.
+  virtual std::vector<OpTime> time_ops(int /*round*/) { return {}; }
+
   // As in Job.
   [[nodiscard]] virtual std::string path() const { return {}; }
 };
@@ -81,6 +84,9 @@ class Trial {
   // The rounds of one lap through the workload; 0 leaves it to the budget.
   [[nodiscard]] virtual int fixed_rounds() const { return 0; }
 
+  // Whether its arms' `time_ops` says anything.
+  [[nodiscard]] virtual bool times_ops() const { return false; }
+
   // What cooling the caches for a part takes. Every arm must be parked.
   virtual double eviction_seconds() { return 0; }
 
@@ -101,9 +107,11 @@ std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t laye
 std::unique_ptr<Trial> make_kernel_trial(const Workload&, const TrialSetting&, CellResources&);
 std::unique_ptr<Trial> make_gemm_trial(const Workload&, const TrialSetting&, CellResources&);
 std::unique_ptr<Trial> make_model_trial(const Workload&, const TrialSetting&, CellResources&);
+std::unique_ptr<Trial> make_op_trial(const Workload&, const TrialSetting&, CellResources&);
 
 inline std::unique_ptr<Trial> make_trial(const Workload& workload, const TrialSetting& setting,
                                          CellResources& resources) {
+  if (workload.op() != nullptr) return make_op_trial(workload, setting, resources);
   if (workload.level() == Level::kKernel) return make_kernel_trial(workload, setting, resources);
   if (workload.level() == Level::kGemm) return make_gemm_trial(workload, setting, resources);
   return make_model_trial(workload, setting, resources);

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "machine/resource_limits.h"
+#include "machine/system_files.h"
 #include "support/error.h"
 #include "support/random.h"
 #include "support/sizes.h"
@@ -95,5 +96,15 @@ std::byte* Arena::allocate(size_t bytes) {
 }
 
 void Arena::reset() { used_ = 0; }
+
+std::optional<double> huge_page_share(int pid, bool with_files) {
+  const std::string table = read_system_file("/proc/" + std::to_string(pid) + "/smaps_rollup");
+  const auto kib = [&](const char* key) {
+    return static_cast<double>(table_entry(table, key).value_or(0));
+  };
+  if (kib("Rss") == 0) return std::nullopt;
+  if (!with_files) return kib("AnonHugePages") / kib("Anonymous");
+  return (kib("AnonHugePages") + kib("ShmemPmdMapped") + kib("FilePmdMapped")) / kib("Rss");
+}
 
 }  // namespace tb

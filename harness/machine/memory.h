@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace tb {
@@ -58,5 +59,9 @@ class Arena {
   std::vector<Buffer> mappings_;
   size_t used_ = 0;
 };
+
+// Of the process's resident memory, with or without the files that it maps. Nothing if the system
+// does not tell.
+std::optional<double> huge_page_share(int pid, bool with_files);
 
 }  // namespace tb

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -117,7 +118,17 @@ class SampledArm {
     samples_.counter_times = std::move(readings.times);
     if (const Profile* profile = arm_trial_->profile())
       samples_.profile = profile_ns(*profile, calls);
+    std::ranges::sort(op_times_, {}, [](const std::vector<OpTime>& call) {
+      return std::transform_reduce(call.begin(), call.end(), 0.0, std::plus(),
+                                   std::mem_fn(&OpTime::ns));
+    });
+    if (!op_times_.empty()) samples_.ops = op_times_[op_times_.size() / 2];  // the median call
     return std::move(samples_);
+  }
+
+  void time_ops(int round) {
+    arm_trial_->cool_caches(false);
+    op_times_.push_back(arm_trial_->time_ops(round));
   }
 
   // After `finish`, whose result it adds to.
@@ -125,6 +136,7 @@ class SampledArm {
     const Stopwatch stopwatch;
     samples.unchecked = arm_trial_->check();
     samples.check_ms = stopwatch.seconds() * 1e3;
+    samples.huge_pages = arm_->huge_pages();
   }
 
  private:
@@ -136,6 +148,7 @@ class SampledArm {
   std::unique_ptr<DisturbanceWatch> watch_;
   int64_t calls_ = 1;
   ArmSamples samples_;
+  std::vector<std::vector<OpTime>> op_times_;  // by call
 };
 
 // Gives the arms of a cell their turns. Only the arm whose turn it is has its threads awake.
@@ -261,6 +274,9 @@ std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
       interleaver.take_turns([&](SampledArm& each) { each.sample(round, part); });
     }
   }
+  const int profiled_rounds = trial.fixed_rounds() > 0 ? rounds : kFewestRounds;
+  for (int round = 0; trial.times_ops() && round < profiled_rounds; ++round)
+    interleaver.take_turns([&](SampledArm& each) { each.time_ops(round); });
   interleaver.park();
 
   std::vector<ArmSamples> samples(arms.size());

@@ -60,7 +60,10 @@ TensorEntry read_tensor_entry(GgufCursor& cursor) {
   const auto [k, rows, count, outer] = read_dimensions(cursor, what);
   const auto type = cursor.number<int32_t>(what);
   const Format* format = find_gguf_type(type);
-  if (format == nullptr) cursor.fail(fmt::format("{} has the unknown type id {}", what, type));
+  if (format == nullptr) {
+    cursor.fail(fmt::format(
+        "{} has the unknown type id {}; name a ggml build that knows it as an arm", what, type));
+  }
   if (!format->holds(k)) {
     cursor.fail(fmt::format("{} has rows of {} elements, but {} has blocks of {}", what, k,
                             format->name, format->block_elements));

@@ -53,7 +53,7 @@ void add_rope_keys(KeyValues& keys, const RopeConfig& rope) {
 
 KeyValues keys_of(const ModelConfig& config) {
   KeyValues keys = {{"general.architecture", text_value(config.architecture.name)},
-                    {"tokenizer.ggml.model", text_value("none")},
+                    {"tokenizer.ggml.model", text_value("no_vocab")},
                     {".vocab_size", u32_value(config.vocabulary)},
                     {".block_count", u32_value(config.layers)},
                     {".embedding_length", u32_value(config.hidden)},

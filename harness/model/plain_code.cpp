@@ -10,14 +10,16 @@ namespace {
 // These stay in L2 while the tokens stream past.
 constexpr int64_t kPanelRows = 16;
 
-const float* float_panel(const Format& format, const std::byte* rows, int64_t n, float* scratch) {
+const float* float_panel(const Format& format, const std::byte* rows, int64_t count, int64_t k,
+                         float* scratch) {
   if (format.name == "f32" && reinterpret_cast<uintptr_t>(rows) % alignof(float) == 0) {
     return reinterpret_cast<const float*>(rows);
   }
   if (format.name == "f16") {
-    model_ops().widen(rows, n, scratch);
+    model_ops().widen(rows, count * k, scratch);
   } else {
-    format.dequantize(rows, scratch, n);
+    for (int64_t r = 0; r < count; ++r)
+      format.dequantize(rows + r * format.row_bytes(k), scratch + r * k, k);
   }
   return scratch;
 }
@@ -30,8 +32,8 @@ void plain_multiply(const Format& format, const tb_product& product) {
   const auto* weights = static_cast<const std::byte*>(product.weights);
   for (int64_t first = product.row_begin; first < product.row_end; first += kPanelRows) {
     const int64_t rows = std::min(kPanelRows, product.row_end - first);
-    const float* panel = float_panel(format, weights + first * format.row_bytes(product.k),
-                                     rows * product.k, static_cast<float*>(product.scratch));
+    const float* panel = float_panel(format, weights + first * format.row_bytes(product.k), rows,
+                                     product.k, static_cast<float*>(product.scratch));
     model_ops().dots(panel, rows, product.k, product.tokens.quantized, product.tokens.count,
                      product.out + first, product.out_stride);
   }

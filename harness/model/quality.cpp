@@ -26,6 +26,20 @@ double kl_divergence(std::span<const float> reference, std::span<const float> ca
   return std::max(sum, 0.0);  // rounding can leave it just below
 }
 
+// `share` is that of the second's tokens.
+void pool(Divergence& first, const Divergence& second, double share) {
+  first = {std::lerp(first.mean_kl, second.mean_kl, share),
+           std::max(first.worst_kl, second.worst_kl),
+           std::lerp(first.top_agreement, second.top_agreement, share),
+           std::max(first.largest_difference, second.largest_difference)};
+}
+
+void pool(Perplexity& first, const Perplexity& second, double share) {
+  const double value = std::exp(std::lerp(std::log(first.value), std::log(second.value), share));
+  first = {value, value * std::hypot((1 - share) * first.error / first.value,
+                                     share * second.error / second.value)};
+}
+
 }  // namespace
 
 bool all_finite(std::span<const float> logits) {
@@ -69,6 +83,27 @@ Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> to
   // The mean loss's standard error, carried through the exponential to first order.
   const double error = rows > 1 ? std::sqrt(squares / (count - 1) / count) : 0;
   return {std::exp(mean), std::exp(mean) * error};
+}
+
+Quality pooled(Quality first, const Quality& second) {
+  first.tokens += second.tokens;
+  const double share = static_cast<double>(second.tokens) / static_cast<double>(first.tokens);
+  pool(first.reference_perplexity, second.reference_perplexity, share);
+  first.floor_kl = std::lerp(first.floor_kl, second.floor_kl, share);
+  for (size_t i = 0; i < first.arms.size(); ++i) {
+    std::optional<ArmQuality>& arm = first.arms[i];
+    if (arm && !second.arms[i]->finite) arm = second.arms[i];
+    if (!arm || !arm->finite) continue;
+    pool(arm->from_reference, second.arms[i]->from_reference, share);
+    pool(arm->perplexity, second.arms[i]->perplexity, share);
+  }
+  for (PairQuality& pair : first.pairs) {
+    for (const PairQuality& other : second.pairs) {
+      if (pair.baseline == other.baseline && pair.candidate == other.candidate)
+        pool(pair.from_baseline, other.from_baseline, share);
+    }
+  }
+  return first;
 }
 
 int32_t top_token(std::span<const float> row) {

@@ -19,6 +19,9 @@ Divergence divergence(std::span<const float> reference, std::span<const float> c
 Perplexity perplexity(std::span<const float> logits, std::span<const int32_t> tokens,
                       int64_t vocabulary);
 
+// Of two texts together, for the same arms. The greedy output is the first's.
+Quality pooled(Quality first, const Quality& second);
+
 int32_t top_token(std::span<const float> row);
 
 // Draws from the row's softmax.

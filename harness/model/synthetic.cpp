@@ -14,7 +14,7 @@ namespace tb {
 namespace {
 
 constexpr int64_t kPoolElements = 1 << 17;
-constexpr int64_t kRunElements = 256;  // a whole number of blocks in every format
+constexpr int64_t kRunElements = 256;  // a whole number of blocks in every format of ours
 
 const std::vector<float>& gaussian_pool() {
   static const std::vector<float> pool = [] {
@@ -51,13 +51,33 @@ void fill_from_pool(std::span<const std::byte> pool, size_t block, size_t run, u
 
 }  // namespace
 
+void fill_from_sample(const Format& format, int64_t sample, uint64_t seed,
+                      std::span<std::byte> row) {
+  const size_t bytes = format.row_bytes(kSampleLength);
+  const std::span<const std::byte> source = format.samples().subspan(sample * bytes, bytes);
+  const size_t header = format.row_header_bytes;
+  std::ranges::copy(source.first(header), row.begin());
+  const int64_t run = std::max<int64_t>(kRunElements / format.block_elements, 1);
+  fill_from_pool(source.subspan(header), format.block_bytes, run * format.block_bytes, seed,
+                 row.subspan(header));
+}
+
 void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
                     void* destination) {
-  if (format.quantize == nullptr) {
-    throw InputError(fmt::format("there are no synthetic weights in {}", format.name));
+  const size_t row_bytes = format.row_bytes(k);
+  const std::span out(static_cast<std::byte*>(destination), row_bytes * rows);
+  if (format.quantize != nullptr) {
+    fill_from_pool(block_pool(format, k), format.block_bytes, format.row_bytes(kRunElements), seed,
+                   out);
+    return;
   }
-  fill_from_pool(block_pool(format, k), format.block_bytes, format.row_bytes(kRunElements), seed,
-                 {static_cast<std::byte*>(destination), format.row_bytes(k) * rows});
+  if (format.samples == nullptr)
+    throw InputError(fmt::format("there are no synthetic weights in {}", format.name));
+  Random random(seed);
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto sample = static_cast<int64_t>(random.below(kNormalSamples));
+    fill_from_sample(format, sample, random.next(), out.subspan(row * row_bytes, row_bytes));
+  }
 }
 
 void fill_gaussian(std::span<float> values, uint64_t seed) {

@@ -12,9 +12,14 @@
 namespace tb {
 
 // Fills `rows` plain rows with really quantized Gaussian weights of variance about 1/k, so that a
-// product keeps the size of its input. Throws InputError if the format has no quantizer.
+// product keeps the size of its input. A format that only a build can quantize has the variance of
+// its samples. Throws InputError if the format has neither a quantizer nor samples.
 void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
                     void* destination);
+
+// One plain row, from the blocks of one of the format's samples.
+void fill_from_sample(const Format& format, int64_t sample, uint64_t seed,
+                      std::span<std::byte> row);
 
 // `count` such matrices in the arena.
 Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,

@@ -9,6 +9,7 @@
 #include "levels/model_work.h"
 #include "levels/regimes.h"
 #include "measure/sampler.h"
+#include "model/op_operands.h"
 #include "plan/targets.h"
 
 namespace tb {
@@ -25,9 +26,14 @@ double streaming_seconds(double bytes, const Workload& w) {
   return w.regime == Regime::kDram ? bytes / (kBytesPerSecond * std::sqrt(w.threads)) : 0;
 }
 
-// The products of a `kernel` or `gemm` workload.
+// The products of a `kernel` or `gemm` workload. Another op counts as one product.
 struct Products {
   explicit Products(const Workload& w) {
+    if (const OpShape* node = w.op()) {
+      expert_weights = op_steps(*node);
+      expert_bytes = static_cast<double>(op_bytes(*node));
+      return;
+    }
     const bool gemm = w.level() == Level::kGemm;
     const GemmShape block = gemm ? w.gemm() : GemmShape{.k = w.kernel().k, .rows = w.kernel().rows};
     const int64_t matrices = gemm ? 3 : 1;
@@ -39,9 +45,11 @@ struct Products {
     values = static_cast<double>(block.k + block.rows) * slots;
   }
 
-  double expert_weights, expert_bytes, experts;
-  double slots;   // pairs of a token and an expert
-  double values;  // of activations and outputs
+  double expert_weights = 0;
+  double expert_bytes = 0;
+  double experts = 1;
+  double slots = 1;   // pairs of a token and an expert
+  double values = 0;  // of activations and outputs
 };
 
 // What the quality check evaluates: all of a file's layers, even if the cell times a slice.
@@ -50,7 +58,7 @@ Workload quality_workload(const Cell& cell) {
   ModelShape& pass = w.model();
   if (!pass.synthetic) pass.layers = pass.whole_layers;
   pass.depth = 0;
-  w.tokens = cell.quality.tokens;
+  w.tokens = std::min(cell.quality.tokens, cell.quality.chunk.value_or(INT64_MAX));
   pass.all_logits = true;
   return w;
 }
@@ -109,7 +117,8 @@ double Costs::visit_seconds(const Cell& cell) const {
       token_by_token
           ? w.tokens
           : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
-  return set_up_seconds(cell) + warm_up + static_cast<double>(rounds + 1) * round;
+  const int64_t profiled = w.format != kAllFormats ? 0 : token_by_token ? rounds : kFewestRounds;
+  return set_up_seconds(cell) + warm_up + static_cast<double>(rounds + profiled + 1) * round;
 }
 
 Cell Costs::without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const {
@@ -206,10 +215,12 @@ double Costs::quality_seconds(const Cell& cell) const {
   for (const auto& [format, macs] : macs_by_format(model_of(w), prefill)) {
     seconds += macs / (kFloatMacsPerSecond * w.threads);
   }
+  const double chunks = static_cast<double>(cell.quality.tokens) / tokens;
+  seconds *= chunks;
   for (const CellArm& arm : cell.arms) {
     const double token = call_seconds(decode, arm.id);
-    seconds +=
-        token * tokens / 2 + (w.phase == Phase::kDecode ? token * tokens : call_seconds(w, arm.id));
+    seconds += token * tokens / 2 +
+               (w.phase == Phase::kDecode ? token * tokens : chunks * call_seconds(w, arm.id));
   }
   return seconds;
 }
@@ -218,9 +229,9 @@ double Costs::quality_seconds(const Cell& cell) const {
 double Costs::weight_bytes(const Cell& cell) const {
   const Workload& w = cell.workload;
   const double bytes = plain_bytes(w);
-  const bool gemm = w.level() == Level::kGemm;
+  const bool gemm = std::holds_alternative<GemmShape>(w.shape);
   const bool synthetic =
-      gemm ? w.gemm().synthetic : w.level() == Level::kKernel || w.model().synthetic;
+      gemm ? w.gemm().synthetic : w.level() != Level::kModel || w.model().synthetic;
   std::set<std::string> copies = {synthetic ? "plain" : "file"};
   for (const CellArm& arm : cell.arms) {
     for (const std::string& copy : overhead_of(cell, arm, bytes).weight_copies) copies.insert(copy);
@@ -254,7 +265,7 @@ double Costs::memory_bytes(const Cell& cell) const {
   Cell whole = cell;
   whole.workload = quality_workload(cell);
   const int64_t vocabulary = model_of(whole.workload).config.vocabulary;
-  const auto logits = static_cast<double>(sizeof(float) * cell.quality.tokens * vocabulary);
+  const auto logits = static_cast<double>(sizeof(float) * whole.workload.tokens * vocabulary);
   return std::max(timing, weight_bytes(whole) + (arms + 3) * logits);
 }
 

@@ -30,6 +30,7 @@ void add_proofs(const Request& request, Run& run) {
   }
   const ProofOptions options{
       .jobs = all_threads(host_topology(), Placement::kSpread),
+      .reuse = true,
       .on_start = [](const std::string& subject) { fmt::print(stderr, "Proving {}\n", subject); }};
   for (const Proof& proof : prove_arms(arms, run.seed, options)) run.proofs[proof.id] = proof;
   for (auto& [id, arm] : run.arms) {
@@ -60,6 +61,17 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
 
 }  // namespace
 
+ProofCost proof_cost(const Request& request) {
+  ProofCost sum;
+  for (const auto& [id, arm] : request.arms) {
+    const ProofCost cost = arm.kind->proof_cost(arm);
+    sum = {sum.proofs + cost.proofs, sum.cached + cost.cached, sum.seconds + cost.seconds};
+  }
+  sum.seconds /=
+      std::clamp(sum.proofs - sum.cached, 1, all_threads(host_topology(), Placement::kSpread));
+  return sum;
+}
+
 Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
   build_shared_modules();
   if (!dry_run) hold_own_cpus();
@@ -68,7 +80,8 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
           .budget = name_of(request.budget),
           .seed = seed,
           .machine = describe_host(disabled_tiers()),
-          .scenarios = request.scenarios};
+          .scenarios = request.scenarios,
+          .review = request.review};
   for (const ScenarioInfo& scenario : request.scenarios)
     run.name += (run.name.empty() ? "" : "+") + scenario.name;
   for (const auto& [id, arm] : request.arms) run.arms[id] = arm.info;

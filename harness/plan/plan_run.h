@@ -10,4 +10,7 @@ namespace tb {
 // them from then on. A dry run only plans.
 Run plan_run(const Request& request, uint32_t seed, bool dry_run);
 
+// Of the proofs that `plan_run` begins with, on all cores.
+ProofCost proof_cost(const Request& request);
+
 }  // namespace tb

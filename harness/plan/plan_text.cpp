@@ -31,7 +31,7 @@ std::string plan_outline(const Run& run) {
                             format_bytes(run.plan.peak_bytes()));
 }
 
-std::string plan_text(const Run& run) {
+std::string plan_text(const Run& run, const ProofCost& proofs) {
   std::string text;
   for (const Cell& cell : run.plan.cells) {
     if (cell.arms.empty()) continue;
@@ -47,12 +47,20 @@ std::string plan_text(const Run& run) {
     if (const std::string failure = failed_proof(run, id); !failure.empty())
       text += fmt::format("Will not run: {}\n", failure);
   }
+  if (proofs.proofs > 0) {
+    text +=
+        fmt::format("{} of builds, {} of them cached: about {}\n", counted(proofs.proofs, "proof"),
+                    proofs.cached, format_duration(proofs.seconds));
+  }
   return text + plan_outline(run);
 }
 
-Json plan_json(const Run& run) {
-  Json json = {{"estimated_seconds", estimated_seconds(run)},
+Json plan_json(const Run& run, const ProofCost& proofs) {
+  Json json = {{"estimated_seconds", estimated_seconds(run) + proofs.seconds},
                {"estimated_bytes", run.plan.peak_bytes()}};
+  json["proofs"] = {
+      {"count", proofs.proofs}, {"cached", proofs.cached}, {"estimated_seconds", proofs.seconds}};
+  if (run.review) json["review"] = *run.review;
   to_json(json, run.plan);
   return json;
 }

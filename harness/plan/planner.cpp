@@ -27,7 +27,7 @@ int add_arm(Cell& cell, const CellArm& arm) {
 
 // Empty if the arm can run the workload.
 std::string why_unfit(const ArmChoice& arm, const Workload& w) {
-  if (const Format& format = *arm.format; format.name != w.format) {
+  if (const Format& format = *arm.format; format.name != w.format && w.op() == nullptr) {
     if (w.level() != Level::kGemm)
       return arm.id() + " is of another format, which only gemm can pair";
     if (!format.holds(w.gemm().k) || !format.holds(w.gemm().rows))
@@ -137,7 +137,12 @@ class Planner {
     int64_t periods = share > 0.75
                           ? whole_periods
                           : std::lround(std::ceil(share * static_cast<double>(whole_periods)));
-    for (w.model().layers = periods * period; periods > 1 && !fits(2 * cell.seconds_per_arm);) {
+    // llama.cpp takes only a prompt's last token through the last layer's feed-forward block.
+    const int64_t fewest =
+        period == 1 && w.phase == Phase::kPrefill && has_own_engine(cell) ? 2 : 1;
+    periods = std::min(std::max(periods, fewest), whole_periods);
+    for (w.model().layers = periods * period;
+         periods > fewest && !fits(2 * cell.seconds_per_arm);) {
       periods = (periods + 1) / 2;
       w.model().layers = periods * period;
     }
@@ -145,8 +150,18 @@ class Planner {
 
   void plan_quality(Cell& cell, const QualitySetting& quality) const {
     cell.quality = quality;
-    if (!describe_model(cell.workload, request_.files, 0).foreign.empty())
+    // Our reference is slow, which a long text or a whole build's large model cannot afford.
+    const auto is_build = [&](const CellArm& arm) {
+      return request_.arms.at(arm.id).info.own_engine;
+    };
+    const bool large =
+        quality.reference.empty() && (quality.chunk || cell.workload.format == kAllFormats);
+    if (!describe_model(cell.workload, request_.files, 0).foreign.empty() ||
+        (large && std::ranges::all_of(cell.arms, is_build)))
       cell.quality.reference = kBaselineAsReference;
+    // Token by token, one chunk says enough.
+    if (quality.chunk && cell.workload.phase == Phase::kDecode)
+      cell.quality.tokens = std::min(quality.tokens, *quality.chunk);
     // It may take about as long as timing one arm in all passes, unless the text was given.
     while (quality.text.empty() && cell.quality.tokens >= 2 * kFewestQualityTokens &&
            costs_.quality_seconds(cell) > cell.seconds_per_arm * allowance_.passes) {
@@ -163,8 +178,11 @@ class Planner {
         return misfit;
     }
     const bool may_cut = !of_target;  // a target was set for the workload as it is written
-    if (w.level() == Level::kGemm && may_cut) narrow_experts(cell);
+    if (std::holds_alternative<GemmShape>(w.shape) && may_cut) narrow_experts(cell);
     if (w.level() == Level::kModel && may_cut && !wanted.fixed_layers) slice_model(cell);
+    while (w.tokens > wanted.fewest_tokens.value_or(w.tokens) &&
+           slowest_call(cell) * kFewestRounds > 2 * cell.seconds_per_arm)
+      cell.workload.tokens /= 2;
     if (w.level() == Level::kModel && wanted.axis.empty()) plan_quality(cell, quality);
     if (const double bytes = bytes_needed(cell, of_target); bytes > available_bytes_) {
       return fmt::format("{}: it needs {} and {} are available", memory_shortage(),

@@ -32,7 +32,7 @@ double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
 Rehearsal rehearse(const ArmChoice& arm) {
   Rehearsal result;
   for (const Phase phase : all_values<Phase>()) {
-    if (!arm.format->has_kernels()) {  // we cannot make its weights
+    if (!arm.format->can_be_judged()) {  // a whole build
       result.speed[phase] = kGuessedMacsPerSecond;
       continue;
     }

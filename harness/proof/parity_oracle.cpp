@@ -39,7 +39,9 @@ double sum_of(size_t count, const Term& term) {
 }
 
 struct TokenValues {
-  TokenValues(std::vector<float> all, size_t block) : values(std::move(all)) {
+  TokenValues(std::vector<float> all, size_t block)
+      : values(std::move(all)),
+        peak(largest_magnitude(values.data(), static_cast<int>(values.size()))) {
     for (size_t first = 0; first < values.size(); first += block) {
       const float* x = &values[first];
       magnitudes.push_back(sum_of(block, [&](size_t i) { return std::fabs(x[i]); }));
@@ -48,6 +50,7 @@ struct TokenValues {
   }
 
   std::vector<float> values;
+  float peak;
   std::vector<double> magnitudes;  // summed over each block of the weights
   std::vector<double> squares;
 };
@@ -55,7 +58,8 @@ struct TokenValues {
 }  // namespace
 
 std::vector<float> decoded(const Format& format, const Row& row) {
-  std::vector<float> values(row.size() / format.block_bytes * format.block_elements);
+  std::vector<float> values((row.size() - format.row_header_bytes) / format.block_bytes *
+                            format.block_elements);
   format.dequantize(row.data(), values.data(), std::ssize(values));
   return values;
 }
@@ -73,8 +77,12 @@ ExpectedResults expected_results(const KernelFormats& formats, const Operands& o
     for (size_t t = 0; t < tokens.size(); ++t) {
       const TokenValues& token = tokens[t];
       Expected& expected = results[t].emplace_back(Expected{
-          formats.reference(row.data(), operands.tokens.distinct[t].data(), operands.k),
-          sum_of(values.size(), [&](size_t i) { return double{values[i]} * token.values[i]; })});
+          0, sum_of(values.size(), [&](size_t i) { return double{values[i]} * token.values[i]; })});
+      expected.reference =
+          formats.reference != nullptr
+              ? formats.reference(row.data(), operands.tokens.distinct[t].data(), operands.k)
+              : static_cast<float>(expected.sum);
+      expected.largest_product = double{std::ranges::max(peaks)} * token.peak;
       for (size_t b = 0; b < peaks.size(); ++b) {
         expected.magnitude += peaks[b] * token.magnitudes[b];
         expected.squares += peaks[b] * token.squares[b] * peaks[b];

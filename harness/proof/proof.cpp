@@ -94,21 +94,33 @@ RunningProof start_proof(const Variant& variant, uint64_t seed) {
   return {blank, checks};
 }
 
-}  // namespace
-
-std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
-                             const ProofOptions& options) {
+template <class Task, class Start>
+std::vector<Proof> prove_side_by_side(const std::vector<Task>& tasks, const Start& start,
+                                      uint64_t seed, const ProofOptions& options) {
   std::vector<Proof> proofs;
   std::deque<RunningProof> running;
-  for (auto next = variants.begin(); proofs.size() < variants.size();) {
-    while (next != variants.end() && std::ssize(running) < std::max(options.jobs, 1)) {
-      running.push_back(start_proof(*next++, seed));
-    }
+  for (auto next = tasks.begin(); proofs.size() < tasks.size();) {
+    while (next != tasks.end() && std::ssize(running) < std::max(options.jobs, 1))
+      running.push_back(start(*next++));
     proofs.push_back(running.front().finish(seed, options.silent_seconds));
     running.pop_front();
     if (options.on_done) options.on_done(proofs.back());
   }
   return proofs;
+}
+
+}  // namespace
+
+std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
+                             const ProofOptions& options) {
+  const auto start = [&](const Variant& variant) { return start_proof(variant, seed); };
+  return prove_side_by_side(variants, start, seed, options);
+}
+
+std::vector<Proof> prove_each(const std::vector<std::pair<Proof, Checks>>& tasks, uint64_t seed,
+                              const ProofOptions& options) {
+  const auto start = [](const auto& task) { return RunningProof(task.first, task.second); };
+  return prove_side_by_side(tasks, start, seed, options);
 }
 
 Proof prove_with(Proof blank, const Checks& checks, uint64_t seed, const ProofOptions& options) {

@@ -35,6 +35,9 @@ struct ArmId {
 // The mode of an arm that shares its packed weights with no other. It runs the same code.
 inline constexpr std::string_view kRepacked = "repacked";
 
+// The format of an arm that stands for a whole build: in a model of any formats, and in its ops.
+inline constexpr std::string_view kAllFormats = "all";
+
 // `resolved`, less what this machine chose for it, so that it is the same on every machine.
 ArmId as_typed(const ArmId& typed, ArmId resolved);
 
@@ -63,6 +66,8 @@ struct ArmInfo {
   std::string matrix_variant;  // the key of the proof of what it runs from `gemm` up, if another
   // It brings an engine, with code for every op and format. Any other arm is one kernel in ours.
   bool own_engine = false;
+
+  [[nodiscard]] bool is_whole_build() const { return id.format == kAllFormats; }
 };
 
 }  // namespace tb

@@ -8,13 +8,17 @@
 
 namespace tb {
 
-// The reference for a model that only the arms' own engines can run.
+// As llama-perplexity's default: each such piece of a long text is a context of its own.
+inline constexpr int64_t kTextChunk = 512;
+
+// The reference for a model that only the arms' own engines run.
 inline constexpr const char* kBaselineAsReference = "the baseline";
 
 struct QualitySetting {
   int64_t tokens = 0;     // of text; 0 turns the check off
   std::string text;       // a file of token ids; empty: sampled from the model
   std::string reference;  // a float GGUF file; empty: the same weights with float activations
+  std::optional<int64_t> chunk;  // tokens in each context, if the text is divided
 };
 
 // Limits on a candidate's quality. They apply to trained weights only.

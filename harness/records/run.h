@@ -7,6 +7,7 @@
 #include "records/machine.h"
 #include "records/plan.h"
 #include "records/proof.h"
+#include "records/review.h"
 #include "records/samples.h"
 
 namespace tb {
@@ -37,6 +38,7 @@ struct Run {
   std::vector<ScenarioInfo> scenarios;
   std::map<std::string, ArmInfo> arms;  // by the text of their ids
   std::map<std::string, Proof> proofs;  // by their ids
+  std::optional<Review> review;
   Plan plan;
   Records records;
 

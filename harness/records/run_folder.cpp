@@ -172,6 +172,8 @@ std::string record_line(Visit visit) {
   for (ArmSamples& arm : visit.arms) {
     for (double& ns : arm.ns) ns = significant(ns, 4);
     for (auto& [operation, ns] : arm.profile) ns = significant(ns, 3);
+    for (OpTime& op : arm.ops) op.ns = significant(op.ns, 4);
+    if (arm.huge_pages) arm.huge_pages = significant(*arm.huge_pages, 2);
     for (auto& [event, count] : arm.counters) count = significant(count, 4);
     for (auto& [event, times] : arm.counter_times) {
       // The share that ran must not round up to the whole.

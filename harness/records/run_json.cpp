@@ -123,6 +123,7 @@ void from_json(const ParsedJson& json, Workload& value) {
   const auto level = json.at("level").get<Level>();
   if (level == Level::kGemm) value.shape = GemmShape{};
   if (level == Level::kModel) value.shape = ModelShape{};
+  if (json.contains("op")) value.shape = OpShape{.threaded = level != Level::kKernel};
   std::visit([&](auto& shape) { json.get_to(shape); }, value.shape);
 }
 

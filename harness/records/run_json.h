@@ -44,23 +44,33 @@ TB_JSON_FIELDS(CodeFingerprints, multiply, prepare, pack)
 TB_JSON_FIELDS(KernelShape, k, rows)
 TB_JSON_FIELDS(GemmShape, k, rows, whole_rows, experts, experts_used, routing, model, synthetic,
                layers)
-TB_JSON_FIELDS(ModelShape, model, synthetic, experts, layers, whole_layers, depth, all_logits,
-               expert_formats, rest_format)
+TB_JSON_SPARSE_FIELDS(ModelShape, (engine_options), model, synthetic, experts, layers, whole_layers,
+                      depth, all_logits, expert_formats, rest_format)
+TB_JSON_FIELDS(OperandValues, low, high, mean, deviation, visible)
+TB_JSON_FIELDS(Operand, format, sizes, strides, values)
+TB_JSON_FIELDS(OpShape, op, function, parameters, result, sources, depth)
 TB_JSON_FIELDS(QualityGates, max_kl_ratio, max_mean_kl, max_worst_kl, min_top_agreement,
                max_perplexity_rise)
 TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates, events)
-TB_JSON_FIELDS(QualitySetting, tokens, text, reference)
+TB_JSON_SPARSE_FIELDS(QualitySetting, (chunk), tokens, text, reference)
 TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, quality,
                estimated_seconds, estimated_quality_seconds, estimated_bytes, group, passes)
 TB_JSON_FIELDS(Comparison, cell, baseline, candidate, axis, skipped)
 TB_JSON_FIELDS(Goal, ratio, no_loss, roof_fraction)
 TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons, typed_baseline,
                typed_candidate)
-TB_JSON_FIELDS(Run, name, started, command, version, budget, seed, complete, self_check, machine,
-               warnings, likwid_group, scenarios, arms, proofs, plan)
+TB_JSON_FIELDS(ReviewedBuild, name, commit, build, compiler, features)
+TB_JSON_FIELDS(ChangedOp, op, format, functions, same_results, not_timed, unjudged)
+TB_JSON_FIELDS(UnreachedCode, reason, functions)
+TB_JSON_FIELDS(Review, baseline, patched, model, probes, changed, unreached, uncompared)
+TB_JSON_SPARSE_FIELDS(Run, (review), name, started, command, version, budget, seed, complete,
+                      self_check, machine, warnings, likwid_group, scenarios, arms, proofs, plan)
 
 TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
-TB_JSON_SPARSE_FIELDS(ArmSamples, (counters, profile, counter_times, disturbed, path, unchecked),
+TB_JSON_FIELDS(OpTime, op, format, weights, ns)
+TB_JSON_SPARSE_FIELDS(ArmSamples,
+                      (counters, profile, counter_times, disturbed, path, unchecked, ops,
+                       huge_pages),
                       ns, work, load_ms, check_ms)
 TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens, dram_gb_s)
 TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "records/op.h"
 #include "records/profile.h"
 #include "records/quality.h"
 #include "records/roofs.h"
@@ -34,6 +35,9 @@ struct ArmSamples {
   double check_ms = 0;  // what its output check took; 0 if this pass made none
   // Products that the check had to leave out, as in "the products of attn_k_b.weight".
   std::vector<std::string> unchecked;
+  std::vector<OpTime> ops;  // of a whole build's engine, from calls of their own
+  // The share of its weights' memory that is huge pages. It is read along with the output check.
+  std::optional<double> huge_pages;
 };
 
 // One cell in one pass.

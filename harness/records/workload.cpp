@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "records/arm.h"
+
 namespace tb {
 namespace {
 
@@ -33,14 +35,38 @@ std::string shape_label(const Workload& w, const ModelShape& pass) {
   const char* test = pass.all_logits ? "batch of " : "pp";
   text += fmt::format(", {}{}", w.phase == Phase::kDecode ? "tg" : test, w.tokens);
   if (pass.depth > 0) text += fmt::format(" at depth {}", pass.depth);
+  for (const auto& [name, value] : pass.engine_options) text += fmt::format(", {} {}", name, value);
+  return text + ", " + threads_label(w);
+}
+
+std::string operand_label(const Operand& operand) {
+  auto end = operand.sizes.end();  // NOLINT(readability-qualified-auto): an iterator
+  while (end - operand.sizes.begin() > 1 && end[-1] == 1) --end;
+  return fmt::format("{} {}", operand.format, fmt::join(operand.sizes.begin(), end, "x"));
+}
+
+std::string shape_label(const Workload& w, const OpShape& node) {
+  std::string text = node.function;
+  for (size_t i = 0; i < std::min<size_t>(node.sources.size(), 2); ++i) {
+    if (!node.sources[i].format.empty())
+      text += (i == 0 ? " of " : " and ") + operand_label(node.sources[i]);
+  }
+  text += ", " + counted(w.tokens, "token");
+  if (node.depth > 0) text += fmt::format(" at depth {}", node.depth);
   return text + ", " + threads_label(w);
 }
 
 }  // namespace
 
 bool Workload::routed() const {
-  if (level() == Level::kKernel) return false;
+  if (level() == Level::kKernel || op() != nullptr) return false;
   return (level() == Level::kGemm ? gemm().experts : model().experts) > 1;
+}
+
+std::string op_name(const Workload& workload) {
+  if (workload.op() != nullptr) return workload.op()->op;
+  if (workload.format == kAllFormats) return workload.format;
+  return workload.routed() ? kMulMatId : kMulMat;
 }
 
 std::string label(const Workload& workload) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <variant>
+#include "records/op.h"
 #include "support/enum_names.h"
 
 namespace tb {
@@ -56,6 +57,9 @@ struct GemmShape {
   auto operator<=>(const GemmShape&) const = default;
 };
 
+// For the engines of builds, by the names of llama-bench's JSON output.
+using BuildOptions = std::map<std::string, std::string>;
+
 // A whole forward pass.
 struct ModelShape {
   std::string model;  // as in GemmShape
@@ -71,6 +75,8 @@ struct ModelShape {
   std::map<std::string, double> expert_formats;
   std::string rest_format;
 
+  BuildOptions engine_options;
+
   auto operator<=>(const ModelShape&) const = default;
 };
 
@@ -81,11 +87,17 @@ struct Workload {
   int threads = 1;
   Placement placement = Placement::kSpread;
   int64_t tokens = 1;  // per call; a model's decode makes this many calls of one token
-  std::variant<KernelShape, GemmShape, ModelShape> shape;  // in the order of the levels
+  std::variant<KernelShape, GemmShape, ModelShape, OpShape> shape;  // the levels' first, in order
 
-  [[nodiscard]] Level level() const { return static_cast<Level>(shape.index()); }
+  // Null unless it is one op other than a product of weights.
+  [[nodiscard]] const OpShape* op() const { return std::get_if<OpShape>(&shape); }
 
-  // Each throws at another level.
+  [[nodiscard]] Level level() const {
+    if (op() == nullptr) return static_cast<Level>(shape.index());
+    return op()->threaded ? Level::kGemm : Level::kKernel;
+  }
+
+  // Each throws for another shape.
   [[nodiscard]] const KernelShape& kernel() const { return std::get<KernelShape>(shape); }
   [[nodiscard]] const GemmShape& gemm() const { return std::get<GemmShape>(shape); }
   [[nodiscard]] const ModelShape& model() const { return std::get<ModelShape>(shape); }
@@ -99,6 +111,9 @@ struct Workload {
 
   auto operator<=>(const Workload&) const = default;
 };
+
+// As ggml names it; "all" for a model in all its formats.
+std::string op_name(const Workload& workload);
 
 // "K 4096 x 64 rows, 32 tokens, l2" or "llama-3.2-1b (slice: 2 of 16 layers), pp64, 2 threads".
 std::string label(const Workload& workload);

@@ -152,15 +152,6 @@ std::string details(const Run& run, const Verdicts& verdicts) {
          controls.text() + "\n</details>\n\n";
 }
 
-std::string machine_words(const Machine& machine) {
-  const auto between = [](const char* before, const std::string& text, const char* after) {
-    return text.empty() ? text : before + text + after;
-  };
-  return markdown_escaped(
-      fmt::format("{}{} cores{}{}", between("", machine.microarchitecture, ", "), machine.cores,
-                  between(" under ", machine.hypervisor, ""), between(", ", machine.os, "")));
-}
-
 std::string heading(const Run& run) {
   return fmt::format(
       "### tierbench: {} on {}{}\n\n{}; tierbench {}. Each ratio is the baseline's time over the "
@@ -168,6 +159,17 @@ std::string heading(const Run& run) {
       markdown_escaped(run.name), markdown_escaped(run.machine.cpu),
       run.complete ? "" : " (unfinished)", machine_words(run.machine),
       markdown_escaped(run.version), run.plan.passes);
+}
+
+}  // namespace
+
+std::string machine_words(const Machine& machine) {
+  const auto between = [](const char* before, const std::string& text, const char* after) {
+    return text.empty() ? text : before + text + after;
+  };
+  return markdown_escaped(
+      fmt::format("{}{} cores{}{}", between("", machine.microarchitecture, ", "), machine.cores,
+                  between(" under ", machine.hypervisor, ""), between(", ", machine.os, "")));
 }
 
 // A block, since a code span cannot hold every character of a command as it is.
@@ -178,9 +180,8 @@ std::string reproduction(const Run& run) {
   return fmt::format("Reproduce with\n\n{0}sh\n{1}{2}\n{0}\n", fence, run.command, seed);
 }
 
-}  // namespace
-
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
+  if (run.review) return review_markdown(run, verdicts);
   return heading(run) + targets_markdown(run, verdicts) + survival_table(verdicts) +
          remarks(run, verdicts) + details(run, verdicts) + reproduction(run);
 }

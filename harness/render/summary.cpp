@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "render/op_table.h"
+#include "render/review_words.h"
 #include "render/target_table.h"
 
 namespace tb {
@@ -91,31 +93,41 @@ std::string heading(std::string_view title) {
 }
 
 // The phases of one pair of arms. Phases that have no figures for the same reason say so once.
-std::string pair_text(const Verdicts& verdicts, std::span<const int> phases) {
+std::string pair_text(const Run& run, const Verdicts& verdicts, std::span<const int> phases) {
   const ClaimVerdict& first = verdicts.claims[phases.front()];
-  const std::string title = first.candidate + " vs " + first.baseline;
+  const std::string title =
+      run.review ? review_title(run, first) : first.candidate + " vs " + first.baseline;
   if (std::ranges::all_of(phases, [&](int claim) {
         return has_no_figures(verdicts.claims[claim]) && verdicts.claims[claim].why == first.why;
       })) {
     return title + "\n" + note(outcome_text(first) + ": " + first.why);
   }
   std::string text = heading(title);
-  for (const int claim : phases)
+  for (const int claim : phases) {
     text += claim_text(verdicts.claims[claim], headline_cells(verdicts, claim));
+    for (const CellVerdict& cell : verdicts.cells_of(claim)) {
+      if (!cell.ratio) continue;
+      if (run.review && !cell.headline())
+        text += note(fmt::format("{}: {} {}", label(cell.workload), verdict_text(cell),
+                                 interval_text(cell)));
+      for (const std::string& line : aligned(op_table(cell, verdicts.cells))) text += note(line);
+    }
+  }
   return text;
 }
 
-std::string pairs_text(const Verdicts& verdicts, const std::string& scenario) {
+std::string pairs_text(const Run& run, const Verdicts& verdicts, const std::string& scenario) {
   const auto pair_of = [&](int index) {
     const ClaimVerdict& claim = verdicts.claims[index];
-    return std::tie(claim.scenario, claim.baseline, claim.candidate);
+    return std::tie(claim.scenario, claim.baseline, claim.candidate, claim.format,
+                    run.review ? claim.op : claim.scenario);
   };
   std::string text;
   for (std::span left = verdicts.single_claims; !left.empty();) {
     const auto end = std::ranges::find_if(
         left, [&](int claim) { return pair_of(claim) != pair_of(left.front()); });
     if (verdicts.claims[left.front()].scenario == scenario)
-      text += pair_text(verdicts, {left.begin(), end});
+      text += pair_text(run, verdicts, {left.begin(), end});
     left = {end, left.end()};
   }
   return text;
@@ -173,14 +185,6 @@ std::string outcome_text(const ClaimVerdict& claim) {
   }
 }
 
-std::string speeds_text(const CellVerdict& cell) {
-  if (!cell.ratio) return {};
-  const ArmResult& baseline = *cell.baseline_result;
-  const double speed = baseline.tokens_per_second.value_or(baseline.gmac_s);
-  return fmt::format("{} -> {} {}", speed_figure(speed), speed_figure(speed * *cell.ratio),
-                     baseline.tokens_per_second ? "tokens/s" : "GMAC/s");
-}
-
 std::string text_within(const std::string& format, ArmId id) {
   if (id.format == format && (id.path.empty() || id.kernel.empty())) id.format.clear();
   return id.text();
@@ -200,10 +204,11 @@ std::string quality_text(const QualityResult& quality) {
 std::string summary_text(const Run& run, const Verdicts& verdicts) {
   std::string text = fmt::format("{} on {}, {} budget, {} passes{}\n", run.name, run.machine.cpu,
                                  run.budget, run.plan.passes, run.complete ? "" : " (UNFINISHED)");
+  if (run.review) text += review_opening(run, verdicts);
   text += targets_text(run, verdicts);
   for (const ScenarioInfo& scenario : run.scenarios) {
     text += run.scenarios.size() > 1 ? "\n== " + scenario.name + "\n" : "\n";
-    text += pairs_text(verdicts, scenario.name);
+    text += pairs_text(run, verdicts, scenario.name);
     text += controls_text(verdicts, scenario.name);
   }
   text += coverage_text(verdicts);

@@ -17,10 +17,6 @@ std::string cells_text(const Verdicts& verdicts);
 // "SURVIVES to model", "NEGATIVE: survives to kernel", ...
 std::string outcome_text(const ClaimVerdict& claim);
 
-// "410 -> 742 tokens/s", or nothing: the baseline's speed, and the ratio's multiple of it. The
-// candidate's own median would lose the pairing, and with it the agreement with the ratio.
-std::string speeds_text(const CellVerdict& cell);
-
 // The id where its format goes without saying.
 std::string text_within(const std::string& format, ArmId id);
 

@@ -5,8 +5,9 @@
 
 namespace tb {
 
+TB_JSON_WRITER(OpShare, op, format, weights, share)
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile, path, disturbed, packed_size)
+               tokens_per_second, counters, profile, path, disturbed, packed_size, ops, huge_pages)
 TB_JSON_WRITER(CoverageNote, kind, text)
 TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights, bytes_per_cycle,
                clock_ghz, joules_per_token, cycles_from, instructions_from)
@@ -56,7 +57,8 @@ Json result_json(ArmResult result, const CellVerdict& cell) {
   round_figures(json["counters"], 4);
   round_figures(json["profile"], 3);
   round_figures(json["disturbed"], 2);
-  for (const char* table : {"counters", "profile", "disturbed"}) {
+  for (Json& op : json["ops"]) round_figures(op, 3);
+  for (const char* table : {"counters", "profile", "disturbed", "ops"}) {
     if (json[table].empty()) json.erase(table);
   }
   if (result.derived.cycles_from || result.derived.instructions_from ||
@@ -141,6 +143,7 @@ std::string verdicts_document(const Verdicts& verdicts) {
                {"roofs", verdicts.roofs},  {"claims", Json::array()},
                {"cells", Json::array()},   {"controls", Json::array()}};
   json["coverage"] = verdicts.coverage;
+  if (verdicts.changed) json["changed"] = *verdicts.changed;
   for (const ClaimVerdict& claim : verdicts.claims) json["claims"].push_back(claim_json(claim));
   for (const CellVerdict& cell : verdicts.cells) json["cells"].push_back(cell_json(cell));
   for (const CellVerdict& cell : verdicts.controls) json["controls"].push_back(cell_json(cell));

@@ -21,8 +21,10 @@ std::vector<const Format*> formats_in_play(const ClaimSpec& claim, const FilePat
   std::vector<const Format*> known;
   std::vector<const Format*> in_file;
   for (const Format& format : all_formats()) {
-    if (format.has_kernels()) known.push_back(&format);
-    if (format.has_kernels() && macs.contains(&format)) in_file.push_back(&format);
+    if (needs_our_engine(claim) ? !format.has_kernels() : !format.can_be_judged()) continue;
+    known.push_back(&format);
+    // Every file has a few small matrices in F32, such as routers.
+    if (macs.contains(&format) && format.name != "f32") in_file.push_back(&format);
   }
   if (!in_file.empty()) return in_file;
   // Other engines can still be compared, under the name of the file's main format.

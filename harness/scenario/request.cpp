@@ -5,11 +5,12 @@
 
 #include <fmt/format.h>
 #include "arms/parse.h"
-#include "levels/quality_check.h"
+#include "model/gguf.h"
 #include "records/limits.h"
 #include "scenario/arm_pairs.h"
+#include "scenario/quality_setting.h"
 #include "scenario/wanted_cells.h"
-#include "support/name_text.h"
+#include "variants/registry.h"
 
 namespace tb {
 namespace {
@@ -19,17 +20,6 @@ void keep_only(std::vector<Value>& values, const std::vector<Value>& allowed) {
   if (allowed.empty()) return;
   std::erase_if(values,
                 [&](const Value& value) { return std::ranges::count(allowed, value) == 0; });
-}
-
-// A run knows files by name alone, so that it holds no path.
-std::string enlist_file(const std::filesystem::path& path, FilePaths& files) {
-  std::string name = name_as_text(path.filename().string());
-  const std::filesystem::path absolute = std::filesystem::absolute(path).lexically_normal();
-  if (files.emplace(name, absolute).first->second != absolute) {
-    throw InputError(
-        fmt::format("{}: another file of this run is also named {}", path.string(), name));
-  }
-  return name;
 }
 
 std::string enlist_model(const std::string& typed, bool any_architecture, FilePaths& files) {
@@ -54,8 +44,15 @@ void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
     claim.model.expert_formats.clear();
     claim.model.rest_format.clear();
   }
-  for (std::string& name : claim.model.names)
+  if (overrides.depth) claim.model.depths = {*overrides.depth};
+  claim.model.engine_options = overrides.engine_options;
+  for (std::string& name : claim.model.names) {
     name = enlist_model(name, !needs_our_engine(claim), files);
+    if (overrides.depth && files.contains(name))
+      check_depth(*overrides.depth, describe_any_file(files.at(name)));
+  }
+  for (const auto& [name, share] : claim.model.expert_formats) parse_format(name);
+  if (!claim.model.rest_format.empty()) parse_format(claim.model.rest_format);
 }
 
 void enlist_arm(const ArmChoice& arm, Request& request) {
@@ -106,26 +103,15 @@ void share_paths(std::vector<Scenario>& scenarios, const Overrides& overrides) {
   }
 }
 
-QualitySetting quality_setting(const Scenario& scenario, const ClaimSpec& claim, Request& request) {
-  QualitySetting quality{
-      scenario.quality_tokens.value_or(allowance_of(request.budget).quality_tokens)};
-  // Both belong to a vocabulary, which synthetic weights do not have.
-  if (claim.model.names.empty() || !request.files.contains(claim.model.names.front()))
-    return quality;
-  const int64_t vocabulary =
-      describe_any_file(request.files.at(claim.model.names.front())).config.vocabulary;
-  if (!scenario.quality_text.empty()) {
-    read_token_ids(scenario.quality_text, vocabulary);
-    quality.text = enlist_file(scenario.quality_text, request.files);
-  }
-  if (!scenario.quality_reference.empty()) {
-    if (describe_file(scenario.quality_reference).config.vocabulary != vocabulary) {
-      throw InputError(fmt::format("{}: its vocabulary is not that of {}",
-                                   scenario.quality_reference, claim.model.names.front()));
-    }
-    quality.reference = enlist_file(scenario.quality_reference, request.files);
-  }
-  return quality;
+void add_formats_of_arms(const Scenario& scenario) {
+  const auto add = [&](const ClaimSpec& claim) {
+    for (const ArmId& id : claim.baselines)
+      at_place(claim.baseline_place, [&] { add_formats_of(id, scenario.arms); });
+    for (const ArmId& id : claim.candidates)
+      at_place(claim.candidate_place, [&] { add_formats_of(id, scenario.arms); });
+  };
+  std::ranges::for_each(scenario.claims, add);
+  std::ranges::for_each(scenario.targets, add, &TargetSpec::claim);
 }
 
 void refuse_oversized(const Request& request, const std::string& place) {
@@ -142,7 +128,10 @@ std::vector<int> add_claims(const Scenario& scenario, ClaimSpec spec,
                             Request& request) {
   apply(overrides, spec, request.files);
   const Allowance allowance = allowance_of(request.budget);
-  const QualitySetting quality = quality_setting(scenario, spec, request);
+  // Reaching a depth takes long, and whoever asks for one knows that.
+  const double time_limit = scenario.time_limit.value_or(
+      overrides.depth ? allowance_of(Budget::kThorough).time_limit : allowance.time_limit);
+  QualitySetting quality = quality_setting(scenario, spec, request);
   std::vector<int> added;
   for (const ArmId& typed : spec.candidates) {
     for (const ResolvedPair& pair : pairs_of(spec, typed, scenario.arms, request.files)) {
@@ -156,6 +145,8 @@ std::vector<int> add_claims(const Scenario& scenario, ClaimSpec spec,
           return wanted_cells(spec, format, phase, allowance, request.files);
         });
         if (cells.empty()) continue;
+        if (!overrides.text.empty() && cells.back().workload.level() == Level::kModel)
+          quality = with_text(quality, overrides.text, spec, pair, request);
         Claim claim{scenario.info.name,
                     pair.baseline.id(),
                     pair.candidate.id(),
@@ -166,8 +157,7 @@ std::vector<int> add_claims(const Scenario& scenario, ClaimSpec spec,
                     as_typed(typed, pair.candidate.info.id)};
         request.cells += cells.size();
         added.push_back(static_cast<int>(request.claims.size()));
-        request.claims.push_back({std::move(claim), std::move(cells), quality,
-                                  scenario.time_limit.value_or(allowance.time_limit)});
+        request.claims.push_back({std::move(claim), std::move(cells), quality, time_limit});
         enlist_arm(pair.baseline, request);
         enlist_arm(pair.candidate, request);
       }
@@ -206,7 +196,15 @@ void refuse_useless_model(const Request& request) {
 
 }  // namespace
 
-Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overrides) {
+void check_depth(int64_t depth, const Model& model) {
+  const int64_t context =
+      model.file->metadata().integer(model.config.architecture.name + ".context_length", depth);
+  if (depth > context)
+    throw InputError(
+        fmt::format("--depth {}: the context of {} is {} tokens", depth, model.name, context));
+}
+
+Request resolve_request(std::vector<Scenario> scenarios, Overrides overrides) {
   const auto available = std::ssize(placement_order(host_topology(), Placement::kSpread));
   for (const int threads : overrides.threads) {
     if (threads > available) {
@@ -221,11 +219,14 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
   request.budget = overrides.budget.value_or(request.budget);
 
   share_paths(scenarios, overrides);
+  std::ranges::for_each(scenarios, add_formats_of_arms);
+  for (std::string& name : overrides.formats) name = parse_format(name).name;
   for (Scenario& scenario : scenarios) {
     if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
       throw InputError(fmt::format("two scenarios are named '{}'", scenario.info.name));
     }
     request.scenarios.push_back(scenario.info);
+    request.review = scenario.review;
     for (ClaimSpec& spec : scenario.claims) {
       if (!overrides.formats.empty()) spec.formats = overrides.formats;
       add_claims(scenario, std::move(spec), claim_pairs, overrides, request);
@@ -237,9 +238,13 @@ Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overri
       if (!target.claims.empty()) request.targets.push_back(target);
     }
   }
-  if (request.claims.empty())
+  if (request.claims.empty() && !request.review)
     throw InputError("no claim is left within the given levels, phases and formats");
   if (!overrides.model.empty()) refuse_useless_model(request);
+  const auto has_engine = [](const auto& arm) { return arm.second.info.own_engine; };
+  if (!overrides.engine_options.empty() && !request.review &&
+      std::ranges::none_of(request.arms, has_engine))
+    throw InputError("--engine-option is for the engine of a llama.cpp build, and no arm is one");
   refuse_too_many_arms(request);
   return request;
 }

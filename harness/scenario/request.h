@@ -16,9 +16,12 @@ namespace tb {
 struct Overrides {
   std::vector<Level> levels;
   std::vector<Phase> phases;
-  std::vector<std::string> formats;
+  std::vector<std::string> formats;  // as typed
   std::vector<int> threads;
   std::string model;
+  std::string text;  // a file's path
+  std::optional<int64_t> depth;
+  BuildOptions engine_options;
   std::optional<Budget> budget;
   std::map<std::string, std::filesystem::path> peers;  // the builds for "ggml:{NAME}"
 };
@@ -27,8 +30,9 @@ struct Overrides {
 struct WantedCell {
   Workload workload;
   std::string axis;
-  std::string impossible;     // why this machine or model cannot give it
-  bool fixed_layers = false;  // the scenario chose the slice
+  std::string impossible;                // why this machine or model cannot give it
+  bool fixed_layers = false;             // the scenario chose the slice
+  std::optional<int64_t> fewest_tokens;  // as ModelAxes::shortest_pp
   double seconds_per_arm = 0;
 };
 
@@ -46,9 +50,13 @@ struct Request {
   std::vector<Target> targets;
   std::map<std::string, ArmChoice> arms;  // by id
   FilePaths files;
+  std::optional<Review> review;
   size_t cells = 0;  // of all claims, where a pair of arms that is left without any counts as one
 };
 
-Request resolve_request(std::vector<Scenario> scenarios, const Overrides& overrides);
+// Throws InputError if that is beyond the context of the model's file.
+void check_depth(int64_t depth, const Model& model);
+
+Request resolve_request(std::vector<Scenario> scenarios, Overrides overrides);
 
 }  // namespace tb

@@ -32,8 +32,11 @@ auto one_of(const char* what) {
   return [=](const toml::node& node) { return parse_enum<E>(toml_text(node), what); };
 }
 
+// Only a build makes some of the catalogue's formats fit to be judged, and none is open yet.
 std::string format_name(const toml::node& node) {
-  return std::string(parse_format(toml_text(node)).name);
+  const std::string name = lower_case(toml_text(node));
+  const Format* known = find_format(name);
+  return known != nullptr && known->gguf_type >= 0 ? name : std::string(parse_format(name).name);
 }
 
 auto path_beside(const fs::path& scenario) {

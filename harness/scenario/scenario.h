@@ -40,12 +40,14 @@ struct GemmAxes : ThreadAxes {
 struct ModelAxes : ThreadAxes {
   std::vector<std::string> names;  // shapes or files, for `gemm` too; empty: the format's default
   std::vector<int64_t> pp;         // empty: the budget's
+  std::optional<int64_t> shortest_pp;  // to which the planner may cut a prompt that takes too long
   std::vector<int64_t> tg;
   std::vector<int64_t> batches;  // all are further cells
   std::vector<int64_t> depths = {0};
   std::vector<int64_t> layers;  // empty: the planner's choice
   std::map<std::string, double> expert_formats;
   std::string rest_format;
+  BuildOptions engine_options;
 };
 
 struct ClaimSpec {
@@ -60,6 +62,9 @@ struct ClaimSpec {
   KernelAxes kernel;
   GemmAxes gemm;
   ModelAxes model;
+  // If there are any, the claim is about these ops of whole builds. A phase's first is its
+  // headline.
+  std::vector<Workload> ops;
   std::map<Level, double> seconds;  // per arm and pass, instead of the budget's
 };
 
@@ -79,6 +84,7 @@ struct Scenario {
   std::vector<ClaimSpec> claims;
   std::vector<TargetSpec> targets;
   ArmContext arms;
+  std::optional<Review> review;  // that chose its claims, which may then be none
 };
 
 // Those that come with tierbench, by name.

@@ -6,6 +6,7 @@
 
 #include "levels/model_work.h"
 #include "levels/regimes.h"
+#include "model/op_operands.h"
 
 namespace tb {
 namespace {
@@ -80,8 +81,10 @@ std::vector<WantedCell> model_cells(const ModelAxes& axes, Workload base, const 
                                     const Allowance& allowance) {
   const bool decode = base.phase == Phase::kDecode;
   base.tokens = decode ? allowance.generated_tokens : allowance.prompt_tokens;
-  base.shape = ModelShape{
-      .model = model, .expert_formats = axes.expert_formats, .rest_format = axes.rest_format};
+  base.shape = ModelShape{.model = model,
+                          .expert_formats = axes.expert_formats,
+                          .rest_format = axes.rest_format,
+                          .engine_options = axes.engine_options};
   Sweep sweep(base);
   sweep.axis("model", axes.names, &ModelShape::model);
   sweep.axis("tokens", decode ? axes.tg : axes.pp, &Workload::tokens);
@@ -94,7 +97,26 @@ std::vector<WantedCell> model_cells(const ModelAxes& axes, Workload base, const 
     batch.model().all_logits = true;
   }
   std::vector<WantedCell> cells = sweep.take();
-  for (WantedCell& cell : cells) cell.fixed_layers = !axes.layers.empty();
+  for (WantedCell& cell : cells) {
+    cell.fixed_layers = !axes.layers.empty();
+    if (!decode) cell.fewest_tokens = axes.shortest_pp;
+  }
+  return cells;
+}
+
+// One thread shows an op's own code well enough on its first shape.
+std::vector<WantedCell> op_cells(const ClaimSpec& claim, Level level, Phase phase) {
+  std::vector<WantedCell> cells;
+  for (Workload w : claim.ops) {
+    if (w.phase != phase || level == Level::kModel) continue;
+    const size_t bytes = op_bytes(*w.op());
+    const Caches& caches = host_topology().caches;
+    w.regime = bytes <= caches.l2 ? Regime::kL2 : bytes <= caches.l3 ? Regime::kL3 : Regime::kDram;
+    std::get<OpShape>(w.shape).threaded = level == Level::kGemm;
+    w.threads = level == Level::kGemm ? claim.gemm.threads.front() : 1;
+    cells.push_back({.workload = std::move(w), .axis = cells.empty() ? "" : "shape"});
+    if (level == Level::kKernel) break;
+  }
   return cells;
 }
 
@@ -173,12 +195,14 @@ std::string complete_gemm(Workload& w, const Format& format, const FilePaths& fi
 std::string complete_model(Workload& w, const Format& format, const FilePaths& files) {
   ModelShape& pass = w.model();
   pass.synthetic = !files.contains(pass.model);
+  if (pass.synthetic && format.name == kAllFormats && pass.rest_format.empty())
+    pass.rest_format = "q8_0";
   try {
     const Model model = describe_model(w, files, pass.layers);
     pass.layers = model.config.layers;
     pass.whole_layers = model.whole_layers;
     pass.experts = model.config.experts;
-    return has_matrix_in(model, format)
+    return format.name == kAllFormats || has_matrix_in(model, format)
                ? ""
                : fmt::format("{} has no {} matrix to replace", pass.model, format.name);
   } catch (const InputError& error) {
@@ -188,7 +212,8 @@ std::string complete_model(Workload& w, const Format& format, const FilePaths& f
 }
 
 std::string complete_cell(Workload& w, const Format& format, const FilePaths& files) {
-  if (w.level() != Level::kModel && !format.has_kernels())
+  if (w.op() != nullptr) return complete_threads(w);
+  if (w.level() != Level::kModel && !format.can_be_judged())
     return fmt::format("tierbench can neither make nor check {} weights", format.name);
   if (w.level() == Level::kKernel) return complete_kernel(w, format);
   const std::string threads = complete_threads(w);
@@ -202,11 +227,12 @@ std::string complete_cell(Workload& w, const Format& format, const FilePaths& fi
 std::vector<WantedCell> wanted_cells(const ClaimSpec& claim, const Format& format, Phase phase,
                                      const Allowance& allowance, const FilePaths& files) {
   const Workload base{.phase = phase, .format = std::string(format.name)};
-  const std::string model = format.has_kernels() ? default_shape(format) : "";
+  const std::string model = default_shape(format);
   std::vector<WantedCell> all;
   for (const Level level : all_values<Level>()) {
     if (std::ranges::count(claim.levels, level) == 0) continue;
-    std::vector<WantedCell> cells = level == Level::kKernel ? kernel_cells(claim.kernel, base)
+    std::vector<WantedCell> cells = !claim.ops.empty()        ? op_cells(claim, level, phase)
+                                    : level == Level::kKernel ? kernel_cells(claim.kernel, base)
                                     : level == Level::kGemm
                                         ? gemm_cells(claim.gemm, claim.model, base, model)
                                         : model_cells(claim.model, base, model, allowance);

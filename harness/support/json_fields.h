@@ -42,13 +42,23 @@ void get_field(const ParsedJson& json, const char* name, std::optional<T>& value
   if (json.contains(name) && !json[name].is_null()) get_field(json, name, value.emplace());
 }
 
+template <class T>
+bool is_empty(const T& value) {
+  return value.empty();
+}
+
+template <class T>
+bool is_empty(const std::optional<T>& value) {
+  return !value;
+}
+
 }  // namespace tb
 
 #define TB_EACH(macro, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(macro, __VA_ARGS__))
 #define TB_PUT(field) json[#field] = value.field;
 #define TB_GET(field) get_field(json, #field, value.field);
 #define TB_PUT_UNLESS_EMPTY(field) \
-  if (!value.field.empty()) TB_PUT(field)
+  if (!is_empty(value.field)) TB_PUT(field)
 #define TB_GET_IF_PRESENT(field) \
   if (json.contains(#field)) TB_GET(field)
 

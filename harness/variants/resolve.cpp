@@ -136,7 +136,7 @@ Variant absent_variant(WantedVariant arm) {
 const Format& parse_format(std::string_view name) {
   std::vector<std::string> known;
   for (const Format& format : all_formats()) {
-    if (!format.has_kernels()) continue;
+    if (!format.can_be_judged()) continue;
     if (same_name(format.name, name)) return format;
     known.emplace_back(format.name);
   }
@@ -156,6 +156,9 @@ const Variant& best_variant(const Format& format) {
 }
 
 Variant resolve_variant(const ArmId& id, const Format& format) {
+  if (!format.has_kernels())
+    throw InputError(
+        fmt::format("{}: only ggml builds have kernels for {}", id.text(), format.name));
   WantedVariant name = look_up(id);
   if (name.format != nullptr && name.format != &format) {
     throw InputError(fmt::format("{}: a {} kernel is needed here", name.typed, format.name));

@@ -3,7 +3,9 @@
 #include <tierbench/formats.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <string>
 #include <type_traits>
 
 #include "format_headers.inc"  // every header of this folder
@@ -99,8 +101,6 @@ Format with_kernels(int gguf_type) {
   return format;
 }
 
-}  // namespace
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types
 #define TB_WITH_KERNELS(name, type, elements, bytes, activations) \
   with_kernels<name::Block, elements, bytes, activations::Block>(type),
@@ -109,22 +109,44 @@ Format with_kernels(int gguf_type) {
 #define TB_SIZE_ONLY(name, type, elements, bytes) Format{#name, type, elements, bytes},
 // NOLINTEND(bugprone-macro-parentheses)
 
-std::span<const Format> all_formats() {
-  static const std::vector<Format> formats = {
-      TB_FORMATS(TB_WITH_KERNELS, TB_WITH_DECODER, TB_SIZE_ONLY)};
+std::deque<Format>& catalogue() {
+  static std::deque<Format> formats = {TB_FORMATS(TB_WITH_KERNELS, TB_WITH_DECODER, TB_SIZE_ONLY)};
   return formats;
 }
 
+}  // namespace
+
+const std::deque<Format>& all_formats() { return catalogue(); }
+
+const Format& add_format(Format offered) {
+  const auto layout = [](const Format& format) {
+    return std::array{format.gguf_type, format.block_elements, format.block_bytes,
+                      format.row_header_bytes};
+  };
+  const auto known = std::ranges::find(catalogue(), layout(offered), layout);
+  if (known != catalogue().end()) {
+    if (known->samples != nullptr) return *known;
+    if (known->dequantize == nullptr) known->dequantize = std::move(offered.dequantize);
+    known->samples = std::move(offered.samples);
+    known->lender = std::move(offered.lender);
+    return *known;
+  }
+  static std::deque<std::string> names;
+  std::string& name = names.emplace_back(offered.name);
+  while (find_format(name) != nullptr) name.append("_").append(std::to_string(offered.gguf_type));
+  offered.name = name;
+  return catalogue().emplace_back(std::move(offered));
+}
+
 const Format* find_format(std::string_view name) {
-  const auto formats = all_formats();
-  const auto found = std::ranges::find(formats, name, &Format::name);
-  return found == formats.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(catalogue(), name, &Format::name);
+  return found == catalogue().end() ? nullptr : &*found;
 }
 
 const Format* find_gguf_type(int type) {
-  const auto formats = all_formats();
-  const auto found = std::ranges::find(formats, type, &Format::gguf_type);
-  return type < 0 || found == formats.end() ? nullptr : &*found;
+  const auto found =
+      std::ranges::find(catalogue().rbegin(), catalogue().rend(), type, &Format::gguf_type);
+  return type < 0 || found == catalogue().rend() ? nullptr : &*found;
 }
 
 ReferenceDot find_reference_dot(const Format& weights, const Format& activations) {

@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -11,6 +14,13 @@
 namespace tb {
 
 using ReferenceDot = float (*)(const void* weights, const void* activations, int64_t k);
+
+// The rows that a ggml build quantizes for a format: first of normal weights, then of weights with
+// outliers, then of weights that all have the same size.
+inline constexpr int64_t kSampleLength = 1024;
+inline constexpr int64_t kNormalSamples = 96;
+inline constexpr int64_t kOutlierSamples = 16;
+inline constexpr int64_t kSamples = 128;
 
 struct Format {
   std::string_view name;
@@ -20,7 +30,7 @@ struct Format {
 
   // Whole rows. Null where the format is known by its size alone; `quantize` also in decode_only.h.
   void (*quantize)(const float* values, void* row, int64_t k) = nullptr;
-  void (*dequantize)(const void* row, float* values, int64_t k) = nullptr;
+  std::function<void(const void* row, float* values, int64_t k)> dequantize;
 
   // Weight formats that have kernels: the activation format that ggml pairs with it, and where a
   // block's f16 fields are. Any bytes with finite values in those fields are a valid block.
@@ -32,16 +42,27 @@ struct Format {
   int scale_group = 0;
   void (*encode)(const int8_t* codes, const float* scales, void* row, int64_t k) = nullptr;
 
+  // Weight formats that a ggml build knows: kSamples rows, whose blocks may be mixed at will.
+  std::function<std::span<const std::byte>()> samples;
+  std::string lender;        // the hash of the build that gave those, and perhaps the decoder
+  int row_header_bytes = 0;  // before a row's blocks, in some formats of ik_llama.cpp
+
   [[nodiscard]] bool has_kernels() const { return !usual_activations.empty(); }
+  // Whether weights can be made in it, and their products checked.
+  [[nodiscard]] bool can_be_judged() const { return has_kernels() || samples != nullptr; }
   [[nodiscard]] bool holds(int64_t k) const { return k > 0 && k % block_elements == 0; }
   [[nodiscard]] size_t row_bytes(int64_t k) const {
-    return static_cast<size_t>(k / block_elements * block_bytes);
+    return static_cast<size_t>(row_header_bytes + k / block_elements * block_bytes);
   }
 };
 
-std::span<const Format> all_formats();
+const std::deque<Format>& all_formats();
 
-// Null if there is no such format.
+// Takes a format from a ggml build. One of the same GGUF type and sizes keeps its name, and gains
+// only the code that it lacks. Any other is added, with its type after its name if that is taken.
+const Format& add_format(Format offered);
+
+// Null if there is no such format. Forks reuse GGUF types, and the last one added has its way.
 const Format* find_format(std::string_view name);
 const Format* find_gguf_type(int type);
 

@@ -15,7 +15,8 @@ from reports.stored.common import REGIMES
 from reports.stored.verdicts import Cell
 
 PLOT_WIDTH = canvas.WIDTH - 50
-UNORDERED = ("model", "routing", "placement")  # a line between their points would show a trend
+# A line between the points of these axes would show a trend.
+UNORDERED = ("model", "routing", "placement", "shape")
 
 
 def _place(cell: Cell, axis: str) -> tuple[int, str]:

@@ -24,10 +24,11 @@ class Names(NamedTuple):
     candidate: str
 
 
-def _names(pair: Pair) -> Names:
+def _names(pair: Pair, op: str) -> Names:
     """A compiler that built both arms belongs to the column, so the row leaves it out."""
     shared = pair.baseline.compiler == pair.candidate.compiler
-    return Names(*(str(arm.without_compiler if shared else arm) for arm in pair))
+    baseline, candidate = (str(arm.without_compiler if shared else arm) for arm in pair)
+    return Names(baseline, f"{op}: {candidate}" if op else candidate)
 
 
 def cut_short(cell: Cell) -> bool:
@@ -165,7 +166,7 @@ def _entries(setups: dict[Source, Setup], sources: Sequence[Source]) -> list[Ent
             column = found.setdefault((setup, compiler), Column(setup, compiler))
             if column.sources[-1:] != [source]:
                 column.sources.append(source)
-            entries.append(Entry(source, column, claim, _names(claim.typed)))
+            entries.append(Entry(source, column, claim, _names(claim.typed, claim.op)))
     return entries
 
 
@@ -173,7 +174,7 @@ def _rows(entries: list[Entry]) -> list[Row]:
     """Claims typed alike share a row. So do those that resolved to the same arms in every run."""
     pairs: dict[Entry, Names] = {}
     for (typed, _), group in grouped(entries, lambda e: (e.typed, e.claim.verdict.phase)).items():
-        resolved = {_names(entry.claim.resolved) for entry in group}
+        resolved = {_names(entry.claim.resolved, entry.claim.op) for entry in group}
         pairs |= dict.fromkeys(group, resolved.pop() if len(resolved) == 1 else typed)
     # A scenario may put one pair to several workloads. Each such claim has a row of its own.
     repeats = grouped(

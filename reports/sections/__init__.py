@@ -3,13 +3,14 @@
 from reports.charts.canvas import chart_style
 from reports.document import Section
 from reports.load import Run
-from reports.sections import arms, claims, evidence, machine, published, speed, targets
+from reports.sections import arms, claims, evidence, machine, published, review, speed, targets
 
 
 def all_sections(run: Run) -> list[Section]:
     with chart_style():
         sections = [
             targets.targets(run),
+            review.changes(run),
             claims.negative_results(run),
             claims.not_run(run),
             claims.survival(run),

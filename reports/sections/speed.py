@@ -64,7 +64,8 @@ def ladders(run: Run) -> Section:
     firsts = (
         next((c for c in claim.headlines.values() if c.results), None) for claim in run.claims
     )
-    groups = grouped(filter(None, firsts), lambda c: (c.format, c.phase, c.scenario, c.label))
+    products = (cell for cell in firsts if cell and not cell.workload.op)
+    groups = grouped(products, lambda c: (c.format, c.phase, c.scenario, c.label))
     charts = []
     for _, cells in sorted(groups.items()):
         results = {name: result for cell in cells for name, result in cell.results}
@@ -104,6 +105,8 @@ def _parts(result: ArmResult, scale: float) -> defaultdict[str, float]:
     parts: defaultdict[str, float] = defaultdict(float)
     for key, share in result.profile.items():
         parts[" ".join(key.split("/")[:2])] += share * scale
+    for part in result.ops:
+        parts[f"{part.op} {part.format}" if part.op else "outside the graph"] += part.share * scale
     return parts
 
 
@@ -123,7 +126,7 @@ def profiles(run: Run) -> Section:
     deepest = {
         cell.claim: cell
         for cell in run.headlines
-        if cell.results and all(result.profile and result.ns > 0 for _, result in cell.results)
+        if cell.results and all((r.profile or r.ops) and r.ns > 0 for _, r in cell.results)
     }
     unprofiled = dict.fromkeys(
         name

@@ -66,6 +66,30 @@ class Target(Record):
     roof_fraction: float | None
 
 
+class OperandValues(Record):
+    low: float
+    high: float
+    mean: float
+    deviation: float
+    visible: int
+
+
+class Operand(Record):
+    format: Text
+    sizes: list[int]
+    strides: list[int]
+    values: OperandValues
+
+
+class ChangedOp(Record):
+    op: Text
+    format: Text
+    functions: list[Text]
+    same_results: bool
+    not_timed: Text
+    unjudged: bool
+
+
 class Workload(Record):
     level: Level
     phase: Phase
@@ -88,6 +112,12 @@ class Workload(Record):
     all_logits: bool = False
     expert_formats: dict[Text, float] = Field(default_factory=dict)
     rest_format: Text = ""
+    engine_options: dict[Text, Text] = Field(default_factory=dict)
+    op: Text = ""
+    function: Text = ""
+    parameters: list[int] = Field(default_factory=list)
+    result: Operand | None = None
+    sources: list[Operand] = Field(default_factory=list)
 
 
 class BandwidthRoof(Record):

@@ -1,13 +1,15 @@
 """run.json: the machine, the arms, their proofs and the plan."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from reports.stored.arm_id import NO_ID, ArmId
 from reports.stored.common import (
     Always,
+    ChangedOp,
     Level,
+    Operand,
     Phase,
     Placement,
     Record,
@@ -145,6 +147,7 @@ class QualitySetting(Record):
     tokens: int
     text: Text
     reference: Text
+    chunk: int | None = None
 
 
 class PlannedWorkload(Record):
@@ -186,11 +189,27 @@ class ModelWorkload(PlannedWorkload):
     all_logits: bool
     expert_formats: dict[Text, float]
     rest_format: Text
+    engine_options: dict[Text, Text] = Field(default_factory=dict)
+
+
+class OpWorkload(PlannedWorkload):
+    level: Literal["kernel", "gemm"]
+    op: Text
+    function: Text
+    parameters: list[int]
+    result: Operand
+    sources: list[Operand]
+    depth: int
+
+
+LevelWorkload = Annotated[
+    KernelWorkload | GemmWorkload | ModelWorkload, Field(discriminator="level")
+]
 
 
 class PlannedCell(Record):
     scenario: Text
-    workload: KernelWorkload | GemmWorkload | ModelWorkload = Field(discriminator="level")
+    workload: LevelWorkload | OpWorkload
     arms: list[CellArm]
     seconds_per_arm: float
     time_limit: float
@@ -230,6 +249,29 @@ class Plan(Record):
     controls: list[PlannedClaim]
 
 
+class ReviewedBuild(Record):
+    name: Text
+    commit: Text
+    build: Text
+    compiler: Text
+    features: Text
+
+
+class UnreachedCode(Record):
+    reason: Text
+    functions: list[Text]
+
+
+class Review(Record):
+    baseline: ReviewedBuild
+    patched: ReviewedBuild
+    model: Text
+    probes: int
+    changed: list[ChangedOp]
+    unreached: list[UnreachedCode]
+    uncompared: list[Text]
+
+
 class RunFile(Record):
     schema_version: SchemaVersion = Field(alias="schema")
     name: Text
@@ -246,6 +288,7 @@ class RunFile(Record):
     scenarios: list[Scenario]
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]
+    review: Review | None = None
     plan: Plan
     roofs: Roofs
 

@@ -13,6 +13,13 @@ class Work(Record):
     plain_bytes: float
 
 
+class OpTime(Record):
+    op: str
+    format: str
+    weights: bool
+    ns: float
+
+
 class ArmSamples(Record):
     ns: list[float]
     work: Work
@@ -24,6 +31,8 @@ class ArmSamples(Record):
     path: str = ""
     check_ms: float
     unchecked: list[str] = Field(default_factory=list)
+    ops: list[OpTime] = Field(default_factory=list)
+    huge_pages: float | None = None
 
 
 class VisitLine(Record):

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from reports.stored.common import (
     ArmQuality,
+    ChangedOp,
     Divergence,
     Level,
     LikwidFigures,
@@ -22,7 +23,6 @@ from reports.stored.common import (
 )
 
 Outcome = Literal["survives", "negative", "open", "not_run", "same_code", "wrong"]
-Op = Literal["MUL_MAT", "MUL_MAT_ID"]
 Cause = Literal[
     "bandwidth",
     "amdahl",
@@ -48,6 +48,13 @@ class Derived(Record):
     instructions_from: Literal["pmu", "trace"] | None = None
 
 
+class OpShare(Record):
+    op: Text
+    format: Text
+    weights: bool
+    share: NonNegativeFloat
+
+
 class ArmResult(Record):
     ns: NonNegativeFloat
     gmac_s: NonNegativeFloat
@@ -63,6 +70,8 @@ class ArmResult(Record):
     derived: Derived | None = None
     disturbed: dict[Text, float] = Field(default_factory=dict)
     packed_size: float | None = None
+    ops: list[OpShare] = Field(default_factory=list)
+    huge_pages: float | None = None
 
 
 class QualityResult(Record):
@@ -109,7 +118,7 @@ class Cell(Record):
     predicted_ratio: PositiveFloat | None = None
     quality: QualityResult | None = None
     error: float | None = None
-    op: Op | None = None
+    op: Text | None = None
     checked: bool = False
 
     @property
@@ -135,7 +144,7 @@ class ClaimVerdict(Record):
     wins_from_tokens: int | None = None
     dominated_by: Text = ""
     notes: list[Text] = Field(default_factory=list)
-    op: Op | None = None
+    op: Text | None = None
 
 
 class Rival(Record):
@@ -191,3 +200,4 @@ class VerdictsFile(Record):
     likwid: list[LikwidResult] = Field(default_factory=list)
     targets: list[TargetVerdict] = Field(default_factory=list)
     coverage: list[CoverageNote] = Field(default_factory=list)
+    changed: list[ChangedOp] | None = None

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 import gguf
-import numpy as np
 import pytest
+from builds import copy_build, dot_patch, patched_build, write_model
 from running import descendants, started, until
 
 pytestmark = pytest.mark.alone
@@ -21,67 +21,6 @@ model = {{ seconds = 0.02, name = "{model}", pp = 8, tg = 4 }}
 baseline = "{baseline}"
 candidate = "{candidate}"
 """
-
-
-# tierbench compiles its own files against a build's headers, so a definition there takes the place
-# of the library's. No shape of the proof has this K.
-PATCH = """
-#ifndef PATCHED
-#define PATCHED
-#include <dlfcn.h>
-extern "C" void ggml_vec_dot_{0}(int n, float* s, size_t bs, const void* x, size_t bx,
-                                 const void* y, size_t by, int nrc) {{
-  static const auto own = (decltype(&ggml_vec_dot_{0}))dlsym(RTLD_NEXT, "ggml_vec_dot_{0}");
-  own(n == 768 ? 512 : n, s, bs, x, bx, y, by, nrc);
-}}
-#endif
-"""
-
-
-def copy_build(build, folder, libraries=("libggml", "libllama")):
-    """Copies the build's own libraries, and links those that they need."""
-    (folder / "lib").mkdir(parents=True)
-    (folder / "include").symlink_to(build / "include")
-    for library in (build / "lib").glob("*.so*"):
-        if not library.name.startswith(("libggml", "libllama")):
-            (folder / "lib" / library.name).symlink_to(library)
-        elif library.name.startswith(libraries):
-            shutil.copy(library, folder / "lib", follow_symlinks=False)
-    return folder
-
-
-def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=512):
-    """One small layer. qwen2 is llama with biases, and our engine does not know it."""
-    random = np.random.default_rng(1)
-    writer = gguf.GGUFWriter(path, architecture)
-    writer.add_tokenizer_model("none")
-    writer.add_vocab_size(96)
-    writer.add_block_count(1)
-    writer.add_context_length(512)
-    writer.add_embedding_length(256)
-    writer.add_feed_forward_length(width)
-    writer.add_head_count(4)
-    writer.add_layer_norm_rms_eps(1e-6)
-    shapes = {"token_embd": (96, 256), "blk.0.ffn_down": (256, width)}
-    shapes |= {f"blk.0.ffn_{name}": (width, 256) for name in ("gate", "up")}
-    shapes |= {f"blk.0.attn_{name}": (256, 256) for name in ("q", "k", "v", "output")}
-    for name, shape in shapes.items():
-        values = random.normal(0, 0.06, shape).astype(np.float32)
-        if kind == gguf.GGMLQuantizationType.IQ4_XS:  # which the package cannot quantize
-            blocks = random.integers(0, 256, (values.size // 256, 136), np.uint8)
-            blocks[:, :2] = np.array([5e-5], np.float16).view(np.uint8)
-            writer.add_tensor(name + ".weight", blocks.reshape(shape[0], -1), raw_dtype=kind)
-        else:
-            writer.add_tensor(name + ".weight", gguf.quantize(values, kind), raw_dtype=kind)
-    for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
-        writer.add_tensor(name + ".weight", np.ones(256, np.float32))
-    for name in "qkv" if architecture == "qwen2" else "":
-        writer.add_tensor(f"blk.0.attn_{name}.bias", np.zeros(256, np.float32))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    return path
 
 
 def campaign(tierbench, folder, *options, **names):
@@ -100,6 +39,7 @@ def test_a_build_against_a_variant_at_three_levels(tierbench, llama_cpp, tmp_pat
         assert cell["candidate"] == f"q8_0/ggml:{llama_cpp.name}"
         assert cell["ratio"] > 0, cell["reason"]
         assert cell["checked"]
+        assert 0 <= cell["candidate_result"]["huge_pages"] <= 1
         assert ("path" in cell["candidate_result"]) == (cell["level"] != "kernel")
         if cell["level"] == "model":
             assert cell["quality"]["candidate"]["from_reference"]["mean_kl"] < 0.01
@@ -135,7 +75,7 @@ def test_a_copy_on_an_architecture_that_only_they_know(tierbench, llama_cpp, tmp
     assert "architecture 'qwen2' is not supported" in refused.stderr
 
 
-def test_a_format_without_kernels_is_judged_by_the_engines(tierbench, llama_cpp, tmp_path):
+def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, llama_cpp, tmp_path):
     write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType.Q5_0)
     build = f"ggml:{llama_cpp}"
     verdicts = campaign(
@@ -146,11 +86,11 @@ def test_a_format_without_kernels_is_judged_by_the_engines(tierbench, llama_cpp,
         baseline=build,
         candidate=build + ":no-repack",
     )
-    kernel, gemm, model = verdicts["cells"]
-    assert kernel["verdict"] == gemm["verdict"] == "not_run"
-    assert model["format"] == "q5_0"
-    assert model["ratio"] > 0
-    assert "untraced" in model["flags"]
+    assert [cell["level"] for cell in verdicts["cells"]] == ["kernel", "gemm", "model"]
+    for cell in verdicts["cells"]:
+        assert (cell["format"], cell["checked"]) == ("q5_0", True)
+        assert cell["ratio"] > 0
+        assert "untraced" not in cell["flags"]
 
 
 @pytest.mark.parametrize(
@@ -165,12 +105,8 @@ def test_a_patch_that_is_wrong_only_on_the_timed_shape(
     tierbench, llama_cpp, tmp_path, level, kind, dot
 ):
     write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType[kind], width=768)
-    include = copy_build(llama_cpp, tmp_path / "patched") / "include"
-    include.unlink()
-    include.mkdir()
-    for header in (*llama_cpp.glob("include/gg*.h"), *llama_cpp.glob("include/llama*.h")):
-        patch = PATCH.format(dot) if header.name == "ggml.h" else ""
-        (include / header.name).write_text(header.read_text() + patch)
+    # No shape of the proof has this K.
+    patched_build(llama_cpp, tmp_path / "patched", dot_patch(dot, length="n == 768 ? 512 : n"))
     names = {
         "model": "m.gguf",
         "baseline": f"ggml:{llama_cpp}:no-repack",

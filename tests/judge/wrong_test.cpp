@@ -114,9 +114,9 @@ TEST(Op, IsThatOfRoutedExpertsWhereThereAreAny) {
   EXPECT_EQ(json.at("claims").at(0).at("op"), "MUL_MAT_ID");
 
   MadeUpRun model({{kModel}});
-  EXPECT_EQ(model.cell(0).op, Op::kMulMat);
+  EXPECT_EQ(model.cell(0).op, kMulMat);
   model.run.plan.cells[0].workload.model().experts = 256;
-  EXPECT_EQ(model.cell(0).op, Op::kMulMatId);
+  EXPECT_EQ(model.cell(0).op, kMulMatId);
 }
 
 }  // namespace

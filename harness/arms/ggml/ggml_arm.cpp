@@ -49,11 +49,12 @@ class GgmlKernel final : public KernelJob {
 class GgmlExperts final : public ExpertJob {
  public:
   GgmlExperts(std::shared_ptr<LayerGraph> blocks, std::span<const ExpertTensors> layers, Arm& arm,
-              ThreadPool& pool, std::function<void()> before_work)
+              ThreadPool& pool, bool row_scales, std::function<void()> before_work)
       : blocks_(std::move(blocks)),
         layers_(layers.begin(), layers.end()),
         arm_(arm),
         pool_(pool),
+        row_scales_(row_scales),
         before_work_(std::move(before_work)) {}
 
   void run(size_t layer, const Routing& routing, const float* input, float* out) override {
@@ -74,12 +75,12 @@ class GgmlExperts final : public ExpertJob {
     std::vector<const float*> inputs(routing.ids.size());
     for (int64_t slot = 0; slot < std::ssize(inputs); ++slot)
       inputs[slot] = input + slot / routing.used * gate.k;
-    check_against(gated(estimate_product(gate, inputs, routing.ids, pool_),
-                        estimate_product(up, inputs, routing.ids, pool_)),
-                  blocks_->gated());
+    const auto estimate = [&](const Tensor& weights) {
+      return estimate_product(weights, inputs, routing.ids, pool_, row_scales_);
+    };
+    check_against(gated(estimate(gate), estimate(up)), blocks_->gated());
     inputs = rows_of(blocks_->gated(), std::ssize(inputs), down.k);
-    check_against(summed_over_experts(estimate_product(down, inputs, routing.ids, pool_), routing),
-                  out);
+    check_against(summed_over_experts(estimate(down), routing), out);
     pool_.park();
   }
 
@@ -95,7 +96,23 @@ class GgmlExperts final : public ExpertJob {
   std::vector<ExpertTensors> layers_;
   Arm& arm_;
   ThreadPool& pool_;
+  bool row_scales_;
   std::function<void()> before_work_;
+};
+
+class GgmlOp final : public OpJob {
+ public:
+  GgmlOp(shim::Library& library, const OpShape& shape, std::span<const Bytes> sources, Bytes result,
+         CellResources& resources)
+      : memory_(resources.arena),
+        op_(make_single_op(library, shape, sources, result, resources.pool.size(), memory_)) {}
+
+  void run() override { op_->run(); }
+  void check_margins() const override { memory_.margins().check(); }
+
+ private:
+  BuildMemory memory_;
+  std::unique_ptr<shim::SingleOp> op_;
 };
 
 std::vector<int> cpus_of(const ThreadPool& pool) {
@@ -128,9 +145,11 @@ class GgmlArm final : public Arm {
         loaded->add_layer({own_copy(layer.gate), own_copy(layer.up), own_copy(layer.down)});
       return loaded;
     });
-    return std::make_unique<GgmlExperts>(std::move(blocks), layers, *this, resources_.pool, [this] {
-      if (runtime_->threads.held()) wake();
-    });
+    return std::make_unique<GgmlExperts>(std::move(blocks), layers, *this, resources_.pool,
+                                         use_.build->has_row_scales(*use_.format, use_.repack),
+                                         [this] {
+                                           if (runtime_->threads.held()) wake();
+                                         });
   }
 
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
@@ -140,11 +159,26 @@ class GgmlArm final : public Arm {
     resources_.pool.park();
     auto engine = resources_.kept(key() + " " + std::to_string(context), [&] {
       return start_engine(*use_.build, model,
-                          {.context = context, .cpus = cpus_, .repack = use_.repack}, use_.copy);
+                          {.context = context,
+                           .cpus = cpus_,
+                           .repack = use_.repack,
+                           .options = resources_.engine_options},
+                          use_.copy);
     });
     engine_ = engine;
-    return make_ggml_model(model, std::move(engine), resources_.pool,
-                           [this]() -> shim::Library& { return *runtime().library; });
+    return make_ggml_model(model, std::move(engine), resources_.pool, [this](const Format& format) {
+      return use_.build->has_row_scales(format, use_.repack);
+    });
+  }
+
+  std::unique_ptr<OpJob> load_op(const OpShape& shape, std::span<const Bytes> sources,
+                                 Bytes result) override {
+    start_threads();
+    return std::make_unique<GgmlOp>(*runtime_->library, shape, sources, result, resources_);
+  }
+
+  [[nodiscard]] std::optional<double> huge_pages() const override {
+    return engine_.expired() ? Arm::huge_pages() : huge_page_share(thread_ids().front(), true);
   }
 
   [[nodiscard]] const Format* format() const override { return use_.format; }

@@ -4,25 +4,17 @@
 #include <algorithm>
 #include <set>
 #include "arms/ggml/ggml_arm.h"
+#include "arms/ggml/ggml_proofs.h"
 #include "arms/parse.h"
-#include "ggml/build_proof.h"
 #include "ggml/runtime.h"
+#include "ggml/tokenizer.h"
 #include "support/name_text.h"
 
 namespace tb {
 namespace {
 
-using SharedBuild = std::shared_ptr<const GgmlBuild>;
-
-constexpr std::string_view kNoRepack = "no-repack";
 constexpr double kRepackBytesPerSecond = 0.6e9;
 constexpr double kEngineStartSeconds = 0.3;
-
-const SharedBuild& build_of(const ArmChoice& arm) {
-  return std::any_cast<const SharedBuild&>(arm.details);
-}
-
-bool repacks(const ArmChoice& arm) { return !arm.info.id.has_mode(kNoRepack); }
 
 // "ggml:base", under which the run knows the folder.
 std::string folder_key(const ArmId& id) { return ArmId{id.kind, id.path}.text(); }
@@ -32,43 +24,24 @@ std::string library_name(const ArmId& id) {
   return ArmId{.kind = id.kind, .path = id.path, .tier = id.tier}.text();
 }
 
-std::vector<SharedBuild> open_isas(const std::filesystem::path& folder, const std::string& typed) {
-  const GgmlTree tree = find_ggml_tree(folder);
-  if (typed.empty()) return {best_ggml_build(tree)};
-  std::vector<SharedBuild> builds;
-  std::vector<std::string> known;
-  for (const auto& [isa, library] : tree.cpu_libraries) {
-    if (same_name(typed, "all") || same_name(typed, isa))
-      builds.push_back(open_ggml_build(tree, isa));
-    if (!isa.empty()) known.push_back(isa);
+// Empty if the build has the format, and weights can be made in it.
+std::string lack_of_format(const GgmlBuild& build, const Format& format) {
+  if (format.name == kAllFormats) return {};
+  if (!build.types.contains(&format)) return fmt::format("has no {}", format.name);
+  try {
+    if (format.quantize == nullptr) format.samples();
+    return {};
+  } catch (const std::runtime_error& error) {
+    return fmt::format("has no weights to be judged on: {}", error.what());
   }
-  if (!builds.empty()) return builds;
-  throw InputError(fmt::format("{}: it has no CPU library for '{}'; {}", folder.string(), typed,
-                               known.empty() ? "it has a single one" : suggestion(typed, known)));
-}
-
-// The proof of the build's vec_dot, and the proof of its graphs.
-std::array<Proof, 2> prove_build(const ArmChoice& arm, uint64_t seed) {
-  std::array<Proof, 2> proofs = {{{.id = arm.info.variant}, {.id = arm.info.matrix_variant}}};
-  if (!arm.runnable() || !arm.format->has_kernels()) {
-    proofs[0].reason = proofs[1].reason =
-        arm.runnable() ? fmt::format("there is no reference for {}", arm.format->name)
-                       : arm.info.unavailable;
-    return proofs;
-  }
-  // Both of a build's modes have the same vec_dot.
-  static std::map<std::tuple<const GgmlBuild*, std::string, uint64_t>, Proof> dots;
-  const GgmlBuild& build = *build_of(arm);
-  const auto [dot, is_new] = dots.try_emplace({&build, arm.info.variant, seed});
-  if (is_new) dot->second = prove_with(proofs[0], dot_checks(build, *arm.format, seed), seed);
-  return {dot->second,
-          prove_with(proofs[1], graph_checks(build, *arm.format, repacks(arm), seed), seed)};
 }
 
 class GgmlKind final : public ArmKind {
  public:
   std::string name() const override { return "ggml"; }
-  std::vector<std::string> modes() const override { return {std::string(kNoRepack)}; }
+  std::vector<std::string> modes() const override {
+    return {std::string(kNoRepack), std::string(kDense)};
+  }
   bool own_engine() const override { return true; }
 
   // It ends at the first '@' or ':' after its last slash.
@@ -80,6 +53,11 @@ class GgmlKind final : public ArmKind {
 
   std::filesystem::path locate(const ArmId& id, const ArmContext& context) const override {
     return context.locate_folder(id.path);
+  }
+
+  const Format* named_format(const ArmId& id, const ArmContext& context) const override {
+    if (same_name(id.format, kAllFormats)) return &add_format({kAllFormats});
+    return ArmKind::named_format(id, context);
   }
 
   std::vector<ArmChoice> resolve(const ArmId& typed, const Format& format,
@@ -100,7 +78,7 @@ class GgmlKind final : public ArmKind {
     if (peer.empty()) id.path = context.short_name(folder);
     if (id.path.find_first_of("@:") != std::string::npos) id.path += "/";  // see `path_length`
     std::vector<ArmChoice> arms;
-    for (const SharedBuild& build : open_isas(folder, typed.tier))
+    for (const SharedBuild& build : open_ggml_builds(folder, typed.tier))
       arms.emplace_back(arm_of(id, build, format)).files[folder_key(id)] = folder;
     return arms;
   }
@@ -110,17 +88,23 @@ class GgmlKind final : public ArmKind {
     const auto folder = files.find(folder_key(id));
     if (folder == files.end())
       throw InputError(id.code().text() + ": the run no longer says where its build is");
-    const Format* own = find_format(id.format);
-    return arm_of(id, open_isas(folder->second, id.tier).front(), own != nullptr ? *own : format);
+    const SharedBuild build = open_ggml_builds(folder->second, id.tier).front();
+    const Format* own =
+        id.format == kAllFormats ? &add_format({kAllFormats}) : find_format(id.format);
+    return arm_of(id, build, own != nullptr ? *own : format);
   }
 
   std::optional<ArmId> equivalent(const ArmChoice& arm,
                                   std::span<const Format* const> formats) const override {
-    const auto has_other_layout = [&](const Format* each) {
-      return build_of(arm)->repacked.contains(each);
-    };
+    const auto has_other_layout = [&](const Format* each) { return build_of(arm)->repacks(each); };
     if (repacks(arm) || std::ranges::any_of(formats, has_other_layout)) return {};
     return arm.info.id.without_mode(kNoRepack);
+  }
+
+  std::vector<int32_t> tokenize(const ArmChoice& arm, const std::filesystem::path& model,
+                                const std::filesystem::path& text) const override {
+    if (build_of(arm)->tree.llama.empty()) return ArmKind::tokenize(arm, model, text);
+    return tokenize_file(*build_of(arm), model, text);
   }
 
   void check_capacity(std::span<const ArmChoice* const> baselines,
@@ -137,18 +121,14 @@ class GgmlKind final : public ArmKind {
 
   std::vector<Proof> prove(std::span<const ArmChoice> arms, uint64_t seed,
                            const ProofOptions& options) const override {
-    std::vector<Proof> proofs;
-    for (const ArmChoice& arm : arms) {
-      if (arm.runnable() && options.on_start) options.on_start(arm.id());
-      for (const Proof& proof : prove_build(arm, seed)) {
-        proofs.push_back(proof);
-        if (options.on_done) options.on_done(proof);
-      }
-    }
-    return proofs;
+    return prove_builds(arms, seed, options);
   }
 
+  ProofCost proof_cost(const ArmChoice& arm) const override { return build_proof_cost(arm); }
+
   std::string why_unfit(const ArmChoice& arm, const Workload& workload) const override {
+    if (arm.info.id.has_mode(kDense) && workload.routed())
+      return arm.id() + " is not proven for experts";
     if (workload.level() != Level::kModel || !build_of(arm)->tree.llama.empty()) return {};
     return library_name(arm.info.id) + " has no libllama.so, and so no engine";
   }
@@ -165,12 +145,12 @@ class GgmlKind final : public ArmKind {
                        bool control) const override {
     ArmOverhead cost = ArmKind::overhead(arm, w, plain_bytes, control);
     cost.checked_in_floats = true;
-    if (w.level() == Level::kKernel) return cost;
+    if (w.level() == Level::kKernel || w.op() != nullptr) return cost;
 
     const GgmlBuild& build = *build_of(arm);
     const bool at_model = w.level() == Level::kModel;
     const bool synthetic = at_model ? w.model().synthetic : w.gemm().synthetic;
-    const bool has_other_layout = build.repacked.contains(arm.format);
+    const bool has_other_layout = build.repacks(arm.format);
     // ik_llama.cpp copies even the weights that it has no other layout for.
     if (repacks(arm) && (has_other_layout || build.tree.ik || !synthetic))
       cost.weight_copies.push_back(arm.id() + (control ? " control" : ""));
@@ -203,24 +183,26 @@ class GgmlKind final : public ArmKind {
     ArmId graphs = id;
     graphs.slower_percent = 0;
     ArmChoice arm{.kind = this, .format = &format, .details = build};
-    arm.info = {
-        .id = id,
-        .variant = id.code().text(),
-        .tier = build->tier->name,
-        .features = build->tier->features,
-        .exactness = Exactness::kReordered,
-        .activations = std::string(format.has_kernels() ? format.usual_activations : format.name),
-        .layout = "plain",
-        .compiler = utf8_text(build->compiler),
-        .flags = utf8_text(build->options),
-        .source_hash = build->hash,
-        .build = build->description,
-        .matrix_variant = graphs.text() + " MUL_MAT",
-        .own_engine = true};
+    arm.info = {.id = id,
+                .variant = id.code().text(),
+                .tier = build->tier->name,
+                .features = build->tier->features,
+                .exactness = Exactness::kReordered,
+                .activations = format.has_kernels() ? std::string(format.usual_activations)
+                               : build->types.contains(&format)
+                                   ? build->types.at(&format).activations
+                                   : "",
+                .layout = "plain",
+                .compiler = utf8_text(build->compiler),
+                .flags = utf8_text(build->options),
+                .source_hash = build->hash,
+                .build = build->description,
+                .matrix_variant = graphs.text() + " MUL_MAT",
+                .own_engine = true};
     if (!build->unavailable.empty()) {
       arm.info.unavailable = library_name(id) + ": " + utf8_text(build->unavailable);
-    } else if (!build->formats.contains(&format)) {
-      arm.info.unavailable = fmt::format("{} has no {}", library_name(id), format.name);
+    } else if (const std::string lack = lack_of_format(*build, format); !lack.empty()) {
+      arm.info.unavailable = library_name(id) + " " + lack;
       arm.lacks_format = true;
     }
     return arm;

@@ -3,9 +3,22 @@
 #pragma once
 
 #include "arms/kind.h"
+#include "ggml/build.h"
 
 namespace tb {
 
+// The mode in which weights stay in plain rows.
+inline constexpr std::string_view kNoRepack = "no-repack";
+
+// The mode in which it is neither proven nor timed on routed experts.
+inline constexpr std::string_view kDense = "dense";
+
 const ArmKind& ggml_kind();
+
+// Both are for an arm of this kind.
+inline const SharedBuild& build_of(const ArmChoice& arm) {
+  return std::any_cast<const SharedBuild&>(arm.details);
+}
+inline bool repacks(const ArmChoice& arm) { return !arm.info.id.has_mode(kNoRepack); }
 
 }  // namespace tb

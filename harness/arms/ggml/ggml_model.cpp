@@ -28,8 +28,11 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
 class GgmlModel final : public ModelJob {
  public:
   GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, ThreadPool& pool,
-            std::function<shim::Library&()> library)
-      : model_(model), pool_(pool), library_(std::move(library)), engine_(std::move(engine)) {}
+            std::function<bool(const Format&)> has_row_scales)
+      : model_(model),
+        pool_(pool),
+        has_row_scales_(std::move(has_row_scales)),
+        engine_(std::move(engine)) {}
 
   std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
     return evaluate(tokens, logits, {});
@@ -64,6 +67,24 @@ class GgmlModel final : public ModelJob {
     return {unchecked.begin(), unchecked.end()};
   }
 
+  std::vector<OpTime> time_ops(std::span<const int32_t> tokens, Logits logits) override {
+    pool_.park();
+    std::map<std::tuple<std::string, std::string, bool>, double> seconds;
+    for (const shim::NodeTime& node :
+         engine_->time_nodes(position_, tokens, logit_rows(tokens, logits))) {
+      // By the file, since a build may give repacked weights a type of their own.
+      const Tensor* weights = tensor_named(node.weights);
+      const Format* format = weights != nullptr ? weights->format : find_gguf_type(node.type);
+      seconds[{node.op, std::string(format != nullptr ? format->name : ""), weights != nullptr}] +=
+          node.seconds;
+    }
+    position_ += std::ssize(tokens);
+    std::vector<OpTime> times;
+    for (const auto& [key, time] : seconds)
+      times.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), time * 1e9});
+    return times;
+  }
+
   // The engine offers no shortcut, so this evaluates `depth` tokens.
   void fill_context(int64_t depth, uint64_t seed) override {
     set_position(0);
@@ -94,36 +115,36 @@ class GgmlModel final : public ModelJob {
                                   const ProductInspector& inspect) {
     pool_.park();
     last_tokens_ = std::ssize(tokens);
-    const int64_t last_row = logits == Logits::kLast ? 1 : 0;
-    const std::span<const float> rows = engine_->evaluate(
-        position_, tokens, logits == Logits::kAll ? last_tokens_ : last_row, inspect);
+    const std::span<const float> rows =
+        engine_->evaluate(position_, tokens, logit_rows(tokens, logits), inspect);
     position_ += last_tokens_;
     return rows;
   }
 
+  [[nodiscard]] const Tensor* tensor_named(const std::string& name) const {
+    return model_.find(model_.config.tied && name == "output.weight" ? "token_embd.weight" : name);
+  }
+
+  [[nodiscard]] static int64_t logit_rows(std::span<const int32_t> tokens, Logits logits) {
+    return logits == Logits::kAll ? std::ssize(tokens) : logits == Logits::kLast ? 1 : 0;
+  }
+
   // Nothing unless the product is of a tensor as the file has it, in a format that has a decoder.
   std::optional<Estimate> estimate(const std::string& name, const EngineProduct& product) {
-    const bool tied_head = model_.config.tied && name == "output.weight";
-    const Tensor* found = model_.find(tied_head ? "token_embd.weight" : name);
+    const Tensor* found = tensor_named(name);
     if (found == nullptr || found->k != product.k || found->rows != product.rows) return {};
     const auto exists = [&](int32_t matrix) { return matrix >= 0 && matrix < found->count; };
     if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return {};
 
-    Format format = *found->format;
-    if (format.dequantize == nullptr &&
-        library_().has_type(format.gguf_type, format.block_elements, format.block_bytes))
-      format.dequantize = library_().decoder(format.gguf_type);
-    if (format.dequantize == nullptr) return {};
-    Tensor weights = *found;
-    weights.format = &format;
-    return estimate_product(weights,
+    if (found->format->dequantize == nullptr) return {};
+    return estimate_product(*found,
                             rows_of(product.inputs, std::ssize(product.matrices), product.k),
-                            product.matrices, pool_);
+                            product.matrices, pool_, has_row_scales_(*found->format));
   }
 
   const Model& model_;
   ThreadPool& pool_;
-  std::function<shim::Library&()> library_;
+  std::function<bool(const Format&)> has_row_scales_;
   std::shared_ptr<EngineProcess> engine_;
   int64_t position_ = 0;
   int64_t last_tokens_ = 1;
@@ -146,8 +167,8 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
 
 std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
                                           ThreadPool& pool,
-                                          std::function<shim::Library&()> library) {
-  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(library));
+                                          std::function<bool(const Format&)> has_row_scales) {
+  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(has_row_scales));
 }
 
 }  // namespace tb

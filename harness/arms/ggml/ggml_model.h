@@ -6,7 +6,6 @@
 
 #include "arms/arm.h"
 #include "ggml/engine_process.h"
-#include "ggml/shim/interface.h"
 
 namespace tb {
 
@@ -14,10 +13,9 @@ namespace tb {
 std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model& model,
                                             EngineSetting setting, int copy);
 
-// `pool` is parked while the engine works. `library` loads the build into this process, and is
-// called only for a format that we cannot decode.
+// `pool` is parked while the engine works. `has_row_scales` is as in GgmlBuild.
 std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
                                           ThreadPool& pool,
-                                          std::function<shim::Library&()> library);
+                                          std::function<bool(const Format&)> has_row_scales);
 
 }  // namespace tb

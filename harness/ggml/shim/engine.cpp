@@ -9,11 +9,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <span>
+#include <sstream>
 #include <string>
 
 #include "engine_protocol.h"
 #include "inspection.h"
+#include "llama_versions.h"
+#include "node_timer.h"
+#include "plain_abort.h"
 
 namespace tb::shim {
 namespace {
@@ -42,66 +47,19 @@ void read_log(ggml_log_level level, const char* text, void* /*unused*/) {
   }
 }
 
-#ifdef TB_IK_LLAMA
-
-void start_backends(const char* /*cpu_library*/) { llama_backend_init(); }
-
-void choose_layout(llama_model_params& parameters, bool repack) {
-  parameters.repack_tensors = repack;
+template <class Entry>
+void write_report(const char* path, const std::vector<Entry>& entries) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(entries.data()), entries.size() * sizeof(Entry));
+  if (!file.flush()) give_up("there is no memory for its report");
 }
-
-void keep_threads(llama_context* /*context*/, int /*threads*/) {}
-
-bool forget_from(llama_context* context, int32_t position) {
-  if (position > 0) return llama_kv_cache_seq_rm(context, 0, position, -1);
-  llama_kv_cache_clear(context);
-  return true;
-}
-
-bool has_blas() { return ggml_cpu_has_blas() != 0; }
-
-#else
-
-void start_backends(const char* cpu_library) {
-  if (*cpu_library != '\0' && ggml_backend_load(cpu_library) == nullptr)
-    give_up("its CPU library does not load");
-  llama_backend_init();
-}
-
-template <class Parameters>
-void choose_layout(Parameters& parameters, bool repack) {
-  static ggml_backend_dev_t no_gpu = nullptr;
-  parameters.devices = &no_gpu;
-  if constexpr (requires { parameters.use_extra_bufts; }) parameters.use_extra_bufts = repack;
-}
-
-// As llama-bench does: without a pool, a build that lacks OpenMP starts threads for every graph.
-void keep_threads(llama_context* context, int threads) {
-  const auto new_pool = reinterpret_cast<decltype(&ggml_threadpool_new)>(
-      ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("CPU"), "ggml_threadpool_new"));
-  ggml_threadpool_params parameters = ggml_threadpool_params_default(threads);
-  if (new_pool != nullptr) llama_attach_threadpool(context, new_pool(&parameters), nullptr);
-}
-
-template <class Context>
-bool forget_from(Context* context, int32_t position) {
-  if constexpr (requires { llama_get_memory(context); }) {
-    return llama_memory_seq_rm(llama_get_memory(context), 0, position, -1);
-  } else {
-    return llama_kv_self_seq_rm(context, 0, position, -1);
-  }
-}
-
-bool has_blas() { return ggml_backend_reg_by_name("BLAS") != nullptr; }
-
-#endif
 
 class Engine {
  public:
   explicit Engine(std::span<char*> arguments)
       : capacity_(std::stoi(arguments[kContextTokens])),
         vocabulary_(std::stoi(arguments[kVocabulary])),
-        product_file_(arguments[kProductFile]),
+        report_file_(arguments[kReportFile]),
         batch_(llama_batch_init(capacity_, 0, 1)) {
     void* shared =
         mmap(nullptr, sizeof(float) * capacity_ * (vocabulary_ + 1), PROT_READ | PROT_WRITE,
@@ -109,39 +67,63 @@ class Engine {
     if (shared == MAP_FAILED) give_up("it cannot share memory with the harness");
     tokens_ = static_cast<int32_t*>(shared);
     logits_ = static_cast<float*>(shared) + capacity_;
-    start_backends(arguments[kCpuLibrary]);
-    open_context(load_model(arguments[kModelFile], std::stoi(arguments[kRepack]) != 0),
-                 std::stoi(arguments[kThreads]));
+    if (!load_backend(arguments[kCpuLibrary])) give_up("its CPU library does not load");
+    if (!load_backend(arguments[kBlasLibrary])) give_up("its BLAS library does not load");
+    llama_backend_init();
+    start(load_model(arguments[kModelFile], std::stoi(arguments[kRepack]) != 0),
+          std::stoi(arguments[kThreads]), arguments.subspan(kEngineArguments));
   }
 
   void serve(const EngineRequest& request) {
-    inspecting_ = request.inspect != 0;
+    watch_ = request.watch;
     if (request.position != position_ && !forget_from(context_, request.position))
       give_up("it cannot take a recurrent state back to a depth");
     position_ = request.position + request.tokens;
-    if (request.tokens == 0) return;
-    const int32_t first_row = request.tokens - request.logit_rows;
-    batch_.n_tokens = request.tokens;
-    for (int32_t i = 0; i < request.tokens; ++i) {
-      batch_.token[i] = tokens_[i];
-      batch_.pos[i] = request.position + i;
-      batch_.n_seq_id[i] = 1;
-      batch_.seq_id[i][0] = 0;
-      batch_.logits[i] = i >= first_row || i == request.tokens - 1 ? 1 : 0;
-    }
-    if (llama_decode(context_, batch_) != 0) give_up("llama_decode fails");
-    llama_synchronize(context_);
-    for (int32_t row = 0; row < request.logit_rows; ++row) {
-      std::copy_n(llama_get_logits_ith(context_, first_row + row), vocabulary_,
-                  logits_ + row * vocabulary_);
-    }
+    timer_ = {};
+    nodes_.clear();
+    const auto most = static_cast<int32_t>(llama_n_batch(context_));
+    for (int32_t first = 0; first < request.tokens; first += most)
+      decode(request, first, std::min(first + most, request.tokens));
+    if (watch_ == Watch::kTimes) write_report(report_file_, timer_.finish());
+    if (watch_ == Watch::kNodes) write_report(report_file_, nodes_);
   }
 
  private:
-  // The scheduler asks of each node whether to stop after it, and calls again when it has.
-  bool watch(const ggml_tensor* node, bool asking) const {
-    if (asking) return inspecting_ && product_of(node).weights != nullptr;
-    if (!write_product(product_file_, node)) give_up("there is no memory for its output check");
+  // One batch of the request's tokens.
+  void decode(const EngineRequest& request, int32_t begin, int32_t end) {
+    const int32_t first_row = request.tokens - request.logit_rows;
+    batch_.n_tokens = end - begin;
+    for (int32_t token = begin; token < end; ++token) {
+      const int32_t i = token - begin;
+      batch_.token[i] = tokens_[token];
+      batch_.pos[i] = request.position + token;
+      batch_.n_seq_id[i] = 1;
+      batch_.seq_id[i][0] = 0;
+      batch_.logits[i] = token >= first_row || token == end - 1 ? 1 : 0;
+    }
+    if (llama_decode(context_, batch_) != 0) give_up("llama_decode fails");
+    llama_synchronize(context_);
+    for (int32_t token = std::max(begin, first_row); token < end; ++token) {
+      std::copy_n(llama_get_logits_ith(context_, token - begin), vocabulary_,
+                  logits_ + (token - first_row) * vocabulary_);
+    }
+  }
+
+  // The scheduler asks this before it computes a node.
+  bool stops_after(const ggml_tensor* node) {
+    if (watch_ == Watch::kNothing || is_skipped(node)) return false;
+    if (watch_ == Watch::kProducts) return product_of(node).weights != nullptr;
+    if (watch_ == Watch::kTimes) timer_.before_node();
+    if (watch_ == Watch::kNodes && computes(node) && product_of(node).weights == nullptr)
+      nodes_.push_back(describe_node(node));
+    return true;
+  }
+
+  // Returns whether to go on.
+  bool has_stopped_after(const ggml_tensor* node) {
+    if (watch_ == Watch::kTimes) timer_.after_node(node);
+    if (watch_ != Watch::kProducts) return true;
+    if (!write_product(report_file_, node)) give_up("there is no memory for its output check");
     answer(kProductLine);
     if (char go_on = 0; read(STDIN_FILENO, &go_on, 1) != 1) std::_Exit(0);
     return true;
@@ -151,33 +133,40 @@ class Engine {
     llama_model_params parameters = llama_model_default_params();
     parameters.n_gpu_layers = 0;
     choose_layout(parameters, repack);
-    llama_model* model = llama_model_load_from_file(file, parameters);
+    llama_model* model = open_model(file, parameters);
     if (model == nullptr) give_up("it cannot load the model");
-    if (llama_vocab_n_tokens(llama_model_get_vocab(model)) != vocabulary_)
+    if (vocabulary_size(model) != vocabulary_)
       give_up("its vocabulary is not the embedding table's");
     return model;
   }
 
-  void open_context(llama_model* model, int threads) {
+  void start(llama_model* model, int threads, std::span<char*> options) {
     llama_context_params parameters = llama_context_default_params();
     parameters.n_ctx = (capacity_ + kContextPadding - 1) / kContextPadding * kContextPadding;
-    parameters.n_batch = parameters.n_ctx;
     parameters.n_threads = parameters.n_threads_batch = threads;
+    set_option(parameters, "swa_full", "0");  // llama-bench's default, and not the library's
+    for (size_t i = 0; i + 1 < options.size(); i += 2) {
+      if (!set_option(parameters, options[i], options[i + 1]))
+        give_up(std::string("it has no option ") + options[i]);
+    }
     // It returns a bool in llama.cpp, and an int in ik_llama.cpp.
     parameters.cb_eval = [](ggml_tensor* node, bool asking,
-                            void* engine) -> decltype(parameters.cb_eval(nullptr, false, nullptr)) {
-      return static_cast<Engine*>(engine)->watch(node, asking);
+                            void* self) -> decltype(parameters.cb_eval(nullptr, false, nullptr)) {
+      Engine& engine = *static_cast<Engine*>(self);
+      return asking ? engine.stops_after(node) : engine.has_stopped_after(node);
     };
     parameters.cb_eval_user_data = this;
-    context_ = llama_init_from_model(model, parameters);
+    context_ = open_context(model, parameters);
     if (context_ == nullptr) give_up("it cannot make a context");
-    keep_threads(context_, threads);
+    stay_on_the_cpu(context_, threads);
   }
 
   int32_t capacity_;
   int64_t vocabulary_;
-  const char* product_file_;
-  bool inspecting_ = false;
+  const char* report_file_;
+  Watch watch_ = Watch::kNothing;
+  NodeTimer timer_;
+  std::vector<Node> nodes_;
   llama_batch batch_;
   int32_t* tokens_ = nullptr;
   float* logits_ = nullptr;
@@ -185,11 +174,28 @@ class Engine {
   int32_t position_ = 0;
 };
 
+int print_tokens(const char* model_file, const char* text_file) {
+  llama_model_params parameters = llama_model_default_params();
+  parameters.vocab_only = true;
+  const llama_model* model = open_model(model_file, parameters);
+  if (model == nullptr) give_up("it cannot load the model's vocabulary");
+  std::ostringstream text;
+  text << std::ifstream(text_file).rdbuf();
+  for (const auto& tokens : {tokenize(model, "", true), tokenize(model, text.str(), false)}) {
+    std::string line = "ok";
+    for (const llama_token token : tokens) line.append(" ").append(std::to_string(token));
+    answer(line);
+  }
+  return 0;
+}
+
 int serve_requests(std::span<char*> arguments) {
-  if (arguments.size() != kEngineArguments) return 2;
   answers = dup(STDOUT_FILENO);
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   llama_log_set(read_log, nullptr);
+  if (arguments.size() == 4 && std::strcmp(arguments[1], "tokenize") == 0)
+    return print_tokens(arguments[2], arguments[3]);
+  if (arguments.size() < kEngineArguments) return 2;
   Engine engine(arguments);
   engine.serve({.tokens = 1});  // starts its threads
   engine.serve({});

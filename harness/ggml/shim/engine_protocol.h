@@ -4,8 +4,11 @@
 // Its first line, once the model is loaded, is "ok" and the path that the weights took. Tokens and
 // logits pass through shared memory: room for the context's tokens, then a row of logits for each.
 //
-// While it serves a request to inspect, it writes each product of weights to a file, says
-// kProductLine, and waits for one byte of input.
+// While it watches products, it writes each to the report file, says kProductLine, and waits for
+// one byte of input. For the other watches it writes an array there, before it answers.
+//
+// With the arguments "tokenize MODEL TEXT" it only prints two lines of token ids: those that begin
+// every context, and those of the text.
 #pragma once
 
 #include <cstdint>
@@ -19,13 +22,28 @@ inline constexpr int32_t kContextPadding = 256;
 enum EngineArgument : uint8_t {
   kModelFile = 1,
   kSharedMemory,
-  kProductFile,
+  kReportFile,
   kContextTokens,
   kVocabulary,
   kThreads,
   kRepack,
-  kCpuLibrary,  // to load, for a build that has one for each ISA; else empty
-  kEngineArguments,
+  kCpuLibrary,       // to load, for a build that has one for each ISA; else empty
+  kBlasLibrary,      // likewise
+  kEngineArguments,  // there follow the names and values of options
+};
+
+enum class Watch : uint8_t {
+  kNothing,
+  kProducts,
+  kNodes,  // a Node for each that is no product of weights
+  kTimes,  // a NodeTime for each, and one for the time outside the graph
+};
+
+struct NodeTime {
+  char op[48] = {};        // empty for the time outside the graph
+  char weights[128] = {};  // the tensor's name, in a product of weights
+  int32_t type = -1;       // as in Node
+  double seconds = 0;
 };
 
 // Evaluates tokens at a position, after forgetting any that were evaluated there or beyond.
@@ -33,13 +51,13 @@ struct EngineRequest {
   int32_t position = 0;
   int32_t tokens = 0;
   int32_t logit_rows = 0;  // of the last tokens
-  int32_t inspect = 0;
+  Watch watch = Watch::kNothing;
 };
 
 inline constexpr const char* kProductLine = "product";
 
-// The start of the file. A slot is one row of results. There follow each slot's matrix as an
-// int32_t, then each one's input of `k` floats, then each one's results.
+// The start of a product's report. A slot is one row of results. There follow each slot's matrix as
+// an int32_t, then each one's input of `k` floats, then each one's results.
 struct ProductHeader {
   char weights[128] = {};  // the tensor's name
   char gate[128] = {};  // if there is one, the results are silu(gate x input) * (weights x input)

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstring>
+#include <string_view>
 
 #include "interface.h"
 
@@ -33,6 +34,16 @@ inline const ggml_type_traits_t& traits(ggml_type type) {
 
 inline Library::Decoder decoder(ggml_type type) { return traits(type).to_float; }
 
+// Types such as q4_k_r4 interleave several rows, and only their names say so.
+inline TypeInfo type_info(ggml_type type) {
+  const ggml_type_traits_t& own = traits(type);
+  const std::string_view name = own.type_name != nullptr ? own.type_name : "";
+  const bool interleaved = name.ends_with("_r4") || name.ends_with("_r8") || name.ends_with("_r16");
+  return {own.type_name, static_cast<int>(own.blck_size), static_cast<int>(own.type_size),
+          static_cast<int>(own.row_meta_size),
+          own.vec_dot != nullptr && !interleaved ? own.vec_dot_type : -1};
+}
+
 // Its graphs call this and not vec_dot, which for most formats cannot read its activations.
 inline bool multiply(const Matrices& weights, const void* activations, int64_t tokens, float* out) {
   const auto type = static_cast<ggml_type>(weights.type);
@@ -47,6 +58,7 @@ inline const char* repack(ggml_context* /*context*/, ggml_tensor* weights, Memor
   ggml_tensor copy = *weights;
   copy.data =
       std::memcpy(memory.allocate(ggml_nbytes(weights)), weights->data, ggml_nbytes(weights));
+  memory.before_repacking();
   iqk_repack_tensor(&copy);
   if (copy.type == weights->type) return nullptr;
   *weights = copy;
@@ -60,10 +72,15 @@ inline void compute(ggml_cgraph* graph, ggml_cplan& plan) { ggml_graph_compute(g
 // silu(gate x input) * (up x input), by the fused operations that its engine uses.
 template <class Nodes, class Tensor>
 ggml_tensor* gated(Nodes& nodes, Tensor* gate, Tensor* up, Tensor* input) {
-  return nodes.place(
-      nodes.ids() != nullptr
-          ? ggml_moe_up_gate(nodes.context(), up, gate, input, nodes.ids(), GGML_UNARY_OP_SILU)
-          : ggml_fused_up_gate(nodes.context(), up, gate, input, GGML_UNARY_OP_SILU));
+  constexpr ggml_unary_op kSilu = GGML_UNARY_OP_SILU;
+  if (nodes.ids() != nullptr)
+    return nodes.place(ggml_moe_up_gate(nodes.context(), up, gate, input, nodes.ids(), kSilu));
+  if constexpr (requires { ggml_fused_up_gate(nodes.context(), up, gate, input, kSilu); }) {
+    return nodes.place(ggml_fused_up_gate(nodes.context(), up, gate, input, kSilu));
+  } else {
+    return nodes.place(ggml_fused_mul_unary(nodes.context(), nodes.product(gate, input),
+                                            nodes.product(up, input), kSilu));
+  }
 }
 
 }  // namespace tb::shim::flavour

@@ -11,6 +11,15 @@
 
 namespace tb::shim {
 
+// A later version's graph may hold branches that it skips. Their tensors hold garbage.
+template <class Tensor>
+bool is_skipped(const Tensor* node) {
+  constexpr int32_t kComputeFlag = 16;
+  const bool has_branches =
+      requires(Tensor** branches) { ggml_build_forward_select(nullptr, branches, 0, 0); };
+  return has_branches && (node->flags & kComputeFlag) == 0;
+}
+
 struct ProductNode {
   const ggml_tensor* weights = nullptr;  // null for any other node
   const ggml_tensor* input = nullptr;
@@ -25,7 +34,8 @@ inline ProductNode product_of(const ggml_tensor* node) {
   if (node->op == GGML_OP_MUL_MAT) product = {sources[0], sources[1]};
   if (node->op == GGML_OP_MUL_MAT_ID) product = {sources[0], sources[1], sources[2]};
 #ifdef TB_IK_LLAMA
-  if (node->op == GGML_OP_FUSED_UP_GATE || node->op == GGML_OP_MOE_FUSED_UP_GATE) {
+  // By name, since older versions have only the one for experts.
+  if (std::strstr(ggml_op_name(node->op), "FUSED_UP_GATE") != nullptr) {
     // It may also have another activation, a clamp, biases, or the gate inside `up`.
     const bool plain = node->op_params[0] == GGML_UNARY_OP_SILU && node->op_params[1] == 0 &&
                        sources[1] != nullptr && sources[4] == nullptr && sources[5] == nullptr;

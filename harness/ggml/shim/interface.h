@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "node.h"
+
 namespace tb::shim {
 
 // The harness allocates, so that a build's weights lie on the same kind of pages as any arm's.
@@ -12,6 +14,17 @@ class Memory {
  public:
   virtual ~Memory() = default;
   virtual void* allocate(size_t bytes) = 0;
+
+  // Is told that the build has chosen a layout, and is about to repack weights into it.
+  virtual void before_repacking() {}
+};
+
+struct TypeInfo {
+  const char* name = nullptr;  // null for a number that is not in use
+  int block_elements = 0;
+  int block_bytes = 0;
+  int row_header_bytes = 0;
+  int activations = -1;  // the type that it multiplies by; -1 unless it is one of plain weights
 };
 
 // `count` matrices of plain rows. `type` is the format's number in GGUF.
@@ -55,6 +68,16 @@ class Graph {
   [[nodiscard]] virtual const float* gated() const = 0;
 };
 
+// A graph of one node, on the buffers that it was made with.
+class SingleOp {
+ public:
+  virtual ~SingleOp() = default;
+  virtual void run() = 0;
+};
+
+inline constexpr int kNodeFamilies = 5;
+inline constexpr int kMostNodesInFamily = 32;
+
 // What it returns by pointer, the caller deletes.
 class Library {
  public:
@@ -66,7 +89,11 @@ class Library {
   // An address in the CPU library's code.
   [[nodiscard]] virtual const void* code() const = 0;
 
-  [[nodiscard]] virtual bool has_type(int type, int block_elements, int block_bytes) const = 0;
+  [[nodiscard]] virtual int type_count() const = 0;
+  [[nodiscard]] virtual TypeInfo type_info(int type) const = 0;
+
+  // As llama-quantize does, with every weight equally important.
+  virtual void quantize_weights(const float* values, const Matrices& out) const = 0;
 
   // The build's own decoder of rows; null if it has none.
   using Decoder = void (*)(const void* row, float* values, int64_t k);
@@ -87,6 +114,13 @@ class Library {
   // expert used. Of three: gate, up and down, as the build's engine composes them, added to `out`.
   virtual Graph* graph(const Weights* const* weights, int count, const Batch& batch,
                        Memory& memory) = 0;
+
+  // Null if the build has no such op. `sources` has the data of each of the node's.
+  virtual SingleOp* single_op(const Node& node, void* const* sources, void* result, int threads,
+                              Memory& memory) = 0;
+
+  // One family of the ops of a typical model, for a batch at a depth. Returns how many it has.
+  virtual int usual_nodes(int family, int64_t tokens, int64_t depth, Node* nodes) const = 0;
 
   // Starts that many threads if it has not yet, and leaves them waiting for work.
   virtual void start_threads(int threads) = 0;

@@ -27,6 +27,12 @@ inline const ggml_type_traits_cpu& traits(ggml_type type) {
 
 inline Library::Decoder decoder(ggml_type type) { return ggml_get_type_traits(type)->to_float; }
 
+inline TypeInfo type_info(ggml_type type) {
+  const ggml_type_traits& common = *ggml_get_type_traits(type);
+  return {common.type_name, static_cast<int>(common.blck_size), static_cast<int>(common.type_size),
+          0, traits(type).vec_dot != nullptr ? traits(type).vec_dot_type : -1};
+}
+
 // The question that llama.cpp asks of each buffer type when it loads a model.
 inline bool takes(ggml_backend_dev_t cpu, ggml_backend_buffer_type_t type, ggml_context* context,
                   ggml_tensor* weights) {
@@ -61,6 +67,7 @@ inline const char* repack(ggml_context* context, ggml_tensor* weights, Memory& m
     weights->data = nullptr;
     ggml_backend_tensor_alloc(buffer, weights, ggml_backend_buffer_get_base(buffer));
     weights->data = memory.allocate(bytes);  // the buffer's own pages are never touched
+    memory.before_repacking();
     ggml_backend_tensor_set(weights, plain, 0, ggml_nbytes(weights));
     const char* name = ggml_backend_buft_name(*type);
     return std::strcmp(name, "CPU_REPACK") == 0 ? "repacked" : name;

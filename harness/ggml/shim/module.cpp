@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "interface.h"
+#include "plain_abort.h"
+#include "usual_nodes.h"
 
 #ifdef TB_IK_LLAMA
 #include "ik_graphs.h"
@@ -147,6 +149,48 @@ class Nodes final : public Graph {
   ggml_cplan plan_{};
 };
 
+class OneNode final : public SingleOp {
+ public:
+  OneNode(ggml_op op, const Node& node, void* const* sources, void* result, int threads,
+          Memory& memory) {
+    ggml_tensor* tensor = place(node.result, result);
+    tensor->op = op;
+    std::memcpy(tensor->op_params, node.parameters, sizeof tensor->op_params);
+    for (int i = 0; i < GGML_MAX_SRC; ++i) {
+      if (node.sources[i].type >= 0) tensor->src[i] = place(node.sources[i], sources[i]);
+    }
+    ggml_build_forward_expand(graph_, tensor);
+    plan_ = flavour::plan(graph_, threads);
+    plan_.n_threads = threads;  // as in a whole graph, where other nodes need them all
+    plan_.work_data = static_cast<uint8_t*>(memory.allocate(plan_.work_size + 1));
+  }
+
+  void run() override { flavour::compute(graph_, plan_); }
+
+ private:
+  ggml_tensor* place(const Operand& operand, void* data) {
+    ggml_tensor* tensor =
+        ggml_new_tensor(context_.get(), static_cast<ggml_type>(operand.type), 4, operand.sizes);
+    std::ranges::copy(operand.strides, tensor->nb);
+    tensor->data = data;
+    return tensor;
+  }
+
+  Context context_ = new_context(kMostSources + 1);
+  ggml_cgraph* graph_ = ggml_new_graph(context_.get());
+  ggml_cplan plan_{};
+};
+
+// Later versions of ik_llama.cpp take one more argument.
+template <class... Arguments>
+void quantize_chunk(Arguments... arguments) {
+  if constexpr (requires { ggml_quantize_chunk(arguments...); }) {
+    ggml_quantize_chunk(arguments...);
+  } else {
+    ggml_quantize_chunk(arguments..., nullptr);
+  }
+}
+
 class Build final : public Library {
  public:
   // dlsym searches its caller's namespace, so this must not become a tail call.
@@ -159,10 +203,16 @@ class Build final : public Library {
     return reinterpret_cast<const void*>(traits(GGML_TYPE_Q8_0).vec_dot);
   }
 
-  [[nodiscard]] bool has_type(int type, int block_elements, int block_bytes) const override {
-    if (type < 0 || type >= GGML_TYPE_COUNT || traits(type).vec_dot == nullptr) return false;
-    return ggml_blck_size(static_cast<ggml_type>(type)) == block_elements &&
-           ggml_type_size(static_cast<ggml_type>(type)) == static_cast<size_t>(block_bytes);
+  [[nodiscard]] int type_count() const override { return GGML_TYPE_COUNT; }
+
+  [[nodiscard]] TypeInfo type_info(int type) const override {
+    return flavour::type_info(static_cast<ggml_type>(type));
+  }
+
+  void quantize_weights(const float* values, const Matrices& out) const override {
+    const std::vector<float> importance(out.k, 1);
+    quantize_chunk(static_cast<ggml_type>(out.type), values, const_cast<void*>(out.data),
+                   int64_t{0}, out.rows, out.k, importance.data());
   }
 
   [[nodiscard]] Decoder decoder(int type) const override {
@@ -174,10 +224,15 @@ class Build final : public Library {
   }
 
   void quantize(int type, const float* values, void* row, int64_t k) const override {
-    traits(traits(type).vec_dot_type).from_float(values, row, k);
+    if (traits(type).vec_dot_type == GGML_TYPE_F32) {
+      std::memcpy(row, values, k * sizeof(float));
+    } else {
+      traits(traits(type).vec_dot_type).from_float(values, row, k);
+    }
   }
 
-  // 16 rows for each token in turn, as MUL_MAT goes.
+  // 16 rows for each token in turn, as MUL_MAT goes. With Arm's i8mm a call takes two rows and two
+  // tokens, if both come in pairs.
   void dot(const Matrices& weights, const void* activations, int64_t tokens,
            float* out) const override {
 #ifdef TB_IK_LLAMA
@@ -186,12 +241,14 @@ class Build final : public Library {
     const ggml_vec_dot_t vec_dot = traits(weights.type).vec_dot;
     const size_t row_bytes = ggml_row_size(static_cast<ggml_type>(weights.type), weights.k);
     const size_t token_bytes = activation_bytes(weights.type, weights.k);
+    const bool paired = traits(weights.type).nrows == 2 && weights.rows % 2 == 0 && tokens % 2 == 0;
+    const int each = paired ? 2 : 1;
     for (int64_t first = 0; first < weights.rows; first += 16) {
-      for (int64_t t = 0; t < tokens; ++t) {
-        for (int64_t r = first; r < std::min(first + 16, weights.rows); ++r) {
-          vec_dot(static_cast<int>(weights.k), out + t * weights.rows + r, 0,
-                  static_cast<const char*>(weights.data) + r * row_bytes, 0,
-                  static_cast<const char*>(activations) + t * token_bytes, 0, 1);
+      for (int64_t t = 0; t < tokens; t += each) {
+        for (int64_t r = first; r < std::min(first + 16, weights.rows); r += each) {
+          vec_dot(static_cast<int>(weights.k), out + t * weights.rows + r, weights.rows,
+                  static_cast<const char*>(weights.data) + r * row_bytes, row_bytes,
+                  static_cast<const char*>(activations) + t * token_bytes, token_bytes, each);
         }
       }
     }
@@ -204,6 +261,22 @@ class Build final : public Library {
   Graph* graph(const Weights* const* weights, int count, const Batch& batch,
                Memory& memory) override {
     return new Nodes(weights, count, batch, memory);
+  }
+
+  SingleOp* single_op(const Node& node, void* const* sources, void* result, int threads,
+                      Memory& memory) override {
+    for (int number = 0; number < GGML_OP_COUNT; ++number) {
+      const auto op = static_cast<ggml_op>(number);
+      if (std::strcmp(ggml_op_name(op), node.op) == 0)
+        return new OneNode(op, node, sources, result, threads, memory);
+    }
+    return nullptr;
+  }
+
+  int usual_nodes(int family, int64_t tokens, int64_t depth, Node* nodes) const override {
+    const Context context = new_context(256);
+    const std::vector<Node> made = UsualNodes<>(context.get(), tokens, depth).make(family);
+    return static_cast<int>(std::ranges::copy(made, nodes).out - nodes);
   }
 
   void start_threads(int threads) override {

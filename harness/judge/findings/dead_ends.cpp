@@ -28,7 +28,11 @@ bool compares_compilers(const Run& run, const std::string& baseline, const std::
 bool repeats(const Run& planned, const Claim& claim, const Finding& finding) {
   const Run& then = finding.stored->run;
   const ClaimVerdict& old = *finding.claim;
-  if (claim.phase != old.phase || !same_source(planned, claim.baseline, then, old.baseline) ||
+  const Workload& deepest = planned.plan.workload(claim.comparisons.back());
+  const bool other_op =
+      deepest.op() != nullptr && (op_name(deepest) != old.op || deepest.format != old.format);
+  if (claim.phase != old.phase || other_op ||
+      !same_source(planned, claim.baseline, then, old.baseline) ||
       !same_source(planned, claim.candidate, then, old.candidate)) {
     return false;
   }

@@ -99,7 +99,9 @@ void add_run(std::map<ContestKey, Contest>& contests, const StoredRun& stored,
   }
   for (const int index : headline_cells_of(run)) {
     const Cell& cell = run.plan.cells[index];
-    if (cell.arms.empty() || evidence.failure(index, -1) != nullptr) continue;
+    if (cell.arms.empty() || cell.workload.op() != nullptr ||
+        evidence.failure(index, -1) != nullptr)
+      continue;
     Contest& contest = contests[{stored.machine, cell.workload.format, cell.workload.phase}];
     std::map<int, size_t> contenders_by_place;
     for (int place = 0; place < std::ssize(cell.arms); ++place) {

@@ -42,7 +42,8 @@ void squared_peaks(const float* values, int64_t k, int64_t span, float least, fl
 // Fills in the slots of one matrix. Each term of a sum errs by at most a weight's peak times an
 // activation's rounding, or the reverse, so the variances are a product of the squared peaks.
 void estimate_slots(const Tensor& weights, std::span<const float* const> all_inputs,
-                    const std::vector<int64_t>& slots, ThreadPool& pool, Estimate& estimate) {
+                    const std::vector<int64_t>& slots, bool row_scales, ThreadPool& pool,
+                    Estimate& estimate) {
   const int64_t k = weights.k;
   const int64_t groups = sizes::divide_up(k, kGroup);
   const int64_t count = std::ssize(slots);
@@ -50,12 +51,14 @@ void estimate_slots(const Tensor& weights, std::span<const float* const> all_inp
   std::vector<const void*> inputs;
   std::vector<const void*> input_peaks;
   for (int64_t i = 0; i < count; ++i) {
-    squared_peaks(all_inputs[slots[i]], k, kWidestGroup, kLeastActivationPeak, &peaks[i * groups]);
+    squared_peaks(all_inputs[slots[i]], k, row_scales ? k : kWidestGroup, kLeastActivationPeak,
+                  &peaks[i * groups]);
     inputs.push_back(all_inputs[slots[i]]);
     input_peaks.push_back(&peaks[i * groups]);
   }
 
-  const auto span = sizes::round_up<int64_t>(weights.format->block_elements, kGroup);
+  const int64_t span =
+      row_scales ? k : sizes::round_up<int64_t>(weights.format->block_elements, kGroup);
   std::vector scratch(pool.size(), std::vector<float>(kPanelRows * (k + groups + 2 * count)));
   pool.for_each(sizes::divide_up(weights.rows, kPanelRows), [&](int64_t task, int thread) {
     const int64_t first = task * kPanelRows;
@@ -81,13 +84,13 @@ void estimate_slots(const Tensor& weights, std::span<const float* const> all_inp
 }  // namespace
 
 Estimate estimate_product(const Tensor& weights, std::span<const float* const> inputs,
-                          std::span<const int32_t> matrices, ThreadPool& pool) {
+                          std::span<const int32_t> matrices, ThreadPool& pool, bool row_scales) {
   const int64_t slots = std::ssize(inputs);
   Estimate estimate(describe_product(weights, slots), slots, weights.rows);
   std::map<int32_t, std::vector<int64_t>> slots_of_matrix;
   for (int64_t slot = 0; slot < slots; ++slot) slots_of_matrix[matrices[slot]].push_back(slot);
   for (const auto& [matrix, own] : slots_of_matrix)
-    estimate_slots(one_matrix(weights, matrix), inputs, own, pool, estimate);
+    estimate_slots(one_matrix(weights, matrix), inputs, own, row_scales, pool, estimate);
   return estimate;
 }
 

@@ -23,9 +23,11 @@ struct Estimate {
   std::vector<float> variances;  // upper bounds on those of the rounding errors
 };
 
-// `inputs` and `matrices` have an entry for each slot.
+// `inputs` and `matrices` have an entry for each slot. With `row_scales`, the values of a whole row
+// may share one scale.
 Estimate estimate_product(const Tensor& weights, std::span<const float* const> inputs,
-                          std::span<const int32_t> matrices, ThreadPool& pool);
+                          std::span<const int32_t> matrices, ThreadPool& pool,
+                          bool row_scales = false);
 
 // silu(gate) * up.
 Estimate gated(Estimate gate, const Estimate& up);

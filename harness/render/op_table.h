@@ -1,0 +1,24 @@
+// A whole build's profile, as a table.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "judge/verdicts.h"
+
+namespace tb {
+
+// The first row is the heading, and the first column names the others. It may be empty.
+using TextTable = std::vector<std::vector<std::string>>;
+
+// Both arms' shares of a model cell, each part's ratio among `cells`, and the prediction.
+TextTable op_table(const CellVerdict& model, std::span<const CellVerdict> cells);
+
+// One build's shares and times, for a timed call of `ns`.
+TextTable op_table(std::span<const OpShare> ops, double ns);
+
+// Lines for a terminal.
+std::vector<std::string> aligned(const TextTable& table);
+
+}  // namespace tb
