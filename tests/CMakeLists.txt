@@ -39,6 +39,7 @@ tierbench_add_tests(proof proof_vectors)
 tierbench_add_tests(records execute)
 tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
+tierbench_add_tests(review review)
 # These time real work, which another test on the same cores would disturb.
 set_tests_properties(judge levels machine PROPERTIES RUN_SERIAL ON)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
