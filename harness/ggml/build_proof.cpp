@@ -25,6 +25,7 @@ constexpr auto kRowsAndTokens = std::to_array<std::array<int64_t, 2>>(
     {{32, 1}, {19, 1}, {32, 2}, {48, 7}, {19, 5}, {32, 17}, {96, 70}});
 constexpr int64_t kCheckedExperts = 4;
 constexpr int64_t kUsualK = 4096;
+constexpr const char* kDotRoute = "vec_dot";
 
 // Tracing takes microseconds for each instruction, so traced calls are small. AMX takes only
 // matrices of a multiple of 32 rows.
@@ -109,7 +110,7 @@ class BuildCheck {
       return std::vector(results.begin(), results.end());
     };
     check_decoder();
-    if (!passes("vec_dot", 1, multiply)) return;
+    if (!passes(kDotRoute, 1, multiply)) return;
     trace_paths([&](ParityCase shape) {
       if (shape.tokens == 1) shape = kTracedDot;
       if (shape.tokens > 1 && !has_tile) shape = kTracedPair;
@@ -123,10 +124,8 @@ class BuildCheck {
   void check_graphs(GraphRoutes routes, uint64_t seed) {
     const bool repack = routes.repack;
     const auto multiply = [&](const FloatOperands& operands) {
-      // Only one row length gets two threads, since spinning threads are slow on a busy machine.
-      const int threads = operands.weights.k == 9 * shortest_row() ? 2 : 1;
       std::vector<float> results(operands.routing.ids.size() * operands.weights.rows);
-      LayerGraph graph(*library_, threads, repack, arena_);
+      LayerGraph graph(*library_, threads_for(operands.weights.k), repack, arena_);
       graph.add_layer({operands.weights});
       graph.run(0, operands.routing, operands.input.data(), results.data());
       return results;
@@ -158,6 +157,9 @@ class BuildCheck {
  private:
   [[nodiscard]] int64_t shortest_row() const { return std::max(format_.block_elements, 32); }
 
+  // Only one row length gets two, since spinning threads are slow on a busy machine.
+  [[nodiscard]] int threads_for(int64_t k) const { return k == 9 * shortest_row() ? 2 : 1; }
+
   // The oracle is ours, or the first build's that has the format.
   void check_decoder() {
     const shim::Library::Decoder own = library_->decoder(format_.gguf_type);
@@ -187,8 +189,12 @@ class BuildCheck {
     const int64_t block = shortest_row();
     for (const DataKind data : kFloatDataKinds) {
       for (const int64_t k : {kUsualK, 3 * block, block, 9 * block}) {
-        const std::string name =
-            route + (k == kUsualK ? "" : fmt::format(", which is right at K = {},", kUsualK));
+        std::string name = route;
+        if (route != kDotRoute && threads_for(k) > 1) {
+          name += " with 2 threads";
+        } else if (k != kUsualK) {
+          name += fmt::format(", which is right at K = {},", kUsualK);
+        }
         for (const auto [rows, tokens] : kRowsAndTokens) {
           const ParityCase shape{data, rows, k, tokens};
           announce_(name + " on " + shape.describe());
