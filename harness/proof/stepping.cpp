@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -10,9 +11,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <unordered_map>
 
 #include "machine/process.h"
 #include "support/error.h"
+#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -53,19 +56,79 @@ int await_stop(pid_t tracee) {
 }
 
 #ifdef __x86_64__
-// Null unless a call is being stepped through.
-std::atomic<StepCounter*> active_counter;
+// A trap takes microseconds. So instructions that follow each other without a branch are counted
+// at once, and then run freely up to a breakpoint.
+class StraightRuns {
+ public:
+  explicit StraightRuns(StepCounter& counter)
+      : counter_(counter), writable_(protect(PROT_READ | PROT_WRITE | PROT_EXEC)) {}
+  ~StraightRuns() { protect(PROT_READ | PROT_EXEC); }
+  StraightRuns(const StraightRuns&) = delete;
+  StraightRuns& operator=(const StraightRuns&) = delete;
 
-// Sets or clears the trap flag in the context that the handler returns to.
+  // Counts the instruction, or the run that it begins. Returns the end of that run, or null.
+  uint8_t* visit(uintptr_t address) {
+    constexpr size_t kShortestRun = 4;
+    counter_.visit(address);
+    const size_t begin = address - reinterpret_cast<uintptr_t>(counter_.code.data());
+    if (!writable_ || begin >= counter_.code.size()) return nullptr;
+    const std::vector<size_t>& ends = run_from(begin);
+    if (ends.size() < kShortestRun) return nullptr;
+    for (const size_t next : std::span(ends).first(ends.size() - 1)) ++counter_.counts[next];
+    return const_cast<uint8_t*>(&counter_.code[ends.back()]);
+  }
+
+ private:
+  bool protect(int access) const {
+    const Code code = counter_.code;
+    const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
+    return mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(), access) == 0;
+  }
+
+  // Where each of its instructions ends.
+  const std::vector<size_t>& run_from(size_t at) {
+    const auto [run, is_new] = runs_.try_emplace(at);
+    while (is_new) {
+      KnownRegisters unknown{};
+      const Instruction next = decode_x86(counter_.code.subspan(at),
+                                          reinterpret_cast<uintptr_t>(&counter_.code[at]), unknown);
+      at += next.length;
+      if (next.target != 0 || next.computed || !next.continues || at >= counter_.code.size()) break;
+      run->second.push_back(at);
+    }
+    return run->second;
+  }
+
+  StepCounter& counter_;
+  bool writable_;
+  std::unordered_map<size_t, std::vector<size_t>> runs_;
+};
+
+// Null unless a call is being stepped through.
+std::atomic<StraightRuns*> active_runs;
+uint8_t* breakpoint = nullptr;
+uint8_t byte_under_breakpoint = 0;
+
+// Has the context that it returns to trap again, by the trap flag or by a breakpoint.
 void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   constexpr greg_t kTrapFlag = 0x100;
+  constexpr uint8_t kInt3 = 0xcc;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  if (StepCounter* counter = active_counter.load()) {
-    counter->visit(registers[REG_RIP]);
-    registers[REG_EFL] |= kTrapFlag;
-  } else {
-    registers[REG_EFL] &= ~kTrapFlag;
+  if (breakpoint != nullptr) {
+    *breakpoint = byte_under_breakpoint;
+    breakpoint = nullptr;
+    --registers[REG_RIP];
   }
+  registers[REG_EFL] &= ~kTrapFlag;
+  StraightRuns* runs = active_runs.load();
+  if (runs == nullptr) return;
+  breakpoint = runs->visit(registers[REG_RIP]);
+  if (breakpoint == nullptr) {
+    registers[REG_EFL] |= kTrapFlag;
+    return;
+  }
+  byte_under_breakpoint = *breakpoint;
+  *breakpoint = kInt3;
 }
 #endif
 
@@ -100,10 +163,11 @@ StepCounts step_through(Code code, const std::function<void()>& call) {
   action.sa_flags = SA_SIGINFO;
   if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
   StepCounter counter{code};
-  active_counter = &counter;
+  StraightRuns runs(counter);
+  active_runs = &runs;
   raise(SIGTRAP);
   call();
-  active_counter = nullptr;
+  active_runs = nullptr;
   return std::move(counter.counts);
 #else
   return step_with_ptrace(code, call);

@@ -53,6 +53,19 @@ TEST_P(Stepper, ACrashOfTheCallIsTheCallersOwn) {
   EXPECT_EQ(child.wait().describe(), "crashed with SIGBUS");
 }
 
+// Real code, whose long stretches without a branch are not stepped through one by one.
+TEST_P(Stepper, CountsAsPtraceDoes) {
+  const tb_quantizer* quantizer = &best_quantizer(*find_format("q8_0"));
+  const Code code = code_around(reinterpret_cast<const void*>(quantizer->quantize));
+  const std::vector<float> values(256, 0.5F);
+  std::vector<std::byte> row(1024);
+  const auto call = [&] { quantizer->quantize(values.data(), row.data(), 256); };
+  call();
+  const StepCounts counts = GetParam()(code, call);
+  EXPECT_GT(std::accumulate(counts.begin(), counts.end(), 0U), 50);
+  EXPECT_TRUE(counts == step_with_ptrace(code, call));
+}
+
 INSTANTIATE_TEST_SUITE_P(BothWays, Stepper, testing::Values(step_through, step_with_ptrace));
 
 }  // namespace
