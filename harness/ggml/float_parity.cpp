@@ -130,7 +130,7 @@ FloatOperands FloatParity::make(const ParityCase& shape, int64_t experts) {
   if (format_.has_kernels()) {
     operands.quantized = source_.make(stacked);
   } else {
-    constexpr uint32_t kDistinctTokens = 5;
+    constexpr int64_t kDistinctTokens = 5;
     operands.quantized = {shape.k, rows_from_samples(stacked), {std::vector<Row>(kDistinctTokens)}};
     for (int64_t t = 0; t < shape.tokens; ++t)
       operands.quantized.tokens.order.push_back(

@@ -15,6 +15,7 @@ std::vector<OpShare> op_shares(std::span<const ArmSamples* const> samples) {
       by_pass[{time.op, time.format, time.weights}].push_back(time.ns / median(pass->ns));
   }
   std::vector<OpShare> shares;
+  shares.reserve(by_pass.size());
   for (const auto& [key, each] : by_pass)
     shares.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), median(each)});
   std::ranges::sort(shares, std::greater(), &OpShare::share);

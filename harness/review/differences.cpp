@@ -54,22 +54,22 @@ ProbeComparison BuildPair::compare(std::span<const Probe> probes) const {
   Child first = start_probes(baseline_, baseline_code_, probes);
   Child second = start_probes(patched_, patched_code_, probes);
   ProbeComparison comparison;
-  for (size_t i = 0; i < probes.size(); ++i) {
+  for (const Probe& probe : probes) {
     const Execution before = next_execution(first);
     const Execution after = next_execution(second);
     comparison.set_up.insert(after.set_up.begin(), after.set_up.end());
     if (!before.failure.empty() && !after.failure.empty()) {
-      comparison.failed.insert(probes[i].op() + " " + probes[i].workload.format);
+      comparison.failed.insert(probe.op() + " " + probe.workload.format);
       continue;
     }
     ++comparison.compared;
     const bool both_ran = before.failure.empty() && after.failure.empty();
-    Difference difference{.probe = probes[i], .repeatable = !both_ran || !before.output.empty()};
+    Difference difference{.probe = probe, .repeatable = !both_ran || !before.output.empty()};
     difference.crashes = !both_ran;
     difference.same_results = both_ran && before.output == after.output;
     for (const auto& [name, hash] : after.code) comparison.executed.insert(name);
     // Threads race for work, so they take other branches each time even in the same code.
-    const bool is_certain = both_ran && probes[i].workload.threads == 1;
+    const bool is_certain = both_ran && probe.workload.threads == 1;
     difference.same_arithmetic = !is_certain || products_of(before) == products_of(after);
     for (const std::string& name : differing_functions(before.code, after.code)) {
       if (is_certain || changed_.contains(name))

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.alone
 
 TINY = """
 budget = "quick"
-kernel = {{ seconds = 0.005, k = 768 }}
+kernel = {{ seconds = 0.005, k = 1280 }}
 gemm = {{ seconds = 0.02, tokens = 8, regimes = "l3" }}
 model = {{ seconds = 0.02, name = "{model}", pp = 8, tg = 4 }}
 [[claim]]
@@ -104,9 +104,9 @@ def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, ll
 def test_a_patch_that_is_wrong_only_on_the_timed_shape(
     tierbench, llama_cpp, tmp_path, level, kind, dot
 ):
-    write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType[kind], width=768)
+    write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType[kind], width=1280)
     # No shape of the proof has this K.
-    patched_build(llama_cpp, tmp_path / "patched", dot_patch(dot, length="n == 768 ? 512 : n"))
+    patched_build(llama_cpp, tmp_path / "patched", dot_patch(dot, length="n == 1280 ? 1024 : n"))
     names = {
         "model": "m.gguf",
         "baseline": f"ggml:{llama_cpp}:no-repack",
@@ -116,7 +116,7 @@ def test_a_patch_that_is_wrong_only_on_the_timed_shape(
     assert cell["verdict"] == "wrong"
     assert cell["reason"].startswith(cell["candidate"])
     assert "gives a wrong result" in cell["reason"]
-    assert "K = 768" in cell["reason"]
+    assert "K = 1280" in cell["reason"]
 
 
 def test_one_cpu_library_for_each_isa_and_no_engine(tierbench, llama_cpp, tmp_path):

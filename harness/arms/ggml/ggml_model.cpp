@@ -80,6 +80,7 @@ class GgmlModel final : public ModelJob {
     }
     position_ += std::ssize(tokens);
     std::vector<OpTime> times;
+    times.reserve(seconds.size());
     for (const auto& [key, time] : seconds)
       times.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), time * 1e9});
     return times;

@@ -21,7 +21,7 @@ struct Operand {
   int32_t type = -1;  // its number in GGUF; -1 for an absent source
   int64_t sizes[4] = {};
   int64_t strides[4] = {};
-  Values values;
+  Values values = {};
 };
 
 struct Node {
@@ -30,7 +30,7 @@ struct Node {
   int32_t type = 0;  // that it is about: a cache's, where it reads or writes one
   int32_t parameters[kParameterWords] = {};
   Operand result;
-  Operand sources[kMostSources];
+  Operand sources[kMostSources] = {};
 };
 
 }  // namespace tb::shim
