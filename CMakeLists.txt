@@ -30,10 +30,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(TIERBENCH_MODULE_DIR ${PROJECT_BINARY_DIR}/lib/tierbench)
 set(TIERBENCH_DATA_DIR ${PROJECT_BINARY_DIR}/share/tierbench)
 file(MAKE_DIRECTORY ${TIERBENCH_MODULE_DIR} ${TIERBENCH_DATA_DIR})
-foreach(folder scenarios reports results)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${TIERBENCH_DATA_DIR}/${folder} SYMBOLIC)
+foreach(name scenarios reports results harness LICENSE)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${TIERBENCH_DATA_DIR}/${name} SYMBOLIC)
 endforeach()
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/harness/ggml/shim ${TIERBENCH_DATA_DIR}/ggml SYMBOLIC)
 
 # Contraction into fused multiply-adds would change the reference's bits.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off

@@ -26,7 +26,11 @@ install(DIRECTORY kernels/include/ DESTINATION include)
 install(DIRECTORY scenarios reports kernels DESTINATION share/tierbench
         REGEX "/(__pycache__|\\.[a-z]+_cache|CMakeLists\\.txt)$" EXCLUDE)
 install(DIRECTORY results DESTINATION share/tierbench PATTERN report EXCLUDE)
-install(DIRECTORY harness/ggml/shim/ DESTINATION share/tierbench/ggml OPTIONAL)
+# The program compiles these against a user's llama.cpp.
+install(DIRECTORY harness/ggml/shim harness/ggml/plugin DESTINATION share/tierbench/harness/ggml)
+install(FILES harness/model/schedule.h harness/model/schedule.cpp
+        DESTINATION share/tierbench/harness/model)
+install(FILES harness/support/sizes.h DESTINATION share/tierbench/harness/support)
 install(FILES pyproject.toml LICENSE DESTINATION share/tierbench)
 
 install(CODE "

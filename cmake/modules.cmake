@@ -69,15 +69,17 @@ function(tierbench_add_module name tier)
     add_library(entry_${tier} OBJECT ${kernels_dir}/common/module.cpp)
     target_include_directories(entry_${tier} PRIVATE ${kernels_dir}/include)
     target_compile_definitions(entry_${tier} PRIVATE TB_TIER_NAME="${tier}")
-    target_compile_options(entry_${tier} PRIVATE -fPIC ${TIERBENCH_MODULE_FLAGS})
+    target_compile_options(entry_${tier} PRIVATE -fPIC -fno-threadsafe-statics
+                                                 ${TIERBENCH_MODULE_FLAGS})
   endif()
 
   add_library(${target} MODULE ${sources} $<TARGET_OBJECTS:entry_${tier}>)
   target_include_directories(${target} PRIVATE ${kernels_dir} ${kernels_dir}/include)
   target_compile_definitions(${target} PRIVATE TB_TIER_NAME="${tier}" TB_TIER_HEADER="${header}")
   target_compile_options(${target} PRIVATE ${flags} -Wno-psabi -fmacro-prefix-map=${kernels_dir}/=)
+  # It needs no C++ library, so that it loads into any llama.cpp.
   target_link_options(${target} PRIVATE -Wl,--version-script=${kernels_dir}/common/module.map
-                                        -Wl,--no-undefined)
+                                        -Wl,--no-undefined -Wl,--as-needed)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${TIERBENCH_MODULE_DIR})
 

@@ -41,6 +41,7 @@ struct CellResources {
   Arena& arena;
   WeightStore store;
   BuildOptions engine_options;        // of the cell's model
+  bool small_pages = false;           // for the weights in every build's engine
   bool serves_several_cells = false;  // all of them on the same weights
   std::map<std::string, std::shared_ptr<void>> things;
 };

@@ -36,9 +36,12 @@ std::vector<Proof> prove_arms(std::span<const ArmChoice> arms, uint64_t seed,
   return proofs;
 }
 
-std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control) {
+std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control,
+                              const std::optional<ArmChoice>& engine) {
   if (!arm.runnable()) throw std::runtime_error(arm.id() + ": " + arm.info.unavailable);
-  std::unique_ptr<Arm> instance = arm.kind->instantiate(arm, resources, control);
+  std::unique_ptr<Arm> instance =
+      engine && arm.variant ? engine->kind->host(*engine, *arm.variant, resources, control)
+                            : arm.kind->instantiate(arm, resources, control);
   instance->slower_percent = arm.info.id.slower_percent;
   return instance;
 }

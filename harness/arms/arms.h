@@ -19,7 +19,9 @@ ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& co
 std::vector<Proof> prove_arms(std::span<const ArmChoice> arms, uint64_t seed,
                               const ProofOptions& options);
 
-// With its planted slowdown, if it has one. Throws if the arm cannot run here.
-std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control = false);
+// With its planted slowdown, if it has one. A kernel runs in `engine`, if there is one. Throws if
+// the arm cannot run here.
+std::unique_ptr<Arm> make_arm(const ArmChoice& arm, CellResources& resources, bool control = false,
+                              const std::optional<ArmChoice>& engine = {});
 
 }  // namespace tb

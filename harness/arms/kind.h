@@ -130,6 +130,28 @@ class ArmKind {
   [[nodiscard]] virtual std::unique_ptr<Arm> instantiate(const ArmChoice& arm,
                                                          CellResources& resources,
                                                          bool control) const = 0;
+
+  // ---- Lending its engine to kernels
+
+  // The whole of what the id names, once it is known to take kernels.
+  [[nodiscard]] virtual ArmChoice open_engine(const ArmId& id,
+                                              const ArmContext& /*context*/) const {
+    throw InputError(id.text() +
+                     ": has no engine; name a llama.cpp build, as in ggml:../llama.cpp");
+  }
+  // Empty if the engine can run a kernel of the format.
+  [[nodiscard]] virtual std::string why_cannot_host(const ArmChoice& engine,
+                                                    const Format& /*format*/) const {
+    return engine.id() + " has no engine";
+  }
+  // An arm for the `model` level, at which the engine runs this kernel and its own code for the
+  // rest.
+  [[nodiscard]] virtual std::unique_ptr<Arm> host(const ArmChoice& engine,
+                                                  const Variant& /*kernel*/,
+                                                  CellResources& /*resources*/,
+                                                  bool /*control*/) const {
+    throw std::logic_error(engine.id() + " was given a kernel");
+  }
 };
 
 std::vector<const ArmKind*>& arm_kinds();

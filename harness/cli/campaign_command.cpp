@@ -5,6 +5,7 @@
 #include <random>
 
 #include <nlohmann/json.hpp>
+#include "arms/parse.h"
 #include "cli/commands.h"
 #include "cli/python.h"
 #include "execute/passes.h"
@@ -38,6 +39,15 @@ std::map<std::string, fs::path> peers_from(const CampaignOptions& options) {
   return peers;
 }
 
+// Its path is absolute, since a scenario's own are relative to its file.
+ArmId engine_from(const CampaignOptions& options) {
+  return at_place("--engine", [&] {
+    ArmId id = parse_arm(options.engine);
+    if (!id.path.empty() && peer_name(id).empty()) id.path = kind_of(id).locate(id, {});
+    return id;
+  });
+}
+
 bool meets_requirement(const Run& run, const Verdicts& verdicts, const CampaignOptions& options) {
   if (options.require.empty()) return true;
   const std::vector<std::string> sentences =
@@ -62,6 +72,7 @@ Overrides overrides_from(const CampaignOptions& options) {
   for (const auto& count : options.threads) overrides.threads.push_back(parse_threads(count));
   if (!options.budget.empty()) overrides.budget = parse_enum<Budget>(options.budget, "budget");
   overrides.peers = peers_from(options);
+  if (!options.engine.empty()) overrides.engine = engine_from(options);
   return overrides;
 }
 
@@ -76,6 +87,11 @@ std::string options_text(const CampaignOptions& options) {
   text += option_text("--model", {recorded_path(options.model)});
   text += option_text("--text", {recorded_path(options.text)});
   if (options.depth) text += option_text("--depth", {std::to_string(*options.depth)});
+  if (!options.engine.empty()) {
+    ArmId engine = parse_arm(options.engine);
+    if (engine.path.starts_with('/')) engine.path = recorded_path(engine_from(options).path);
+    text += option_text("--engine", {engine.text()});
+  }
   for (const std::string& each : options.engine_options)
     text += option_text("--engine-option", {each});
   text += option_text("--budget", {options.budget});
@@ -144,6 +160,9 @@ void add_campaign_options(CLI::App& app, CampaignOptions& options) {
       ->excludes(resume);
   for (CLI::Option* option : add_measuring_options(app, options)) option->excludes(resume);
   for (CLI::Option* option : add_engine_options(app, options)) option->excludes(resume);
+  add_value(app, "--engine", options.engine, "ggml:DIR",
+            "Run kernels' model level inside this llama.cpp build")
+      ->excludes(resume);
   add_value(app, "--text", options.text, "FILE",
             "Check a model's quality on this text, which a build tokenizes")
       ->excludes(resume);

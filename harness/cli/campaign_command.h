@@ -21,6 +21,7 @@ struct CampaignOptions {
   std::vector<std::string> threads;
   std::vector<std::string> peers;           // NAME=DIR
   std::vector<std::string> engine_options;  // NAME=VALUE
+  std::string engine;
   std::string model;
   std::string text;
   std::optional<int64_t> depth;

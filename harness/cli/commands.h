@@ -16,7 +16,13 @@ struct Command {
   const char* summary;  // empty for an internal command, which `--help` leaves out
   int position;         // in `--help`
   Action (*define)(CLI::App& app);
+  bool runs_a_command = false;  // which follows "--", and is not parsed
 };
+
+inline std::vector<std::string>& words_after_dashes() {
+  static std::vector<std::string> words;
+  return words;
+}
 
 inline std::vector<Command>& commands() {
   static std::vector<Command> all;

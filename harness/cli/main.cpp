@@ -29,10 +29,10 @@ void fill_closed_streams() {
 }
 
 // CLI11 would only say that a command is required.
-void refuse_unknown_command(std::string_view typed) {
+const tb::cli::Command& command_named(std::string_view typed) {
   std::vector<std::string> known;
   for (const tb::cli::Command& command : tb::cli::commands()) {
-    if (typed == command.name) return;
+    if (typed == command.name) return command;
     if (*command.summary != '\0') known.emplace_back(command.name);
   }
   throw tb::InputError(
@@ -59,7 +59,12 @@ int run_program(int argc, char** argv) {
     fmt::print(stderr, "{}", app.help());
     return kBadInput;
   }
-  if (argv[1][0] != '-') refuse_unknown_command(argv[1]);
+  if (argv[1][0] != '-' && command_named(argv[1]).runs_a_command) {
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    if (dashes != end) tb::cli::words_after_dashes().assign(dashes + 1, end);
+    argc = static_cast<int>(dashes - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -183,12 +183,13 @@ class Worker {
       resources_->serves_several_cells = cell.group >= 0;
       group_ = cell.group;
     }
+    const std::optional<ArmChoice> engine = reopen_engine(run_, cell, files_);
     std::vector<Arm*> arms(cell.arms.size());
     for (int at = 0; at < std::ssize(arms); ++at) {
       if (evidence_.failure(index, at) != nullptr || is_retired(evidence_, index, at)) continue;
       const ArmChoice choice = reopen_arm(run_, cell, cell.arms[at], files_);
       const bool control = cell.arms[at].instance == Instance::kControl;
-      arms[at] = arms_.emplace_back(make_arm(choice, *resources_, control)).get();
+      arms[at] = arms_.emplace_back(make_arm(choice, *resources_, control, engine)).get();
       arms[at]->is_baseline = at == 0;
     }
     return arms;

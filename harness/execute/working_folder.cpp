@@ -75,6 +75,10 @@ void check_resumable(const Run& run, const fs::path& folder) {
   for (const Cell& cell : run.plan.cells) {
     require(cell.arms.empty() || find_format(cell.workload.format) != nullptr,
             "with the unknown format '" + cell.workload.format + "'");
+    if (const std::optional<ArmChoice> engine = reopen_engine(run, cell, files)) {
+      const std::string id = cell.workload.engine();
+      require(build_of(engine->info) == build_of(run.arms.at(id)), "with another build of " + id);
+    }
     for (const CellArm& arm : cell.arms) {
       const ArmInfo reopened = reopen_arm(run, cell, arm, files).info;
       require(run.version == TB_VERSION && build_of(reopened) == build_of(run.arms.at(arm.id)),
@@ -131,6 +135,14 @@ void reopen_engines(const Run& run, const FilePaths& files) {
         static_cast<void>(kind_of(arm.id).reopen(arm.id, all_formats().front(), files));
     }
   }
+  for (const Cell& cell : run.plan.cells) reopen_engine(run, cell, files);
+}
+
+std::optional<ArmChoice> reopen_engine(const Run& run, const Cell& cell, const FilePaths& files) {
+  if (cell.workload.engine().empty()) return {};
+  ArmId id = run.arms.at(cell.workload.engine()).id;
+  id.format = kAllFormats;
+  return kind_of(id).reopen(id, all_formats().front(), files);
 }
 
 ArmChoice reopen_arm(const Run& run, const Cell& cell, const CellArm& arm, const FilePaths& files) {

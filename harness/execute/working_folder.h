@@ -28,4 +28,7 @@ Run reopen_run(const std::filesystem::path& folder);
 // Comes before `reopen_arm`: adds the formats that only the run's engines know to the catalogue.
 void reopen_engines(const Run& run, const FilePaths& files);
 
+// The build in which the cell's kernels run; nothing if they run in our engine.
+std::optional<ArmChoice> reopen_engine(const Run& run, const Cell& cell, const FilePaths& files);
+
 }  // namespace tb

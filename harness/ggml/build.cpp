@@ -37,27 +37,6 @@ constexpr auto kFeatures = std::to_array<std::pair<const char*, const char*>>({
     {"llamafile", nullptr},
 });
 
-// Every library is named directly and found by our own search path, which goes before theirs: the
-// libraries of a copied build still point to the original's.
-LibraryRecipe shim_recipe(const GgmlTree& tree, const std::string& part,
-                          const std::vector<std::filesystem::path>& libraries) {
-  LibraryRecipe recipe{
-      .name = "ggml-" + part,
-      .sources = {data_dir() / "ggml" / (part + ".cpp")},
-      .compile_flags = {"-O2", "-w"},
-      .link_flags = {"-Wl,--disable-new-dtags,--no-as-needed", "-Wl,--allow-shlib-undefined"}};
-  recipe.compiler = default_compiler();
-  if (tree.ik) recipe.compile_flags.emplace_back("-DTB_IK_LLAMA");
-  for (const auto& folder : tree.include_folders)
-    recipe.compile_flags.push_back("-I" + folder.string());
-  for (const std::filesystem::path& library : libraries) {
-    if (library.empty()) continue;
-    recipe.link_flags.insert(recipe.link_flags.end(),
-                             {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()});
-  }
-  return recipe;
-}
-
 // As the library's .comment section has it. Clang's builds name GCC too, for the C runtime.
 std::string compiler_of(const std::string& library) {
   for (const char* mark : {"clang version ", "GCC: ("}) {
@@ -123,7 +102,8 @@ GgmlBuild describe_build(const GgmlTree& tree, const std::string& isa) {
   GgmlBuild build{.tree = tree, .isa = isa, .description = tree.ik ? "ik_llama.cpp" : mainline};
   build.commit = tree.commit;
   build.tier = find_tier("scalar");
-  build.module = build_library(shim_recipe(tree, "module", {tree.base, build.cpu_library()}));
+  build.module =
+      build_library(recipe_against(tree, "shim/module.cpp", {tree.base, build.cpu_library()}));
   std::string bytes = read_file(build.cpu_library());
   build.compiler = compiler_of(bytes);
   for (const std::filesystem::path& library : {tree.base, tree.llama}) {
@@ -147,6 +127,27 @@ SharedBuild open_once(const GgmlTree& tree, const std::string& isa) {
 
 }  // namespace
 
+// Every library is named directly and found by our own search path, which goes before theirs: the
+// libraries of a copied build still point to the original's.
+LibraryRecipe recipe_against(const GgmlTree& tree, const std::filesystem::path& source,
+                             const std::vector<std::filesystem::path>& libraries) {
+  LibraryRecipe recipe{
+      .name = "ggml-" + source.stem().string(),
+      .sources = {harness_sources() / "ggml" / source},
+      .compile_flags = {"-O2", "-w"},
+      .link_flags = {"-Wl,--disable-new-dtags,--no-as-needed", "-Wl,--allow-shlib-undefined"}};
+  recipe.compiler = default_compiler();
+  if (tree.ik) recipe.compile_flags.emplace_back("-DTB_IK_LLAMA");
+  for (const auto& folder : tree.include_folders)
+    recipe.compile_flags.push_back("-I" + folder.string());
+  for (const std::filesystem::path& library : libraries) {
+    if (library.empty()) continue;
+    recipe.link_flags.insert(recipe.link_flags.end(),
+                             {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()});
+  }
+  return recipe;
+}
+
 std::vector<SharedBuild> open_ggml_builds(const std::filesystem::path& folder,
                                           const std::string& isa) {
   const GgmlTree tree = find_ggml_tree(folder);
@@ -165,8 +166,8 @@ std::vector<SharedBuild> open_ggml_builds(const std::filesystem::path& folder,
 
 std::filesystem::path engine_program(const GgmlBuild& build) {
   const GgmlTree& tree = build.tree;
-  LibraryRecipe recipe = shim_recipe(
-      tree, "engine",
+  LibraryRecipe recipe = recipe_against(
+      tree, "shim/engine.cpp",
       {tree.llama, tree.registry, tree.base, tree.loads_backends ? "" : build.cpu_library()});
   recipe.program = true;
   return build_library(recipe);

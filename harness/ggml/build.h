@@ -9,6 +9,7 @@
 #include "formats/catalogue.h"
 #include "ggml/tree.h"
 #include "ggml/types.h"
+#include "variants/library_cache.h"
 #include "variants/tiers.h"
 
 namespace tb {
@@ -46,6 +47,10 @@ using SharedBuild = std::shared_ptr<const GgmlBuild>;
 // build's types to the catalogue. The same library gives the same object. Throws InputError.
 std::vector<SharedBuild> open_ggml_builds(const std::filesystem::path& folder,
                                           const std::string& isa);
+
+// For a source under harness/ggml, with the build's headers and these of its libraries.
+LibraryRecipe recipe_against(const GgmlTree& tree, const std::filesystem::path& source,
+                             const std::vector<std::filesystem::path>& libraries);
 
 // The program that runs the build's engine, compiled unless it is cached.
 std::filesystem::path engine_program(const GgmlBuild& build);

@@ -1,5 +1,6 @@
 #include "ggml/engine_process.h"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,8 +30,12 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
   command[shim::kCpuLibrary] = build.tree.loads_backends ? build.cpu_library() : "";
   command[shim::kBlasLibrary] = build.tree.loads_backends ? build.tree.blas : "";
   for (const auto& [name, value] : setting_.options) command.insert(command.end(), {name, value});
-  const auto read_requests = [this] { dup2(requests_.reader.number(), STDIN_FILENO); };
-  child_.emplace(Child::spawn(command, {.prepare = read_requests}));
+  const auto prepare = [this] {
+    dup2(requests_.reader.number(), STDIN_FILENO);
+    if (setting_.small_pages) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    for (const auto& [name, value] : setting_.environment) setenv(name.c_str(), value.c_str(), 1);
+  };
+  child_.emplace(Child::spawn(command, {.prepare = prepare}));
   path_ = await_answer();
 }
 
@@ -111,7 +116,7 @@ void EngineProcess::show_product(const ProductInspector& inspect) {
   const std::span matrices(reinterpret_cast<const int32_t*>(&header + 1), header.slots);
   const auto* inputs = reinterpret_cast<const float*>(matrices.data() + header.slots);
   inspect({header.weights, header.gate, header.k, header.rows, matrices, inputs,
-           inputs + header.slots * header.k});
+           inputs + header.slots * header.k, header.plugged});
   resume();
 }
 

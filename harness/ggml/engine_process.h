@@ -25,6 +25,8 @@ struct EngineSetting {
   std::vector<int> cpus;  // one for each thread
   bool repack = true;
   BuildOptions options;
+  bool small_pages = false;
+  std::map<std::string, std::string> environment;  // further variables
 };
 
 // A product of weights, as the engine has just computed it. A slot is one row of results.
@@ -36,6 +38,7 @@ struct EngineProduct {
   std::span<const int32_t> matrices;  // by slot; empty if the engine cannot describe the product
   const float* inputs = nullptr;
   const float* results = nullptr;
+  bool plugged = false;  // the plug-in computed it
 };
 
 using ProductInspector = std::function<void(const EngineProduct&)>;

@@ -14,11 +14,12 @@ std::vector<OpShare> op_shares(std::span<const ArmSamples* const> samples);
 double total_share(std::span<const OpShare> ops);
 
 // The cell of `gemm` that times this part of a model's call; null if there is none.
-const CellVerdict* cell_for(const OpShare& part, const Workload& model,
+const CellVerdict* cell_for(const OpShare& part, const CellVerdict& model,
                             std::span<const CellVerdict> cells);
 
-// Gives a whole build's model cell its `replaced_share` and `predicted_ratio`, by Amdahl's law from
-// the baseline's profile and the run's other cells. Parts without a cell count as unchanged.
+// Gives a model cell that a build's engine ran its `replaced_share` and `predicted_ratio`, by
+// Amdahl's law from the baseline's profile and the run's other cells. Parts without a cell count as
+// unchanged.
 void predict_from_ops(CellVerdict& model, std::span<const CellVerdict> cells);
 
 }  // namespace tb

@@ -48,7 +48,9 @@ std::vector<CellFailure> quality_failures(const Evidence& evidence, int cell) {
     const std::optional<QualityResult> result = quality_result(evidence, *comparison);
     if (!result) continue;
     // An engine with a BLAS multiplies a batch in floats, which no quantized kernel can match.
-    const double floor_kl = run.arms.at(claim->baseline).own_engine ? quality.floor_kl : 0;
+    const bool in_a_build =
+        run.arms.at(claim->baseline).own_engine || !run.plan.cells[cell].workload.engine().empty();
+    const double floor_kl = in_a_build ? quality.floor_kl : 0;
     const std::string gate = failed_gate(*result, run.scenario(claim->scenario).gates, floor_kl);
     if (!gate.empty())
       failures.push_back({cell, comparison->candidate, "fails a quality gate: " + gate});

@@ -102,8 +102,11 @@ Finding slowed_by_plain_code(const CellVerdict& cell, double expected) {
 Finding lost_to_plain_code(const Fading& f) { return slowed_by_plain_code(f.to, *f.from.ratio); }
 
 Finding diluted(const Fading& f) {
-  if (f.to.baseline_result->profile.empty()) return {};
-  const double share = profile_share(*f.to.baseline_result, {.format = f.to.workload.format});
+  const bool by_op = !f.to.workload.engine().empty() && f.to.replaced_share;
+  if (f.to.baseline_result->profile.empty() && !by_op) return {};
+  const double share = by_op
+                           ? *f.to.replaced_share
+                           : profile_share(*f.to.baseline_result, {.format = f.to.workload.format});
   const double predicted = f.to.predicted_ratio.value_or(amdahl(share, *f.from.ratio));
   const bool close = prediction_holds(predicted, *f.to.ratio);
   if (!close || std::log(*f.from.ratio / predicted) < kExplainedShare * f.lost()) return {};

@@ -34,7 +34,7 @@ class ModelTrial final : public Trial {
     return workload_.phase == Phase::kDecode ? static_cast<int>(workload_.tokens) : 0;
   }
 
-  [[nodiscard]] bool times_ops() const override { return workload_.format == kAllFormats; }
+  [[nodiscard]] bool times_ops() const override { return workload_.is_profiled_by_op(); }
 
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
 
@@ -158,6 +158,7 @@ class ModelTrial final : public Trial {
 std::shared_ptr<const Model> loaded_model(const Workload& workload, int64_t layers,
                                           const TrialSetting& setting, CellResources& resources) {
   if (workload.level() == Level::kModel) resources.engine_options = workload.model().engine_options;
+  resources.small_pages = !workload.engine().empty();
   return resources.kept("model", [&] {
     auto model = std::make_shared<Model>(describe_model(workload, setting.files, layers));
     load_weights(*model, resources.arena, derive_seed(setting.seed, "model"));

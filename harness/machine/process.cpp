@@ -121,6 +121,14 @@ Child::~Child() {
 }
 
 // Not posix_spawn, which cannot make a child die with its parent.
+void become_program(const std::vector<std::string>& command) {
+  std::vector<const char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(),
+                         [](const std::string& word) { return word.c_str(); });
+  execvp(words[0], const_cast<char**>(words.data()));
+  throw_system_error("cannot run " + command.front());
+}
+
 Child Child::spawn(const std::vector<std::string>& command, const ProgramOptions& options) {
   const std::string failure = "cannot run " + command.at(0);
   if (find_program(command[0]).empty()) {
@@ -131,11 +139,7 @@ Child Child::spawn(const std::vector<std::string>& command, const ProgramOptions
             dup2(output, STDOUT_FILENO);
             if (options.read_errors) dup2(output, STDERR_FILENO);
             if (options.prepare) options.prepare();
-            std::vector<const char*> words(command.size() + 1);
-            std::ranges::transform(command, words.begin(),
-                                   [](const std::string& word) { return word.c_str(); });
-            execvp(words[0], const_cast<char**>(words.data()));
-            throw_system_error(failure);
+            become_program(command);
           }};
 }
 

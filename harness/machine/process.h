@@ -102,6 +102,9 @@ class Child {
   std::optional<Exit> exit_;
 };
 
+// Replaces this process. Throws std::system_error if it cannot.
+[[noreturn]] void become_program(const std::vector<std::string>& command);
+
 // Runs a program to its end, or until it has been silent for `timeout_seconds`.
 inline ChildOutput run_program(const std::vector<std::string>& command,
                                const ProgramOptions& options = {},

@@ -71,7 +71,14 @@ Model Costs::model_of(const Workload& w) const {
 
 ArmOverhead Costs::overhead_of(const Cell& cell, const CellArm& arm, double bytes) const {
   const ArmChoice& choice = request_.arms.at(arm.id);
-  return choice.kind->overhead(choice, cell.workload, bytes, arm.instance == Instance::kControl);
+  const bool control = arm.instance == Instance::kControl;
+  if (cell.workload.engine().empty() || choice.info.own_engine)
+    return choice.kind->overhead(choice, cell.workload, bytes, control);
+  ArmOverhead cost =
+      request_.engine->kind->overhead(*request_.engine, cell.workload, bytes, control);
+  cost.weight_copies.push_back(arm.id + (control ? " control" : ""));
+  cost.checked_in_floats = false;
+  return cost;
 }
 
 double Costs::call_seconds(const Workload& w, const std::string& arm) const {
@@ -117,7 +124,7 @@ double Costs::visit_seconds(const Cell& cell) const {
       token_by_token
           ? w.tokens
           : rounds_within(cell.seconds_per_arm * static_cast<double>(cell.arms.size()), round);
-  const int64_t profiled = w.format != kAllFormats ? 0 : token_by_token ? rounds : kFewestRounds;
+  const int64_t profiled = !w.is_profiled_by_op() ? 0 : token_by_token ? rounds : kFewestRounds;
   return set_up_seconds(cell) + warm_up + static_cast<double>(rounds + profiled + 1) * round;
 }
 

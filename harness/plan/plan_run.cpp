@@ -95,6 +95,11 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
     }
   }
 
+  if (request.engine) {
+    request.engine->kind->prepare(*request.engine, Level::kModel);
+    run.arms[request.engine->id()] = request.engine->info;
+  }
+
   const Costs costs(request, std::move(speeds), measure_dram_bytes());
   // Read anew: a campaign that this one waited for has given its memory back.
   run.plan = make_plan(request, costs, kUsableMemory * static_cast<double>(usable_memory()));

@@ -26,7 +26,13 @@ int add_arm(Cell& cell, const CellArm& arm) {
 }
 
 // Empty if the arm can run the workload.
-std::string why_unfit(const ArmChoice& arm, const Workload& w) {
+std::string why_unfit(const ArmChoice& arm, const Workload& w,
+                      const std::optional<ArmChoice>& engine) {
+  if (!w.engine().empty() && !arm.info.own_engine) {
+    if (!arm.variant || arm.info.by_token) return arm.id() + " runs only in tierbench's own engine";
+    if (std::string reason = engine->kind->why_cannot_host(*engine, *arm.format); !reason.empty())
+      return reason;
+  }
   if (const Format& format = *arm.format; format.name != w.format && w.op() == nullptr) {
     if (w.level() != Level::kGemm)
       return arm.id() + " is of another format, which only gemm can pair";
@@ -97,9 +103,11 @@ class Planner {
                     costs_.call_seconds(cell.workload, cell.arms[1].id));
   }
 
-  [[nodiscard]] bool has_own_engine(const Cell& cell) const {
-    return std::ranges::any_of(
-        cell.arms, [&](const CellArm& arm) { return request_.arms.at(arm.id).info.own_engine; });
+  [[nodiscard]] bool has_other_engine(const Cell& cell) const {
+    return !cell.workload.engine().empty() ||
+           std::ranges::any_of(cell.arms, [&](const CellArm& arm) {
+             return request_.arms.at(arm.id).info.own_engine;
+           });
   }
 
   // It leaves room for a control's copy of the weights, except in a target's cell, which gets a
@@ -129,7 +137,7 @@ class Planner {
 
     const Model whole = describe_model(w, request_.files, 0);
     // Another engine gets a slice as a file that we write, which holds no rotation.
-    if (!whole.foreign.empty() || (!whole.rotations.empty() && has_own_engine(cell))) return;
+    if (!whole.foreign.empty() || (!whole.rotations.empty() && has_other_engine(cell))) return;
     const int64_t period = whole.config.period;
     const int64_t whole_periods = w.model().whole_layers / period;
     const double share = static_cast<double>(plan_.dram_bytes) / static_cast<double>(whole.bytes());
@@ -139,7 +147,7 @@ class Planner {
                           : std::lround(std::ceil(share * static_cast<double>(whole_periods)));
     // llama.cpp takes only a prompt's last token through the last layer's feed-forward block.
     const int64_t fewest =
-        period == 1 && w.phase == Phase::kPrefill && has_own_engine(cell) ? 2 : 1;
+        period == 1 && w.phase == Phase::kPrefill && has_other_engine(cell) ? 2 : 1;
     periods = std::min(std::max(periods, fewest), whole_periods);
     for (w.model().layers = periods * period;
          periods > fewest && !fits(2 * cell.seconds_per_arm);) {
@@ -152,7 +160,7 @@ class Planner {
     cell.quality = quality;
     // Our reference is slow, which a long text or a whole build's large model cannot afford.
     const auto is_build = [&](const CellArm& arm) {
-      return request_.arms.at(arm.id).info.own_engine;
+      return request_.engine || request_.arms.at(arm.id).info.own_engine;
     };
     const bool large =
         quality.reference.empty() && (quality.chunk || cell.workload.format == kAllFormats);
@@ -174,7 +182,8 @@ class Planner {
                   bool of_target) const {
     const Workload& w = cell.workload;
     for (const CellArm& arm : cell.arms) {
-      if (std::string misfit = why_unfit(request_.arms.at(arm.id), w); !misfit.empty())
+      if (std::string misfit = why_unfit(request_.arms.at(arm.id), w, request_.engine);
+          !misfit.empty())
         return misfit;
     }
     const bool may_cut = !of_target;  // a target was set for the workload as it is written

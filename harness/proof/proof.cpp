@@ -3,11 +3,15 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <map>
 
 #include "machine/process.h"
 #include "machine/resource_limits.h"
 #include "proof/concurrency.h"
+#include "proof/proof_cache.h"
 #include "records/run_json.h"
+#include "support/files.h"
+#include "support/hash.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -94,6 +98,13 @@ RunningProof start_proof(const Variant& variant, uint64_t seed) {
   return {blank, checks};
 }
 
+CachedProof cached_proof_of(const Variant& variant) {
+  const QuantizerPlace quantizer = place_of_best_quantizer(*variant.activations);
+  return CachedProof(
+      fmt::format("{} {} {}", variant.id, hash_of(read_file(variant.module_path)),
+                  quantizer.tier != nullptr ? hash_of(read_file(quantizer.module)) : ""));
+}
+
 template <class Task, class Start>
 std::vector<Proof> prove_side_by_side(const std::vector<Task>& tasks, const Start& start,
                                       uint64_t seed, const ProofOptions& options) {
@@ -113,8 +124,21 @@ std::vector<Proof> prove_side_by_side(const std::vector<Task>& tasks, const Star
 
 std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed,
                              const ProofOptions& options) {
-  const auto start = [&](const Variant& variant) { return start_proof(variant, seed); };
-  return prove_side_by_side(variants, start, seed, options);
+  std::map<std::string, CachedProof> fresh;  // by the proof's id
+  const auto start = [&](const Variant& variant) -> RunningProof {
+    if (options.reuse && variant.kernel != nullptr) {
+      const CachedProof cached = cached_proof_of(variant);
+      if (const std::optional<Proof> known = cached.load()) return {*known, nullptr};
+      fresh.emplace(variant.id, cached);
+    }
+    if (options.on_start) options.on_start(variant.id);
+    return start_proof(variant, seed);
+  };
+  std::vector<Proof> proofs = prove_side_by_side(variants, start, seed, options);
+  for (const Proof& proof : proofs) {
+    if (fresh.contains(proof.id)) fresh.at(proof.id).store(proof);
+  }
+  return proofs;
 }
 
 std::vector<Proof> prove_each(const std::vector<std::pair<Proof, Checks>>& tasks, uint64_t seed,

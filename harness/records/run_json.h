@@ -44,8 +44,8 @@ TB_JSON_FIELDS(CodeFingerprints, multiply, prepare, pack)
 TB_JSON_FIELDS(KernelShape, k, rows)
 TB_JSON_FIELDS(GemmShape, k, rows, whole_rows, experts, experts_used, routing, model, synthetic,
                layers)
-TB_JSON_SPARSE_FIELDS(ModelShape, (engine_options), model, synthetic, experts, layers, whole_layers,
-                      depth, all_logits, expert_formats, rest_format)
+TB_JSON_SPARSE_FIELDS(ModelShape, (engine, engine_options), model, synthetic, experts, layers,
+                      whole_layers, depth, all_logits, expert_formats, rest_format)
 TB_JSON_FIELDS(OperandValues, low, high, mean, deviation, visible)
 TB_JSON_FIELDS(Operand, format, sizes, strides, values)
 TB_JSON_FIELDS(OpShape, op, function, parameters, result, sources, depth)

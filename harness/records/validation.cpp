@@ -53,6 +53,8 @@ void validate(const Run& run) {
     static_cast<void>(run.scenario(cell.scenario));
     require(cell.quality.tokens == 0 || cell.workload.level() == Level::kModel,
             "only a model has a quality");
+    require(cell.workload.engine().empty() || run.arms.contains(cell.workload.engine()),
+            "a cell names an engine that the run does not describe");
     for (const CellArm& arm : cell.arms) {
       require(run.arms.contains(arm.id), "a cell names an arm that the run does not describe");
     }

@@ -35,6 +35,7 @@ std::string shape_label(const Workload& w, const ModelShape& pass) {
   const char* test = pass.all_logits ? "batch of " : "pp";
   text += fmt::format(", {}{}", w.phase == Phase::kDecode ? "tg" : test, w.tokens);
   if (pass.depth > 0) text += fmt::format(" at depth {}", pass.depth);
+  if (!pass.engine.empty()) text += ", in " + pass.engine;
   for (const auto& [name, value] : pass.engine_options) text += fmt::format(", {} {}", name, value);
   return text + ", " + threads_label(w);
 }
@@ -61,6 +62,10 @@ std::string shape_label(const Workload& w, const OpShape& node) {
 bool Workload::routed() const {
   if (level() == Level::kKernel || op() != nullptr) return false;
   return (level() == Level::kGemm ? gemm().experts : model().experts) > 1;
+}
+
+bool Workload::is_profiled_by_op() const {
+  return level() == Level::kModel && (format == kAllFormats || !engine().empty());
 }
 
 std::string op_name(const Workload& workload) {

@@ -75,6 +75,8 @@ struct ModelShape {
   std::map<std::string, double> expert_formats;
   std::string rest_format;
 
+  // The key in Run::arms of the build whose engine runs the arms that are kernels; empty for ours.
+  std::string engine;
   BuildOptions engine_options;
 
   auto operator<=>(const ModelShape&) const = default;
@@ -107,6 +109,11 @@ struct Workload {
 
   // Whether its products go through routed experts.
   [[nodiscard]] bool routed() const;
+  // As in ModelShape; empty at the other levels.
+  [[nodiscard]] std::string engine() const {
+    return level() == Level::kModel ? model().engine : "";
+  }
+  [[nodiscard]] bool is_profiled_by_op() const;
   [[nodiscard]] int64_t tokens_per_call() const { return phase == Phase::kDecode ? 1 : tokens; }
 
   auto operator<=>(const Workload&) const = default;

@@ -28,11 +28,12 @@ TextTable op_table(const CellVerdict& model, std::span<const CellVerdict> cells)
     const auto found = std::ranges::find(builds[build], part_name(part), part_name);
     return found == builds[build].end() ? 0 : found->share;
   };
-  TextTable table = {{"Share of the timed call", "baseline", "patched", "op alone"}};
+  TextTable table = {{"Share of the timed call", "baseline",
+                      model.workload.format == kAllFormats ? "patched" : "candidate", "op alone"}};
   std::array<double, 2> rest{};
   for (size_t build = 0; build < builds.size(); ++build) {
     for (const OpShare& part : builds[build]) {
-      const CellVerdict* cell = cell_for(part, model.workload, cells);
+      const CellVerdict* cell = cell_for(part, model, cells);
       if (cell == nullptr && std::max(share_in(0, part), share_in(1, part)) < kLeastShownShare) {
         rest[build] += part.share;
       } else if (build == 0 || share_in(0, part) == 0) {

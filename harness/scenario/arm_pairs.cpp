@@ -21,14 +21,14 @@ std::vector<const Format*> formats_in_play(const ClaimSpec& claim, const FilePat
   std::vector<const Format*> known;
   std::vector<const Format*> in_file;
   for (const Format& format : all_formats()) {
-    if (needs_our_engine(claim) ? !format.has_kernels() : !format.can_be_judged()) continue;
+    if (has_kernel_arm(claim) ? !format.has_kernels() : !format.can_be_judged()) continue;
     known.push_back(&format);
     // Every file has a few small matrices in F32, such as routers.
     if (macs.contains(&format) && format.name != "f32") in_file.push_back(&format);
   }
   if (!in_file.empty()) return in_file;
   // Other engines can still be compared, under the name of the file's main format.
-  if (macs.empty() || needs_our_engine(claim)) return known;
+  if (macs.empty() || has_kernel_arm(claim)) return known;
   return {
       std::ranges::max_element(macs, {}, [](const auto& entry) { return entry.second; })->first};
 }
@@ -152,7 +152,7 @@ std::vector<ResolvedPair> target_pairs(const ClaimSpec& claim, const ArmId& cand
   return pairs;
 }
 
-bool needs_our_engine(const ClaimSpec& claim) {
+bool has_kernel_arm(const ClaimSpec& claim) {
   const auto has_own = [](const ArmId& id) { return kind_of(id).own_engine(); };
   return !std::ranges::all_of(claim.baselines, has_own) ||
          !std::ranges::all_of(claim.candidates, has_own);

@@ -22,7 +22,7 @@ std::vector<ResolvedPair> claim_pairs(const ClaimSpec& claim, const ArmId& candi
 std::vector<ResolvedPair> target_pairs(const ClaimSpec& claim, const ArmId& candidate,
                                        const ArmContext& context, const FilePaths& files);
 
-// Whether the claim needs our engine at all.
-bool needs_our_engine(const ClaimSpec& claim);
+// Whether any of its arms has no engine of its own.
+bool has_kernel_arm(const ClaimSpec& claim);
 
 }  // namespace tb

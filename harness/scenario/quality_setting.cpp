@@ -48,7 +48,9 @@ QualitySetting with_text(QualitySetting quality, const std::filesystem::path& te
   const std::filesystem::path model = request.files.at(claim.model.names.front());
   quality.text = name_as_text(text.filename().string());
   if (!request.files.contains(quality.text)) {
-    const ArmChoice& arm = pair.baseline.info.own_engine ? pair.baseline : pair.candidate;
+    const ArmChoice& arm = request.engine                  ? *request.engine
+                           : pair.baseline.info.own_engine ? pair.baseline
+                                                           : pair.candidate;
     const std::vector<int32_t> ids =
         at_place("--text", [&] { return arm.kind->tokenize(arm, model, text); });
     if (ids.size() < 8) throw InputError(text.string() + ": has fewer than 8 tokens");

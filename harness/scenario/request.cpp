@@ -30,11 +30,14 @@ std::string enlist_model(const std::string& typed, bool any_architecture, FilePa
                                  suggestion(typed, shape_names())));
   }
   // So that a damaged file is refused now.
-  any_architecture ? describe_any_file(typed) : describe_file(typed);
+  const std::string foreign = describe_any_file(typed).foreign;
+  if (!foreign.empty() && !any_architecture)
+    throw InputError(foreign + "; with --engine ggml:DIR, your llama.cpp runs the model instead");
   return enlist_file(typed, files);
 }
 
-void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
+void apply(const Overrides& overrides, ClaimSpec& claim, Request& request) {
+  FilePaths& files = request.files;
   keep_only(claim.levels, overrides.levels);
   keep_only(claim.phases, overrides.phases);
   if (claim.formats.empty()) claim.formats = overrides.formats;
@@ -45,9 +48,10 @@ void apply(const Overrides& overrides, ClaimSpec& claim, FilePaths& files) {
     claim.model.rest_format.clear();
   }
   if (overrides.depth) claim.model.depths = {*overrides.depth};
+  if (request.engine) claim.model.engine = request.engine->id();
   claim.model.engine_options = overrides.engine_options;
   for (std::string& name : claim.model.names) {
-    name = enlist_model(name, !needs_our_engine(claim), files);
+    name = enlist_model(name, request.engine || !has_kernel_arm(claim), files);
     if (overrides.depth && files.contains(name))
       check_depth(*overrides.depth, describe_any_file(files.at(name)));
   }
@@ -93,6 +97,7 @@ void share_paths(std::vector<Scenario>& scenarios, const Overrides& overrides) {
     };
     for (const ClaimSpec& claim : scenario.claims) note_arms(claim);
     for (const TargetSpec& target : scenario.targets) note_arms(target.claim);
+    if (overrides.engine) note_arms({.baselines = {*overrides.engine}});
     paths.insert(paths.end(), scenario.arms.paths.begin(), scenario.arms.paths.end());
   }
   peers.erase("");
@@ -126,7 +131,7 @@ void refuse_oversized(const Request& request, const std::string& place) {
 std::vector<int> add_claims(const Scenario& scenario, ClaimSpec spec,
                             decltype(claim_pairs) pairs_of, const Overrides& overrides,
                             Request& request) {
-  apply(overrides, spec, request.files);
+  apply(overrides, spec, request);
   const Allowance allowance = allowance_of(request.budget);
   // Reaching a depth takes long, and whoever asks for one knows that.
   const double time_limit = scenario.time_limit.value_or(
@@ -220,6 +225,12 @@ Request resolve_request(std::vector<Scenario> scenarios, Overrides overrides) {
 
   share_paths(scenarios, overrides);
   std::ranges::for_each(scenarios, add_formats_of_arms);
+  if (overrides.engine) {
+    request.engine = at_place("--engine", [&] {
+      return kind_of(*overrides.engine).open_engine(*overrides.engine, scenarios.front().arms);
+    });
+    request.files = request.engine->files;
+  }
   for (std::string& name : overrides.formats) name = parse_format(name).name;
   for (Scenario& scenario : scenarios) {
     if (std::ranges::count(request.scenarios, scenario.info.name, &ScenarioInfo::name) > 0) {
@@ -242,9 +253,13 @@ Request resolve_request(std::vector<Scenario> scenarios, Overrides overrides) {
     throw InputError("no claim is left within the given levels, phases and formats");
   if (!overrides.model.empty()) refuse_useless_model(request);
   const auto has_engine = [](const auto& arm) { return arm.second.info.own_engine; };
-  if (!overrides.engine_options.empty() && !request.review &&
+  if (!overrides.engine_options.empty() && !request.review && !request.engine &&
       std::ranges::none_of(request.arms, has_engine))
-    throw InputError("--engine-option is for the engine of a llama.cpp build, and no arm is one");
+    throw InputError(
+        "--engine-option is for the engine of a llama.cpp build; no arm is one, and there is no "
+        "--engine");
+  if (request.engine && std::ranges::all_of(request.arms, has_engine))
+    throw InputError("--engine is for kernels, and every arm is a build, which runs its own");
   refuse_too_many_arms(request);
   return request;
 }

@@ -21,6 +21,7 @@ struct Overrides {
   std::string model;
   std::string text;  // a file's path
   std::optional<int64_t> depth;
+  std::optional<ArmId> engine;  // in which kernels run at `model`
   BuildOptions engine_options;
   std::optional<Budget> budget;
   std::map<std::string, std::filesystem::path> peers;  // the builds for "ggml:{NAME}"
@@ -49,6 +50,7 @@ struct Request {
   std::vector<WantedClaim> claims;
   std::vector<Target> targets;
   std::map<std::string, ArmChoice> arms;  // by id
+  std::optional<ArmChoice> engine;
   FilePaths files;
   std::optional<Review> review;
   size_t cells = 0;  // of all claims, where a pair of arms that is left without any counts as one

@@ -47,6 +47,7 @@ struct ModelAxes : ThreadAxes {
   std::vector<int64_t> layers;  // empty: the planner's choice
   std::map<std::string, double> expert_formats;
   std::string rest_format;
+  std::string engine;  // as in ModelShape
   BuildOptions engine_options;
 };
 

@@ -84,6 +84,7 @@ std::vector<WantedCell> model_cells(const ModelAxes& axes, Workload base, const 
   base.shape = ModelShape{.model = model,
                           .expert_formats = axes.expert_formats,
                           .rest_format = axes.rest_format,
+                          .engine = axes.engine,
                           .engine_options = axes.engine_options};
   Sweep sweep(base);
   sweep.axis("model", axes.names, &ModelShape::model);

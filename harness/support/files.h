@@ -47,4 +47,7 @@ std::vector<std::string> program_folders();
 std::filesystem::path module_dir();
 std::filesystem::path data_dir();
 
+// Those of the harness's sources that the program compiles against a user's llama.cpp.
+inline std::filesystem::path harness_sources() { return data_dir() / "harness"; }
+
 }  // namespace tb

@@ -15,13 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> shared_module_flags() {
-  const fs::path path = module_dir() / "toolchain";
-  const std::string flags = read_entries(path)["flags"];
-  if (flags.empty()) throw std::runtime_error(path.string() + " is missing; build again");
-  return split(flags, " ");
-}
-
 LibraryRecipe module_recipe(const fs::path& source, const Tier& tier, const Compiler& compiler) {
   const fs::path kernels = fs::canonical(data_dir() / "kernels");
   LibraryRecipe recipe{.compiler = compiler};
@@ -59,6 +52,21 @@ void write_manifest(const fs::path& module, const std::vector<std::string>& flag
 }
 
 }  // namespace
+
+std::vector<std::string> shared_module_flags() {
+  const fs::path path = module_dir() / "toolchain";
+  const std::string flags = read_entries(path)["flags"];
+  if (flags.empty()) throw std::runtime_error(path.string() + " is missing; build again");
+  return split(flags, " ");
+}
+
+std::vector<fs::path> files_of_module(const fs::path& source, const Tier& tier) {
+  std::vector<fs::path> files;
+  for (const std::string& file :
+       files_read(module_recipe(source, tier, default_compiler()), source))
+    files.push_back(fs::path(file).lexically_normal());
+  return files;
+}
 
 std::string compiler_problem(const Compiler& compiler, const Tier& tier) {
   if (find_program(compiler.program).empty())

@@ -7,6 +7,13 @@
 
 namespace tb {
 
+// The flags that all tiers share.
+std::vector<std::string> shared_module_flags();
+
+// The source and its headers, but for the system's.
+std::vector<std::filesystem::path> files_of_module(const std::filesystem::path& source,
+                                                   const Tier& tier);
+
 // Why the compiler cannot build for the tier; empty if it can.
 std::string compiler_problem(const Compiler& compiler, const Tier& tier);
 

@@ -158,9 +158,13 @@ fs::path build_library(const LibraryRecipe& recipe) {
   return library;
 }
 
+Words files_read(const LibraryRecipe& recipe, const fs::path& source) {
+  return prerequisites(run_compiler(compile_command(recipe, source, {"-MM", "-w"}),
+                                    source.string() + " does not compile"));
+}
+
 std::string source_hash(const LibraryRecipe& recipe, const fs::path& source) {
-  return content_hash(prerequisites(run_compiler(compile_command(recipe, source, {"-MM", "-w"}),
-                                                 source.string() + " does not compile")));
+  return content_hash(files_read(recipe, source));
 }
 
 std::string flag_complaint(const Compiler& compiler, const Words& flags) {

@@ -30,7 +30,11 @@ struct LibraryRecipe {
 // exists. The compiler's complaints go to standard error, and then InputError is thrown.
 std::filesystem::path build_library(const LibraryRecipe& recipe);
 
-// A hash of the content of one of the recipe's sources and of its headers, but for the system's.
+// One of the recipe's sources and its headers, but for the system's.
+std::vector<std::string> files_read(const LibraryRecipe& recipe,
+                                    const std::filesystem::path& source);
+
+// A hash of the content of those.
 std::string source_hash(const LibraryRecipe& recipe, const std::filesystem::path& source);
 
 // The compiler's first complaint about these flags; empty if it takes them.

@@ -57,6 +57,9 @@ Module open_file(const std::string& file, const std::string& path, const Tier* t
         .kernel = &kernel,
         .priority = kernel.priority,
         .module = module.contents,
+        .source = manifest.contains(source) && !manifest.contains("hash")
+                      ? std::filesystem::weakly_canonical(data_dir() / "kernels" / source)
+                      : "",
         .module_path = path,
     });
   }
@@ -70,7 +73,7 @@ Module open_file(const std::string& file, const std::string& path, const Tier* t
 
 // The fields of a variant that a child can send as they are.
 #define TB_DESCRIBED_FIELDS \
-  id, name, summary, exactness, layout, compiler, flags, source_hash, priority
+  id, name, summary, exactness, layout, compiler, flags, source_hash, priority, source
 
 std::string description_of(const Module& module) {
   Json variants = Json::array();

@@ -148,13 +148,19 @@ const tb_module& best_module() {
   throw std::runtime_error("no usable module in " + module_dir().string());
 }
 
-const tb_quantizer& best_quantizer(const Format& activations) {
+QuantizerPlace place_of_best_quantizer(const Format& activations) {
   for (const Tier* tier : tiers_by_preference()) {
     const tb_module* module = tier_module(*tier);
     for (size_t i = 0; module != nullptr && i < module->quantizer_count; ++i) {
-      if (activations.name == module->quantizers[i]->format) return *module->quantizers[i];
+      if (activations.name == module->quantizers[i]->format) return {tier, module_file(*tier), i};
     }
   }
+  return {};
+}
+
+const tb_quantizer& best_quantizer(const Format& activations) {
+  if (const QuantizerPlace place = place_of_best_quantizer(activations); place.tier != nullptr)
+    return *tier_module(*place.tier)->quantizers[place.index];
   static std::map<const Format*, tb_quantizer> references;
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
   return references[&activations] = {activations.name.data(), activations.quantize};

@@ -3,6 +3,7 @@
 
 #include <tierbench/kernel.h>
 
+#include <filesystem>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -55,5 +56,13 @@ const tb_module& best_module();
 
 // The fastest quantizer here for an activation format.
 const tb_quantizer& best_quantizer(const Format& activations);
+
+// Where another process finds it. The tier is null if no module has one.
+struct QuantizerPlace {
+  const Tier* tier = nullptr;
+  std::filesystem::path module;
+  size_t index = 0;
+};
+QuantizerPlace place_of_best_quantizer(const Format& activations);
 
 }  // namespace tb

@@ -34,6 +34,7 @@ struct Variant {
 
   int priority = 0;                       // the descriptor's
   const tb_module* module = nullptr;      // null where `kernel` is
+  std::string source;                     // its file, if it has one here; never stored in a run
   std::string module_path;                // never stored in a run
   Failure load_failure = Failure::kNone;  // its module crashed or hung, as `unavailable` tells
 };

@@ -112,6 +112,7 @@ class Workload(Record):
     all_logits: bool = False
     expert_formats: dict[Text, float] = Field(default_factory=dict)
     rest_format: Text = ""
+    engine: Text = ""
     engine_options: dict[Text, Text] = Field(default_factory=dict)
     op: Text = ""
     function: Text = ""

@@ -189,6 +189,7 @@ class ModelWorkload(PlannedWorkload):
     all_logits: bool
     expert_formats: dict[Text, float]
     rest_format: Text
+    engine: Text = ""
     engine_options: dict[Text, Text] = Field(default_factory=dict)
 
 

@@ -75,7 +75,10 @@ class FileKind final : public VariantKind {
     const bool foreign = tier->architecture != host_cpu().architecture;
     const std::string excuse = foreign ? unusable_reason(*tier) : excuse_for(typed, *tier, context);
     if (!excuse.empty()) return {unloaded(id, tier, excuse, Failure::kNone)};
-    return load(id, typed.path, compile_module(path, *tier, compiler_of(id, context)), tier);
+    std::vector<ArmChoice> arms =
+        load(id, typed.path, compile_module(path, *tier, compiler_of(id, context)), tier);
+    for (ArmChoice& arm : arms) arm.variant->source = arm.format_unknown ? "" : path;
+    return arms;
   }
 
   ArmChoice reopen(const ArmId& id, const Format& /*format*/,

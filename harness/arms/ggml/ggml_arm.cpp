@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "arms/ggml/ggml_model.h"
+#include "ggml/plug_in.h"
+#include "ggml/plugin/protocol.h"
 #include "ggml/products.h"
 #include "ggml/shim/engine_protocol.h"
 #include "machine/affinity.h"
@@ -162,13 +164,16 @@ class GgmlArm final : public Arm {
                           {.context = context,
                            .cpus = cpus_,
                            .repack = use_.repack,
-                           .options = resources_.engine_options},
+                           .options = resources_.engine_options,
+                           .small_pages = resources_.small_pages,
+                           .environment = plug_in_environment()},
                           use_.copy);
     });
     engine_ = engine;
-    return make_ggml_model(model, std::move(engine), resources_.pool, [this](const Format& format) {
-      return use_.build->has_row_scales(format, use_.repack);
-    });
+    return make_ggml_model(
+        model, std::move(engine), resources_.pool,
+        [this](const Format& format) { return use_.build->has_row_scales(format, use_.repack); },
+        use_.guest ? use_.guest->kernel : nullptr);
   }
 
   std::unique_ptr<OpJob> load_op(const OpShape& shape, std::span<const Bytes> sources,
@@ -214,6 +219,13 @@ class GgmlArm final : public Arm {
 
   // The name under which a group of cells keeps this arm's graph or engine.
   [[nodiscard]] std::string key() const { return use_.id + " " + std::to_string(use_.copy); }
+
+  [[nodiscard]] Environment plug_in_environment() const {
+    if (!use_.guest) return {};
+    Environment variables = environment_for(make_plug_in(*use_.build, {&*use_.guest, 1}));
+    variables[TB_PLUG_QUIET] = "1";
+    return variables;
+  }
 
   void start_threads() {
     resources_.pool.park();

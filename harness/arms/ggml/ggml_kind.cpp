@@ -6,9 +6,11 @@
 #include "arms/ggml/ggml_arm.h"
 #include "arms/ggml/ggml_proofs.h"
 #include "arms/parse.h"
+#include "ggml/plug_in.h"
 #include "ggml/runtime.h"
 #include "ggml/tokenizer.h"
 #include "support/name_text.h"
+#include "variants/registry.h"
 
 namespace tb {
 namespace {
@@ -174,6 +176,30 @@ class GgmlKind final : public ArmKind {
                                    bool control) const override {
     return make_ggml_arm({build_of(arm), arm.format, repacks(arm), control ? 1 : 0, arm.id()},
                          resources);
+  }
+
+  ArmChoice open_engine(const ArmId& id, const ArmContext& context) const override {
+    if (!id.format.empty() || id != id.code() || same_name(id.tier, "all"))
+      throw InputError(id.text() + ": an engine is one whole build, with no format or mode");
+    ArmChoice engine = resolve(id, add_format({kAllFormats}), context).front();
+    engine.info.id.format.clear();
+    const GgmlBuild& build = *build_of(engine);
+    at_place(id.text(), [&] {
+      require_pluggable(build);
+      try_plug_in(build, std::array{best_variant(*find_format("q8_0"))});
+    });
+    return engine;
+  }
+
+  std::string why_cannot_host(const ArmChoice& engine, const Format& format) const override {
+    if (build_of(engine)->types.contains(&format)) return {};
+    return fmt::format("{} has no {}", engine.id(), format.name);
+  }
+
+  std::unique_ptr<Arm> host(const ArmChoice& engine, const Variant& kernel,
+                            CellResources& resources, bool control) const override {
+    return make_ggml_arm(
+        {build_of(engine), kernel.format, true, control ? 1 : 0, kernel.id, kernel}, resources);
   }
 
  private:

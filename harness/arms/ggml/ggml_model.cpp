@@ -11,6 +11,8 @@
 #include "model/quality.h"
 #include "model/synthetic.h"
 #include "proof/checks/estimate.h"
+#include "proof/checks/projection.h"
+#include "proof/checks/repeat.h"
 
 namespace tb {
 namespace {
@@ -28,8 +30,9 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
 class GgmlModel final : public ModelJob {
  public:
   GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, ThreadPool& pool,
-            std::function<bool(const Format&)> has_row_scales)
+            std::function<bool(const Format&)> has_row_scales, const tb_kernel* guest)
       : model_(model),
+        guest_(guest),
         pool_(pool),
         has_row_scales_(std::move(has_row_scales)),
         engine_(std::move(engine)) {}
@@ -39,31 +42,32 @@ class GgmlModel final : public ModelJob {
   }
 
   // Stopping at each product keeps the engine from fusing it with others, so the logits may differ
-  // from the timed ones. Those need only be finite if these are.
+  // from the timed ones. Those need only be finite if these are; a guest's must be repeatable too.
   std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
-                                 std::span<const float> timed, uint64_t /*seed*/) override {
+                                 std::span<const float> timed, uint64_t seed) override {
     std::set<std::string> unchecked;
     bool saw_any = false;
     const auto inspect = [&](const EngineProduct& product) {
-      saw_any = true;
-      std::optional<Estimate> expected = estimate(product.weights, product);
-      if (expected && !product.gate.empty()) {
-        std::optional<Estimate> gate = estimate(product.gate, product);
-        expected = gate ? std::optional(gated(std::move(*gate), *expected)) : std::nullopt;
-      }
-      pool_.park();
-      if (expected) {
-        check_against(*expected, product.results);
-        return;
-      }
+      saw_any = saw_any || guest_ == nullptr || product.plugged;
+      const bool checked = guest_ != nullptr ? check_guest(product, seed) : check_own(product);
       const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
-      unchecked.insert("the products of " +
-                       name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));
+      if (!checked)
+        unchecked.insert("the products of " +
+                         name.substr(name.starts_with("blk.") ? name.find('.', 4) + 1 : 0));
     };
-    if (all_finite(evaluate(tokens, logits, inspect)) && !all_finite(timed))
+    const int64_t start = position_;
+    const std::span<const float> inspected = evaluate(tokens, logits, inspect);
+    if (all_finite(inspected) && !all_finite(timed))
       throw ArmFault("gives logits that are not finite");
-    if (!saw_any)
-      throw std::runtime_error("the build's engine shows none of its products to check");
+    if (!saw_any) {
+      throw std::runtime_error(guest_ != nullptr
+                                   ? "the engine gives the kernel no product"
+                                   : "the build's engine shows none of its products to check");
+    }
+    if (guest_ != nullptr && !std::ranges::equal(inspected, timed)) {
+      set_position(start);
+      require_same_output(timed, evaluate(tokens, logits));
+    }
     return {unchecked.begin(), unchecked.end()};
   }
 
@@ -130,20 +134,48 @@ class GgmlModel final : public ModelJob {
     return logits == Logits::kAll ? std::ssize(tokens) : logits == Logits::kLast ? 1 : 0;
   }
 
-  // Nothing unless the product is of a tensor as the file has it, in a format that has a decoder.
-  std::optional<Estimate> estimate(const std::string& name, const EngineProduct& product) {
+  // Null unless the product is of a tensor as the file has it, in a format that has a decoder.
+  [[nodiscard]] const Tensor* checkable(const std::string& name,
+                                        const EngineProduct& product) const {
     const Tensor* found = tensor_named(name);
-    if (found == nullptr || found->k != product.k || found->rows != product.rows) return {};
+    if (found == nullptr || found->k != product.k || found->rows != product.rows) return nullptr;
     const auto exists = [&](int32_t matrix) { return matrix >= 0 && matrix < found->count; };
-    if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return {};
+    if (product.matrices.empty() || !std::ranges::all_of(product.matrices, exists)) return nullptr;
+    return found->format->dequantize != nullptr ? found : nullptr;
+  }
 
-    if (found->format->dequantize == nullptr) return {};
-    return estimate_product(*found,
-                            rows_of(product.inputs, std::ssize(product.matrices), product.k),
-                            product.matrices, pool_, has_row_scales_(*found->format));
+  static std::vector<const float*> inputs_of(const EngineProduct& product) {
+    return rows_of(product.inputs, std::ssize(product.matrices), product.k);
+  }
+
+  // Both return whether the product could be checked.
+  bool check_own(const EngineProduct& product) {
+    const Tensor* weights = checkable(product.weights, product);
+    const Tensor* gate = product.gate.empty() ? nullptr : checkable(product.gate, product);
+    if (weights == nullptr || (gate == nullptr && !product.gate.empty())) return false;
+    const auto estimate = [&](const Tensor& tensor) {
+      return estimate_product(tensor, inputs_of(product), product.matrices, pool_,
+                              has_row_scales_(*tensor.format));
+    };
+    const Estimate expected =
+        gate != nullptr ? gated(estimate(*gate), estimate(*weights)) : estimate(*weights);
+    pool_.park();
+    check_against(expected, product.results);
+    return true;
+  }
+
+  bool check_guest(const EngineProduct& product, uint64_t seed) {
+    if (!product.plugged) return true;
+    const Tensor* weights = checkable(product.weights, product);
+    if (weights == nullptr) return false;
+    check_slots_by_projection(*weights, inputs_of(product), product.matrices, product.results,
+                              *guest_, seed, pool_);
+    pool_.park();
+    return true;
   }
 
   const Model& model_;
+  const tb_kernel* guest_;
   ThreadPool& pool_;
   std::function<bool(const Format&)> has_row_scales_;
   std::shared_ptr<EngineProcess> engine_;
@@ -168,8 +200,10 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
 
 std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
                                           ThreadPool& pool,
-                                          std::function<bool(const Format&)> has_row_scales) {
-  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(has_row_scales));
+                                          std::function<bool(const Format&)> has_row_scales,
+                                          const tb_kernel* guest) {
+  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(has_row_scales),
+                                     guest);
 }
 
 }  // namespace tb

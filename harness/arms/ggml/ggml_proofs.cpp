@@ -1,10 +1,12 @@
 #include "arms/ggml/ggml_proofs.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "arms/ggml/ggml_kind.h"
 #include "ggml/build_proof.h"
-#include "ggml/proof_cache.h"
+#include "proof/proof_cache.h"
 
 namespace tb {
 namespace {
@@ -29,10 +31,13 @@ std::array<Route, 2> routes_of(const ArmChoice& arm, uint64_t seed) {
     const bool repack = repacks(arm) && build.repacks(arm.format);
     const bool experts = !arm.info.id.has_mode(kDense);
     dot.checks = dot_checks(build, *arm.format, seed);
-    dot.cached.emplace(build, *arm.format, "vec_dot");
+    // The shim and the build that lent the oracle count too.
+    const std::string subject =
+        fmt::format("{} {} {} {} ", build.hash, build.module.filename().string(),
+                    arm.format->lender, arm.format->name);
+    dot.cached.emplace(subject + "vec_dot");
     graphs.checks = graph_checks(build, *arm.format, {repacks(arm), experts}, seed);
-    graphs.cached.emplace(build, *arm.format,
-                          std::string(repack ? "repacked" : "plain") + (experts ? "" : " dense"));
+    graphs.cached.emplace(subject + (repack ? "repacked" : "plain") + (experts ? "" : " dense"));
   }
   return {dot, graphs};
 }

@@ -120,7 +120,9 @@ std::vector<Proof> VariantKind::prove(std::span<const ArmChoice> arms, uint64_t 
       variants.push_back(*arm.variant);
   }
   if (options.on_start) options.on_start(counted(variants.size(), "variant"));
-  return prove_all(variants, seed, options);
+  // Each campaign tries other cases.
+  return prove_all(variants, seed,
+                   {options.jobs, options.silent_seconds, false, {}, options.on_done});
 }
 
 std::string VariantKind::why_unfit(const ArmChoice& arm, const Workload& workload) const {

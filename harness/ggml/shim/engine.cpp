@@ -27,6 +27,7 @@ namespace {
 int answers = -1;
 std::string errors;
 std::string weights_path = "plain";
+bool is_plugged = false;
 
 void answer(std::string line) {
   std::ranges::replace(line, '\n', ' ');
@@ -41,10 +42,10 @@ void answer(std::string line) {
 void read_log(ggml_log_level level, const char* text, void* /*unused*/) {
   if (level == GGML_LOG_LEVEL_ERROR && errors.empty()) errors = text;
   const auto has = [&](const char* words) { return std::strstr(text, words) != nullptr; };
-  if ((has("model buffer size") && (has("REPACK") || has("AMX") || has("KLEIDIAI"))) ||
-      has("Repacked ")) {
+  const bool names_a_buffer = has("model buffer size");
+  if (names_a_buffer && has(TB_PLUG_BUFFER)) is_plugged = true;
+  if ((names_a_buffer && (has("REPACK") || has("AMX") || has("KLEIDIAI"))) || has("Repacked "))
     weights_path = "repacked";
-  }
 }
 
 template <class Entry>
@@ -199,7 +200,7 @@ int serve_requests(std::span<char*> arguments) {
   Engine engine(arguments);
   engine.serve({.tokens = 1});  // starts its threads
   engine.serve({});
-  answer("ok " + weights_path + (has_blas() ? ", with BLAS" : ""));
+  answer("ok " + (is_plugged ? "plug-in" : weights_path) + (has_blas() ? ", with BLAS" : ""));
   for (EngineRequest request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
     engine.serve(request);
     answer("ok");

@@ -63,7 +63,8 @@ struct ProductHeader {
   char gate[128] = {};  // if there is one, the results are silu(gate x input) * (weights x input)
   int64_t k = 0;
   int64_t rows = 0;
-  int64_t slots = 0;  // 0 for a product that this cannot describe
+  int64_t slots = 0;     // 0 for a product that this cannot describe
+  bool plugged = false;  // the plug-in computed it
 };
 
 }  // namespace tb::shim

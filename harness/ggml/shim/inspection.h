@@ -1,12 +1,14 @@
 // Hands the operands and the result of a graph's node to the harness, if it multiplies by weights.
 #pragma once
 
+#include <ggml-backend.h>
 #include <ggml.h>
 
 #include <cstdio>
 #include <cstring>
 #include <vector>
 
+#include "../plugin/protocol.h"
 #include "engine_protocol.h"
 
 namespace tb::shim {
@@ -63,6 +65,9 @@ inline bool write_product(const char* path, const ggml_tensor* node) {
   if (product.gate != nullptr)
     std::snprintf(header.gate, sizeof header.gate, "%s", product.gate->name);
   if (product.describable) header.slots = ggml_nrows(node);
+  header.plugged =
+      product.describable && product.weights->extra != nullptr &&
+      std::strcmp(ggml_backend_buffer_name(product.weights->buffer), TB_PLUG_BUFFER) == 0;
 
   std::vector<int32_t> matrices(header.slots);
   std::vector<const char*> inputs;

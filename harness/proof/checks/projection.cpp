@@ -121,4 +121,21 @@ void check_by_projection(const ComputedProduct& product, const tb_kernel& kernel
   if (!suspects.empty()) check_in_float64(product, kernel, suspects, std::move(tokens.rows));
 }
 
+void check_slots_by_projection(const Tensor& weights, std::span<const float* const> inputs,
+                               std::span<const int32_t> matrices, const float* results,
+                               const tb_kernel& kernel, uint64_t seed, ThreadPool& pool) {
+  for (int32_t matrix = 0; matrix < weights.count; ++matrix) {
+    ComputedProduct product{.weights = one_matrix(weights, matrix)};
+    std::vector<float> gathered;
+    for (size_t slot = 0; slot < matrices.size(); ++slot) {
+      if (matrices[slot] != matrix) continue;
+      product.inputs.push_back(inputs[slot]);
+      gathered.insert(gathered.end(), results + slot * weights.rows,
+                      results + (slot + 1) * weights.rows);
+    }
+    product.out = gathered.data();
+    if (product.tokens() > 0) check_by_projection(product, kernel, seed + matrix, pool);
+  }
+}
+
 }  // namespace tb

@@ -1,4 +1,4 @@
-#include "ggml/proof_cache.h"
+#include "proof/proof_cache.h"
 
 #include <fmt/format.h>
 
@@ -10,13 +10,9 @@
 
 namespace tb {
 
-// A proof also depends on this program, on the shim and the headers that it was compiled against,
-// on the build that lent the oracle, and on what the build finds this CPU to have.
-CachedProof::CachedProof(const GgmlBuild& build, const Format& format, const std::string& route) {
+CachedProof::CachedProof(const std::string& subject) {
   static const std::string program = hash_of(read_file("/proc/self/exe"));
-  path_ = cache_dir() / ("proof-" + hash_of(fmt::format("{} {} {} {} {} {} {}", program, build.hash,
-                                                        build.module.filename().string(),
-                                                        format.lender, format.name, route,
+  path_ = cache_dir() / ("proof-" + hash_of(fmt::format("{} {} {}", program, subject,
                                                         fmt::join(host_cpu().features, " "))));
 }
 
@@ -27,8 +23,12 @@ std::optional<Proof> CachedProof::load() const try {
 }
 
 void CachedProof::store(const Proof& proof) const {
-  if (proof.status == ProofStatus::kPass && proof.trace.traced)
+  if (proof.status == ProofStatus::kPass && proof.trace.traced) {
+    created_cache_dir();
     replace_file(path_, Json(proof).dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else if (std::error_code absent; proof.status == ProofStatus::kFail) {
+    std::filesystem::remove(path_, absent);
+  }
 }
 
 }  // namespace tb

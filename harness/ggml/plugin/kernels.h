@@ -1,0 +1,72 @@
+// The kernels of the table that protocol.h describes.
+#pragma once
+
+#include <dlfcn.h>
+#include <tierbench/kernel.h>
+
+#include <cfenv>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace tb::plugin {
+
+struct Kernel {
+  std::string id;
+  const tb_kernel* code = nullptr;
+  const tb_quantizer* quantizer = nullptr;
+  int64_t block_elements = 1;  // of activations
+  int64_t block_bytes = 0;
+};
+
+inline const tb_module& open_module(const std::string& path) {
+  std::fenv_t before;  // a module that was linked with -ffast-math changes it
+  std::fegetenv(&before);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  std::fesetenv(&before);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return *reinterpret_cast<decltype(&tierbench_module)>(dlsym(library, "tierbench_module"))();
+}
+
+// A service's environment may have been copied from another machine.
+inline void require_cpu_flags(const std::string& flags, const std::string& id) {
+  static const auto present = [] {
+    std::ifstream cpus("/proc/cpuinfo");
+    return std::set<std::string>(std::istream_iterator<std::string>(cpus), {});
+  }();
+  std::istringstream wanted(flags);
+  for (std::string flag; std::getline(wanted, flag, ',');) {
+    if (!flag.empty() && !present.contains(flag))
+      throw std::runtime_error(id + " needs " + flag + "; run `tierbench plug` on this machine");
+  }
+}
+
+// By GGUF type. Throws std::runtime_error.
+inline std::map<int, Kernel> read_kernels(const std::string& path) {
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  std::ifstream table(path);
+  std::string line;
+  std::getline(table, line);  // the loader's
+  std::map<int, Kernel> kernels;
+  while (std::getline(table, line)) {
+    std::istringstream words(line);
+    Kernel kernel;
+    int type = 0;
+    std::string module, quantizers, flags;
+    size_t index = 0, quantizer = 0;
+    words >> type >> module >> index >> quantizers >> quantizer >> kernel.block_elements >>
+        kernel.block_bytes >> flags >> std::ws;
+    if (!std::getline(words, kernel.id)) throw std::runtime_error(path + " is damaged");
+    require_cpu_flags(flags, kernel.id);
+    kernel.code = open_module(folder + module).kernels[index];
+    kernel.quantizer = open_module(folder + quantizers).quantizers[quantizer];
+    kernels[type] = kernel;
+  }
+  return kernels;
+}
+
+}  // namespace tb::plugin
