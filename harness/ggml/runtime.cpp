@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <stdexcept>
+#include <thread>
 
 #include "machine/affinity.h"
 #include "machine/float_control.h"
@@ -46,6 +47,9 @@ void reserve_namespaces() {
 }
 
 std::unique_ptr<shim::Library> load_ggml_library(const std::filesystem::path& module) {
+  // The loader takes a build's thread-local variables from this program's malloc, which uses no
+  // locks until its own C library has started a thread.
+  std::thread([] {}).join();
   // OpenMP counts the CPUs when it is loaded, and stops spinning if it sees only one.
   const std::vector<int> pinned = current_affinity();
   set_affinity(original_affinity());

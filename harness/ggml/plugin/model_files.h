@@ -14,6 +14,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <string>
 
@@ -91,17 +92,21 @@ class ModelFiles {
   std::vector<File> files_;
 };
 
-// Gives back the pages of a mapped file, which the system reads again if they are needed. Other
-// memory would lose its content, and is left alone: only a shared mapping can be duplicated.
+// Gives back the pages of a shared mapping, which the system reads again if they are needed. Other
+// memory would lose its content, and is left alone.
 inline void release_if_mapped(const std::byte* start, size_t bytes) {
   const size_t page = sizes::page_bytes();
-  const size_t skipped = -reinterpret_cast<uintptr_t>(start) % page;
-  if (bytes < skipped + page) return;
-  void* first = const_cast<std::byte*>(start) + skipped;
-  void* duplicate = mremap(first, 0, page, MREMAP_MAYMOVE);
-  if (duplicate == MAP_FAILED) return;
-  munmap(duplicate, page);
-  madvise(first, (bytes - skipped) / page * page, MADV_DONTNEED);
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  const size_t skipped = -address % page;
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string line; bytes >= skipped + page && std::getline(mappings, line);) {
+    uintptr_t first = 0, end = 0;
+    char sharing = 0;
+    if (std::sscanf(line.c_str(), "%lx-%lx %*3c%c", &first, &end, &sharing) == 3 &&
+        sharing == 's' && first <= address && address + bytes <= end)
+      madvise(const_cast<std::byte*>(start) + skipped, (bytes - skipped) / page * page,
+              MADV_DONTNEED);
+  }
 }
 
 }  // namespace tb::plugin

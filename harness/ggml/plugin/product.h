@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <span>
 
 #include "ggml/plugin/internals.h"
@@ -23,27 +24,30 @@ class Product {
            node->type == GGML_TYPE_F32 && ggml_is_contiguous(node);
   }
 
-  // Every thread calls it. The first one's Product serves them all, so each context that computes
-  // at the same time has its own. The work buffer holds a pointer.
+  // Every thread calls it. For one token each plans the work by itself, alike, which spares a
+  // barrier. Otherwise the first thread's Product serves them all, through a pointer in the work
+  // buffer. Either way, contexts that compute at the same time share nothing.
   static void compute(const Packed& weights, const ggml_tensor* node, const ComputeParams& params,
                       void (*barrier)(ggml_threadpool*)) {
     static thread_local Product own;
-    auto& shared = *static_cast<Product**>(params.work);
-    if (params.thread == 0) {
-      own.plan(weights, node, params.threads);
-      shared = &own;
+    const bool one_token = (node->op == GGML_OP_MUL_MAT_ID ? node->ne[2] : ggml_nrows(node)) == 1;
+    if (one_token || params.thread == 0) own.plan(weights, node, params);
+    const Product* product = &own;
+    if (!one_token || own.longest_ > 1) {
+      auto& shared = *static_cast<const Product**>(params.work);
+      if (params.thread == 0) shared = &own;
+      barrier(params.pool);
+      product = shared;
     }
-    barrier(params.pool);
-    Product& product = *shared;
-    if (product.longest_ > 1) {
-      product.quantize_share(params.thread);
+    if (product->longest_ > 1) {
+      product->quantize_share(params.thread);
       barrier(params.pool);
     }
-    if (product.prepares_together_) {
-      product.prepare_share(params.thread);
+    if (product->prepares_together_) {
+      product->prepare_share(params.thread);
       barrier(params.pool);
     }
-    product.multiply_share(params.thread);
+    product->multiply_share(params.thread, own.worker_, own.counter_of(params.pool));
   }
 
  private:
@@ -60,14 +64,36 @@ class Product {
     const void* staged = nullptr;  // what `prepared` was made of: a list, or one row of input
   };
 
-  void plan(const Packed& weights, const ggml_tensor* node, int threads) {
+  // Two cache lines, because prefetchers fetch them in pairs.
+  struct alignas(2 * sizes::kLine) Counter {
+    std::atomic<int64_t> done = 0;  // tasks of the node in hand; 0 between nodes
+  };
+
+  Counter& counter_of(const ggml_threadpool* pool) {
+    static std::mutex mutex;
+    static auto& counters = *new std::map<const ggml_threadpool*, Counter>;
+    if (counter_ == nullptr || pool_ != pool) {
+      const std::scoped_lock lock(mutex);
+      pool_ = pool;
+      counter_ = &counters[pool];
+    }
+    return *counter_;
+  }
+
+  // Memory sets the pace of a few tokens, and kernels then read two to four groups of rows side by
+  // side. Groups that are left over go at half the speed.
+  [[nodiscard]] int64_t piece_granule(int64_t tokens) const {
+    const int64_t group = code_->row_granule;
+    return tokens > 2 ? group : group >= 64 ? 2 * group : std::lcm<int64_t>(group, 96);
+  }
+
+  void plan(const Packed& weights, const ggml_tensor* node, const ComputeParams& params) {
+    const int threads = params.threads;
     weights_ = &weights;
     code_ = weights.kernel.code;
     node_ = node;
     threads_ = threads;
-    next_task_ = threads;
-    if (std::ssize(workers_) < threads) workers_.resize(threads);
-    find_lists();
+    find_lists(params.thread == 0);
     longest_ = lists_.empty() ? 0 : lists_.front().count;
     prepares_together_ =
         code_->prepare != nullptr && longest_ > 1 && std::ssize(lists_) <= 2 * threads;
@@ -75,7 +101,7 @@ class Product {
     jobs_.clear();
     for (const List& list : lists_) {
       for (int64_t slab = 0; slab < weights.slabs; ++slab)
-        jobs_.push_back({weights.rows_of(slab), list.count, code_->row_granule});
+        jobs_.push_back({weights.rows_of(slab), list.count, piece_granule(list.count)});
     }
     schedule_.plan(jobs_, threads);
   }
@@ -116,13 +142,13 @@ class Product {
   }
 
   // A counting sort of the slots by matrix. The longest list comes first.
-  void find_lists() {
+  void find_lists(bool zeroes_skipped_slots) {
     const int64_t count = ggml_nrows(node_);
     places_.assign(weights_->matrices, 0);
     for (int64_t slot = 0; slot < count; ++slot) {
       const int64_t matrix = matrix_of(slot);
       if (matrix >= 0) ++places_[matrix];
-      if (matrix < 0) std::fill_n(result_row(slot), weights_->rows, 0.0F);
+      if (matrix < 0 && zeroes_skipped_slots) std::fill_n(result_row(slot), weights_->rows, 0.0F);
     }
     lists_.clear();
     int64_t first = 0;
@@ -235,12 +261,13 @@ class Product {
   }
 
   // Each thread's first task is its own number, so that none starts by contending for the counter.
-  void multiply_share(int thread) {
-    Worker& worker = workers_[thread];
+  void multiply_share(int thread, Worker& worker, Counter& counter) const {
     worker.staged = nullptr;
-    for (int64_t task = thread; task < schedule_.tasks();
-         task = next_task_.fetch_add(1, std::memory_order_relaxed)) {
+    for (int64_t task = thread; task < schedule_.tasks();) {
       for (const Schedule::Piece& piece : schedule_.task(task)) multiply_piece(piece, worker);
+      const int64_t earlier = counter.done.fetch_add(1, std::memory_order_relaxed);
+      if (earlier + 1 == schedule_.tasks()) counter.done.store(0, std::memory_order_relaxed);
+      task = threads_ + earlier;
     }
   }
 
@@ -258,8 +285,11 @@ class Product {
   std::vector<Schedule::Job> jobs_;  // each slab of each list
   Schedule schedule_;
   Pages quantized_, prepared_;
-  std::vector<Worker> workers_;
-  alignas(2 * sizes::kLine) std::atomic<int64_t> next_task_ = 0;
+
+  // This thread's own, whichever Product serves.
+  Worker worker_;
+  const ggml_threadpool* pool_ = nullptr;
+  Counter* counter_ = nullptr;
 };
 
 }  // namespace tb::plugin
