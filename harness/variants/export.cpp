@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "support/files.h"
 #include "support/json.h"
@@ -23,27 +24,94 @@ std::string filled(std::string text, const std::map<std::string, std::string>& w
   return text;
 }
 
-bool lies_in(const fs::path& folder, const fs::path& file) {
-  return *file.lexically_relative(folder).begin() != "..";
+fs::path own_sources() { return fs::canonical(data_dir() / "kernels"); }
+
+// Makes one file of several, by putting each header in the place of its first #include. It keeps
+// the comments and macros, which a compiler's own preprocessor would not.
+class Amalgam {
+ public:
+  explicit Amalgam(const Tier& tier) : tier_(tier) {}
+
+  void add(const fs::path& file) {
+    std::ranges::copy(files_of_module(file, tier_), std::inserter(active_, active_.end()));
+    active_.erase(own_sources() / "include/tierbench/kernel.h");  // which is copied beside it
+    insert(file);
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  // Empty unless the line includes a file that the compiler reads, and that is not the system's.
+  [[nodiscard]] fs::path included_by(const std::string& line, const fs::path& file) const {
+    const std::vector<std::string> parts = split(line, "\"<>");
+    const std::vector<std::string> words = split(line, "# \t\"<");
+    if (!trim(line).starts_with('#') || words.empty() || words[0] != "include") return {};
+    const std::string name = words.size() > 1 && words[1] == "TB_TIER_HEADER"
+                                 ? "tiers/" + tier_.header
+                             : parts.size() > 1 ? parts[1]
+                                                : "";
+    for (const fs::path& folder : {file.parent_path(), own_sources(), own_sources() / "include"}) {
+      if (fs::path found = (folder / name).lexically_normal(); active_.contains(found))
+        return found;
+    }
+    return {};
+  }
+
+  // A header without `#pragma once` has guards, or is meant to be repeated.
+  void insert(const fs::path& file) {
+    if (!inserted_.insert(file).second) return;
+    std::string content = read_file(file);
+    if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+    std::istringstream lines(content);
+    bool once = false;
+    text_ += fmt::format("/* ---- {} */\n", file.filename().string());
+    for (std::string line; std::getline(lines, line);) {
+      if (trim(line) == "#pragma once") {
+        once = true;
+      } else if (const fs::path header = included_by(line, file); header.empty()) {
+        text_ += line + "\n";
+      } else {
+        insert(header);
+      }
+    }
+    if (!once) inserted_.erase(file);
+  }
+
+  const Tier& tier_;
+  std::set<fs::path> active_;
+  std::set<fs::path> inserted_;
+  std::string text_;
+};
+
+// The tier's own, as its module's manifest lists it; else the reference's.
+fs::path quantizer_source(const Variant& kernel) {
+  tier_module(*kernel.tier);  // builds it if need be
+  const std::string header = fmt::format("\"formats/{}.h\"", kernel.activations->name);
+  const std::string own_name = fmt::format("activations/{}.cpp", kernel.activations->name);
+  for (const auto& [name, hash] : read_entries(module_dir() / (kernel.tier->name + ".manifest"))) {
+    if (name.starts_with("activations/") &&
+        (name == own_name || read_file(own_sources() / name).find(header) != std::string::npos))
+      return own_sources() / name;
+  }
+  return own_sources() / "activations/ref.cpp";
 }
 
 class Export {
  public:
-  explicit Export(std::span<const Variant> kernels) : kernels_(kernels) {
-    for (const Variant& kernel : kernels) {
-      add_source(kernel.source, *kernel.tier);
-      add_source(quantizer_source(kernel), *kernel.tier);
-    }
-    add_test();
-    for (const char* name : {"common/module.cpp", "common/module.map"}) copy(own_ / name);
-    files_["LICENSE"] = read_file(data_dir() / "LICENSE");
-    files_["Makefile"] = makefile();
+  explicit Export(std::span<const Variant> kernels) {
     std::string list;
     for (const Variant& kernel : kernels) {
-      list += fmt::format("- {}: {}, with {} activations\n", markdown_escaped(kernel.id),
-                          markdown_escaped(places_.at(kernel.source).string()),
-                          kernel.activations->name);
+      list +=
+          fmt::format("- {}: `{}`, on `{}` activations from `{}`\n", markdown_escaped(kernel.id),
+                      add_source(kernel.source, *kernel.tier), kernel.activations->name,
+                      add_source(quantizer_source(kernel), *kernel.tier));
     }
+    add_test(kernels);
+    files_["tierbench/kernel.h"] = read_file(own_sources() / "include/tierbench/kernel.h");
+    for (const std::string name : {"module.cpp", "module.map"})
+      files_["tierbench/" + name] = read_file(own_sources() / "common" / name);
+    files_["LICENSE"] = read_file(data_dir() / "LICENSE");
+    files_["Makefile"] = makefile();
     files_["README.md"] = filled(text("README.md"), {{"VERSION", TB_VERSION}, {"KERNELS", list}});
   }
 
@@ -52,114 +120,60 @@ class Export {
  private:
   [[nodiscard]] std::string text(const char* name) const { return templates_[name].value_or(""); }
 
-  void copy(const fs::path& file) {
-    files_["kernels" / file.lexically_relative(own_)] = read_file(file);
+  // Returns its name in the folder, which is one that Make can take.
+  std::string add_source(const fs::path& source, const Tier& tier) {
+    std::string& name = names_[&tier][source];
+    if (!name.empty()) return name;
+    const bool is_ours = source.parent_path().parent_path() == own_sources();
+    const std::string stem =
+        is_ours ? source.parent_path().filename().string() + "-" + source.stem().string()
+                : fmt::format("yours-{}", ++foreign_sources_);
+    name = fmt::format("{}-{}{}", stem, tier.name, source.extension() == ".c" ? ".c" : ".cpp");
+    Amalgam amalgam(tier);
+    if (!is_ours) amalgam.add(own_sources() / "include/tierbench/vec_dot.h");
+    amalgam.add(source);
+    files_[name] = amalgam.text();
+    return name;
   }
 
-  // The tier's own, as its module's manifest lists it; else the reference's.
-  [[nodiscard]] fs::path quantizer_source(const Variant& kernel) const {
-    tier_module(*kernel.tier);
-    const std::string header = fmt::format("\"formats/{}.h\"", kernel.activations->name);
-    const std::string own_name = fmt::format("activations/{}.cpp", kernel.activations->name);
-    for (const auto& [name, hash] :
-         read_entries(module_dir() / (kernel.tier->name + ".manifest"))) {
-      if (name.starts_with("activations/") &&
-          (name == own_name || read_file(own_ / name).find(header) != std::string::npos))
-        return own_ / name;
-    }
-    return own_ / "activations/ref.cpp";
-  }
-
-  // A user's files keep their places relative to each other, under a folder for each source.
-  void add_source(const fs::path& source, const Tier& tier) {
-    sources_[&tier].insert(source);
-    std::vector<fs::path> others;
-    for (const fs::path& file : files_of_module(source, tier)) {
-      if (lies_in(own_, file)) {
-        copy(file);
-      } else {
-        others.push_back(file);
-      }
-    }
-    if (lies_in(own_, source)) {
-      places_[source] = "kernels" / source.lexically_relative(own_);
-      return;
-    }
-    fs::path top = source.parent_path();
-    for (const fs::path& file : others) {
-      while (!lies_in(top, file)) top = top.parent_path();
-    }
-    const fs::path folder =
-        folders_.try_emplace(source, fmt::format("yours-{}", folders_.size() + 1)).first->second;
-    for (const fs::path& file : others) {
-      if (file != source) files_[folder / file.lexically_relative(top)] = read_file(file);
-    }
-    // Make takes no name with a space in it.
-    const fs::path place =
-        (folder / source.lexically_relative(top))
-            .replace_filename(source.extension() == ".c" ? "kernel.c" : "kernel.cpp");
-    if (shell_quoted(place.string()) != place)
-      throw InputError(source.string() + ": a Makefile cannot name it; use a plainer folder");
-    files_[places_[source] = place] = read_file(source);
-  }
-
-  void add_test() {
-    std::set<std::string> headers;
+  void add_test(std::span<const Variant> kernels) {
+    std::set<std::string> headers = {"q8_0_g128", "q8_ks", "rows"};
     std::string rows;
-    for (const Variant& kernel : kernels_) {
-      headers.insert(fmt::format("formats/{}.h", kernel.format->name));
+    for (const Variant& kernel : kernels) {
+      headers.emplace(kernel.format->name);
       rows += fmt::format(" \\\n  X({}, {}, \"{}\", {}, {})", kernel.format->name,
                           kernel.activations->name, kernel.tier->name, Json(kernel.name).dump(),
                           fmt::join(kernel.format->half_offsets, ", "));
     }
-    std::string includes;
-    for (const std::string& header : headers) includes += "#include \"" + header + "\"\n";
-    files_["kernels.h"] = filled(text("kernels.h"), {{"INCLUDES", includes}, {"ROWS", rows}});
-    files_["test.cpp"] = read_file(own_ / "templates/export/test.cpp");
-    headers.insert({"formats/q8_0_g128.h", "formats/q8_ks.h", "formats/rows.h"});
-    for (const std::string& header : headers) {
-      for (const fs::path& file : files_of_module(own_ / header, *kernels_.front().tier))
-        copy(file);
-    }
+    Amalgam formats(*find_tier("scalar"));
+    for (const std::string& name : headers) formats.add(own_sources() / "formats" / (name + ".h"));
+    files_["reference.h"] =
+        filled(text("reference.h"), {{"FORMATS", formats.text()}, {"ROWS", rows}});
+    files_["test.cpp"] = read_file(own_sources() / "templates/export/test.cpp");
   }
 
   [[nodiscard]] std::string makefile() const {
     std::string tests;
     std::string libraries;
-    for (const auto& [tier, sources] : sources_) {
-      std::vector<std::string> names;
-      std::string commands;
-      for (const fs::path& source : sources) {
-        names.push_back(places_.at(source));
-        commands +=
-            filled(text("command"),
-                   {{"LANGUAGE", source.extension() == ".c" ? "-x c" : "-std=c++20 -fno-rtti"},
-                    {"TIER_FLAGS", tier->flags},
-                    {"HEADER", tier->header},
-                    {"SOURCE", names.back()},
-                    {"NUMBER", std::to_string(names.size())}});
-      }
-      tests += (tests.empty() ? "test-" : " test-") + tier->name;
-      libraries += filled(text("library"), {{"COMMANDS", commands},
-                                            {"SOURCES", fmt::to_string(fmt::join(names, " "))},
-                                            {"TIER", tier->name}});
+    for (const auto& [tier, sources] : names_) {
+      std::string objects;
+      for (const auto& [source, name] : sources)
+        objects += " " + fs::path(name).replace_extension(".o").string();
+      tests += " test-" + tier->name;
+      libraries += filled(text("library"),
+                          {{"FLAGS", tier->flags}, {"OBJECTS", objects}, {"TIER", tier->name}});
     }
     std::vector<std::string> flags = shared_module_flags();
     std::erase(flags, "-fno-rtti");  // which C has no use for
-    return filled(
-        text("Makefile"),
-        {{"FLAGS", fmt::format("{} -fPIC -fvisibility=hidden -Wno-psabi", fmt::join(flags, " "))},
-         {"LIBRARIES", libraries},
-         {"TESTS", tests}});
+    return filled(text("Makefile"), {{"FLAGS", fmt::to_string(fmt::join(flags, " "))},
+                                     {"LIBRARIES", libraries},
+                                     {"TESTS", tests}});
   }
 
-  std::span<const Variant> kernels_;
-  fs::path own_ = fs::canonical(data_dir() / "kernels");
   toml::table templates_ =
-      parse_toml(read_file(own_ / "templates/export/files.toml"), "files.toml");
-  std::map<const Tier*, std::set<fs::path>> sources_;
-  std::map<fs::path, fs::path> places_;   // of the sources, in the folder
-  std::map<fs::path, fs::path> folders_;  // of a user's sources
+      parse_toml(read_file(own_sources() / "templates/export/files.toml"), "files.toml");
+  std::map<const Tier*, std::map<fs::path, std::string>> names_;  // by source
+  int foreign_sources_ = 0;
   std::map<fs::path, std::string> files_;
 };
 

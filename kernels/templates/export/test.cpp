@@ -12,10 +12,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "formats/q8_0_g128.h"
-#include "formats/q8_ks.h"
-#include "formats/rows.h"
-#include "kernels.h"
+#include "reference.h"
 
 namespace {
 
