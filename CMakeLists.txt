@@ -12,7 +12,8 @@ project(tierbench VERSION ${tierbench_version} LANGUAGES CXX)
 
 option(TIERBENCH_WERROR "Treat warnings as errors" OFF)
 option(TIERBENCH_TESTS "Build the tests" OFF)
-option(TIERBENCH_EMULATION "Build the modules that verify --emulate runs" OFF)
+set(TIERBENCH_EMULATION OFF CACHE STRING
+    "Build the modules that verify --emulate runs: ON, OFF, or LACKING for tiers that this CPU lacks")
 option(TIERBENCH_HARNESS "Build the program, and not only the modules" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -144,19 +144,25 @@ function(tierbench_add_partial_modules tier)
   endforeach()
 endfunction()
 
+# Sets `result` to those of the tier's features that Linux does not list for this CPU.
+function(tierbench_lacking_features tier result)
+  file(STRINGS /proc/cpuinfo cpu_flags REGEX "^(flags|Features)" LIMIT_COUNT 1)
+  separate_arguments(cpu_flags)
+  set(lacking ${tier_${tier}_features})
+  list(REMOVE_ITEM lacking ${cpu_flags})
+  set(${result} "${lacking}" PARENT_SCOPE)
+endfunction()
+
 # Adds the target first_modules, which is what every run on this CPU needs: the plain tiers, the
 # highest tier, and the others' roofs. It also keeps every module that exists up to date. The
 # program builds any further one when it needs it, and so also makes up for a wrong guess here.
 function(tierbench_add_first_modules)
   add_custom_target(first_modules)
-  file(STRINGS /proc/cpuinfo cpu_flags REGEX "^(flags|Features)" LIMIT_COUNT 1)
-  separate_arguments(cpu_flags)
   set(tiers ${TIERBENCH_TIERS})
   list(REVERSE tiers)
   set(kind "")
   foreach(tier IN LISTS tiers)
-    set(lacking ${tier_${tier}_features})
-    list(REMOVE_ITEM lacking ${cpu_flags})
+    tierbench_lacking_features(${tier} lacking)
     if(TARGET module_${tier} AND NOT lacking)
       if("plain" IN_LIST tier_${tier}_groups OR EXISTS ${TIERBENCH_MODULE_DIR}/${tier}.so)
         set(kind "")

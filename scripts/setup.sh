@@ -38,6 +38,7 @@ test_needs=(
   libgmock-dev:header:gmock/gmock.h
   libgtest-dev:header:gtest/gtest.h
   libsimde-dev:header:simde/x86/avx512.h
+  make:program:make
   patchelf:program:patchelf
 )
 # shellcheck disable=SC2034

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SHIM = Path("harness/ggml/shim")
+AGAINST_LLAMA_CPP = ("harness/ggml/shim", "harness/ggml/plugin", "tests/plug")
 
 
 @dataclass
@@ -59,18 +59,36 @@ def read_units(work: Path) -> list[Unit]:
     return list(units.values())
 
 
-def shim_units() -> list[Unit]:
-    """The program compiles these against a user's ggml, so no compile database has them."""
+def units_against_llama_cpp() -> list[Unit]:
+    """These are compiled against a user's ggml, so no compile database has them."""
     prefix = os.environ.get("TIERBENCH_LLAMA_CPP")
     if not prefix:
         if "CI" in os.environ:
-            sys.exit(f"{SHIM} needs the headers of a llama.cpp")
-        print(f"{SHIM}: skipped, for want of a llama.cpp")
+            sys.exit(f"{AGAINST_LLAMA_CPP[0]} needs the headers of a llama.cpp")
+        print(f"{', '.join(AGAINST_LLAMA_CPP)}: skipped, for want of a llama.cpp")
         return []
-    headers = Path(prefix).resolve() / "include"
-    command = ["c++", "-std=c++20", "-Wall", "-Wextra", "-Wshadow"]
-    command += [f"-I{ROOT}/kernels/include", "-isystem", str(headers)]
-    return [Unit(SHIM, path.stem, command, {path}) for path in sorted((ROOT / SHIM).glob("*.cpp"))]
+    flags = ["-Wall", "-Wextra", "-Wshadow", f"-I{ROOT}/kernels/include", f"-I{ROOT}/harness"]
+    flags += ["-isystem", str(Path(prefix).resolve() / "include")]
+    drivers = {".c": ["cc"], ".cpp": ["c++", "-std=c++20"]}
+    return [
+        Unit(Path(folder), path.stem, [*drivers[path.suffix], *flags], {path})
+        for folder in AGAINST_LLAMA_CPP
+        for path in sorted((ROOT / folder).iterdir())
+        if path.suffix in drivers
+    ]
+
+
+def exported_test(work: Path) -> Unit:
+    """`export` writes the header that it includes, so this stands in for that."""
+    formats = ("q4_k", "q8_0_g128", "rows")
+    (work / "reference.h").write_text(
+        "".join(f'#include "formats/{name}.h"\n' for name in formats)
+        + '#define TB_EXPORTED_KERNELS(X) X(q4_k, q8_k, "", "", 0) X(q4_k, q8_ks, "", "", 0)\n'
+    )
+    folder = Path("kernels/templates/export")
+    command = ["c++", "-std=c++20", "-Wall", "-Wextra", "-Wshadow", "-isystem", str(work)]
+    command += [f"-I{ROOT}/kernels", f"-I{ROOT}/kernels/include"]
+    return Unit(folder, "test", command, {ROOT / folder / "test.cpp"})
 
 
 def choose(units: list[Unit]) -> list[Unit]:
@@ -92,7 +110,7 @@ def choose(units: list[Unit]) -> list[Unit]:
 def tidy(unit: Unit, work: Path) -> bool:
     place = work / "units" / unit.folder / unit.target
     place.mkdir(parents=True, exist_ok=True)
-    unity = place / "unity.cpp"
+    unity = place / f"unity{min(unit.sources).suffix}"
     includes = [f'"{source}"' for source in sorted(unit.sources)]
     if unit.tier:
         includes.append("TB_TIER_HEADER")  # even if none of these sources asks for it
@@ -133,7 +151,7 @@ def main() -> int:
 
     units = [
         unit
-        for unit in [*choose(read_units(work)), *shim_units()]
+        for unit in [*choose(read_units(work)), *units_against_llama_cpp(), exported_test(work)]
         if any(unit.folder.is_relative_to(folder) for folder in options.folders)
     ]
     # The slowest first, so that no core idles at the end.

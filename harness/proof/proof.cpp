@@ -126,9 +126,9 @@ std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed
                              const ProofOptions& options) {
   std::map<std::string, CachedProof> fresh;  // by the proof's id
   const auto start = [&](const Variant& variant) -> RunningProof {
-    if (options.reuse && variant.kernel != nullptr) {
+    if (variant.kernel != nullptr && !variant.module_path.empty()) {
       const CachedProof cached = cached_proof_of(variant);
-      if (const std::optional<Proof> known = cached.load()) return {*known, nullptr};
+      if (const auto known = options.reuse ? cached.load() : std::nullopt) return {*known, nullptr};
       fresh.emplace(variant.id, cached);
     }
     if (options.on_start) options.on_start(variant.id);
@@ -136,7 +136,8 @@ std::vector<Proof> prove_all(const std::vector<Variant>& variants, uint64_t seed
   };
   std::vector<Proof> proofs = prove_side_by_side(variants, start, seed, options);
   for (const Proof& proof : proofs) {
-    if (fresh.contains(proof.id)) fresh.at(proof.id).store(proof);
+    if (fresh.contains(proof.id) && (options.reuse || proof.status == ProofStatus::kFail))
+      fresh.at(proof.id).store(proof);
   }
   return proofs;
 }

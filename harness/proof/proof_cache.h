@@ -2,7 +2,6 @@
 // it comes with the run's own seed.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -22,7 +21,7 @@ class CachedProof {
   void store(const Proof& proof) const;
 
  private:
-  std::filesystem::path path_;
+  std::string name_;  // in the cache
 };
 
 }  // namespace tb

@@ -56,7 +56,7 @@ def test_the_tree_holds_its_data_and_no_links_or_caches(tree, root):
     data = tree / "share/tierbench"
     for name in ("scenarios/quick.toml", "reports/__main__.py", "kernels/common/module.cpp"):
         assert (data / name).read_bytes() == (root / name).read_bytes()
-    assert (data / "ggml").exists() == (root / "harness/ggml/shim").exists()
+    assert (data / "harness/ggml/shim/module.cpp").exists()
     assert (tree / "lib/tierbench/scalar.manifest").exists()
     for path in tree.rglob("*"):
         assert not path.is_symlink()

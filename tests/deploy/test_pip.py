@@ -5,6 +5,7 @@ import sys
 from importlib import metadata
 
 import pytest
+from builds import write_model
 from users import bare_environment, borrowed_pip, output_of
 
 # Stands in for the project's CMakeLists.txt, so that nothing is compiled again.
@@ -61,6 +62,14 @@ def test_a_new_kernel_is_judged_and_drawn_by_the_python_of_the_environment(user)
     decoys.mkdir()
     (decoys / "python3").symlink_to("/bin/false")
     user.judge_a_kernel(env={"PATH": f"{decoys}:{user.prefix}/bin:/usr/bin:/bin"})
+
+
+def test_kernels_are_plugged_in_and_exported(user, llama_cpp):
+    write_model(user.home / "m.gguf", "llama")
+    plug = "tierbench plug $0 --formats q8_0 -- llama-bench -m m.gguf -p 8 -n 0 -r 1 -t 1 2>&1"
+    cache = {"TIERBENCH_CACHE": str(user.home / "my cache")}
+    assert "took 100%" in user.run("sh", "-c", plug, llama_cpp, env=cache, showing=[llama_cpp])
+    assert "10 files" in user.run("tierbench", "export", "q8_0/best", "--out=exported")
 
 
 def test_scenarios_and_shapes_are_found(user):

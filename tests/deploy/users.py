@@ -53,11 +53,13 @@ class User:
         (packages,) = environment.glob("lib/python*/site-packages")
         (packages / "lent.pth").write_text(f"{self.home / 'lent'}\n")
 
-    def run(self, *command, env=None) -> str:
+    def run(self, *command, env=None, showing=()) -> str:
+        """`showing` has further folders that it may read."""
         mounts = ["--ro-bind", "/", "/", "--bind", "/proc", "/proc", "--dev", "/dev"]
         mounts += ["--tmpfs", "/tmp", "--tmpfs", self.checkout]
         mounts += ["--ro-bind", self.prefix, self.prefix, "--bind", self.home, self.home]
         mounts += ["--ro-bind", OUR_PACKAGES, self.home / "lent", "--chdir", self.home]
+        mounts += [word for folder in showing for word in ("--ro-bind", folder, folder)]
         path = f"{self.prefix}/bin:/usr/bin:/bin"
         environment = {"PATH": path, "HOME": str(self.home), **(env or {})}
         return output_of(*AS_NOBODY, *mounts, *command, env=environment)

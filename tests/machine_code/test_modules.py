@@ -1,4 +1,4 @@
-"""Parity on the real modules of the tiers that a machine is likely to lack."""
+"""Parity on the real modules of the tiers that this machine lacks."""
 
 import os
 import platform
@@ -55,12 +55,13 @@ def tier_named(name):
     return next(tier for tier in TIERS if tier["name"] == name)
 
 
-# `tierbench verify` runs the host's plainer tiers natively.
+# test_verify.py runs all of parity on the modules that this CPU can run itself.
 TESTED = [
     tier
     for tier in TIERS
     if tier["architecture"] != platform.machine()
-    or {"avx_vnni", "avx512f", "asimddp"} & set(tier["features"])
+    or not HOST_WORDS.issuperset(tier["features"])
+    or (tier["features"] and os.environ.get("TIERBENCH_FULL") == "1")
 ]
 
 

@@ -120,9 +120,12 @@ std::vector<Proof> VariantKind::prove(std::span<const ArmChoice> arms, uint64_t 
       variants.push_back(*arm.variant);
   }
   if (options.on_start) options.on_start(counted(variants.size(), "variant"));
-  // Each campaign tries other cases.
-  return prove_all(variants, seed,
-                   {options.jobs, options.silent_seconds, false, {}, options.on_done});
+  ProofOptions own = options;
+  own.on_start = nullptr;
+  // A user's code meets other cases in each campaign.
+  own.reuse = options.reuse &&
+              std::ranges::all_of(arms, [](const ArmChoice& arm) { return arm.files.empty(); });
+  return prove_all(variants, seed, own);
 }
 
 std::string VariantKind::why_unfit(const ArmChoice& arm, const Workload& workload) const {
