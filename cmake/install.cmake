@@ -30,6 +30,7 @@ install(DIRECTORY results DESTINATION share/tierbench PATTERN report EXCLUDE)
 install(DIRECTORY harness/ggml/shim harness/ggml/plugin DESTINATION share/tierbench/harness/ggml)
 install(FILES harness/model/schedule.h harness/model/schedule.cpp
         DESTINATION share/tierbench/harness/model)
+install(FILES harness/machine/float_control.h DESTINATION share/tierbench/harness/machine)
 install(FILES harness/support/sizes.h DESTINATION share/tierbench/harness/support)
 install(FILES pyproject.toml LICENSE DESTINATION share/tierbench)
 

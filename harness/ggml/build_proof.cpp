@@ -92,11 +92,17 @@ std::string check_expert_block(LayerGraph graph, const Format& format, int64_t e
   return {};
 }
 
+// Proofs run side by side, and an idle thread of LLVM's OpenMP would spin for 200 ms.
+std::unique_ptr<shim::Library> load_for_a_proof(const GgmlBuild& build) {
+  setenv("KMP_BLOCKTIME", "1", 1);
+  return load_ggml_library(build.module);
+}
+
 class BuildCheck {
  public:
   BuildCheck(const GgmlBuild& build, const Format& format, bool repack, uint64_t seed, Proof& proof,
              const Announce& announce)
-      : library_(load_ggml_library(build.module)),
+      : library_(load_for_a_proof(build)),
         format_(format),
         parity_(format, build.types.at(&format).activations, seed,
                 build.has_row_scales(format, repack)),

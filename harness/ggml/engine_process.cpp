@@ -37,6 +37,7 @@ EngineProcess::EngineProcess(const GgmlBuild& build, EngineSetting setting)
   };
   child_.emplace(Child::spawn(command, {.prepare = prepare}));
   path_ = await_answer();
+  await_answer();
 }
 
 EngineProcess::~EngineProcess() {

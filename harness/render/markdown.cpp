@@ -100,6 +100,7 @@ std::string proof_words(const Proof& proof, Exactness exactness) {
 std::string proofs_section(const Run& run) {
   Section proofs("Proofs");
   for (const auto& [id, arm] : run.arms) {
+    if (arm.variant.empty()) continue;  // it only lent its engine
     const auto exactness_at = [&, &name = id, usual = arm.exactness](Level level) {
       return requantizes(run, name, level) ? Exactness::kRequantized
                                            : std::min(usual, Exactness::kReordered);

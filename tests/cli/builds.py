@@ -8,8 +8,8 @@ import numpy as np
 # tierbench compiles its own files against a build's headers, so a definition there takes the place
 # of the library's.
 PATCH = """
-#ifndef PATCHED
-#define PATCHED
+#ifndef PATCHED_{name}
+#define PATCHED_{name}
 #include <dlfcn.h>
 extern "C" void {name}({parameters}) {{
   static const auto own = (decltype(&{name}))dlsym(RTLD_NEXT, "{name}");

@@ -93,24 +93,25 @@ def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, ll
         assert "untraced" not in cell["flags"]
 
 
+@pytest.fixture(scope="module")
+def wrong_at_1280(llama_cpp, tmp_path_factory):
+    """No shape of the proof has this K."""
+    length = "n == 1280 ? 1024 : n"
+    patch = dot_patch("q8_0_q8_0", length) + dot_patch("iq4_xs_q8_K", length)
+    return patched_build(llama_cpp, tmp_path_factory.mktemp("build") / "patched", patch)
+
+
 @pytest.mark.parametrize(
-    ("level", "kind", "dot"),
-    [
-        ("kernel", "Q8_0", "q8_0_q8_0"),
-        ("gemm", "Q8_0", "q8_0_q8_0"),
-        ("model", "IQ4_XS", "iq4_xs_q8_K"),
-    ],
+    ("level", "kind"), [("kernel", "Q8_0"), ("gemm", "Q8_0"), ("model", "IQ4_XS")]
 )
 def test_a_patch_that_is_wrong_only_on_the_timed_shape(
-    tierbench, llama_cpp, tmp_path, level, kind, dot
+    tierbench, llama_cpp, wrong_at_1280, tmp_path, level, kind
 ):
     write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType[kind], width=1280)
-    # No shape of the proof has this K.
-    patched_build(llama_cpp, tmp_path / "patched", dot_patch(dot, length="n == 1280 ? 1024 : n"))
     names = {
         "model": "m.gguf",
         "baseline": f"ggml:{llama_cpp}:no-repack",
-        "candidate": "ggml:patched:no-repack",
+        "candidate": f"ggml:{wrong_at_1280}:no-repack",
     }
     (cell,) = campaign(tierbench, tmp_path, "--levels", level, "--phases=decode", **names)["cells"]
     assert cell["verdict"] == "wrong"

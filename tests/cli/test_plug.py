@@ -206,24 +206,30 @@ def test_bad_input(tierbench, llama_cpp, words, cause):
     assert cause in tierbench("plug", llama_cpp, *words, status=2).stderr
 
 
+# Each passes its proof.
+FAULTS_AT_K_2880 = {
+    "large_scales_in_half_precision": "wrong result in blk.0.ffn_down.weight",
+    "large_scratch_overrun": "crashed with SIGSEGV",
+    "large_pack_overrun": "crashed with SIGABRT",
+    "large_ends_the_process": "exited with status 3",
+}
 SCENARIO = """
 budget = "quick"
 levels = "model"
 phases = "prefill"
 model = {{ seconds = 0.02, name = "m.gguf", pp = 40 }}
-claim = [{{ baseline = "ggml:{build}", candidate = ["q8_0/best", "file:wrong.cpp"] }}]
+claim = [{{ baseline = "ggml:{build}", candidate = {candidates} }}]
 """
 
 
 @pytest.mark.alone
 def test_an_engine_judges_kernels_on_an_architecture_that_only_it_knows(
-    tierbench, llama_cpp, tmp_path, validate
+    tierbench, llama_cpp, root, tmp_path, validate
 ):
     write_model(tmp_path / "m.gguf", "qwen2", width=2880)
-    # No shape of the proof has this K, and the error is far below the rounding of activations.
-    source = tierbench("new", "q8_0").stdout.replace("*s = ", "*s = (n == 2880 ? 1.01f : 1) * ")
-    (tmp_path / "wrong.cpp").write_text(source)
-    (tmp_path / "s.toml").write_text(SCENARIO.format(build=llama_cpp))
+    mutants = [f"file:{root}/tests/mutants/mutants.cpp#{name}" for name in FAULTS_AT_K_2880]
+    candidates = json.dumps(["q8_0/best", *mutants])
+    (tmp_path / "s.toml").write_text(SCENARIO.format(build=llama_cpp, candidates=candidates))
     assert "--engine ggml:DIR" in tierbench("run", "s.toml", cwd=tmp_path, status=2).stderr
     result = tierbench("run", "s.toml", f"--engine=ggml:{llama_cpp}", "--out=run", cwd=tmp_path)
     assert f"in ggml:{llama_cpp.name}" in result.stdout
@@ -234,15 +240,16 @@ def test_an_engine_judges_kernels_on_an_architecture_that_only_it_knows(
     validate("run", run)
     validate("verdicts", verdicts)
     assert str(llama_cpp) not in run["command"]
-    right, wrong = verdicts["cells"]
+    right, *wrong = verdicts["cells"]
     assert right["checked"]
     assert right["candidate_result"]["path"].startswith("plug-in")
     assert right["baseline_result"]["huge_pages"] == right["candidate_result"]["huge_pages"] == 0
     assert 0 < right["replaced_share"] < 1
     assert right["quality"]["from_baseline"]["mean_kl"] < 0.01
-    assert run["proofs"][wrong["candidate"]]["status"] == "pass"
-    assert wrong["verdict"] == "wrong"
-    assert "blk.0.ffn_down.weight" in wrong["reason"]
+    for cell, cause in zip(wrong, FAULTS_AT_K_2880.values(), strict=True):
+        assert run["proofs"][cell["candidate"]]["status"] == "pass"
+        assert cell["verdict"] == "wrong"
+        assert cause in cell["reason"]
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ class GgmlKind final : public ArmKind {
     if (!id.format.empty() || id != id.code() || same_name(id.tier, "all"))
       throw InputError(id.text() + ": an engine is one whole build, with no format or mode");
     ArmChoice engine = resolve(id, add_format({kAllFormats}), context).front();
-    engine.info.id.format.clear();
+    engine.info.id.format = engine.info.variant = engine.info.matrix_variant = "";
     const GgmlBuild& build = *build_of(engine);
     at_place(id.text(), [&] {
       require_pluggable(build);

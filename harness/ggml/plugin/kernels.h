@@ -4,7 +4,8 @@
 #include <dlfcn.h>
 #include <tierbench/kernel.h>
 
-#include <cfenv>
+#include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -12,6 +13,8 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+
+#include "machine/float_control.h"
 
 namespace tb::plugin {
 
@@ -23,11 +26,16 @@ struct Kernel {
   int64_t block_bytes = 0;
 };
 
+// For a fault that its proof did not meet. The program's results could no longer be trusted.
+[[noreturn]] inline void abort_for(const Kernel& kernel, const std::string& fault) {
+  std::fprintf(stderr, "tierbench: %s %s\n", kernel.id.c_str(), fault.c_str());
+  std::abort();
+}
+
 inline const tb_module& open_module(const std::string& path) {
-  std::fenv_t before;  // a module that was linked with -ffast-math changes it
-  std::fegetenv(&before);
+  const FloatControl before = FloatControl::current();  // which -ffast-math's start-up changes
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  std::fesetenv(&before);
+  before.restore();
   if (library == nullptr) throw std::runtime_error(dlerror());
   return *reinterpret_cast<decltype(&tierbench_module)>(dlsym(library, "tierbench_module"))();
 }

@@ -16,47 +16,58 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "ggml/plugin/pages.h"
 
 namespace tb::plugin {
 
+struct PlaceInFile {
+  int descriptor = -1;
+  size_t offset = 0;
+  std::byte* mapped = nullptr;
+};
+
 // The GGUF files that the program has open, as it has while it loads a model.
 class ModelFiles {
  public:
   ModelFiles() {
+    std::vector<std::filesystem::path> paths;
     std::error_code unlisted;
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unlisted)) {
-      if (is_gguf(std::stoi(entry.path().filename()))) add(entry.path());
+      if (is_gguf(std::stoi(entry.path().filename()))) paths.push_back(entry.path());
     }
+    // Only now, as each opens one more descriptor.
+    for (const std::filesystem::path& path : paths) add(path);
   }
 
-  // Where a file has the bytes that `tensor` is being given; null if none has.
-  [[nodiscard]] std::byte* find(const ggml_tensor* tensor, const std::byte* given) const {
+  // Where a file has the bytes that `tensor` is being given.
+  [[nodiscard]] std::optional<PlaceInFile> find(const ggml_tensor* tensor,
+                                                const std::byte* given) const {
     const size_t bytes = ggml_nbytes(tensor);
-    const size_t compared = std::min(bytes, kComparedBytes);
     for (const File& file : files_) {
-      // The head of a model with tied embeddings is that table under another name.
-      for (const char* name : {tensor->name, "token_embd.weight"}) {
-        const auto found = file.offsets.find(name);
-        if (found == file.offsets.end()) continue;
-        std::byte* const own = file.mapping.get() + found->second;
-        if (found->second + bytes > file.mapping.get_deleter().bytes) continue;
-        const bool same =
-            std::memcmp(own, given, compared) == 0 &&
-            std::memcmp(own + bytes - compared, given + bytes - compared, compared) == 0;
-        madvise(file.mapping.get(), file.mapping.get_deleter().bytes, MADV_DONTNEED);
-        if (same) return own;
-      }
+      const auto found = file.offsets.find(tensor->name);
+      if (found == file.offsets.end()) continue;
+      const PlaceInFile place{fileno(file.stream.get()), found->second,
+                              file.mapping.get() + found->second};
+      const auto agrees_at = [&](size_t start) {
+        std::array<std::byte, kComparedBytes> own{};
+        const size_t count = std::min(own.size(), bytes - start);
+        return std::cmp_equal(pread(place.descriptor, own.data(), count, place.offset + start),
+                              count) &&
+               std::memcmp(own.data(), given + start, count) == 0;
+      };
+      if (agrees_at(0) && agrees_at(bytes - std::min(bytes, kComparedBytes))) return place;
     }
-    return nullptr;
+    return {};
   }
 
  private:
   static constexpr size_t kComparedBytes = 4096;  // at each end
 
   struct File {
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream;
     Mapping mapping;
     std::map<std::string, size_t> offsets;  // by tensor
   };
@@ -72,13 +83,13 @@ class ModelFiles {
   }
 
   void add(const std::filesystem::path& path) {
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return;
+    File file{{std::fopen(path.c_str(), "rbe"), std::fclose}, {}, {}};
+    if (file.stream == nullptr) return;
+    const int descriptor = fileno(file.stream.get());
     const size_t bytes = lseek(descriptor, 0, SEEK_END);
     void* start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
-    close(descriptor);
     if (start == MAP_FAILED) return;
-    File file{Mapping(static_cast<std::byte*>(start), {bytes}), {}};
+    file.mapping = Mapping(static_cast<std::byte*>(start), {bytes});
     gguf_context* header = gguf_init_from_file(path.c_str(), {.no_alloc = true, .ctx = nullptr});
     if (header == nullptr) return;
     for (int64_t i = 0; i < gguf_get_n_tensors(header); ++i) {
@@ -93,20 +104,22 @@ class ModelFiles {
 };
 
 // Gives back the pages of a shared mapping, which the system reads again if they are needed. Other
-// memory would lose its content, and is left alone.
-inline void release_if_mapped(const std::byte* start, size_t bytes) {
+// memory would lose its content, and is left alone. Returns whether it is such a mapping.
+inline bool release_if_mapped(const std::byte* start, size_t bytes) {
   const size_t page = sizes::page_bytes();
   const auto address = reinterpret_cast<uintptr_t>(start);
-  const size_t skipped = -address % page;
+  const size_t skipped = std::min(-address % page, bytes);
   std::ifstream mappings("/proc/self/maps");
-  for (std::string line; bytes >= skipped + page && std::getline(mappings, line);) {
-    uintptr_t first = 0, end = 0;
-    char sharing = 0;
-    if (std::sscanf(line.c_str(), "%lx-%lx %*3c%c", &first, &end, &sharing) == 3 &&
-        sharing == 's' && first <= address && address + bytes <= end)
-      madvise(const_cast<std::byte*>(start) + skipped, (bytes - skipped) / page * page,
-              MADV_DONTNEED);
+  uintptr_t first = 0, end = 0;
+  char dash = 0;
+  for (std::string rest;
+       std::getline(mappings >> std::hex >> first >> dash >> end >> std::ws, rest);) {
+    if (address < first || address + bytes > end || rest.at(3) != 's') continue;  // as in "r--s"
+    madvise(const_cast<std::byte*>(start) + skipped, (bytes - skipped) / page * page,
+            MADV_DONTNEED);
+    return true;
   }
+  return false;
 }
 
 }  // namespace tb::plugin

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "ggml/plugin/kernels.h"
@@ -30,8 +31,8 @@ class Packed {
     slab_rows = sizes::round_up(sizes::divide_up(rows, wanted),
                                 std::lcm<int64_t>(own.code->row_granule, kRowsPerLine));
     slabs = sizes::divide_up(rows, slab_rows);
-    slab_bytes_ = packed_bytes(slab_rows);
-    matrix_bytes_ = (slabs - 1) * slab_bytes_ + packed_bytes(rows_of(slabs - 1));
+    slab_bytes_ = packed_bytes(slab_rows) + sizes::kLine;
+    matrix_bytes_ = (slabs - 1) * slab_bytes_ + packed_bytes(rows_of(slabs - 1)) + sizes::kLine;
     data_ = arena.allocate(matrices * matrix_bytes_);
 
     std::atomic<int64_t> next = 0;
@@ -72,13 +73,19 @@ class Packed {
                            sizes::kLine);
   }
 
+  // The line after each slab shows a packer that writes too much.
   void pack(const std::byte* plain, int64_t matrix, int64_t slab) const {
     const std::byte* first = plain + (matrix * rows + slab * slab_rows) * row_bytes_;
-    if (kernel.code->pack != nullptr) {
-      kernel.code->pack(first, rows_of(slab), k, weights(matrix, slab));
-    } else {
+    if (kernel.code->pack == nullptr) {
       std::memcpy(weights(matrix, slab), first, rows_of(slab) * row_bytes_);
+      return;
     }
+    constexpr std::byte kPoison{0xa5};
+    const std::span margin(weights(matrix, slab) + packed_bytes(rows_of(slab)), sizes::kLine);
+    std::ranges::fill(margin, kPoison);
+    kernel.code->pack(first, rows_of(slab), k, weights(matrix, slab));
+    if (std::ranges::count(margin, kPoison) < std::ssize(margin))
+      abort_for(kernel, "writes outside its packed weights");
   }
 
   size_t row_bytes_;

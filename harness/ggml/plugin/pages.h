@@ -25,13 +25,15 @@ struct Unmap {
 };
 using Mapping = std::unique_ptr<std::byte, Unmap>;
 
-// Room for at least `bytes`, on huge pages if it is large. Pages cost nothing until they are used.
+// Room for at least `bytes`, on huge pages if it is large, before a page that faults when touched.
+// Pages cost nothing until they are used.
 class Pages {
  public:
   Pages() = default;
-  explicit Pages(size_t bytes) : size_(bytes) {
+  explicit Pages(size_t bytes) {
     const size_t alignment = bytes >= kHugePageBytes / 2 ? kHugePageBytes : sizes::page_bytes();
-    const size_t mapped = sizes::round_up(bytes, alignment) + alignment;
+    size_ = sizes::round_up(bytes, alignment);
+    const size_t mapped = size_ + alignment;
     void* start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) {  // ggml's callbacks have no way to fail
       std::fprintf(stderr, "tierbench: there is no memory for %zu more bytes\n", bytes);
@@ -40,15 +42,16 @@ class Pages {
     mapping_ = Mapping(static_cast<std::byte*>(start), {mapped});
     data_ = mapping_.get() + -reinterpret_cast<uintptr_t>(start) % alignment;
     if (alignment == kHugePageBytes) madvise(start, mapped, MADV_HUGEPAGE);
+    mprotect(data_ + size_, sizes::page_bytes(), PROT_NONE);
   }
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] size_t size() const { return size_; }
 
-  // Growing loses the content.
+  // Its last bytes, so that a kernel that overruns them crashes. Growing loses the content.
   std::byte* reserve(size_t bytes) {
     if (bytes > size_) *this = Pages(std::bit_ceil(bytes));
-    return data_;
+    return data_ + size_ - sizes::round_up(bytes, sizes::kLine);
   }
 
  private:

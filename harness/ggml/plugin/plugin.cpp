@@ -6,10 +6,12 @@
 #include <list>
 #include <optional>
 
+#include "ggml/plugin/lookup.h"
 #include "ggml/plugin/model_files.h"
 #include "ggml/plugin/product.h"
 #include "ggml/plugin/protocol.h"
 #include "ggml/plugin/tally.h"
+#include "machine/float_control.h"
 
 namespace tb::plugin {
 namespace {
@@ -23,9 +25,14 @@ bool holds_weights(ggml_backend_buffer_t buffer) {
          ggml_backend_buffer_get_usage(buffer) == GGML_BACKEND_BUFFER_USAGE_WEIGHTS;
 }
 
+bool is_embedding_table(const ggml_tensor* weights) {
+  return std::strcmp(weights->name, "token_embd.weight") == 0;
+}
+
 // A tensor's `extra` points to one of these.
 struct TakenTensor {
-  Packed packed;
+  std::optional<Packed> packed;  // unless it is a table that is only looked up
+  std::optional<PlaceInFile> place;
   void* own_memory;  // in the buffer
 };
 
@@ -55,18 +62,26 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
       return is_ours(source) && (source->data != nullptr || holds_weights(source->buffer));
     };
     if (std::ranges::any_of(node->src, is_loaded)) return true;
-    if (!is_product(node) || !is_ours(node->src[0])) return false;
-    tally_.note(node->src[0], "");
-    return kernel_for(node->src[0]) != nullptr && Product::can_compute(node);
+    const ggml_tensor* weights = node->src[0];
+    if (!is_ours(weights)) return false;
+    // Tied embeddings are offered for lookups and then as the head. With both, they are one tensor.
+    if (is_embedding_table(weights) && is_product(node)) table_is_head_ = true;
+    if (is_product(node)) tally_.note(weights, "");
+    return kernel_for(weights) != nullptr &&
+           (Product::can_compute(node) || (is_embedding_table(weights) && is_plain_lookup(node)));
   }
 
   TensorTraits* get_tensor_traits(const ggml_tensor* node) override {
     const ggml_tensor* weights = node->src[0];
     if (tally_.pending() && weights != nullptr && holds_weights(weights->buffer)) tally_.report();
-    if (!is_product(node)) return nullptr;
+    if (!is_product(node) && node->op != GGML_OP_GET_ROWS) return nullptr;
     const ggml_tensor* whole = weights->view_src != nullptr ? weights->view_src : weights;
     if (!is_ours(whole) || whole->extra == nullptr) return nullptr;
-    if (whole == weights && Product::can_compute(node)) return this;
+    const auto& taken = *static_cast<const TakenTensor*>(whole->extra);
+    const bool is_packed = whole == weights && taken.packed;
+    if (!is_product(node))
+      return is_packed && taken.place && is_plain_lookup(node) ? this : nullptr;
+    if (is_packed && Product::can_compute(node)) return this;
     tally_.report_left_product(whole);
     return nullptr;
   }
@@ -77,8 +92,15 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
   }
 
   bool compute_forward(ComputeParams* params, ggml_tensor* node) override {
-    Product::compute(static_cast<TakenTensor*>(node->src[0]->extra)->packed, node, *params,
-                     ggml_.barrier);
+    const auto& taken = *static_cast<const TakenTensor*>(node->src[0]->extra);
+    if (!is_product(node)) {
+      look_up(*taken.place, node, *params);
+      return true;
+    }
+    const FloatControl before = FloatControl::current();
+    Product::compute(*taken.packed, node, *params, ggml_.barrier);
+    if (const std::string change = FloatControl::current().change_from(before); !change.empty())
+      abort_for(taken.packed->kernel, change);
     return true;
   }
 
@@ -144,15 +166,24 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
   void take(ggml_tensor* tensor, const Kernel& kernel, const std::byte* plain) {
     const std::scoped_lock lock(mutex_);
     BufferContent& content = buffers_[tensor->buffer];
-    content.tensors.push_back({Packed(kernel, tensor, plain, content.arena), tensor->data});
-    tensor->extra = &content.tensors.back();
-    if (std::byte* in_file = content.files.find(tensor, plain)) {
-      tensor->data = in_file;
-    } else {
-      std::memcpy(tensor->data, plain, ggml_nbytes(tensor));
+    const size_t bytes = ggml_nbytes(tensor);
+    TakenTensor& taken = content.tensors.emplace_back();
+    tensor->extra = &taken;
+    taken.own_memory = tensor->data;
+    if (!is_embedding_table(tensor) || table_is_head_.exchange(false)) {
+      taken.packed.emplace(kernel, tensor, plain, content.arena);
+      tally_.note(tensor, kernel.id);
     }
-    release_if_mapped(plain, ggml_nbytes(tensor));
-    tally_.note(tensor, kernel.id);
+    // A table that is only looked up stays as the program wanted it: mapped, or in memory.
+    taken.place = content.files.find(tensor, plain);
+    if (!release_if_mapped(plain, bytes) && !taken.packed) taken.place.reset();
+    if (!taken.place) {
+      std::memcpy(tensor->data, plain, bytes);
+      return;
+    }
+    tensor->data = taken.place->mapped;
+    if (is_embedding_table(tensor))
+      posix_fadvise(taken.place->descriptor, taken.place->offset, bytes, POSIX_FADV_WILLNEED);
   }
 
   Internals ggml_;
@@ -163,6 +194,7 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
     return words;
   }();
   Tally tally_;
+  std::atomic<bool> table_is_head_ = false;  // of the model that is being loaded
   std::mutex mutex_;
   std::map<ggml_backend_buffer_t, BufferContent> buffers_;
   void (*free_plain_buffer_)(ggml_backend_buffer_t) = nullptr;

@@ -60,7 +60,8 @@ class Product {
 
   struct alignas(sizes::kLine) Worker {
     Pages quantized, prepared, scratch, results;
-    const void* token = nullptr;
+    const void* token = nullptr;   // in `quantized`
+    void* list = nullptr;          // in `prepared`
     const void* staged = nullptr;  // what `prepared` was made of: a list, or one row of input
   };
 
@@ -169,17 +170,17 @@ class Product {
     token_bytes_ = sizes::round_up<size_t>(weights_->k / kernel.block_elements * kernel.block_bytes,
                                            sizes::kLine);
     if (longest_ <= 1) return;
-    const std::byte* quantized = quantized_.reserve(ggml_nrows(node_->src[1]) * token_bytes_);
+    quantized_ = quantized_pages_.reserve(ggml_nrows(node_->src[1]) * token_bytes_);
     tokens_.resize(slots_.size());
     for (size_t i = 0; i < slots_.size(); ++i)
-      tokens_[i] = quantized + input_of(slots_[i]) * token_bytes_;
+      tokens_[i] = quantized_ + input_of(slots_[i]) * token_bytes_;
     if (!prepares_together_) return;
     size_t bytes = 0;
     for (List& list : lists_) {
       list.prepared_offset = bytes;
       bytes += sizes::round_up(code_->prepared_bytes(list.count, weights_->k), sizes::kLine);
     }
-    prepared_.reserve(bytes);
+    prepared_ = prepared_pages_.reserve(bytes);
   }
 
   void quantize(int64_t row, void* token) const {
@@ -189,7 +190,7 @@ class Product {
   void quantize_share(int thread) const {
     const int64_t rows = ggml_nrows(node_->src[1]);
     for (int64_t row = rows * thread / threads_; row < rows * (thread + 1) / threads_; ++row)
-      quantize(row, quantized_.data() + row * token_bytes_);
+      quantize(row, quantized_ + row * token_bytes_);
   }
 
   void prepare_share(int thread) const {
@@ -198,8 +199,7 @@ class Product {
                                                  code_->token_granule);
       if (thread * step >= list.count) continue;
       code_->prepare({list.count, &tokens_[list.first]}, weights_->k, thread * step,
-                     std::min((thread + 1) * step, list.count),
-                     prepared_.data() + list.prepared_offset);
+                     std::min((thread + 1) * step, list.count), prepared_ + list.prepared_offset);
     }
   }
 
@@ -208,22 +208,23 @@ class Product {
     const bool alone = longest_ == 1;
     call.tokens = {list.count, alone ? &worker.token : &tokens_[list.first]};
     if (prepares_together_) {
-      call.prepared = prepared_.data() + list.prepared_offset;
+      call.prepared = prepared_ + list.prepared_offset;
       return;
     }
     const int64_t row = input_of(slots_[list.first]);
     const void* subject = alone ? static_cast<const void*>(input_row(row)) : &list;
     if (std::exchange(worker.staged, subject) != subject) {
       if (alone) {
-        worker.token = worker.quantized.reserve(token_bytes_);
-        quantize(row, worker.quantized.data());
+        std::byte* token = worker.quantized.reserve(token_bytes_);
+        quantize(row, token);
+        worker.token = token;
       }
       if (code_->prepare != nullptr) {
-        code_->prepare(call.tokens, call.k, 0, list.count,
-                       worker.prepared.reserve(code_->prepared_bytes(list.count, call.k)));
+        worker.list = worker.prepared.reserve(code_->prepared_bytes(list.count, call.k));
+        code_->prepare(call.tokens, call.k, 0, list.count, worker.list);
       }
     }
-    if (code_->prepare != nullptr) call.prepared = worker.prepared.data();
+    if (code_->prepare != nullptr) call.prepared = worker.list;
   }
 
   // A kernel writes its tokens' results at equal distances. An expert's are scattered, and so go
@@ -284,7 +285,9 @@ class Product {
   std::vector<List> lists_;
   std::vector<Schedule::Job> jobs_;  // each slab of each list
   Schedule schedule_;
-  Pages quantized_, prepared_;
+  Pages quantized_pages_, prepared_pages_;
+  std::byte* quantized_ = nullptr;
+  std::byte* prepared_ = nullptr;
 
   // This thread's own, whichever Product serves.
   Worker worker_;

@@ -198,9 +198,10 @@ int serve_requests(std::span<char*> arguments) {
     return print_tokens(arguments[2], arguments[3]);
   if (arguments.size() < kEngineArguments) return 2;
   Engine engine(arguments);
+  answer("ok " + (is_plugged ? "plug-in" : weights_path) + (has_blas() ? ", with BLAS" : ""));
   engine.serve({.tokens = 1});  // starts its threads
   engine.serve({});
-  answer("ok " + (is_plugged ? "plug-in" : weights_path) + (has_blas() ? ", with BLAS" : ""));
+  answer("ok");
   for (EngineRequest request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
     engine.serve(request);
     answer("ok");

@@ -1,7 +1,8 @@
 // Between the harness and the program that runs a build's own engine.
 //
 // The program reads requests from its input and answers each with a line: "ok", or what went wrong.
-// Its first line, once the model is loaded, is "ok" and the path that the weights took. Tokens and
+// Its first line, once the model is loaded, is "ok" and the path that the weights took; its second
+// follows a warm-up. Tokens and
 // logits pass through shared memory: room for the context's tokens, then a row of logits for each.
 //
 // While it watches products, it writes each to the report file, says kProductLine, and waits for
