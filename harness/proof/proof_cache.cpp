@@ -27,7 +27,7 @@ void CachedProof::store(const Proof& proof) const try {
   if (proof.status == ProofStatus::kPass && proof.trace.traced)
     replace_file(created_cache_dir() / name_,
                  Json(proof).dump(-1, ' ', false, Json::error_handler_t::replace));
-} catch (const std::runtime_error& ignored) {
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
   // Our own kernels need no cache, and are then proved each time.
 }
 

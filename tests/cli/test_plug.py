@@ -182,11 +182,12 @@ def test_a_build_that_does_not_fit_is_refused(plug, llama_cpp, tmp_path):
     assert "no libllama.so" in plug("true", build=tmp_path / "alone", status=2).stderr
     # As if its tensors were written through a function with other parameters.
     swapped = """
-    #include "ggml-backend.h"
+    #if __has_include("ggml/plugin/protocol.h")
     #define ggml_backend_tensor_set(t, d, o, n) ggml_backend_tensor_memset(t, 0, o, n)
+    #endif
     """
     other = patched_build(llama_cpp, tmp_path / "other", "")
-    with (other / "include/gguf.h").open("a") as header:
+    with (other / "include/ggml-backend.h").open("a") as header:
         header.write(swapped.replace("\n    ", "\n"))
     refused = plug("true", build=other, status=2)
     assert "does not fit this build: its buffers work otherwise" in refused.stderr

@@ -1,7 +1,7 @@
 /* What LD_PRELOAD names. Every process that inherits the variable gets it, so it needs only the C
  * library, and loads the plug-in only when llama.cpp first turns to its CPU backend. It ends a
  * program that has another ggml, which would otherwise crash or run without the kernels. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(readability-identifier-naming) */
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
