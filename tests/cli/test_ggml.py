@@ -97,12 +97,12 @@ def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, ll
 def wrong_at_1280(llama_cpp, tmp_path_factory):
     """No shape of the proof has this K."""
     length = "n == 1280 ? 1024 : n"
-    patch = dot_patch("q8_0_q8_0", length) + dot_patch("iq4_xs_q8_K", length)
+    patch = dot_patch("q4_0_q8_0", length) + dot_patch("iq4_xs_q8_K", length)
     return patched_build(llama_cpp, tmp_path_factory.mktemp("build") / "patched", patch)
 
 
 @pytest.mark.parametrize(
-    ("level", "kind"), [("kernel", "Q8_0"), ("gemm", "Q8_0"), ("model", "IQ4_XS")]
+    ("level", "kind"), [("kernel", "Q4_0"), ("gemm", "Q4_0"), ("model", "IQ4_XS")]
 )
 def test_a_patch_that_is_wrong_only_on_the_timed_shape(
     tierbench, llama_cpp, wrong_at_1280, tmp_path, level, kind
