@@ -128,16 +128,19 @@ function(tierbench_add_emulated_module tier base)
   set_target_properties(module_${tier}.emulated PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# Adds module_<tier>.<folder>-only for each folder of sources. No build has them by default. The
-# program builds one when it needs only the roofs, or one format, of a tier that is not built yet.
+# Adds module_<tier>.<folder>-only for each folder of sources, and `shared` for the two that all arms
+# use. No build has them by default. The program builds one when it needs only that much of a tier
+# that is not built yet.
 function(tierbench_add_partial_modules tier)
   tierbench_sources_for(${tier} sources ${ARGN})
   list(TRANSFORM sources REPLACE ".*/([^/]+)/[^/]+$" "\\1" OUTPUT_VARIABLE folders)
+  list(TRANSFORM folders REPLACE "^(activations|ops)$" shared)
   list(REMOVE_DUPLICATES folders)
   foreach(folder IN LISTS folders)
     set(name ${tier}.${folder}-only)
     set(own ${sources})
-    list(FILTER own INCLUDE REGEX "/${folder}/[^/]+$")
+    string(REPLACE shared "(activations|ops)" pattern ${folder})
+    list(FILTER own INCLUDE REGEX "/${pattern}/[^/]+$")
     tierbench_add_module(${name} ${tier} SOURCES ${own})
     tierbench_precompile_headers(${name} ${tier})
     set_target_properties(module_${name} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
@@ -153,24 +156,26 @@ function(tierbench_lacking_features tier result)
   set(${result} "${lacking}" PARENT_SCOPE)
 endfunction()
 
-# Adds the target first_modules, which is what every run on this CPU needs: the plain tiers, the
-# highest tier, and the others' roofs. It also keeps every module that exists up to date. The
-# program builds any further one when it needs it, and so also makes up for a wrong guess here.
+# Adds the target first_modules, which is what every run on this CPU needs: each tier's roofs, and
+# the shared code of the highest that has some. It also keeps every module that exists up to date.
+# The program builds any further one when it needs it, and so also makes up for a wrong guess here.
 function(tierbench_add_first_modules)
   add_custom_target(first_modules)
-  set(tiers ${TIERBENCH_TIERS})
-  list(REVERSE tiers)
-  set(kind "")
-  foreach(tier IN LISTS tiers)
+  set(shared "")
+  foreach(tier IN LISTS TIERBENCH_TIERS)
     tierbench_lacking_features(${tier} lacking)
     if(TARGET module_${tier} AND NOT lacking)
-      if("plain" IN_LIST tier_${tier}_groups OR EXISTS ${TIERBENCH_MODULE_DIR}/${tier}.so)
-        set(kind "")
+      if(EXISTS ${TIERBENCH_MODULE_DIR}/${tier}.so)
+        set(shared "")
+        continue()
       endif()
-      add_dependencies(first_modules module_${tier}${kind})
-      set(kind .roofs-only)
+      add_dependencies(first_modules module_${tier}.roofs-only)
+      if(TARGET module_${tier}.shared-only)
+        set(shared module_${tier}.shared-only)
+      endif()
     endif()
   endforeach()
+  add_dependencies(first_modules module_mutants ${shared})
   file(GLOB built RELATIVE ${TIERBENCH_MODULE_DIR} ${TIERBENCH_MODULE_DIR}/*.so)
   list(TRANSFORM built REPLACE "\\.so$" "")
   foreach(name IN LISTS built)
@@ -182,7 +187,7 @@ function(tierbench_add_first_modules)
 endfunction()
 
 # Sets `result` to <folder>/<word><suffix>, for "best", for each word that a source quotes, and for
-# each `.name` in the headers that it includes.
+# each `.name` in the headers that it includes. A source may say that it is "never dispatched".
 function(tierbench_kernel_names result suffix)
   set(names)
   foreach(source IN LISTS ARGN)
@@ -198,7 +203,10 @@ function(tierbench_kernel_names result suffix)
       endif()
     endforeach()
     string(REGEX REPLACE "\\.(instructions|tile_instructions|layout|roof) =[^,]*" "" text "${text}")
-    string(REGEX MATCHALL "\"[a-z0-9_-]+\"" words "\"best\" ${text}")
+    if(NOT text MATCHES "never dispatched")
+      string(APPEND text "\"best\"")
+    endif()
+    string(REGEX MATCHALL "\"[a-z0-9_-]+\"" words "${text}")
     list(TRANSFORM words REPLACE "\"(.*)\"" "${folder}/\\1${suffix}")
     list(APPEND names ${words})
   endforeach()

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include "arms/parse.h"
 
 namespace tb {
 
@@ -12,6 +13,15 @@ void note_path(const ArmId& id, ArmContext& context) {
 void add_formats_of(const ArmId& id, const ArmContext& context) {
   const ArmKind& kind = kind_of(id);
   if (kind.own_engine()) static_cast<void>(kind.resolve(id, all_formats().front(), context));
+}
+
+void open_oracle(const std::string& typed) {
+  if (typed.empty()) return;
+  at_place("--oracle", [&] {
+    const ArmId id = parse_arm(typed);
+    if (!kind_of(id).own_engine()) throw InputError("name a build, as in ggml:../llama.cpp");
+    add_formats_of(id, {});
+  });
 }
 
 ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context) {

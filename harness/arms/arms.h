@@ -12,6 +12,11 @@ void note_path(const ArmId& id, ArmContext& context);
 // a format gives it its oracle, so baselines go first.
 void add_formats_of(const ArmId& id, const ArmContext& context);
 
+// The same for the value of --oracle, which may be empty.
+void open_oracle(const std::string& typed);
+inline constexpr const char* kOracleHelp =
+    "A build whose decoders serve for the types that tierbench lacks";
+
 // Where only one arm will do. Throws InputError.
 ArmChoice choose_arm(const ArmId& id, const Format& format, const ArmContext& context = {});
 

@@ -21,13 +21,15 @@ std::vector<ArmChoice> kernels_of(const ArmId& id, std::span<const Format* const
   }
   // A format that lacks the kernel is passed over, unless all do.
   std::vector<ArmChoice> arms;
+  std::exception_ptr first_error;
   for (const Format* format : formats) {
     try {
       std::ranges::move(kind.resolve(id, *format, context), std::back_inserter(arms));
     } catch (const InputError&) {
-      if (arms.empty() && format == formats.back()) throw;
+      if (!first_error) first_error = std::current_exception();
     }
   }
+  if (arms.empty() && first_error) std::rethrow_exception(first_error);
   return arms;
 }
 
@@ -54,7 +56,7 @@ std::vector<const Format*> formats_with_kernels(std::span<const std::string> nam
   std::ranges::transform(names, formats.begin(),
                          [](const std::string& name) { return &parse_format(name); });
   for (const Format& format : all_formats()) {
-    if (names.empty() && format.has_kernels()) formats.push_back(&format);
+    if (names.empty() && format.can_be_judged()) formats.push_back(&format);
   }
   return formats;
 }

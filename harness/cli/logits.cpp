@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <memory>
 
+#include "arms/arms.h"
 #include "arms/parse.h"
 #include "cli/commands.h"
+#include "ggml/engine_options.h"
 #include "machine/topology.h"
 #include "model/engine.h"
 #include "support/error.h"
@@ -20,6 +22,8 @@ struct LogitsRequest {
   std::vector<int32_t> tokens;
   std::string arm = "best";
   size_t batch = kBatchTokens;
+  std::vector<std::string> engine_options;
+  std::string oracle;
   std::string out;
 };
 
@@ -39,20 +43,24 @@ VariantChoice variants_of_arm(const std::string& arm, const Model& model) {
     throw InputError(fmt::format("{}: the arm '{}' would replace no matrix", model.name, arm));
   }
   return [id, replaces](const Format& format) {
-    return replaces(format) ? resolve_variant(id, format) : best_variant(format);
+    return replaces(format) ? resolve_variant(id, format) : best_variant_if_any(format);
   };
 }
 
 int write_logits(const LogitsRequest& request) {
+  const BuildOptions options = parse_engine_options(request.engine_options);
+  if (!own_engine_takes(options)) throw InputError(kOwnEngineOptions);
+  open_oracle(request.oracle);
   const Model model = describe_file(request.model);
   std::vector<int> cpus = placement_order(host_topology(), Placement::kSpread);
   cpus.resize(all_threads(host_topology(), Placement::kSpread));
   ThreadPool pool(cpus);
   Arena arena;
   WeightStore store(arena);
-  Engine engine(
-      model, pool, store,
-      {.choose = variants_of_arm(request.arm, model), .context = std::ssize(request.tokens)});
+  Engine engine(model, pool, store,
+                {.choose = variants_of_arm(request.arm, model),
+                 .context = std::ssize(request.tokens),
+                 .kv_types = kv_types_of(options)});
 
   std::string bytes;
   for (std::span<const int32_t> left = request.tokens; !left.empty();) {
@@ -78,6 +86,10 @@ Action define_logits(CLI::App& app) {
   app.add_option("--batch", request->batch, "Tokens per step; 1 decodes")
       ->check(CLI::Range(int64_t{1}, kBatchTokens))
       ->capture_default_str();
+  app.add_option("--engine-option", request->engine_options, "type_k=f32 or type_v=f32")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--oracle", request->oracle, kOracleHelp)->type_name("ggml:DIR");
   app.add_option("--out", request->out, "Where to write a row of f32 logits per token")->required();
   return [request] { return write_logits(*request); };
 }

@@ -28,6 +28,7 @@ namespace {
 
 struct VerifyOptions {
   std::vector<std::string> arms;
+  std::string oracle;
   bool emulate = false;
   std::optional<std::string> vectors;
   uint64_t seed = std::random_device()();
@@ -50,8 +51,9 @@ std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
   std::ranges::transform(options.arms, ids.begin(), parse_arm);
   ArmContext context;
   for (const ArmId& id : ids) note_path(id, context);
+  open_oracle(options.oracle);
+  for (const ArmId& id : ids) add_formats_of(id, context);
   for (const ArmId& id : ids) {
-    add_formats_of(id, context);
     for (ArmChoice& arm : kind_of(id).resolve_all(id, context)) {
       const auto proofs_of = [](const ArmChoice& each) {
         return std::tie(each.info.variant, each.info.matrix_variant);
@@ -226,6 +228,7 @@ Action define_verify(CLI::App& app) {
       "arms", options->arms,
       "Such as q8_0/r4@avx2, file:kernel.cpp or ggml:DIR; without a format or a tier, all of them "
       "(default: all)");
+  app.add_option("--oracle", options->oracle, kOracleHelp)->type_name("ggml:DIR");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
   add_value(app, "--vectors", options->vectors, "DIR",
             "Also check the golden vectors in this folder");

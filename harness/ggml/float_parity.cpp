@@ -16,7 +16,7 @@ constexpr int64_t kSmallestGroup = 32;
 constexpr int kPeakCode = 127;
 constexpr double kRoundingDeviation = 1.0 / 440;  // of rounding to 8 bits, as a share of the peak
 
-// Q8_1 is Q8_0 with a sum beside each scale.
+// Only weights with a minimum use the sums of Q8_1, without which it is Q8_0.
 const Format& known_activations(const Format& weights, std::string_view name) {
   if (weights.has_kernels()) return *find_format(weights.usual_activations);
   return *find_format(name == "q8_0" || name == "q8_1" ? "q8_0" : name == "q8_k" ? name : "f32");
@@ -63,20 +63,13 @@ double FloatParity::requantizing_limit(const ParityCase& shape, const Expected& 
   return extreme ? expected.magnitude / 254 : std::sqrt(expected.squares) / 64;
 }
 
-// Not every pattern of bytes is valid in a format that we do not know, but the build's own are.
 RowList FloatParity::rows_from_samples(const ParityCase& shape) {
   constexpr int64_t kMostDistinct = 19;
-  int64_t first = 0;
-  int64_t end = kNormalSamples;
-  if (shape.data == DataKind::kHeavyTailed) first = std::exchange(end, end + kOutlierSamples);
-  if (shape.data == DataKind::kExtreme) first = std::exchange(end, kSamples) + kOutlierSamples;
   RowList rows;
   for (int64_t i = 0; i < shape.rows; ++i) {
     rows.order.push_back(i < kMostDistinct ? i : random_.below(kMostDistinct));
-    if (i >= kMostDistinct) continue;
-    const int64_t sample = first + static_cast<int64_t>(random_.below(end - first));
-    fill_from_sample(format_, sample, random_.next(),
-                     rows.distinct.emplace_back(format_.row_bytes(shape.k)));
+    if (i < kMostDistinct)
+      rows.distinct.push_back(sample_row(format_, shape.data, shape.k, random_));
   }
   return rows;
 }

@@ -127,7 +127,12 @@ GgmlTypes add_types(const ParsedJson& list, const std::filesystem::path& module,
     Format offered{name, type, elements, bytes};
     offered.row_header_bytes = header;
     const bool of_weights = entry.contains("activations");
-    if (of_weights) add_code(offered, module, hash);
+    if (of_weights) {
+      add_code(offered, module, hash);
+      const Format* activations = find_format(entry["activations"].get<std::string>());
+      if (activations != nullptr && activations->is_for_activations())
+        offered.usual_activations = activations->name;
+    }
     const Format& format = add_format(std::move(offered));
     if (of_weights) types[&format] = {entry["activations"], entry["layout"]};
   }

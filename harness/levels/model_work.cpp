@@ -1,5 +1,7 @@
 #include "levels/model_work.h"
 
+#include "model/kv_types.h"
+
 #include <algorithm>
 
 #include "records/arm.h"
@@ -56,8 +58,9 @@ double plain_bytes_streamed(const Model& model, const Workload& workload) {
 }
 
 double attention_bytes(const ModelConfig& config, const Workload& workload) {
-  return cached_elements_per_head(config, workload) * static_cast<double>(config.kv_heads) *
-         sizeof(float);
+  const KvTypes types = kv_types_of(workload.model().engine_options);
+  return cached_elements_per_head(config, workload) *
+         static_cast<double>(config.kv_heads * (types.key_bytes + types.value_bytes)) / 2;
 }
 
 double attention_macs(const ModelConfig& config, const Workload& workload) {

@@ -62,7 +62,7 @@ ReferenceOutput reference_in_floats(const Model& model, std::span<const int32_t>
                                     const QualitySetting& quality, const TrialSetting& setting,
                                     CellResources& resources) {
   Engine writer(model, resources.pool, resources.store,
-                {.choose = best_variant, .context = quality.tokens});
+                {.choose = best_variant_if_any, .context = quality.tokens});
   std::vector<int32_t> text = choose_text(writer, model.config.vocabulary, given, quality, setting);
   Model reference = model;
   if (!quality.reference.empty()) {

@@ -32,7 +32,7 @@ int64_t kernel_rows(const Format& format, int64_t k, Regime regime, const Caches
 }
 
 void read_through(std::span<const std::byte> bytes) {
-  static const auto read = best_module().read_memory;
+  static const auto read = roof_module(*find_tier(best_module().tier))->read_memory;
   constexpr size_t kPage = 4096;
   read(bytes.data(), bytes.size() / kPage * kPage);
 }

@@ -30,7 +30,7 @@ std::vector<Routing> replayed_routings(const Workload& workload, const TrialSett
   load_weights(model, arena, derive_seed(setting.seed, "model"));
   WeightStore store(arena);
   const int64_t tokens = std::max<int64_t>(workload.tokens, kDrawnRoutings);
-  Engine engine(model, resources.pool, store, {.choose = best_variant, .context = tokens});
+  Engine engine(model, resources.pool, store, {.choose = best_variant_if_any, .context = tokens});
   engine.evaluate(random_tokens(tokens, model.config.vocabulary, setting.seed), Logits::kNone);
   std::vector<Routing> routings;
   for (const Routing& layer : engine.routing()) append_pieces(layer, workload.tokens, routings);

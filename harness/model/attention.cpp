@@ -17,6 +17,37 @@ int64_t value_stride(const ModelConfig& config) {
   return sizes::round_up(config.head_size, ops::kWidestVector);
 }
 
+// Of one KV head.
+size_t position_bytes(const ModelConfig& config, KvTypes types) {
+  return config.head_size * types.key_bytes + value_stride(config) * types.value_bytes;
+}
+
+// Stores up to kLargestHead values as the elements first, first + stride, ... of `cached`.
+void store_elements(std::span<const float> values, void* cached, bool as_halves, int64_t first,
+                    int64_t stride) {
+  const auto scatter = [&]<class T>(const T* source) {
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      static_cast<T*>(cached)[first + i * stride] = source[i];
+  };
+  if (!as_halves) {
+    scatter(values.data());
+    return;
+  }
+  uint16_t halves[ops::kLargestHead];
+  model_ops().store_halves(halves, values.data(), std::ssize(values));
+  scatter(halves);
+}
+
+void fill_elements(void* cached, bool as_halves, int64_t count, uint64_t seed) {
+  std::vector<float> values(count);
+  fill_gaussian(values, seed);
+  if (as_halves) {
+    model_ops().store_halves(cached, values.data(), count);
+  } else {
+    std::ranges::copy(values, static_cast<float*>(cached));
+  }
+}
+
 // YaRN leaves the fast pairs alone, slows the slow ones by its factor, and blends those between.
 double yarn_slowdown(const RopeConfig& rope, double pair) {
   const auto dimensions = static_cast<double>(rope.dimensions);
@@ -56,29 +87,32 @@ std::vector<float> rope_table(const RopeConfig& rope, const float* divisors, int
 }  // namespace
 
 Attention::Attention(const ModelConfig& config, Multiplier& multiplier, const float* rope_divisors,
-                     int64_t context)
+                     int64_t context, KvTypes types)
     : config_(config),
       multiplier_(multiplier),
+      types_(types),
       capacity_(sizes::round_up(context, ops::kKeyBlock)),
       query_stride_(config.has(kGatedAttention) ? 2 * config.head_size : config.head_size),
       rope_table_(rope_table(config.rope, rope_divisors, context)),
-      cache_(cache_bytes(config, context)) {
+      cache_(cache_bytes(config, context, types)) {
   // Decoding would otherwise fault pages in as it goes.
   std::fill_n(cache_.data(), cache_.size(), std::byte{0});
 }
 
-size_t Attention::cache_bytes(const ModelConfig& config, int64_t context) {
+size_t Attention::cache_bytes(const ModelConfig& config, int64_t context, KvTypes types) {
   return config.layers / config.period * config.kv_heads *
-         sizes::round_up(context, ops::kKeyBlock) * (config.head_size + value_stride(config)) *
-         sizeof(float);
+         sizes::round_up(context, ops::kKeyBlock) * position_bytes(config, types);
 }
 
 ops::HeadCache Attention::cache(int64_t layer, int64_t kv_head) const {
-  const int64_t size = config_.head_size;
-  const int64_t stride = value_stride(config_);
   const int64_t index = layer / config_.period * config_.kv_heads + kv_head;
-  float* keys = reinterpret_cast<float*>(cache_.data()) + index * capacity_ * (size + stride);
-  return {keys, keys + capacity_ * size, size, stride};
+  std::byte* keys = cache_.data() + index * capacity_ * position_bytes(config_, types_);
+  return {.keys = keys,
+          .values = keys + capacity_ * config_.head_size * types_.key_bytes,
+          .head_size = config_.head_size,
+          .value_stride = value_stride(config_),
+          .half_keys = types_.key_bytes == 2,
+          .half_values = types_.value_bytes == 2};
 }
 
 float* Attention::query(int64_t token, int64_t head) const {
@@ -132,9 +166,10 @@ void Attention::append(const BoundWeights& weights, int64_t layer, int64_t token
     const int64_t offset = (token * config_.kv_heads + kv_head) * size;
     norm_and_rotate(keys_ + offset, key_gain, at);
     const ops::HeadCache head = cache(layer, kv_head);
-    float* column = head.keys + (at - at % ops::kKeyBlock) * size + at % ops::kKeyBlock;
-    for (int64_t i = 0; i < size; ++i) column[i * ops::kKeyBlock] = keys_[offset + i];
-    std::copy_n(values_ + offset, size, head.values + at * head.value_stride);
+    store_elements(std::span(keys_ + offset, size), head.keys, head.half_keys,
+                   (at - at % ops::kKeyBlock) * size + at % ops::kKeyBlock, ops::kKeyBlock);
+    store_elements(std::span(values_ + offset, size), head.values, head.half_values,
+                   at * head.value_stride, 1);
   });
 }
 
@@ -173,8 +208,8 @@ void Attention::fill(int64_t depth, uint64_t seed) {
   for (int64_t layer = config_.period - 1; layer < config_.layers; layer += config_.period) {
     for (int64_t kv_head = 0; kv_head < config_.kv_heads; ++kv_head) {
       const ops::HeadCache head = cache(layer, kv_head);
-      fill_gaussian({head.keys, head.keys + positions * head.head_size}, random.next());
-      fill_gaussian({head.values, head.values + positions * head.value_stride}, random.next());
+      fill_elements(head.keys, head.half_keys, positions * head.head_size, random.next());
+      fill_elements(head.values, head.half_values, positions * head.value_stride, random.next());
     }
   }
 }

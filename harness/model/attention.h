@@ -1,4 +1,4 @@
-// The attention layers, and their KV cache of floats.
+// The attention layers, and their KV cache.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include "machine/memory.h"
 #include "model/bound_weights.h"
 #include "model/config.h"
+#include "model/kv_types.h"
 #include "model/multiply.h"
 #include "ops/model_ops.h"
 
@@ -15,7 +16,7 @@ namespace tb {
 class Attention {
  public:
   Attention(const ModelConfig& config, Multiplier& multiplier, const float* rope_divisors,
-            int64_t context);
+            int64_t context, KvTypes types);
 
   // Returns the joined heads of `tokens` tokens, the first of which is at `position`.
   const float* run(const BoundWeights& weights, int64_t layer, const float* input, int64_t tokens,
@@ -23,7 +24,7 @@ class Attention {
 
   void fill(int64_t depth, uint64_t seed);
 
-  static size_t cache_bytes(const ModelConfig& config, int64_t context);
+  static size_t cache_bytes(const ModelConfig& config, int64_t context, KvTypes types);
 
  private:
   [[nodiscard]] ops::HeadCache cache(int64_t layer, int64_t kv_head) const;
@@ -34,6 +35,7 @@ class Attention {
 
   const ModelConfig& config_;
   Multiplier& multiplier_;
+  KvTypes types_;
   int64_t capacity_;      // positions, in whole key blocks
   int64_t query_stride_;  // floats from one head to the next
   std::vector<float> rope_table_;

@@ -27,17 +27,17 @@ std::vector<float> by_tap(const Tensor& tensor) {
 BoundModel::BoundModel(const Model& model, WeightStore& store, const VariantChoice& choose,
                        int copy)
     : layers(model.config.layers) {
-  std::map<const Format*, Variant> variants;
-  const auto variant_for = [&](const Format* format) -> const Variant& {
+  std::map<const Format*, std::optional<Variant>> variants;
+  const auto variant_for = [&](const Format* format) -> const Variant* {
     if (!variants.contains(format)) variants[format] = choose(*format);
-    const Variant& variant = variants[format];
-    if (variant.kernel != nullptr) return variant;
-    throw std::runtime_error(variant.id + " cannot run: " + variant.unavailable);
+    const std::optional<Variant>& variant = variants[format];
+    if (!variant) return nullptr;
+    if (variant->kernel != nullptr) return &*variant;
+    throw std::runtime_error(variant->id + " cannot run: " + variant->unavailable);
   };
   const auto bind = [&](const Tensor& tensor, bool multiplied) {
-    Matrix matrix = multiplied && choose && tensor.format->has_kernels()
-                        ? store.bind(tensor, variant_for(tensor.format), copy)
-                        : bind_plain(tensor);
+    const Variant* variant = multiplied && choose ? variant_for(tensor.format) : nullptr;
+    Matrix matrix = variant != nullptr ? store.bind(tensor, *variant, copy) : bind_plain(tensor);
     const auto rotation = model.rotations.find(tensor.name);
     if (rotation != model.rotations.end()) matrix.rotation = rotation->second.get();
     return matrix;

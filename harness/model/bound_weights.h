@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "model/model.h"
@@ -25,8 +26,8 @@ struct BoundWeights {
   }
 };
 
-// Asked once for each of the model's formats that has kernels. The others run on plain code.
-using VariantChoice = std::function<Variant(const Format&)>;
+// Asked once for each of the model's formats. One that gets no variant runs on plain code.
+using VariantChoice = std::function<std::optional<Variant>(const Format&)>;
 
 struct BoundModel {
   // `copy` is as in WeightStore::bind.

@@ -62,6 +62,7 @@ struct ModelConfig {
   int64_t shared_feed_forward = 0;  // the width of the expert that every token visits
   int64_t period = 1;               // the last layer of each period attends; the others recur
   bool tied = false;                // the embedding table is also the output head
+  bool merged_gate_up = false;      // each expert has one matrix: the gate, and then up
   double epsilon = 0;
   RopeConfig rope;
   RecurrentConfig recurrent;

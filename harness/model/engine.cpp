@@ -16,6 +16,8 @@ Engine::Engine(const Model& model, ThreadPool& pool, WeightStore& store,
       grouping_(options.grouping),
       weights_(model, store, options.choose, options.copy),
       multiplier_(pool),
+      attention_(config_, multiplier_, weights_.outer.vector(Slot::kRopeDivisors), context_,
+                 options.kv_types),
       routing_(config_.routed() ? config_.layers : 0, {config_.experts, config_.experts_used}) {}
 
 std::span<const float> Engine::evaluate(std::span<const int32_t> tokens, Logits logits) {
@@ -121,7 +123,8 @@ void Engine::feed_forward(int64_t layer) {
   normalize(own.vector(Slot::kFeedForwardNorm), 0, branch_);
   everyone_.ids.assign(tokens_, 0);
   everyone_.weights.assign(tokens_, 1);
-  const ExpertWeights experts = {*own.matrix(Slot::kGate), *own.matrix(Slot::kUp),
+  const ExpertWeights experts = {*own.matrix(Slot::kGate),
+                                 config_.merged_gate_up ? Matrix{} : *own.matrix(Slot::kUp),
                                  *own.matrix(Slot::kDown)};
   if (config_.routed()) {
     route(own, routing_[layer]);
@@ -147,7 +150,8 @@ void Engine::shared_expert(const BoundWeights& own) {
                everyone_, normed_, residual_);
 }
 
-size_t engine_bytes(const ModelConfig& config, int64_t context, int64_t batch_tokens) {
+size_t engine_bytes(const ModelConfig& config, int64_t context, int64_t batch_tokens,
+                    KvTypes kv_types) {
   // Quantized and prepared activations take up to this many floats' room for each input.
   constexpr int64_t kStaging = 3;
   const int64_t mixers = (4 * config.heads + 2 * config.kv_heads) * config.head_size +
@@ -156,7 +160,7 @@ size_t engine_bytes(const ModelConfig& config, int64_t context, int64_t batch_to
   const int64_t token = 3 * config.hidden + mixers + config.experts_used * slot;
   const int64_t floats = std::min(batch_tokens, kBatchTokens) * token + config.vocabulary +
                          context * config.rope.dimensions;
-  return Attention::cache_bytes(config, context) + Recurrence::state_bytes(config) +
+  return Attention::cache_bytes(config, context, kv_types) + Recurrence::state_bytes(config) +
          floats * sizeof(float);
 }
 

@@ -16,6 +16,7 @@ struct EngineOptions {
   int copy = 0;          // as in WeightStore::bind
   int64_t context = 512;
   Grouping grouping = Grouping::kByExpert;
+  KvTypes kv_types;
 };
 
 enum class Logits : uint8_t { kNone, kLast, kAll };
@@ -69,7 +70,7 @@ class Engine {
   const Grouping grouping_;
   const BoundModel weights_;
   Multiplier multiplier_;
-  Attention attention_{config_, multiplier_, weights_.outer.vector(Slot::kRopeDivisors), context_};
+  Attention attention_;
   Recurrence recurrence_{config_, multiplier_};
   ExpertBlock experts_{multiplier_};
   std::vector<Routing> routing_;
@@ -86,6 +87,7 @@ class Engine {
 };
 
 // About what an engine needs beside the weights and any logits but the last token's.
-size_t engine_bytes(const ModelConfig& config, int64_t context, int64_t batch_tokens);
+size_t engine_bytes(const ModelConfig& config, int64_t context, int64_t batch_tokens,
+                    KvTypes kv_types);
 
 }  // namespace tb

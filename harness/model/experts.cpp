@@ -54,9 +54,12 @@ void ExpertBlock::add_product(const Matrix& matrix, int32_t expert, const int32_
 const float* ExpertBlock::apply_experts(const ExpertWeights& weights, const float* input,
                                         int64_t tokens) {
   const int64_t slots = std::ssize(slots_);
-  const int64_t width = weights.gate.rows;
-  auto* gate = gate_.reserve<float>(slots * width);
-  auto* up = up_.reserve<float>(slots * width);
+  const int64_t width = weights.down.k;
+  const int64_t stride = weights.gate.rows;
+  const bool merged = weights.up.format == nullptr;
+  auto* gate = gate_.reserve<float>(slots * stride);
+  auto* activated = up_.reserve<float>(slots * width);
+  float* up = merged ? gate + width : activated;
   auto* down = down_.reserve<float>(slots * weights.down.rows);
 
   // An expert's gate and up share their prepared tokens only as neighbours. If their code differs,
@@ -67,19 +70,20 @@ const float* ExpertBlock::apply_experts(const ExpertWeights& weights, const floa
     add_product(weights.gate, expert, token_of_slot_.data(), gate);
     if (together) add_product(weights.up, expert, token_of_slot_.data(), up);
   }
-  if (!together) {
+  if (!together && !merged) {
     for (const int32_t expert : active_) add_product(weights.up, expert, token_of_slot_.data(), up);
   }
   multiplier_.multiply(input, tokens, products_, Role::kFeedForward);
   {
     const Timed timed(multiplier_.profile(), Operation::kActivation);
     share_out(multiplier_.pool(), slots, width, [&](int64_t slot) {
-      model_ops().silu_product(gate + slot * width, up + slot * width, width, gate + slot * width);
+      model_ops().silu_product(gate + slot * stride, up + slot * stride, width,
+                               activated + slot * width);
     });
   }
   products_.clear();
   for (const int32_t expert : active_) add_product(weights.down, expert, slots_.data(), down);
-  multiplier_.multiply(gate, slots, products_, Role::kFeedForward);
+  multiplier_.multiply(activated, slots, products_, Role::kFeedForward);
   return down;
 }
 

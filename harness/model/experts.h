@@ -15,7 +15,7 @@ namespace tb {
 // A dense feed-forward layer is the case of one expert.
 struct ExpertWeights {
   Matrix gate;  // [hidden, width, experts]
-  Matrix up;    // the same
+  Matrix up;    // the same; or empty, if `gate` has its rows too, after its own
   Matrix down;  // [width, hidden, experts]
 };
 

@@ -9,6 +9,7 @@
 
 #include "machine/mapped_file.h"
 #include "support/error.h"
+#include "variants/module.h"
 
 namespace tb {
 namespace {
@@ -61,8 +62,7 @@ TensorEntry read_tensor_entry(GgufCursor& cursor) {
   const auto type = cursor.number<int32_t>(what);
   const Format* format = find_gguf_type(type);
   if (format == nullptr) {
-    cursor.fail(fmt::format(
-        "{} has the unknown type id {}; name a ggml build that knows it as an arm", what, type));
+    cursor.fail(fmt::format("{} has the unknown type id {}. {}", what, type, kHowToNameABuild));
   }
   if (!format->holds(k)) {
     cursor.fail(fmt::format("{} has rows of {} elements, but {} has blocks of {}", what, k,

@@ -8,6 +8,7 @@
 #include "model/model.h"
 #include "model/tensor_specs.h"
 #include "support/error.h"
+#include "variants/module.h"
 
 namespace tb {
 namespace {
@@ -24,8 +25,8 @@ const Tensor& matching_tensor(const GgufFile& file, const Tensor& wanted) {
                                        dimensions_text(found), dimensions_text(wanted)));
   }
   if (found.format->dequantize == nullptr) {
-    file.fail(wanted.name,
-              fmt::format("has the type {}, which tierbench cannot decode", found.format->name));
+    file.fail(wanted.name, fmt::format("has the type {}, which tierbench cannot decode. {}",
+                                       found.format->name, kHowToNameABuild));
   }
   return found;
 }
@@ -79,6 +80,8 @@ Model describe_foreign(const std::filesystem::path& path, std::string reason) {
 Model describe_file(const std::filesystem::path& path) {
   Model model = {.name = path.filename().string(), .file = std::make_shared<GgufFile>(path)};
   model.config = read_file_config(*model.file);
+  model.config.merged_gate_up =
+      model.config.routed() && model.file->tensors().contains("blk.0.ffn_gate_up_exps.weight");
   model.whole_layers = model.config.layers;
   for (const TensorSpec& spec : tensor_specs(model.config)) {
     model.tensors.push_back(matching_tensor(*model.file, spec.tensor));

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "model/sample_rows.h"
 #include "support/error.h"
 #include "support/random.h"
 
@@ -14,7 +15,6 @@ namespace tb {
 namespace {
 
 constexpr int64_t kPoolElements = 1 << 17;
-constexpr int64_t kRunElements = 256;  // a whole number of blocks in every format of ours
 
 const std::vector<float>& gaussian_pool() {
   static const std::vector<float> pool = [] {
@@ -39,28 +39,7 @@ const std::vector<std::byte>& block_pool(const Format& format, int64_t k) {
   return pool;
 }
 
-// Copies runs that start at random blocks of the pool.
-void fill_from_pool(std::span<const std::byte> pool, size_t block, size_t run, uint64_t seed,
-                    std::span<std::byte> out) {
-  Random random(seed);
-  const size_t starts = (pool.size() - run) / block + 1;
-  for (size_t done = 0; done < out.size(); done += run) {
-    std::memcpy(&out[done], &pool[random.below(starts) * block], std::min(run, out.size() - done));
-  }
-}
-
 }  // namespace
-
-void fill_from_sample(const Format& format, int64_t sample, uint64_t seed,
-                      std::span<std::byte> row) {
-  const size_t bytes = format.row_bytes(kSampleLength);
-  const std::span<const std::byte> source = format.samples().subspan(sample * bytes, bytes);
-  const size_t header = format.row_header_bytes;
-  std::ranges::copy(source.first(header), row.begin());
-  const int64_t run = std::max<int64_t>(kRunElements / format.block_elements, 1);
-  fill_from_pool(source.subspan(header), format.block_bytes, run * format.block_bytes, seed,
-                 row.subspan(header));
-}
 
 void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
                     void* destination) {

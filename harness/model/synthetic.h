@@ -17,10 +17,6 @@ namespace tb {
 void fill_synthetic(const Format& format, int64_t k, int64_t rows, uint64_t seed,
                     void* destination);
 
-// One plain row, from the blocks of one of the format's samples.
-void fill_from_sample(const Format& format, int64_t sample, uint64_t seed,
-                      std::span<std::byte> row);
-
 // `count` such matrices in the arena.
 Tensor synthetic_tensor(const Format& format, int64_t k, int64_t rows, int64_t count, uint64_t seed,
                         Arena& arena);

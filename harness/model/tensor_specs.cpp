@@ -77,8 +77,13 @@ class SpecList {
     const std::string suffix = config_.routed() ? "_exps" : "";
     factors(Slot::kFeedForwardNorm, config_.architecture.feed_forward_norm, hidden);
     if (config_.routed()) matrix(Slot::kRouter, "ffn_gate_inp", hidden, config_.experts);
-    matrix(Slot::kGate, "ffn_gate" + suffix, hidden, width, Role::kFeedForward, config_.experts);
-    matrix(Slot::kUp, "ffn_up" + suffix, hidden, width, Role::kFeedForward, config_.experts);
+    if (config_.merged_gate_up) {
+      matrix(Slot::kGate, "ffn_gate_up_exps", hidden, 2 * width, Role::kFeedForward,
+             config_.experts);
+    } else {
+      matrix(Slot::kGate, "ffn_gate" + suffix, hidden, width, Role::kFeedForward, config_.experts);
+      matrix(Slot::kUp, "ffn_up" + suffix, hidden, width, Role::kFeedForward, config_.experts);
+    }
     matrix(Slot::kDown, "ffn_down" + suffix, width, hidden, Role::kFeedForward, config_.experts);
 
     const int64_t shared = config_.shared_feed_forward;

@@ -266,8 +266,9 @@ double Costs::memory_bytes(const Cell& cell) const {
   }
   const ModelConfig config = model_of(w).config;
   const double timing = weight_bytes(cell) + static_cast<double>(dram_bytes_) +
-                        arms * static_cast<double>(engine_bytes(config, w.model().depth + w.tokens,
-                                                                w.tokens_per_call()));
+                        arms * static_cast<double>(engine_bytes(
+                                   config, w.model().depth + w.tokens, w.tokens_per_call(),
+                                   kv_types_of(w.model().engine_options)));
   if (cell.quality.tokens == 0) return timing;
   Cell whole = cell;
   whole.workload = quality_workload(cell);

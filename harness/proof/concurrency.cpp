@@ -3,7 +3,9 @@
 // lasts for a number of such pauses, however long they take to come.
 #include "proof/concurrency.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,6 +23,8 @@ namespace {
 constexpr int kThreads = 3;
 constexpr int kPausesWithoutState = 10;
 constexpr int kPausesWithState = 200;
+// For a kernel that is seen to write its static data. Its race may be a few instructions wide.
+constexpr int kPausesWithWrites = 5000;
 constexpr timespec kBetweenPauses{.tv_nsec = 40'000};
 constexpr timespec kPause{.tv_nsec = 10'000};  // the system adds about 50 microseconds
 
@@ -99,6 +103,7 @@ class ThreadWork {
   ThreadWork(const tb_kernel& kernel, Operands operands)
       : operands_(std::move(operands)),
         expected_(expected_results(kernel, operands_)),
+        tolerance_(KernelFormats(kernel).has_exact_sums() ? 0 : rounding_tolerance(operands_.k)),
         call_(kernel, 0) {
     call_.load(operands_);
     prepared_alone_.assign(call_.prepared.begin(), call_.prepared.end());
@@ -111,6 +116,11 @@ class ThreadWork {
     call_.product.out = other.call_.product.out;
     call_.product.row_begin = other.call_.product.row_end = first;
     if (!call_.prepared.empty()) call_.prepare_unchecked();
+  }
+
+  void call_once() {
+    if (!call_.prepared.empty()) call_.prepare_unchecked();
+    multiply("");
   }
 
   // `prepare` is brief beside `multiply`, so it gets a round of its own. If it writes other bytes
@@ -136,21 +146,51 @@ class ThreadWork {
     for (int64_t t = 0; t < product.tokens.count; ++t) {
       for (int64_t r = product.row_begin; r < product.row_end; ++r) {
         const float result = std::exchange(product.out[t * product.out_stride + r], NAN);
-        const float right =
-            expected_[operands_.tokens.order[t]][operands_.weights.order[r]].reference;
-        if (result == right) continue;
+        const Expected& right = expected_[operands_.tokens.order[t]][operands_.weights.order[r]];
+        if (std::fabs(result - right.reference) <= tolerance_ * right.magnitude) continue;
         throw ProofFailure(Failure::kRace,
                            fmt::format("{}row {} of token {} is {}; the reference gives {}", when,
-                                       r, t, result, right));
+                                       r, t, result, right.reference));
       }
     }
   }
 
   Operands operands_;
   ExpectedResults expected_;
+  double tolerance_;
   GuardedCall call_;
   Row prepared_alone_;
 };
+
+// The writable segments of the library that holds this code.
+std::string static_data_beside(const void* code) {
+  struct Search {
+    Dl_info library{};
+    std::string bytes;
+  } search;
+  dladdr(code, &search.library);
+  const auto copy = [](dl_phdr_info* each, size_t /*size*/, void* argument) {
+    auto& [library, bytes] = *static_cast<Search*>(argument);
+    if (each->dlpi_addr != reinterpret_cast<uintptr_t>(library.dli_fbase)) return 0;
+    for (const auto& segment : std::span(each->dlpi_phdr, each->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0)
+        bytes.append(static_cast<const char*>(library.dli_fbase) + segment.p_vaddr,
+                     segment.p_memsz);
+    }
+    return 1;
+  };
+  dl_iterate_phdr(copy, &search);
+  return search.bytes;
+}
+
+// Tables that are filled on first use do not count.
+bool writes_static_data(const tb_kernel& kernel, ThreadWork& first, ThreadWork& second) {
+  const auto* code = reinterpret_cast<const void*>(kernel.multiply);
+  first.call_once();
+  const std::string before = static_data_beside(code);
+  second.call_once();
+  return static_data_beside(code) != before;
+}
 
 void run_round(std::span<ThreadWork> works, int pauses, bool prepare_only) {
   Round round{.pauses_wanted = pauses};
@@ -180,7 +220,6 @@ void check_on_threads(const tb_kernel& kernel, uint64_t seed, bool may_have_stat
     shapes.push_back({DataKind::kExactSums, rows + 128, 4096, 1});
     shapes.push_back({DataKind::kExactSums, rows + 128, 1024, tokens + 64});
   }
-  const int pauses = may_have_state ? kPausesWithState : kPausesWithoutState;
   OperandSource source(kernel, derive_seed(seed, "threads"));
   for (const ParityCase& shape : shapes) {
     run_step(announce, fmt::format("{}, on {} threads at once", shape.describe(), kThreads), [&] {
@@ -190,6 +229,11 @@ void check_on_threads(const tb_kernel& kernel, uint64_t seed, bool may_have_stat
       std::array<ThreadWork, kThreads> works = {
           {{kernel, divided}, {kernel, divided}, {kernel, source.make(shape)}}};
       works[1].take_rows_from(works[0], shape.rows / 2 / kernel.row_granule * kernel.row_granule);
+      int pauses = may_have_state ? kPausesWithState : kPausesWithoutState;
+      // The shortest calls spend the largest share of their time in such a race.
+      if (may_have_state && &shape == shapes.data() &&
+          writes_static_data(kernel, works[0], works[2]))
+        pauses = kPausesWithWrites;
       run_round(works, pauses, false);
       if (kernel.prepare != nullptr) run_round(works, pauses, true);
     });

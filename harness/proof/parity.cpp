@@ -59,7 +59,7 @@ void check_parity(const tb_kernel& kernel, uint64_t seed, Parity& parity,
   const KernelFormats formats = options.formats ? *options.formats : KernelFormats(kernel);
   const Format& own = formats.activations;
   const std::string usual(formats.weights.usual_activations);
-  if (kernel.exactness != TB_REQUANTIZED && own.name != usual &&
+  if (kernel.exactness != TB_REQUANTIZED && !usual.empty() && own.name != usual &&
       own.scale_group > find_format(usual)->scale_group) {
     throw ProofFailure(Failure::kOverstatedExactness,
                        "must declare itself requantized: " + std::string(own.name) +
@@ -69,7 +69,9 @@ void check_parity(const tb_kernel& kernel, uint64_t seed, Parity& parity,
   OperandSource source(formats, derive_seed(seed, "data"));
   GuardedCall call(kernel, derive_seed(seed, "pieces"));
   Random random(derive_seed(seed, "shapes"));
-  for (const ParityCase& shape : parity_cases(kernel, formats.shortest_row(), random)) {
+  for (ParityCase shape : parity_cases(kernel, formats.shortest_row(), random)) {
+    if (shape.data == DataKind::kExactSums && !formats.has_exact_sums())
+      shape.data = DataKind::kQuantized;
     const auto make = [&] {
       const Operands operands = source.make(shape);
       return CaseData(operands, expected_results(formats, operands));

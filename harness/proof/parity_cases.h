@@ -28,6 +28,9 @@ struct KernelFormats {
     return std::lcm(weights.block_elements, activations.block_elements);
   }
 
+  // A build's samples cannot be made exactly summable.
+  [[nodiscard]] bool has_exact_sums() const { return weights.quantize != nullptr; }
+
   const Format& weights;
   const Format& activations;
   ReferenceDot reference;

@@ -2,9 +2,11 @@
 
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "formats/half.h"
 #include "formats/rounding.h"
+#include "model/sample_rows.h"
 #include "proof/parity_oracle.h"
 
 namespace tb {
@@ -12,6 +14,12 @@ namespace {
 
 // Where signed and unsigned codes of any width have their limits.
 constexpr std::array kLimitBytes = {0x00, 0xff, 0x7f, 0x80, 0x81};
+
+// A sum of 32 codes, times their scale, is a finite f16 up to this scale, and an exact one up to
+// this code.
+constexpr float kLargestScaleOfHalfSum = 8;
+constexpr int kLargestCodeOfHalfSum = 64;
+constexpr float kDeviationOfHalfSum = 1.0F / 128;  // keeps it finite in spite of outliers
 
 // Whether a decoded value may occur in this kind of data. Each range is that of the widest format
 // with f16 scales, Q6_K, and within it no product overflows or underflows.
@@ -122,6 +130,17 @@ RowList row_list(int64_t count, int64_t most_distinct, Random& random, const Mak
 
 }  // namespace
 
+Row sample_row(const Format& format, DataKind data, int64_t k, Random& random) {
+  int64_t first = 0;
+  int64_t end = kNormalSamples;
+  if (data == DataKind::kHeavyTailed) first = std::exchange(end, end + kOutlierSamples);
+  if (data == DataKind::kExtreme) first = std::exchange(end, kSamples) + kOutlierSamples;
+  const int64_t sample = first + static_cast<int64_t>(random.below(end - first));
+  Row row(format.row_bytes(k));
+  fill_from_sample(format, sample, random.next(), row);
+  return row;
+}
+
 OperandSource::OperandSource(const KernelFormats& formats, uint64_t seed)
     : formats_(formats), random_(seed), normals_(4096) {
   for (float& value : normals_) value = random_.normal();
@@ -145,7 +164,8 @@ Operands OperandSource::make(const ParityCase& shape) {
 // Returns the largest magnitude in the row.
 float OperandSource::make_suitable(const Format& format, DataKind data, Row& row) {
   std::vector<float> values = decoded(format, row);
-  for (size_t b = 0; b < row.size() / format.block_bytes; ++b) {
+  const size_t blocks_of_ours = format.quantize != nullptr ? row.size() / format.block_bytes : 0;
+  for (size_t b = 0; b < blocks_of_ours; ++b) {
     const std::span block(&values[b * format.block_elements], format.block_elements);
     if (count_unsuitable(data, block) == 0) continue;
     std::vector<Row>& blocks = suitable_blocks_[{&format, data}];
@@ -154,11 +174,14 @@ float OperandSource::make_suitable(const Format& format, DataKind data, Row& row
     std::ranges::copy(replacement, &row[b * format.block_bytes]);
     format.dequantize(replacement.data(), block.data(), format.block_elements);
   }
+  for (size_t at = 0; format.make_canonical != nullptr && at < row.size(); at += format.block_bytes)
+    format.make_canonical(&row[at]);
   return largest_magnitude(values.data(), static_cast<int>(values.size()));
 }
 
 Row OperandSource::weight_row(DataKind data, int64_t k) {
   const Format& format = formats_.weights;
+  if (format.quantize == nullptr) return sample_row(format, data, k, random_);
   if (data >= DataKind::kQuantized) return quantized_row(format, data, k, 0.02F);
   Row row(format.row_bytes(k));
   if (data == DataKind::kExtreme) {
@@ -187,10 +210,12 @@ Row OperandSource::weight_row(DataKind data, int64_t k) {
 
 Row OperandSource::token_row(DataKind data, int64_t k) {
   const Format& format = formats_.activations;
-  if (data >= DataKind::kQuantized) return quantized_row(format, data, k, 1);
+  if (data >= DataKind::kQuantized)
+    return quantized_row(format, data, k, format.rounded_sum != nullptr ? kDeviationOfHalfSum : 1);
   const int64_t group = scale_group_of(format);
   std::vector<float> scales(k / group);
-  for (float& scale : scales) scale = scale_for(data);
+  const float largest = format.rounded_sum != nullptr ? kLargestScaleOfHalfSum : INFINITY;
+  for (float& scale : scales) scale = std::clamp(scale_for(data), -largest, largest);
   const std::vector<int8_t> codes = token_codes(data, k);
   Row row(format.row_bytes(k));
   if (format.encode != nullptr) {
@@ -222,7 +247,9 @@ Row OperandSource::quantized_row(const Format& format, DataKind data, int64_t k,
 
 std::vector<int8_t> OperandSource::token_codes(DataKind data, int64_t k) {
   const auto draw = [&](int bound) { return static_cast<int>(random_.below(bound)); };
-  const int amplitude = exact_amplitude(k, largest_weight_);
+  int amplitude = exact_amplitude(k, largest_weight_);
+  if (formats_.activations.rounded_sum != nullptr)
+    amplitude = std::min(amplitude, kLargestCodeOfHalfSum);
   const int lowest = (formats_.flags & TB_ACCEPTS_ACTIVATION_MINUS_128) != 0 ? -128 : -127;
   std::vector<int8_t> codes(k);
   int sign_pattern = 0;

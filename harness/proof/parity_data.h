@@ -11,6 +11,9 @@
 
 namespace tb {
 
+// Not every pattern of bytes is valid in a format that only a build knows, but its own rows are.
+Row sample_row(const Format& format, DataKind data, int64_t k, Random& random);
+
 class OperandSource {
  public:
   OperandSource(const KernelFormats& formats, uint64_t seed);

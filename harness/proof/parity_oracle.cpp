@@ -39,13 +39,18 @@ double sum_of(size_t count, const Term& term) {
 }
 
 struct TokenValues {
-  TokenValues(std::vector<float> all, size_t block)
-      : values(std::move(all)),
+  TokenValues(const Format& format, const Row& row, size_t block)
+      : values(decoded(format, row)),
         peak(largest_magnitude(values.data(), static_cast<int>(values.size()))) {
     for (size_t first = 0; first < values.size(); first += block) {
       const float* x = &values[first];
       magnitudes.push_back(sum_of(block, [&](size_t i) { return std::fabs(x[i]); }));
       squares.push_back(sum_of(block, [&](size_t i) { return double{x[i]} * x[i]; }));
+      if (format.rounded_sum == nullptr) continue;
+      // A kernel may multiply the weights' minimum by the stored sum or by the true one.
+      const double stored = format.rounded_sum(&row[first / block * format.block_bytes]);
+      const double error = std::fabs(stored - sum_of(block, [&](size_t i) { return x[i]; }));
+      magnitudes.back() += error / rounding_tolerance(std::ssize(values));
     }
   }
 
@@ -68,7 +73,7 @@ ExpectedResults expected_results(const KernelFormats& formats, const Operands& o
   std::vector<TokenValues> tokens;
   tokens.reserve(operands.tokens.distinct.size());
   for (const Row& token : operands.tokens.distinct)
-    tokens.emplace_back(decoded(formats.activations, token), formats.weights.block_elements);
+    tokens.emplace_back(formats.activations, token, formats.weights.block_elements);
 
   ExpectedResults results(tokens.size());
   for (const Row& row : operands.weights.distinct) {

@@ -64,10 +64,7 @@ void check_quantizer(const tb_quantizer& quantizer, uint64_t seed, const Announc
     throw ProofFailure(Failure::kWrongQuantizer, subject + " on " + problem);
   };
   const Format* format = find_format(quantizer.format);
-  const auto is_multiplied_by = [&](const Format& weights) {
-    return find_reference_dot(weights, *format) != nullptr;
-  };
-  if (format == nullptr || std::ranges::none_of(all_formats(), is_multiplied_by))
+  if (format == nullptr || !format->is_for_activations())
     refuse("any values: not an activation format");
   Random random(derive_seed(seed, "quantizer"));
   GuardedBuffer input_buffer;

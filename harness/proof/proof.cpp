@@ -100,9 +100,10 @@ RunningProof start_proof(const Variant& variant, uint64_t seed) {
 
 CachedProof cached_proof_of(const Variant& variant) {
   const QuantizerPlace quantizer = place_of_best_quantizer(*variant.activations);
-  return CachedProof(
-      fmt::format("{} {} {}", variant.id, hash_of(read_file(variant.module_path)),
-                  quantizer.tier != nullptr ? hash_of(read_file(quantizer.module)) : ""));
+  return CachedProof(fmt::format(
+      "{} {} {} {}", variant.id, variant.format->has_kernels() ? "" : variant.format->lender,
+      hash_of(read_file(variant.module_path)),
+      quantizer.tier != nullptr ? hash_of(read_file(quantizer.module)) : ""));
 }
 
 template <class Task, class Start>

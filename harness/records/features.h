@@ -38,6 +38,7 @@ inline constexpr auto kCpuFeatures = std::to_array<CpuFeature>({
     {"avx512dq"},
     {"avx512bw"},
     {"avx512_vnni", "", true},
+    {"avx512_bf16"},
     {"asimd", "base"},
     {"asimddp", "", true},
     {"i8mm", "", true},

@@ -11,7 +11,8 @@ struct Tier {
   std::string architecture;
   std::string flags;  // the tier's own compiler flags
   std::vector<std::string> features;
-  std::string header;  // of its vector operations, in kernels/tiers
+  std::string header;       // of its vector operations, in kernels/tiers
+  bool is_partial = false;  // it is in neither group `plain` nor `simd`, so has only some formats
 };
 
 // Both architectures' tiers. Within one, `best` prefers later entries.

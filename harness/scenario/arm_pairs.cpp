@@ -21,7 +21,7 @@ std::vector<const Format*> formats_in_play(const ClaimSpec& claim, const FilePat
   std::vector<const Format*> known;
   std::vector<const Format*> in_file;
   for (const Format& format : all_formats()) {
-    if (has_kernel_arm(claim) ? !format.has_kernels() : !format.can_be_judged()) continue;
+    if (!format.can_be_judged()) continue;
     known.push_back(&format);
     // Every file has a few small matrices in F32, such as routers.
     if (macs.contains(&format) && format.name != "f32") in_file.push_back(&format);

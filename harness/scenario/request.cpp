@@ -6,10 +6,12 @@
 #include <fmt/format.h>
 #include "arms/parse.h"
 #include "model/gguf.h"
+#include "model/kv_types.h"
 #include "records/limits.h"
 #include "scenario/arm_pairs.h"
 #include "scenario/quality_setting.h"
 #include "scenario/wanted_cells.h"
+#include "variants/module.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -31,9 +33,9 @@ std::string enlist_model(const std::string& typed, bool any_architecture, FilePa
   }
   // So that a damaged file is refused now.
   const std::string foreign = describe_any_file(typed).foreign;
-  if (!foreign.empty() && !any_architecture)
-    throw InputError(foreign + "; with --engine ggml:DIR, your llama.cpp runs the model instead");
-  return enlist_file(typed, files);
+  if (foreign.empty() || any_architecture) return enlist_file(typed, files);
+  if (foreign.ends_with(kHowToNameABuild)) throw InputError(foreign);
+  throw InputError(foreign + "; with --engine ggml:DIR, your llama.cpp runs the model instead");
 }
 
 void apply(const Overrides& overrides, ClaimSpec& claim, Request& request) {
@@ -253,11 +255,9 @@ Request resolve_request(std::vector<Scenario> scenarios, Overrides overrides) {
     throw InputError("no claim is left within the given levels, phases and formats");
   if (!overrides.model.empty()) refuse_useless_model(request);
   const auto has_engine = [](const auto& arm) { return arm.second.info.own_engine; };
-  if (!overrides.engine_options.empty() && !request.review && !request.engine &&
+  if (!own_engine_takes(overrides.engine_options) && !request.review && !request.engine &&
       std::ranges::none_of(request.arms, has_engine))
-    throw InputError(
-        "--engine-option is for the engine of a llama.cpp build; no arm is one, and there is no "
-        "--engine");
+    throw InputError(fmt::format("{}; no arm is one, and there is no --engine", kOwnEngineOptions));
   if (request.engine && std::ranges::all_of(request.arms, has_engine))
     throw InputError("--engine is for kernels, and every arm is a build, which runs its own");
   refuse_too_many_arms(request);

@@ -3,6 +3,10 @@
 
 namespace tb {
 
+std::string only_a_build_knows(std::string_view format) {
+  return "tierbench cannot decode " + std::string(format) + ". " + kHowToNameABuild;
+}
+
 std::string descriptor_problem(const tb_kernel& kernel) {
   const std::string_view name = kernel.name == nullptr ? "" : kernel.name;
   if (name.empty() || name == "best" || name.find_first_of("/@+: \t\n") != std::string_view::npos) {
@@ -25,11 +29,16 @@ std::string descriptor_problem(const tb_kernel& kernel) {
   }
   const std::string weights = kernel.weight_format;
   const std::string activations = kernel.activation_format;
-  if (find_format(weights) == nullptr) return "unknown weight format '" + weights + "'";
+  const Format* format = find_format(weights);
+  if (format == nullptr) return "unknown weight format '" + weights + "'. " + kHowToNameABuild;
   if (find_format(activations) == nullptr) return "unknown activation format '" + activations + "'";
-  if (find_reference_dot(*find_format(weights), *find_format(activations)) == nullptr) {
-    return "no reference multiplies " + weights + " by " + activations;
-  }
+  if (!format->can_be_judged() && !format->usual_activations.empty())
+    return only_a_build_knows(weights);
+  const bool has_oracle =
+      format->has_kernels()
+          ? find_reference_dot(*format, *find_format(activations)) != nullptr
+          : format->can_be_judged() && find_format(activations)->is_for_activations();
+  if (!has_oracle) return "no reference multiplies " + weights + " by " + activations;
   return {};
 }
 

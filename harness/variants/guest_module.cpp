@@ -5,9 +5,11 @@
 #include <map>
 #include <tuple>
 
+#include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
+#include "variants/compile_advice.h"
 #include "variants/library_cache.h"
 
 namespace tb {
@@ -85,7 +87,14 @@ fs::path compile_module(const fs::path& source, const Tier& tier, const Compiler
   if (compiled.contains(key)) return compiled.at(key);
 
   const LibraryRecipe recipe = module_recipe(source, tier, compiler);
-  const fs::path module = build_library(recipe);
+  fs::path module;
+  try {
+    module = build_library(recipe);
+  } catch (const InputError& error) {
+    const std::string advice = compile_advice(recipe, tier);
+    if (advice.empty()) throw;
+    throw InputError(fmt::format("{} does not compile: {}", source.string(), advice));
+  }
   if (!fs::exists(manifest_beside(module))) {
     std::vector<std::string> flags = shared_module_flags();
     flags.push_back(tier.flags);

@@ -63,8 +63,9 @@ bool is_for_cxx_only(const std::string& flag) {
          flag.starts_with("-std=c++") || flag.starts_with("-std=gnu++");
 }
 
-Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const Words& outputs) {
-  const bool is_c = source.extension() == ".c";
+Words compile_command(const LibraryRecipe& recipe, const fs::path& source, const Words& outputs,
+                      bool as_c = false) {
+  const bool is_c = as_c || source.extension() == ".c";
   Words command = {recipe.compiler.program, "-std=c++20", "-fPIC"};
   append(command, recipe.compile_flags);
   if (source == recipe.sources.at(0)) append(command, recipe.first_source_flags);
@@ -165,6 +166,18 @@ Words files_read(const LibraryRecipe& recipe, const fs::path& source) {
 
 std::string source_hash(const LibraryRecipe& recipe, const fs::path& source) {
   return content_hash(files_read(recipe, source));
+}
+
+Words errors_of(const LibraryRecipe& recipe, bool as_c) {
+  // Code is generated, since only then does an instruction beyond the flags fail.
+  Words command = {"env", "LC_ALL=C"};
+  append(command, compile_command(recipe, recipe.sources.at(0),
+                                  {"-O0", "-w", "-S", "-o", "-", "-MD", "-MF", "/dev/null"}, as_c));
+  ChildOutput output = run_program(command, {.read_errors = true});
+  std::erase_if(output.lines, [&](const std::string& line) {
+    return output.exit.ok() || line.find("error: ") == std::string::npos;
+  });
+  return output.lines;
 }
 
 std::string flag_complaint(const Compiler& compiler, const Words& flags) {

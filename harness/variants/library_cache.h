@@ -40,4 +40,7 @@ std::string source_hash(const LibraryRecipe& recipe, const std::filesystem::path
 // The compiler's first complaint about these flags; empty if it takes them.
 std::string flag_complaint(const Compiler& compiler, const std::vector<std::string>& flags);
 
+// The compiler's errors in the first source, which may be read as C whatever its name.
+std::vector<std::string> errors_of(const LibraryRecipe& recipe, bool as_c);
+
 }  // namespace tb

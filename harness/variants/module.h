@@ -27,6 +27,13 @@ struct LoadFailure : InputError {
   std::string reason;  // for a stored run, and so without the path
 };
 
+inline constexpr const char* kHowToNameABuild =
+    "Name a ggml build that knows the type: in `ab` and `run` as the arm ggml:DIR or with --engine "
+    "ggml:DIR, and in `verify` and `logits` with --oracle ggml:DIR";
+
+// The message for a format that needs one.
+std::string only_a_build_knows(std::string_view format);
+
 // The first rule that the descriptor breaks; empty if none.
 std::string descriptor_problem(const tb_kernel& kernel);
 

@@ -45,6 +45,11 @@ std::string partial_name(const Tier& tier, std::string_view folder) {
   return fmt::format("{}.{}-only", tier.name, folder);
 }
 
+std::filesystem::path file_with(const Tier& tier, std::string_view folder) {
+  return awaits_build(tier) ? module_dir() / (partial_name(tier, folder) + ".so")
+                            : module_file(tier);
+}
+
 // What one folder of kernels/ holds for a tier that this CPU can run.
 const Module& partial_module(const Tier& tier, std::string_view folder) {
   const std::string name = partial_name(tier, folder);
@@ -52,6 +57,18 @@ const Module& partial_module(const Tier& tier, std::string_view folder) {
   return load_once(name, [&] {
     return load_module(module_dir() / (name + ".so"), tier, unusable_reason(tier));
   });
+}
+
+const tb_module& contents_with(const Tier& tier, std::string_view folder) {
+  return *(awaits_build(tier) ? partial_module(tier, folder) : built_module(tier)).contents;
+}
+
+// The one whose code all arms share.
+const Tier& shared_tier() {
+  for (const Tier* tier : tiers_by_preference()) {
+    if (!tier->is_partial && unusable_reason(*tier).empty()) return *tier;
+  }
+  throw std::runtime_error("no usable module in " + module_dir().string());
 }
 
 std::optional<Variant> same_variant_in(const Module& module, const Variant& variant) {
@@ -82,12 +99,12 @@ const Module& built_module(const Tier& tier) {
 
 const Module& module_with(const Tier& tier, const Format& format) {
   if (!awaits_build(tier) || !missing_for(tier, host_cpu()).empty()) return built_module(tier);
-  // From the second format on, building the whole tier is quicker than building them one by one.
-  const bool has_another = std::ranges::any_of(all_formats(), [&](const Format& other) {
-    const std::string file = partial_name(tier, other.name) + ".so";
-    return &other != &format && std::filesystem::exists(module_dir() / file);
+  // Beyond this many formats, building the whole tier is quicker than building them one by one.
+  constexpr int kMostAlone = 4;
+  const auto others = std::ranges::count_if(all_formats(), [&](const Format& other) {
+    return &other != &format && std::filesystem::exists(file_with(tier, other.name));
   });
-  return has_another ? built_module(tier) : partial_module(tier, format.name);
+  return others < kMostAlone ? partial_module(tier, format.name) : built_module(tier);
 }
 
 std::vector<Variant> variants_of_tiers(const std::function<bool(const Tier&)>& wanted) {
@@ -132,8 +149,7 @@ const tb_module* tier_module(const Tier& tier) {
 }
 
 const tb_module* roof_module(const Tier& tier) {
-  if (!unusable_reason(tier).empty()) return nullptr;
-  return (awaits_build(tier) ? partial_module(tier, "roofs") : built_module(tier)).contents;
+  return unusable_reason(tier).empty() ? &contents_with(tier, "roofs") : nullptr;
 }
 
 void build_shared_modules() {
@@ -141,26 +157,21 @@ void build_shared_modules() {
   for (const Tier& tier : all_tiers()) roof_module(tier);
 }
 
-const tb_module& best_module() {
-  for (const Tier* tier : tiers_by_preference()) {
-    if (const tb_module* module = tier_module(*tier)) return *module;
-  }
-  throw std::runtime_error("no usable module in " + module_dir().string());
-}
+const tb_module& best_module() { return contents_with(shared_tier(), "shared"); }
 
 QuantizerPlace place_of_best_quantizer(const Format& activations) {
-  for (const Tier* tier : tiers_by_preference()) {
-    const tb_module* module = tier_module(*tier);
-    for (size_t i = 0; module != nullptr && i < module->quantizer_count; ++i) {
-      if (activations.name == module->quantizers[i]->format) return {tier, module_file(*tier), i};
-    }
+  const Tier& tier = shared_tier();
+  const tb_module& module = best_module();
+  for (size_t i = 0; i < module.quantizer_count; ++i) {
+    if (activations.name == module.quantizers[i]->format)
+      return {&tier, file_with(tier, "shared"), i};
   }
   return {};
 }
 
 const tb_quantizer& best_quantizer(const Format& activations) {
   if (const QuantizerPlace place = place_of_best_quantizer(activations); place.tier != nullptr)
-    return *tier_module(*place.tier)->quantizers[place.index];
+    return *best_module().quantizers[place.index];
   static std::map<const Format*, tb_quantizer> references;
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
   return references[&activations] = {activations.name.data(), activations.quantize};

@@ -22,6 +22,9 @@ std::vector<Variant> built_variants();
 // What dispatch picks here: never `requantized`.
 const Variant& best_variant(const Format& format);
 
+// The same for any format; nothing if it has no kernels.
+std::optional<Variant> best_variant_if_any(const Format& format);
+
 // A weight format that has kernels, by a name as typed. Throws InputError with a suggestion.
 const Format& parse_format(std::string_view name);
 
@@ -51,7 +54,7 @@ const tb_module* roof_module(const Tier& tier);
 // Builds what every run needs beside its arms, so that no worker has to.
 void build_shared_modules();
 
-// The highest usable tier's module: the code that both arms share.
+// The code that all arms share, from the highest usable tier that is not partial.
 const tb_module& best_module();
 
 // The fastest quantizer here for an activation format.

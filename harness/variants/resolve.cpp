@@ -136,9 +136,10 @@ Variant absent_variant(WantedVariant arm) {
 const Format& parse_format(std::string_view name) {
   std::vector<std::string> known;
   for (const Format& format : all_formats()) {
-    if (!format.can_be_judged()) continue;
-    if (same_name(format.name, name)) return format;
-    known.emplace_back(format.name);
+    if (format.can_be_judged()) known.emplace_back(format.name);
+    if (!same_name(format.name, name)) continue;
+    if (format.can_be_judged()) return format;
+    if (!format.usual_activations.empty()) throw InputError(only_a_build_knows(format.name));
   }
   throw InputError(fmt::format("unknown format '{}'; {}", name, suggestion(name, known)));
 }
@@ -155,10 +156,14 @@ const Variant& best_variant(const Format& format) {
       fmt::format("no usable module in {} has a {} kernel", module_dir().string(), format.name));
 }
 
+std::optional<Variant> best_variant_if_any(const Format& format) {
+  return format.has_kernels() ? std::optional(best_variant(format)) : std::nullopt;
+}
+
 Variant resolve_variant(const ArmId& id, const Format& format) {
   if (!format.has_kernels())
     throw InputError(
-        fmt::format("{}: only ggml builds have kernels for {}", id.text(), format.name));
+        fmt::format("{}: tierbench has no kernel of its own for {}", id.text(), format.name));
   WantedVariant name = look_up(id);
   if (name.format != nullptr && name.format != &format) {
     throw InputError(fmt::format("{}: a {} kernel is needed here", name.typed, format.name));

@@ -22,6 +22,14 @@ void encode_q8_0(const int8_t* codes, const float* scales, void* row, int64_t k)
   }
 }
 
+void encode_q8_1(const int8_t* codes, const float* scales, void* row, int64_t k) {
+  auto* block = static_cast<q8_1::Block*>(row);
+  for (int64_t i = 0; i < k; i += q8_1::Block::kElements, ++block) {
+    std::memcpy(block->codes, codes + i, sizeof block->codes);
+    q8_1::set_scale(*scales++, *block);
+  }
+}
+
 void encode_q8_k(const int8_t* codes, const float* scales, void* row, int64_t k) {
   auto* block = static_cast<q8_k::Block*>(row);
   for (int64_t i = 0; i < k; i += q8_k::Block::kElements, ++block) {
@@ -45,8 +53,7 @@ void add_reference_code(Format& format) {
     format.dequantize = q8_ks::dequantize_row;
   } else {
     format.dequantize = dequantize_blocks<Block>;
-    if constexpr (requires(const float* values, Block& block) { quantize(values, block); })
-      format.quantize = quantize_blocks<Block>;
+    format.quantize = quantize_blocks<Block>;
   }
 }
 
@@ -56,6 +63,12 @@ void add_encoder(Format& format) {
   if constexpr (std::is_same_v<Block, q8_0::Block> || std::is_same_v<Block, q8_0_g128::Block>) {
     format.scale_group = Block::kElements;
     format.encode = encode_q8_0<Block::kElements>;
+  } else if constexpr (std::is_same_v<Block, q8_1::Block>) {
+    format.scale_group = Block::kElements;
+    format.encode = encode_q8_1;
+    format.rounded_sum = [](const void* block) {
+      return to_float(static_cast<const Block*>(block)->sum);
+    };
   } else if constexpr (std::is_same_v<Block, q8_k::Block>) {
     format.scale_group = Block::kElements;
     format.encode = encode_q8_k;
@@ -86,31 +99,50 @@ void add_reference_dot(Format& format) {
   }
 }
 
+template <class Weights, class... Activations>
+void add_reference_dots(Format& format) {
+  (add_reference_dot<Weights, Activations>(format), ...);
+}
+
+template <class Block>
+std::vector<int> half_offsets_of() {
+  if constexpr (requires { &Block::header; }) {
+    return {offsetof(Block, header.scale), offsetof(Block, header.offset_scale)};
+  } else if constexpr (requires { &Block::offset_scale; }) {
+    return {offsetof(Block, scale), offsetof(Block, offset_scale)};
+  } else if constexpr (requires { &Block::minimum; }) {
+    return {offsetof(Block, scale), offsetof(Block, minimum)};
+  } else if constexpr (requires(Block block) { block.scale = Half{}; }) {
+    return {offsetof(Block, scale)};
+  }
+  return {};
+}
+
 template <class Block, int Elements, int Bytes, class Activations>
 Format with_kernels(int gguf_type) {
   Format format = with_decoder<Block, Elements, Bytes>(gguf_type);
   format.usual_activations = Activations::kName;
-  if constexpr (requires { &Block::header; }) {
-    format.half_offsets = {offsetof(Block, header.scale), offsetof(Block, header.offset_scale)};
-  } else {
-    format.half_offsets = {offsetof(Block, scale)};
-  }
-  add_reference_dot<Block, q8_0::Block>(format);
-  add_reference_dot<Block, q8_k::Block>(format);
-  add_reference_dot<Block, q8_ks::Block>(format);
+  format.half_offsets = half_offsets_of<Block>();
+  if constexpr (requires(Block& block) { make_canonical(block); })
+    format.make_canonical = [](void* block) { make_canonical(*static_cast<Block*>(block)); };
+  add_reference_dots<Block, q8_0::Block, q8_1::Block, q8_k::Block, q8_ks::Block, f16::Block,
+                     bf16::Block, f32::Block>(format);
   return format;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types
 #define TB_WITH_KERNELS(name, type, elements, bytes, activations) \
   with_kernels<name::Block, elements, bytes, activations::Block>(type),
-#define TB_WITH_DECODER(name, type, elements, bytes, block) \
-  with_decoder<block, elements, bytes>(type),
+#define TB_WITH_DECODER(name, type, elements, bytes) \
+  with_decoder<name::Block, elements, bytes>(type),
+#define TB_BY_BUILD(name, type, elements, bytes, activations) \
+  Format{#name, type, elements, bytes, nullptr, nullptr, #activations},
 #define TB_SIZE_ONLY(name, type, elements, bytes) Format{#name, type, elements, bytes},
 // NOLINTEND(bugprone-macro-parentheses)
 
 std::deque<Format>& catalogue() {
-  static std::deque<Format> formats = {TB_FORMATS(TB_WITH_KERNELS, TB_WITH_DECODER, TB_SIZE_ONLY)};
+  static std::deque<Format> formats = {
+      TB_FORMATS(TB_WITH_KERNELS, TB_WITH_DECODER, TB_BY_BUILD, TB_SIZE_ONLY)};
   return formats;
 }
 

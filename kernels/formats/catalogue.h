@@ -28,28 +28,34 @@ struct Format {
   int block_elements = 1;
   int block_bytes = 0;
 
-  // Whole rows. Null where the format is known by its size alone; `quantize` also in decode_only.h.
+  // Whole rows. Null where the format is known by its size alone.
   void (*quantize)(const float* values, void* row, int64_t k) = nullptr;
   std::function<void(const void* row, float* values, int64_t k)> dequantize;
 
-  // Weight formats that have kernels: the activation format that ggml pairs with it, and where a
-  // block's f16 fields are. Any bytes with finite values in those fields are a valid block.
+  // Weight formats: the activation format that ggml pairs with it, if that is one of ours.
   std::string_view usual_activations;
+  // Those that have kernels: where a block's f16 fields are. Any bytes that decode to finite values
+  // are a valid block, once `make_canonical`, if any, has replaced those that no quantizer writes.
   std::vector<int> half_offsets;
+  void (*make_canonical)(void* block) = nullptr;
   std::vector<std::pair<std::string_view, ReferenceDot>> reference_dots;  // by activation format
 
   // Activation formats: a row from given codes, and one scale for every `scale_group` of them.
   int scale_group = 0;
   void (*encode)(const int8_t* codes, const float* scales, void* row, int64_t k) = nullptr;
+  float (*rounded_sum)(const void* block) = nullptr;  // of its values, if it stores that as an f16
 
   // Weight formats that a ggml build knows: kSamples rows, whose blocks may be mixed at will.
   std::function<std::span<const std::byte>()> samples;
   std::string lender;        // the hash of the build that gave those, and perhaps the decoder
   int row_header_bytes = 0;  // before a row's blocks, in some formats of ik_llama.cpp
 
-  [[nodiscard]] bool has_kernels() const { return !usual_activations.empty(); }
+  [[nodiscard]] bool has_kernels() const { return !reference_dots.empty(); }
   // Whether weights can be made in it, and their products checked.
   [[nodiscard]] bool can_be_judged() const { return has_kernels() || samples != nullptr; }
+  [[nodiscard]] bool is_for_activations() const {
+    return encode != nullptr || (quantize != nullptr && block_elements == 1);
+  }
   [[nodiscard]] bool holds(int64_t k) const { return k > 0 && k % block_elements == 0; }
   [[nodiscard]] size_t row_bytes(int64_t k) const {
     return static_cast<size_t>(row_header_bytes + k / block_elements * block_bytes);

@@ -93,15 +93,15 @@ Half share_unit(const float (&exact)[Count], int peak_code, CodeRange range, Int
 
 }  // namespace
 
-Symmetric fit_symmetric(const float* values, int code_limit, int scale_limit) {
-  constexpr int64_t kGroup = Symmetric::kGroup;
+Symmetric<16> fit_symmetric(const float* values, int code_limit, int scale_limit) {
+  constexpr int64_t kGroup = 16;
   const CodeRange range = {-code_limit, code_limit - 1};
   float steps[kElements / kGroup];
   for (int g = 0; g < kElements / kGroup; ++g) {
     const float* group = values + g * kGroup;
     steps[g] = search<kGroup>(group, -peak(group, kGroup), 0, code_limit, range).step;
   }
-  Symmetric block;
+  Symmetric<kGroup> block;
   block.scale = share_unit(steps, -scale_limit, {-scale_limit, scale_limit - 1}, block.scales);
   for (int g = 0; g < kElements / kGroup; ++g) {
     const Grid stored = {to_float(block.scale) * static_cast<float>(block.scales[g]), 0};
@@ -110,8 +110,9 @@ Symmetric fit_symmetric(const float* values, int code_limit, int scale_limit) {
   return block;
 }
 
-Affine fit_affine(const float* values, int top_code) {
-  constexpr int64_t kGroup = Affine::kGroup;
+template <int Group>
+Affine<Group> fit_affine(const float* values, int top_code, int top_scale) {
+  constexpr int64_t kGroup = Group;
   const CodeRange range = {0, top_code};
   float steps[kElements / kGroup];
   float offsets[kElements / kGroup];
@@ -123,9 +124,9 @@ Affine fit_affine(const float* values, int top_code) {
     steps[g] = grid.step;
     offsets[g] = grid.offset;
   }
-  Affine block;
-  block.scale = share_unit(steps, 63, {0, 63}, block.scales);
-  block.offset_scale = share_unit(offsets, 63, {0, 63}, block.offsets);
+  Affine<Group> block;
+  block.scale = share_unit(steps, top_scale, {0, top_scale}, block.scales);
+  block.offset_scale = share_unit(offsets, top_scale, {0, top_scale}, block.offsets);
   for (int g = 0; g < kElements / kGroup; ++g) {
     const Grid stored = {to_float(block.scale) * static_cast<float>(block.scales[g]),
                          to_float(block.offset_scale) * static_cast<float>(block.offsets[g])};
@@ -133,5 +134,8 @@ Affine fit_affine(const float* values, int top_code) {
   }
   return block;
 }
+
+template Affine<16> fit_affine(const float*, int, int);
+template Affine<32> fit_affine(const float*, int, int);
 
 }  // namespace tb::k_quant

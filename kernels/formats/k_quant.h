@@ -1,4 +1,4 @@
-// What Q3_K, Q4_K, Q5_K and Q6_K share: 256 weights in groups, each with an integer scale.
+// What Q2_K to Q6_K and IQ4_XS share: 256 weights in groups, each with an integer scale.
 // `unpack(block)`, found in the block's own namespace, gives one of the two forms below.
 #pragma once
 
@@ -11,17 +11,19 @@ namespace tb::k_quant {
 
 constexpr int kElements = 256;
 
-// Q3_K and Q6_K: a weight is scale * scales[group] * code.
+// A weight is scale * scales[group] * code.
+template <int Group>
 struct Symmetric {
-  static constexpr int kGroup = 16;
+  static constexpr int kGroup = Group;
   Half scale;
   int8_t scales[kElements / kGroup];
   int8_t codes[kElements];
 };
 
-// Q4_K and Q5_K: a weight is scale * scales[group] * code - offset_scale * offsets[group].
+// A weight is scale * scales[group] * code - offset_scale * offsets[group].
+template <int Group>
 struct Affine {
-  static constexpr int kGroup = 32;
+  static constexpr int kGroup = Group;
   Half scale;
   Half offset_scale;
   uint8_t scales[kElements / kGroup];
@@ -33,9 +35,10 @@ template <class Unpacked>
 constexpr bool kHasOffsets = requires(Unpacked block) { block.offsets; };
 
 // Codes lie in [-code_limit, code_limit) and group scales in [-scale_limit, scale_limit).
-Symmetric fit_symmetric(const float* values, int code_limit, int scale_limit);
-// Codes lie in [0, top_code]; group scales and offsets have six bits.
-Affine fit_affine(const float* values, int top_code);
+Symmetric<16> fit_symmetric(const float* values, int code_limit, int scale_limit);
+// Codes lie in [0, top_code], and group scales and offsets in [0, top_scale].
+template <int Group>
+Affine<Group> fit_affine(const float* values, int top_code, int top_scale);
 
 // The first 16 bytes of Q4_K and Q5_K. Groups 0 to 3 have their six bits in one byte; groups 4 to
 // 7 have four in the last bytes and two at the top of the others.
@@ -45,7 +48,7 @@ struct AffineHeader {
   uint8_t groups[12];
 };
 
-inline void unpack_header(const AffineHeader& header, Affine& block) {
+inline void unpack_header(const AffineHeader& header, Affine<32>& block) {
   const uint8_t* bytes = header.groups;
   block.scale = header.scale;
   block.offset_scale = header.offset_scale;
@@ -90,11 +93,11 @@ void add_products(const Unpacked& block, const int8_t* activations, int32_t* lan
   }
 }
 
-inline int32_t offset_sum(const Affine& block, const q8_k::Sum* sums) {
+template <int Group>
+int32_t offset_sum(const Affine<Group>& block, const q8_k::Sum* sums) {
   int32_t sum = 0;
   for (const int offset : block.offsets) {
-    sum += offset * (sums[0].value + sums[1].value);
-    sums += 2;
+    for (int i = 0; i < Group / q8_k::kSumGroup; ++i) sum += offset * sums++->value;
   }
   return sum;
 }

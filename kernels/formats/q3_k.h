@@ -20,8 +20,8 @@ struct Block {
 };
 static_assert(sizeof(Block) == 110);
 
-inline k_quant::Symmetric unpack(const Block& block) {
-  k_quant::Symmetric result;
+inline k_quant::Symmetric<16> unpack(const Block& block) {
+  k_quant::Symmetric<16> result;
   result.scale = block.scale;
   for (int quarter = 0; quarter < 4; ++quarter) {
     for (int i = 0; i < 4; ++i) {
@@ -55,7 +55,7 @@ inline float reference_dot(const Block* weights, const q8_ks::Block* activations
   q8_ks::Row row(activations, k);
   float sum = 0;
   for (int64_t b = 0; b < k / Block::kElements; ++b) {
-    const k_quant::Symmetric block = unpack(weights[b]);
+    const k_quant::Symmetric<16> block = unpack(weights[b]);
     const float scale = to_float(block.scale);
     const int8_t* codes = block.codes;
     for (int g = 0; g < 16; g += 2, codes += 32, row.codes += 32, ++row.scales) {

@@ -25,8 +25,8 @@ inline void unpack_nibbles(const uint8_t* nibbles, int8_t* codes) {
   }
 }
 
-inline k_quant::Affine unpack(const Block& block) {
-  k_quant::Affine result;
+inline k_quant::Affine<32> unpack(const Block& block) {
+  k_quant::Affine<32> result;
   unpack_header(block.header, result);
   unpack_nibbles(block.nibbles, result.codes);
   return result;
@@ -46,7 +46,7 @@ inline float reference_dot(const Block* weights, const q8_ks::Block* activations
   q8_ks::Row row(activations, k);
   float sum = 0;
   for (int64_t b = 0; b < k / Block::kElements; ++b) {
-    const k_quant::Affine block = unpack(weights[b]);
+    const k_quant::Affine<32> block = unpack(weights[b]);
     const float scale = to_float(block.scale);
     const float offset_scale = to_float(block.offset_scale);
     const int8_t* codes = block.codes;

@@ -17,8 +17,8 @@ struct Block {
 };
 static_assert(sizeof(Block) == 176);
 
-inline k_quant::Affine unpack(const Block& block) {
-  k_quant::Affine result;
+inline k_quant::Affine<32> unpack(const Block& block) {
+  k_quant::Affine<32> result;
   unpack_header(block.header, result);
   q4_k::unpack_nibbles(block.nibbles, result.codes);
   for (int g = 0; g < 8; ++g) {

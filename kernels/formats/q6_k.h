@@ -19,8 +19,8 @@ struct Block {
 };
 static_assert(sizeof(Block) == 210);
 
-inline k_quant::Symmetric unpack(const Block& block) {
-  k_quant::Symmetric result;
+inline k_quant::Symmetric<16> unpack(const Block& block) {
+  k_quant::Symmetric<16> result;
   result.scale = block.scale;
   std::memcpy(result.scales, block.scales, sizeof block.scales);
   for (int chunk = 0; chunk < 8; ++chunk) {

@@ -28,8 +28,8 @@ struct Strided {
   }
 };
 
-template <int Rows, int Vectors>
-TB_INLINE void add_tile(Strided<float> a, Strided<float> b, int64_t depth, Strided<float> c) {
+template <int Rows, int Vectors, class T>
+TB_INLINE void add_tile(Strided<float> a, Strided<T> b, int64_t depth, Strided<float> c) {
   // With `unroll` and its lambdas, GCC would send the sums through the stack around the loop.
   Floats sums[Rows * Vectors];
 #pragma GCC unroll 12
@@ -51,9 +51,8 @@ TB_INLINE void add_tile(Strided<float> a, Strided<float> b, int64_t depth, Strid
 }
 
 // `b` is `depth` rows, with nothing between them.
-template <int Rows>
-[[gnu::noinline]] void add_rows(Strided<float> a, Strided<float> b, int64_t depth,
-                                Strided<float> c) {
+template <int Rows, class T>
+[[gnu::noinline]] void add_rows(Strided<float> a, Strided<T> b, int64_t depth, Strided<float> c) {
   int64_t column = 0;
   for (; column + 2 * kLanes <= b.stride; column += 2 * kLanes) {
     add_tile<Rows, 2>(a, b.from(0, column), depth, c.from(0, column));
@@ -62,14 +61,20 @@ template <int Rows>
 }
 
 // c += a * b
-inline void add_product(Strided<float> a, int64_t rows, Strided<float> b, int64_t depth,
-                        Strided<float> c) {
+template <class T>
+void add_product(Strided<float> a, int64_t rows, Strided<T> b, int64_t depth, Strided<float> c) {
   for (int64_t r = 0; r < rows; r += kTileRows) {
     const int64_t height = std::min<int64_t>(rows - r, kTileRows);
     simd::unroll<kTileRows>([&](auto i) {
       if (height == i + 1) add_rows<i + 1>(a.from(r, 0), b, depth, c.from(r, 0));
     });
   }
+}
+
+// Calls use(pointer to the first element), in the type that it has.
+template <class Use>
+void with_elements(const void* data, bool halves, Use use) {
+  halves ? use(static_cast<const Half*>(data)) : use(static_cast<const float*>(data));
 }
 
 // One query's softmax so far.
@@ -103,7 +108,6 @@ inline void attend(const HeadCache& cache, const Query* queries, int64_t count) 
   const Strided<float> heads = {head_storage, size};
   const Strided<float> mixed = {mixed_storage, cache.value_stride};
   const Strided<float> scores = {score_storage, kKeyChunk};
-  const Strided<float> values = {cache.values, cache.value_stride};
   RunningSoftmax softmax[kMostQueries];
 
   const float scale = 1 / std::sqrt(static_cast<float>(size));
@@ -116,8 +120,10 @@ inline void attend(const HeadCache& cache, const Query* queries, int64_t count) 
     const int64_t padded = (length + kLanes - 1) / kLanes * kLanes;
     std::fill(scores.row(0), scores.row(count), 0.0F);
     for (int64_t key = 0; key < length; key += kKeyBlock) {
-      add_product(heads, count, {cache.keys + (first + key) * size, kKeyBlock}, size,
-                  scores.from(0, key));
+      with_elements(cache.keys, cache.half_keys, [&]<class T>(T* all) {
+        add_product<T>(heads, count, {all + (first + key) * size, kKeyBlock}, size,
+                       scores.from(0, key));
+      });
     }
     for (int64_t q = 0; q < count; ++q) {
       const int64_t visible = std::clamp<int64_t>(queries[q].keys - first, 0, length);
@@ -125,8 +131,11 @@ inline void attend(const HeadCache& cache, const Query* queries, int64_t count) 
       scale_into(mixed.row(q), softmax[q].absorb(scores.row(q), padded), size, mixed.row(q));
     }
     for (int64_t key = 0; key < length; key += kKeyBlock) {
-      add_product(scores.from(0, key), count, values.from(first + key, 0),
-                  std::min(kKeyBlock, length - key), mixed);
+      with_elements(cache.values, cache.half_values, [&]<class T>(T* all) {
+        add_product<T>(scores.from(0, key), count,
+                       {all + (first + key) * cache.value_stride, cache.value_stride},
+                       std::min(kKeyBlock, length - key), mixed);
+      });
     }
   }
   for (int64_t q = 0; q < count; ++q) {

@@ -18,6 +18,10 @@ TB_INLINE Floats all(float value) { return simd::splat<Floats>(value); }
 
 TB_INLINE Floats load_floats(const float* source) { return simd::load<Floats>(source); }
 
+TB_INLINE Floats load_floats(const Half* source) {
+  return simd::load_halves<sizeof(Floats)>(source);
+}
+
 // The other lanes are zero.
 inline Floats load_first(const float* source, int64_t count) {
   Floats v{};

@@ -13,10 +13,12 @@ inline constexpr int64_t kKeyBlock = 2 * kWidestVector;
 // One KV head's cache, for a whole number of key blocks. Attention's two products then both have
 // their results along the vectors, and need no horizontal sums.
 struct HeadCache {
-  float* keys;    // [position / kKeyBlock][element][position % kKeyBlock]
-  float* values;  // [position][value_stride]
+  void* keys;    // [position / kKeyBlock][element][position % kKeyBlock]
+  void* values;  // [position][value_stride]
   int64_t head_size;
   int64_t value_stride;  // the head size, rounded up to kWidestVector
+  bool half_keys;        // F16, or else F32
+  bool half_values;
 };
 
 struct Query {
@@ -53,8 +55,9 @@ struct tb_model_ops {
   void (*product)(const float* a, const float* b, int64_t n, float* out);
   void (*silu_product)(const float* a, const float* b, int64_t n, float* out);
   void (*sigmoid_product)(const float* a, const float* b, int64_t n, float* out);
-  // From f16.
+  // From and to f16.
   void (*widen)(const void* halves, int64_t n, float* out);
+  void (*store_halves)(void* out, const float* x, int64_t n);
 
   // `turns` holds `pairs` cosines and then as many sines. Pair j is elements j and j + pairs, or
   // 2j and 2j + 1.

@@ -13,6 +13,7 @@ extern "C" const tb_model_ops* tb_get_model_ops() {
       .silu_product = tb::ops::silu_product,
       .sigmoid_product = tb::ops::sigmoid_product,
       .widen = tb::ops::widen,
+      .store_halves = tb::simd::store_halves,
       .rope_halves = tb::ops::rope_halves,
       .rope_neighbours = tb::ops::rope_neighbours,
       .hadamard = tb::ops::hadamard,

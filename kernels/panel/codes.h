@@ -2,15 +2,17 @@
 #pragma once
 
 #include "common/panels.h"
+#include "formats/levels.h"
 #include "panel/register_tile.h"
 
 namespace tb::panel {
 
 // The codes of a Block have kCodeBits bits, and run from kLowest to kHighest.
-template <class WeightBlock, int kCodeBits, int kLowest, int kHighest>
+template <class WeightBlock, int kCodeBits, int kLowest, int kHighest,
+          class ChainMethod = chains::MethodFor<kCodeBits>>
 struct Codes : Unchanged {
   using Block = WeightBlock;
-  using Method = chains::MethodFor<kCodeBits>;
+  using Method = ChainMethod;
   static constexpr int kBits = kCodeBits;
   static constexpr int kOffset = -kLowest;
   static constexpr int kSteps = Block::kElements / kStepElements;
@@ -24,7 +26,46 @@ struct Codes : Unchanged {
            (products * std::max(kLowest * lowest, kHighest * 127) <= INT16_MAX &&
             products * std::min(kHighest * lowest, kLowest * 127) >= INT16_MIN);
   }
+
+  // What the planes hold for a step's codes, and from that the bytes that the Method multiplies.
+  TB_INLINE static U8<32> encode(I8<32> codes) { return as<uint8_t>(codes) + biases<U8<32>>(); }
+  TB_INLINE static chains::Bytes decode(chains::Bytes stored) { return stored; }
+
+  template <class V>
+  TB_INLINE static V biases() {
+    return generate<V>([](int i) { return Method::bias(kOffset, i % 4); });
+  }
 };
+
+// The codes are 16 levels within the range of `Range`, and the planes hold their indices.
+template <class Range, const Levels& kLevels>
+struct LookedUp : Range {
+  static constexpr int kBits = 4;
+
+  TB_INLINE static U8<32> encode(I8<32> codes) {
+    I8<32> indices{};
+    unroll<16>([&](auto i) { indices |= as<int8_t>(codes == kLevels[i]) & int8_t{index_of(i)}; });
+    return as<uint8_t>(indices);
+  }
+
+  TB_INLINE static chains::Bytes decode(chains::Bytes indices) {
+    constexpr uint8_t kBias = Range::Method::bias(Range::kOffset, 0);
+    const auto table = generate<chains::Bytes>([](int i) { return kLevels[i % 16] + kBias; });
+    return lookup(table, indices) + (Range::template biases<chains::Bytes>() - kBias);
+  }
+
+ private:
+  // A level may occur twice.
+  static constexpr int8_t index_of(int i) {
+    return static_cast<int8_t>(std::find(kLevels.begin(), kLevels.end(), kLevels[i]) -
+                               kLevels.begin());
+  }
+};
+
+template <class Block>
+using Iq4Codes = LookedUp<Codes<Block, 8, -128, 127>, kIq4Levels>;
+template <class Block>
+using Fp4Codes = LookedUp<Codes<Block, 5, -12, 12>, kFp4Levels>;
 
 // One block of each row of a group. With kBits = 8 it is the unpacked form of a shorter code.
 template <class Scheme, int kCodeBits = Scheme::kBits>
@@ -32,15 +73,20 @@ struct Tile {
   static constexpr int kBits = kCodeBits;
   typename Scheme::Scales scales;
   Planes<kBits, kRows> steps[Scheme::kSteps];
+
+  template <int kRun>
+  [[nodiscard]] TB_INLINE chains::Bytes run(int step, int vector) const {
+    const chains::Bytes stored = steps[step].template get<kRun>(vector * kVectorRows);
+    return kBits == Scheme::kBits ? Scheme::decode(stored) : stored;
+  }
 };
 
 template <class Scheme>
 TB_INLINE void put_codes(Tile<Scheme>& tile, int row, const int8_t* codes) {
   using Method = typename Scheme::Method;
-  const auto bias = generate<U8<32>>([](int i) { return Method::bias(Scheme::kOffset, i % 4); });
   for (auto& step : tile.steps) {
     uint32_t runs[kStepRuns];
-    store(runs, as<uint8_t>(Method::arrange(load<I8<32>>(codes))) + bias);
+    store(runs, Scheme::encode(Method::arrange(load<I8<32>>(codes))));
     step.put(row, runs);
     codes += kStepElements;
   }
@@ -53,8 +99,8 @@ TB_INLINE void unpack_tile(const Tile<Scheme>& packed, Tile<Scheme, 8>& unpacked
     unroll<kVectors>([&](auto v) {
       chains::Bytes runs[kStepRuns];
       unroll<kStepRuns>([&](auto run) {
-        runs[run] = Scheme::adjust(packed.steps[s].template get<run>(v * kVectorRows),
-                                   packed.scales, s * kStepRuns + run, v);
+        runs[run] =
+            Scheme::adjust(packed.template run<run>(s, v), packed.scales, s * kStepRuns + run, v);
       });
       unroll<kStepRuns>(
           [&](auto run) { store(&unpacked.steps[s].words[run][v * kVectorRows], runs[run]); });

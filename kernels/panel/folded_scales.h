@@ -31,8 +31,8 @@ struct FoldedScales : GroupScaled<Format> {
   }
 
   // One multiplication serves four bytes: every byte of the result is in range, so none borrows.
-  TB_INLINE static chains::Bytes adjust(chains::Bytes codes, const SymmetricScales& scales, int run,
-                                        int vector) {
+  TB_INLINE static chains::Bytes adjust(chains::Bytes codes, const SymmetricScales<16>& scales,
+                                        int run, int vector) {
     static_assert(Format::kOffset == 4);
     const auto scale = as<uint32_t>(scales.groups.ints(run / 4, vector));
     // 4 * scale in each byte, by shifts: the multipliers are busy.

@@ -1,4 +1,4 @@
-// The scheme of Q3_K to Q6_K, whose groups of 16 or 32 weights have integer scales.
+// The scheme of Q3_K to Q6_K and IQ4_XS, whose groups of 16 or 32 weights have integer scales.
 // panel/one_scale.h says what a scheme has.
 #pragma once
 
@@ -38,8 +38,9 @@ struct GroupBytes {
   }
 };
 
+template <int kGroups>
 struct SymmetricScales {
-  GroupBytes<16> groups;
+  GroupBytes<kGroups> groups;
   Half scale[kRows];
 };
 
@@ -50,13 +51,31 @@ struct AffineScales {
   Half offset_scale[kRows];
 };
 
+// offsets(scales, pair, vector) are those of two groups, as words. A Token's `terms` hold the sums
+// of the same two groups, negated.
+template <int kPairs, class Totals, class In, class Offsets>
+TB_INLINE void subtract_offsets(Totals& totals, const In& in, Offsets offsets) {
+  typename In::template PerRegister<Ints> sums = {};
+  unroll<kPairs>([&](auto pair) {
+    In::each_register([&](int g, int t, int v) {
+      const auto negated_sums = chains::splat_four_bytes<int16_t>(&in.tokens[t].terms[pair]);
+      sums[g][t][v] = pinned(
+          add_madd_words(sums[g][t][v], offsets(in.tiles[g]->scales, pair, v), negated_sums));
+    });
+  });
+  add_scaled(
+      totals, in, [](const auto& scales) { return scales.offset_scale; },
+      [](const auto& a) { return a.scale; }, [&](int g, int t, int v) { return sums[g][t][v]; });
+}
+
 template <class Format>
 struct GroupScaled : Format {
   using Method = typename Format::Method;
   using Activations = q8_k::Block;
   using Unpacked = decltype(unpack(typename Format::Block{}));
   static constexpr bool kAffine = k_quant::kHasOffsets<Unpacked>;
-  using Scales = std::conditional_t<kAffine, AffineScales, SymmetricScales>;
+  using Scales = std::conditional_t<kAffine, AffineScales,
+                                    SymmetricScales<k_quant::kElements / Unpacked::kGroup>>;
 
   static constexpr int kStepGroups = kStepElements / Unpacked::kGroup;
   // A step takes two chains if one would overflow, or would mix two groups in one element.
@@ -113,7 +132,11 @@ struct GroupScaled : Format {
     add_scaled(
         totals, in, [](const Scales& scales) { return scales.scale; },
         [](const Token& a) { return a.scale; }, [&](int g, int t, int v) { return sums[g][t][v]; });
-    if constexpr (kAffine) subtract_offsets(totals, in);
+    if constexpr (kAffine) {
+      subtract_offsets<Format::kSteps / 2>(totals, in, [](const Scales& scales, int pair, int v) {
+        return scales.offsets.template words<1>(2 * pair, v);
+      });
+    }
   }
 
  private:
@@ -136,21 +159,6 @@ struct GroupScaled : Format {
         sums[g][t][v] = pinned(sums[g][t][v] + chains.sums[g][t][v] * scales);
       }
     });
-  }
-
-  template <class Totals, class In>
-  TB_INLINE static void subtract_offsets(Totals& totals, const In& in) {
-    typename In::template PerRegister<Ints> sums = {};
-    unroll<Format::kSteps / 2>([&](auto pair) {
-      In::each_register([&](int g, int t, int v) {
-        const auto offsets = in.tiles[g]->scales.offsets.template words<1>(2 * pair, v);
-        const auto negated_sums = chains::splat_four_bytes<int16_t>(&in.tokens[t].terms[pair]);
-        sums[g][t][v] = pinned(add_madd_words(sums[g][t][v], offsets, negated_sums));
-      });
-    });
-    add_scaled(
-        totals, in, [](const Scales& scales) { return scales.offset_scale; },
-        [](const Token& a) { return a.scale; }, [&](int g, int t, int v) { return sums[g][t][v]; });
   }
 };
 

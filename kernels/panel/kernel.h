@@ -12,8 +12,6 @@
 
 namespace tb::panel {
 
-inline constexpr int kNever = INT32_MAX;
-
 // Beside vpdpbusd, decoding runs on ports that would be idle, so unpacking seldom pays.
 constexpr int unpack_from(int tokens, int with_vnni = kNever) {
 #if defined(__aarch64__)
@@ -24,7 +22,6 @@ constexpr int unpack_from(int tokens, int with_vnni = kNever) {
 #endif
 }
 
-// Weights are unpacked to bytes once for a call with at least kUnpackFrom tokens.
 template <class Scheme, int kUnpackFrom>
 struct Routines {
   using Block = typename Scheme::Block;
@@ -50,19 +47,6 @@ struct Routines {
     if (tokens < kUnpackFrom) return 0;
     return Product<Scheme>::panel_groups(tokens, k) * (k / Block::kElements) *
            sizeof(Tile<Scheme, 8>);
-  }
-
-  static void multiply(const tb_product* p) {
-    Product<Scheme> product(*p);
-    if (p->tokens.count == 1) {
-      product.template stream<1>();
-    } else if (p->tokens.count == 2) {
-      product.template stream<2>();
-    } else if (p->tokens.count < kUnpackFrom) {
-      product.template by_panels<false>();
-    } else {
-      product.template by_panels<kUnpackFrom != kNever>();
-    }
   }
 };
 
@@ -93,7 +77,7 @@ constexpr tb_kernel kernel(tb_kernel described) {
   described.prepared_bytes = tile_bytes<typename Scheme::Block, typename Scheme::Token>;
   described.prepare = Code::prepare;
   described.scratch_bytes = kUnpackFrom == kNever ? nullptr : Code::scratch_bytes;
-  described.multiply = Code::multiply;
+  described.multiply = Product<Scheme>::template multiply<kUnpackFrom>;
   described.row_granule = kRows;
   described.token_granule = Scheme::kTileTokens;
   described.tile_tokens = kUnpackFrom == kNever ? Scheme::kTileTokens : kUnpackFrom;

@@ -7,20 +7,30 @@
 
 namespace tb::panel {
 
+inline constexpr int kNever = INT32_MAX;
+
+// A row of floats may end in a padded block.
+template <class Scheme>
+constexpr int64_t blocks_of(int64_t k) {
+  return tiles_of(k, Scheme::Block::kElements);
+}
+
 // Multiplies kGroups groups of rows, `stride` groups apart, by kTokens tokens, over the whole of K.
 template <class Scheme, int kGroups, int kTokens, int kBits>
 TB_HOT_LOOP void multiply_tile(const tb_product& p, const Tile<Scheme, kBits>* tiles, int64_t group,
                                int64_t stride, int64_t token, streams::Trickle& next) {
   using Token = typename Scheme::Token;
   using In = Operands<Tile<Scheme, kBits>, Token, kGroups, kTokens>;
-  const int64_t blocks = p.k / Scheme::Block::kElements;
+  const int64_t blocks = blocks_of<Scheme>(p.k);
   In in{.tokens = static_cast<const Token*>(p.prepared) + token * blocks, .next = next};
   unroll<kGroups>([&](auto g) { in.tiles[g] = tiles + g * stride * blocks; });
 
   typename In::template PerRegister<Floats> totals = {};
   for (int64_t b = 0; b < blocks; ++b, in.tokens += kTokens) {
-    unroll<kGroups>([&](auto g)
-                        __attribute__((always_inline)) { in.fetch_ahead_of(in.tiles[g]->scales); });
+    if constexpr (requires { tiles->scales; }) {
+      unroll<kGroups>(
+          [&](auto g) __attribute__((always_inline)) { in.fetch_ahead_of(in.tiles[g]->scales); });
+    }
     Scheme::add_block(totals, in);
     unroll<kGroups>([&](auto g) { ++in.tiles[g]; });
   }
@@ -42,13 +52,28 @@ class Product {
 
   explicit Product(const tb_product& p)
       : p_(p),
-        blocks_(p.k / Scheme::Block::kElements),
+        blocks_(blocks_of<Scheme>(p.k)),
         first_(p.row_begin / kRows),
         end_(tiles_of(p.row_end, kRows)) {}
 
+  // Weights are unpacked to bytes once for a call with at least kUnpackFrom tokens.
+  template <int kUnpackFrom>
+  static void multiply(const tb_product* p) {
+    Product product(*p);
+    if (p->tokens.count == 1) {
+      product.template stream<1>();
+    } else if (p->tokens.count == 2) {
+      product.template stream<2>();
+    } else if (p->tokens.count < kUnpackFrom) {
+      product.template by_panels<false>();
+    } else {
+      product.template by_panels<kUnpackFrom != kNever>();
+    }
+  }
+
   // A panel's groups stay in L2 while all the tokens pass. Few tokens stay there themselves.
   static int64_t panel_groups(int64_t tokens, int64_t k) {
-    const int64_t group_bytes = k / Scheme::Block::kElements * int64_t{sizeof(Unpacked)};
+    const int64_t group_bytes = blocks_of<Scheme>(k) * int64_t{sizeof(Unpacked)};
     return std::max<int64_t>(1, std::min(kPanelBytes / group_bytes, tokens / 16));
   }
 

@@ -13,7 +13,7 @@ namespace tb::panel {
 template <class Format>
 struct OneScale : Format {
   struct Scales {
-    Half scale[kRows];
+    decltype(Format::Block::scale) scale[kRows];
   };
 
   // `unpack(block, codes)` is found in the block's own namespace.

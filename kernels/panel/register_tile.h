@@ -99,8 +99,8 @@ struct Chains {
 
     chains::Bytes weights[kVectors];
     unroll<kVectors>([&](auto v) {
-      weights[v] = Adjuster::adjust(planes.template get<kRun>(v * kVectorRows), tile.scales,
-                                    s * kStepRuns + kRun, v);
+      weights[v] =
+          Adjuster::adjust(tile.template run<kRun>(s, v), tile.scales, s * kStepRuns + kRun, v);
     });
     unroll<Method::kPasses>([&](auto pass) __attribute__((always_inline)) {
       constexpr int kPass = pass;
@@ -115,13 +115,15 @@ struct Chains {
   }
 };
 
+// A register of rows' scales. A format with another type of scale has an overload beside that type.
+TB_INLINE Floats load_scales(const Half* scales) { return load_halves<kRegisterBytes>(scales); }
+
 // totals += row scale * token scale * sum, with sum(group, token, vector) in integers.
 template <class In, class RowScales, class TokenScale, class Sum>
 TB_INLINE void add_scaled(typename In::template PerRegister<Floats>& totals, const In& in,
                           RowScales row_scales, TokenScale token_scale, Sum sum) {
   In::each_register([&](int g, int t, int v) {
-    const auto rows =
-        load_halves<kRegisterBytes>(row_scales(in.tiles[g]->scales) + v * kVectorRows);
+    const auto rows = load_scales(row_scales(in.tiles[g]->scales) + v * kVectorRows);
     totals[g][t][v] =
         pinned(fma(rows * token_scale(in.tokens[t]), to_floats(sum(g, t, v)), totals[g][t][v]));
   });

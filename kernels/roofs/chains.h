@@ -21,8 +21,9 @@ template <int Chains, auto Step>
 int32_t run_chains(int64_t iterations) {
   using namespace simd;
   decltype(sums_of(Step)) sums[Chains] = {};
-  auto weights = splat<Bytes>(1);
-  auto activations = splat<Bytes>(2);
+  // Read as floats they are near 1e-5, so no product is subnormal, which would be slow.
+  auto weights = splat<Bytes>(0x37);
+  auto activations = splat<Bytes>(0x38);
   pin(weights);
   for (int64_t i = 0; i < iterations; ++i) {
     unroll<kChains>([&](auto step) {

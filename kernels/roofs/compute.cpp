@@ -1,6 +1,6 @@
-// Tiers: simd
+// Tiers: simd avx512bf16
 //
-// Integer compute roofs: the sequences that kernels are made of, with nothing else in the loop.
+// Compute roofs: the sequences that kernels are made of, with nothing else in the loop.
 #include "roofs/chains.h"
 #include "tiers/partial_sums.h"
 
@@ -22,6 +22,11 @@ TB_INLINE I16<kN> int16_sums(I16<kN> sums, Bytes w, Bytes a) {
 
 TB_INLINE Bytes table_lookup(Bytes sums, Bytes w, Bytes a) { return sums + lookup(a, w); }
 
+TB_INLINE F32<kN> float_fma(F32<kN> sums, Bytes w, Bytes a) {
+  return fma(as<float>(w), as<float>(a), sums);
+}
+
+TB_REGISTER_SEQUENCE("float_fma", float_fma, kN / 4);
 TB_REGISTER_SEQUENCE("signed_dot", signed_dot, kN);
 TB_REGISTER_SEQUENCE("unsigned_dot", unsigned_dot, kN);
 TB_REGISTER_SEQUENCE("int16_sums", int16_sums, kN);

@@ -179,4 +179,15 @@ TB_INLINE int32_t start_of(V excess) {
   });
 }
 
+// The same for a step that is one chain, or two of four runs each.
+template <class V, size_t kChains>
+TB_INLINE void set_starts(int32_t (&starts)[kChains], V excess) {
+  if constexpr (kChains == 1) {
+    starts[0] = start_of(excess);
+  } else {
+    starts[0] = start_of(low(excess));
+    starts[1] = start_of(high(excess));
+  }
+}
+
 }  // namespace tb::simd::chains

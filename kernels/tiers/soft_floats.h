@@ -19,6 +19,10 @@ TB_INLINE F32<N> splat_half_register(Half half) {
   return splat<F32<N>>(to_float(half));
 }
 
+TB_INLINE U16<16> round_to_halves(const float* values) {
+  return generate<U16<16>>([&](int i) { return to_half(values[i]).bits; });
+}
+
 // Right for every finite value, subnormals included.
 template <int N>
 TB_INLINE F32<N> load_halves_register(const void* source) {

@@ -72,6 +72,14 @@ TB_INLINE F32<N> load_halves(const void* source) {
   }
 }
 
+// Rounds `count` floats to f16.
+inline void store_halves(void* target, const float* values, int64_t count) {
+  auto* halves = static_cast<Half*>(target);
+  int64_t i = 0;
+  for (; i + 8 <= count; i += 8) store(halves + i, round_to_halves(values + i));
+  for (; i < count; ++i) halves[i] = to_half(values[i]);
+}
+
 template <int N>
 TB_INLINE F32<N> splat_half(Half half) {
   return repeat<N>(splat_half_register<std::min(N, kRegisterBytes)>(half));

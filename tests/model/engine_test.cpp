@@ -36,7 +36,7 @@ TEST(GoldenModels, GiveLlamaCppsLogits) {
       load_weights(model, arena, 0);
       WeightStore store(arena);
       Engine engine(model, pool, store,
-                    {.choose = best_variant, .context = std::ssize(golden.tokens)});
+                    {.choose = best_variant_if_any, .context = std::ssize(golden.tokens)});
       for (const size_t batch : {1, 3, 512}) {
         EXPECT_LT(largest_gap(all_logits(engine, golden.tokens, batch), golden.logits), 1e-4)
             << architecture << " " << golden.name << " in batches of " << batch;
@@ -89,8 +89,8 @@ TEST_P(SyntheticModel, GivesTheSameLogitsInAnyBatches) {
 TEST_P(SyntheticModel, DoesNotDependOnThreadsOrCopies) {
   load("q8_0");
   for (const size_t batch : {1, 40}) {
-    EXPECT_EQ(logits_with({.choose = best_variant}, 40, batch, 1),
-              logits_with({.choose = best_variant, .copy = 1}, 40, batch, 3));
+    EXPECT_EQ(logits_with({.choose = best_variant_if_any}, 40, batch, 1),
+              logits_with({.choose = best_variant_if_any, .copy = 1}, 40, batch, 3));
   }
 }
 
@@ -99,7 +99,7 @@ TEST_P(SyntheticModel, StaysNearFloatActivationsInEveryFormat) {
     if (!format.has_kernels()) continue;
     load(format.name);
     const Divergence gap =
-        divergence(logits_with({}, 24, 24), logits_with({.choose = best_variant}, 24, 20),
+        divergence(logits_with({}, 24, 24), logits_with({.choose = best_variant_if_any}, 24, 20),
                    model_.config.vocabulary);
     EXPECT_GT(gap.mean_kl, 0) << format.name;
     // Rounding now and then tips a router's choice, which changes that token's logits outright.
@@ -114,7 +114,7 @@ TEST_P(SyntheticModel, StaysHealthyWhenDeep) {
   config.layers = 64;
   load("q8_0", config);
   ThreadPool pool(some_cpus(1));
-  Engine engine(model_, pool, store_, {.choose = best_variant, .context = 64});
+  Engine engine(model_, pool, store_, {.choose = best_variant_if_any, .context = 64});
   double squares = 0;
   for (const float logit : engine.evaluate(some_tokens(64))) squares += logit * logit;
   EXPECT_NEAR(std::sqrt(squares / 101), 1, 0.3);
@@ -128,7 +128,7 @@ TEST_P(SyntheticModel, StaysHealthyWhenDeep) {
 TEST_P(SyntheticModel, AttendsToASyntheticContext) {
   load("q8_0");
   ThreadPool pool(some_cpus(1));
-  Engine engine(model_, pool, store_, {.choose = best_variant, .context = 301});
+  Engine engine(model_, pool, store_, {.choose = best_variant_if_any, .context = 301});
   const auto after_fill = [&](uint64_t seed) {
     engine.fill_context(300, seed);
     const std::span<const float> logits = engine.evaluate(some_tokens(1));
@@ -146,7 +146,7 @@ TEST_P(SyntheticModel, AttendsToASyntheticContext) {
 TEST_P(SyntheticModel, ProfilesEachFormatAndRole) {
   load("q8_0");
   ThreadPool pool(some_cpus(1));
-  Engine engine(model_, pool, store_, {.choose = best_variant});
+  Engine engine(model_, pool, store_, {.choose = best_variant_if_any});
   EXPECT_TRUE(engine.evaluate(some_tokens(8), Logits::kNone).empty());
   const size_t routers = model_.config.routed() ? 1 : 0;
   EXPECT_EQ(engine.profile().products.size(), 2 + routers);
@@ -165,7 +165,7 @@ TEST_P(SyntheticModel, ProfilesEachFormatAndRole) {
 TEST_P(SyntheticModel, FaultsNoPagesInOnceWarm) {
   load("q1_0");
   ThreadPool pool(some_cpus(1));
-  Engine engine(model_, pool, store_, {.choose = best_variant});
+  Engine engine(model_, pool, store_, {.choose = best_variant_if_any});
   const std::vector<int32_t> tokens = some_tokens(64);
   const auto faults_of_a_round = [&] {
     rusage before{};

@@ -165,9 +165,8 @@ class VariantModel final : public ModelJob {
     double bytes = 0;
     for (const MatrixUse& use : matrix_uses(model_)) {
       const Tensor& tensor = *use.tensor;
-      const size_t stored = tensor.format->has_kernels()
-                                ? packed_bytes(tensor, *choose_(*tensor.format).kernel)
-                                : tensor.bytes();
+      const std::optional<Variant> variant = choose_(*tensor.format);
+      const size_t stored = variant ? packed_bytes(tensor, *variant->kernel) : tensor.bytes();
       bytes += static_cast<double>(stored) * (tensor.count > 1 ? visited : 1);
     }
     return bytes;
@@ -217,13 +216,14 @@ class VariantArm final : public Arm {
 
   std::unique_ptr<ModelJob> load_model(const Model& model, int64_t context) override {
     const auto choose = [own = use_.variant](const Format& format) {
-      return &format == own.format ? own : best_variant(format);
+      return &format == own.format ? own : best_variant_if_any(format);
     };
     // A file's plain weights are copied too. Where they are mapped they lie on small pages, which
     // would put them behind an arm whose packed weights lie on huge ones.
     const int copy = model.synthetic() || use_.unshared ? copy_ : copy_ + 1;
     return std::make_unique<VariantModel>(model, *use_.variant.kernel, resources_,
-                                          EngineOptions{choose, copy, context, use_.grouping});
+                                          EngineOptions{choose, copy, context, use_.grouping,
+                                                        kv_types_of(resources_.engine_options)});
   }
 
   [[nodiscard]] std::vector<int> thread_ids() const override {

@@ -19,7 +19,13 @@
   static const char tb_format_##name##_name[] __attribute__((unused)) = #name;           \
   static const char tb_format_##name##_activations[] __attribute__((unused)) = #activations;
 #define TB_NO_CONSTANTS_(...)
-TB_FORMATS(TB_FORMAT_CONSTANTS_, TB_NO_CONSTANTS_, TB_NO_CONSTANTS_)
+TB_FORMATS(TB_FORMAT_CONSTANTS_, TB_NO_CONSTANTS_, TB_FORMAT_CONSTANTS_, TB_NO_CONSTANTS_)
+
+/* Makes a fork's own type known to TB_VEC_DOT, under the name that the fork prints:
+ *   TB_FORMAT(iq2_k, 256, 76, q8_k)
+ * The numbers are the elements and bytes of a block. */
+#define TB_FORMAT(name, elements, bytes, activations) \
+  TB_FORMAT_CONSTANTS_(name, -1, elements, bytes, activations)
 
 /* ggml spells its K-quants with a capital. */
 /* NOLINTBEGIN(readability-identifier-naming) */

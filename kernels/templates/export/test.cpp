@@ -2,6 +2,7 @@
 // kernel is called.
 #include <tierbench/kernel.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -59,16 +60,25 @@ std::vector<float> multiply(const tb_kernel& kernel, const Bytes& plain, int64_t
   return out;
 }
 
-// Any bytes are a valid block if its f16 fields are finite. No quantizer gives the code -128.
+// Any bytes are a valid block if they decode to moderate values. No quantizer gives the code -128.
 template <class Block>
 Bytes random_weights(int64_t rows, std::initializer_list<int> half_offsets, std::mt19937& random) {
+  const auto is_moderate = [](float x) {
+    return x == 0 || (std::fabs(x) > 1e-6F && std::fabs(x) < 1e4F);
+  };
   Bytes plain(rows * kLength / Block::kElements * sizeof(Block));
-  for (unsigned char& byte : plain) byte = (random() % 255 + 129) % 256;
   for (size_t block = 0; block < plain.size(); block += sizeof(Block)) {
-    for (const int offset : half_offsets) {
-      const auto half = static_cast<uint16_t>(0x2000 + random() % 0x400);
-      std::memcpy(&plain[block + offset], &half, sizeof half);
-    }
+    float values[Block::kElements];
+    do {
+      for (size_t i = 0; i < sizeof(Block); ++i) plain[block + i] = (random() % 255 + 129) % 256;
+      for (const int offset : half_offsets) {
+        const auto half = static_cast<uint16_t>(0x2000 + random() % 0x400);
+        std::memcpy(&plain[block + offset], &half, sizeof half);
+      }
+      if constexpr (requires(Block& each) { make_canonical(each); })
+        make_canonical(reinterpret_cast<Block&>(plain[block]));
+      tb::dequantize_blocks<Block>(&plain[block], values, Block::kElements);
+    } while (!std::ranges::all_of(values, is_moderate));
   }
   return plain;
 }
@@ -117,8 +127,18 @@ const char* check_shape(const tb_kernel& kernel, const tb_quantizer& quantizer,
       sum += product;
       magnitude += std::fabs(product);
     }
-    if (!(std::fabs(results[result] - sum) <= kTolerance * magnitude))
-      return "a result differs from the reference";
+    if (std::fabs(results[result] - sum) <= kTolerance * magnitude) continue;
+    // Q8_1 stores rounded sums, which a kernel may use.
+    if constexpr (requires {
+                    &Activations::sum;
+                    &Weights::minimum;
+                  }) {
+      sum = reference_dot(reinterpret_cast<const Weights*>(plain.data()) +
+                              result % rows * kLength / Weights::kElements,
+                          static_cast<const Activations*>(pointers[result / rows]), kLength);
+      if (std::fabs(results[result] - sum) <= kTolerance * magnitude) continue;
+    }
+    return "a result differs from the reference";
   }
   return nullptr;
 }

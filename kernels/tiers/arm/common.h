@@ -117,6 +117,10 @@ TB_INLINE F32<N> splat_half_register(Half half) {
   return (F32<N>)vcvt_f32_f16((float16x4_t)vdup_n_u16(half.bits));
 }
 
+TB_INLINE U16<16> round_to_halves(const float* values) {
+  return (U16<16>)vcvt_high_f16_f32(vcvt_f16_f32(vld1q_f32(values)), vld1q_f32(values + 4));
+}
+
 TB_INLINE float leading_half(const void* source) { return load_halves_register<16>(source)[0]; }
 
 }  // namespace tb::simd

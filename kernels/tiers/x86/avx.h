@@ -78,6 +78,11 @@ TB_INLINE F32<N> splat_half_register(Half half) {
   return convert_halves<N>(splat<U16<N == 64 ? 32 : 16>>(half.bits));
 }
 
+// Of eight floats.
+TB_INLINE U16<16> round_to_halves(const float* values) {
+  return (U16<16>)_mm256_cvtps_ph((__m256)load<F32<32>>(values), _MM_FROUND_TO_NEAREST_INT);
+}
+
 // The f16 that opens 16 readable bytes. Converting its neighbours too makes this one instruction.
 TB_INLINE float leading_half(const void* source) {
   return convert_halves<32>(load<U16<16>>(source))[0];

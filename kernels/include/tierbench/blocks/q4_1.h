@@ -1,0 +1,14 @@
+#pragma once
+
+#include <tierbench/blocks/common.h>
+
+#ifndef GGML_COMMON_DECL
+
+#define QK4_1 32
+typedef struct {
+  ggml_half d;
+  ggml_half m;            // added to d * code
+  uint8_t qs[QK4_1 / 2];  // elements i and i + 16 in the low and high nibble
+} block_q4_1;
+
+#endif

@@ -1,0 +1,18 @@
+// Tiers: simd
+//
+// Q4_1 by outer products; panel/kernel.h has the layout.
+#include "formats/q4_1.h"
+#include "panel/kernel.h"
+#include "panel/minimums.h"
+
+namespace tb::q4_1::panels {
+
+using Scheme = panel::WithMinimum<Block, 4>;
+
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
+    .name = "panel",
+    .source = __FILE__,
+});
+TB_REGISTER_KERNEL(kPanel);
+
+}  // namespace tb::q4_1::panels

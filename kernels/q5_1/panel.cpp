@@ -1,0 +1,18 @@
+// Tiers: simd
+//
+// Q5_1 by outer products; panel/kernel.h has the layout.
+#include "formats/q5_1.h"
+#include "panel/kernel.h"
+#include "panel/minimums.h"
+
+namespace tb::q5_1::panels {
+
+using Scheme = panel::WithMinimum<Block, 5>;
+
+constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 64)>({
+    .name = "panel",
+    .source = __FILE__,
+});
+TB_REGISTER_KERNEL(kPanel);
+
+}  // namespace tb::q5_1::panels
