@@ -16,9 +16,14 @@ constexpr int64_t kSmallestGroup = 32;
 constexpr int kPeakCode = 127;
 constexpr double kRoundingDeviation = 1.0 / 440;  // of rounding to 8 bits, as a share of the peak
 
+// Of ours. A build may add up floats in their own precision, so those get its moderate samples.
+bool is_integer_format(const Format& weights) {
+  return weights.has_kernels() && weights.block_elements > 1;
+}
+
 // Only weights with a minimum use the sums of Q8_1, without which it is Q8_0.
 const Format& known_activations(const Format& weights, std::string_view name) {
-  if (weights.has_kernels()) return *find_format(weights.usual_activations);
+  if (is_integer_format(weights)) return *find_format(weights.usual_activations);
   return *find_format(name == "q8_0" || name == "q8_1" ? "q8_0" : name == "q8_k" ? name : "f32");
 }
 
@@ -120,7 +125,7 @@ Row FloatParity::make_token(DataKind data, int64_t k, std::vector<float>& values
 FloatOperands FloatParity::make(const ParityCase& shape, int64_t experts) {
   FloatOperands operands;
   const ParityCase stacked{shape.data, shape.rows * experts, shape.k, shape.tokens};
-  if (format_.has_kernels()) {
+  if (is_integer_format(format_)) {
     operands.quantized = source_.make(stacked);
   } else {
     constexpr int64_t kDistinctTokens = 5;

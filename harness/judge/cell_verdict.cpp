@@ -134,6 +134,11 @@ CellVerdict judge_cell(const Evidence& evidence, const Roofs& roofs, const Claim
   if (fault.empty()) {
     fault = fault_of(evidence, claim.baseline, comparison.cell, comparison.baseline);
     cell.only_baseline_wrong = !fault.empty();
+    // Only a target's rival is timed in spite of its proof. It keeps its ratio where it was right.
+    if (cell.only_baseline_wrong && cell.checked && !failed_proof(run, claim.baseline).empty() &&
+        evidence.failure_of(claim.baseline) == nullptr) {
+      cell = judge_timed(std::move(cell), evidence, roofs, claim, comparison);
+    }
   }
   if (!fault.empty()) return ruled(cell, Verdict::kWrong, fault);
   const std::string unavailable = unavailable_reason(run, claim);

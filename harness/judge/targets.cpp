@@ -92,8 +92,11 @@ void judge_target(const Evidence& evidence, const Verdicts& verdicts, TargetVerd
   for (const Rival& rival : target.rivals) {
     if (rival.retired) continue;
     const CellVerdict& against = verdicts.cells[rival.cell];
-    target.status =
-        std::max(target.status, against_rival(evidence.run(), verdicts, target.goal, against));
+    Attainment status = against_rival(evidence.run(), verdicts, target.goal, against);
+    // A wrong rival may owe its speed to its fault.
+    if (against.verdict == Verdict::kWrong && status == Attainment::kMissed)
+      status = Attainment::kOpen;
+    target.status = std::max(target.status, status);
     if (target.status == Attainment::kMet && leaves_doubt(evidence, verdicts, target.goal, rival)) {
       target.status = Attainment::kOpen;
       target.reason = rival.id + " has no ratio, and may be the fastest rival";

@@ -1,7 +1,9 @@
 #include "plan/plan_run.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 #include "judge/evidence.h"
 #include "levels/roofs.h"
 #include "machine/cpu_lock.h"
@@ -39,11 +41,29 @@ void add_proofs(const Request& request, Run& run) {
   }
 }
 
+// A target's rival that merely gives wrong values for some data is still one to beat. Each cell's
+// output check decides whether it is right there.
+bool may_be_timed(const Request& request, const Run& run, const std::string& id) {
+  if (failed_proof(run, id).empty()) return true;
+  const auto is_harmless = [](const Proof& proof) {
+    return proof.status != ProofStatus::kFail || proof.failure == Failure::kWrongValue;
+  };
+  std::set<const WantedClaim*> as_rival;
+  for (const Target& target : request.targets) {
+    for (const int claim : target.claims) as_rival.insert(&request.claims[claim]);
+  }
+  return is_harmless(proof_of(run, id)) && is_harmless(matrix_proof_of(run, id)) &&
+         std::ranges::none_of(request.claims, [&](const WantedClaim& wanted) {
+           return wanted.claim.candidate == id ||
+                  (wanted.claim.baseline == id && !as_rival.contains(&wanted));
+         });
+}
+
 // The speeds of the arms that may be timed. An arm that fails its rehearsal fails its proof too.
 std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) {
   std::map<std::string, ArmSpeed> speeds;
   for (const auto& [id, arm] : request.arms) {
-    if (!arm.runnable() || !failed_proof(run, id).empty()) continue;
+    if (!arm.runnable() || !may_be_timed(request, run, id)) continue;
     const Rehearsal rehearsal = rehearse(arm);
     speeds[id] = rehearsal.speed;
     if (rehearsal.failure == Failure::kNone) continue;
@@ -55,7 +75,7 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
     proof.failure = rehearsal.failure;
     proof.reason = rehearsal.reason;
   }
-  std::erase_if(speeds, [&](const auto& arm) { return !failed_proof(run, arm.first).empty(); });
+  std::erase_if(speeds, [&](const auto& arm) { return !may_be_timed(request, run, arm.first); });
   return speeds;
 }
 

@@ -28,7 +28,8 @@ bool suits(DataKind data, float value) {
   if (data >= DataKind::kQuantized) return std::isfinite(size);
   if (data == DataKind::kExactSums)
     return size <= 256 && 32 * size == static_cast<float>(static_cast<int>(32 * size));
-  return size == 0 || (size >= 0x1p-24F && size <= (data == DataKind::kExtreme ? 4096 : 0x1p28F));
+  if (data == DataKind::kExtreme) return size == 0 || (size >= 0x1p-20F && size <= 4096);
+  return size == 0 || (size >= 0x1p-24F && size <= 0x1p28F);
 }
 
 int64_t count_unsuitable(DataKind data, std::span<const float> values) {

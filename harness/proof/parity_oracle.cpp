@@ -9,13 +9,17 @@
 namespace tb {
 namespace {
 
-// Each block's largest magnitude. It is at least the block's f16 scales, because a kernel's offset
-// term is in proportion to them even if every weight is 0.
+// Each block's largest magnitude. It is at least the block's scales, because a kernel's offset
+// term is in proportion to them even if every weight is 0. One below the least f16 counts as that.
 std::vector<float> block_peaks(const Format& format, const Row& row,
                                const std::vector<float>& values) {
   std::vector<float> peaks(values.size() / format.block_elements);
   for (size_t b = 0; b < peaks.size(); ++b) {
     peaks[b] = largest_magnitude(&values[b * format.block_elements], format.block_elements);
+    if (format.largest_byte_scale != nullptr) {
+      peaks[b] =
+          std::max({peaks[b], format.largest_byte_scale(&row[b * format.block_bytes]), 0x1p-24F});
+    }
     for (const int offset : format.half_offsets) {
       Half scale{};
       std::memcpy(&scale, &row[b * format.block_bytes + offset], sizeof scale);

@@ -44,7 +44,8 @@ std::string rival_text(const Run& run, const Rival& rival, const CellVerdict& ce
       cell.baseline_result ? cell.baseline_result->path : std::nullopt;
   if (path) id.modes.clear();
   return text_within(cell.workload.format, id) + (path ? ", " + *path : "") +
-         (rival.requantized ? ", requantized" : "");
+         (rival.requantized ? ", requantized" : "") +
+         (cell.verdict == Verdict::kWrong ? ", wrong elsewhere" : "");
 }
 
 TargetRow row_of(const Run& run, const TargetVerdict& target, const CellVerdict& cell) {
@@ -88,7 +89,7 @@ std::set<std::string> target_notes(const Run& run, const Verdicts& verdicts) {
     if (!target.reason.empty()) notes.insert(target.reason);
     for (const Rival& rival : target.rivals) {
       const CellVerdict& cell = verdicts.cells[rival.cell];
-      if (!cell.ratio) notes.insert(cell.reason);
+      if (!cell.ratio || cell.verdict == Verdict::kWrong) notes.insert(cell.reason);
       if (cell.has_flag("above_roof")) {
         notes.insert(fmt::format("{} {}: an arm is above its roof, which is too low",
                                  cell.workload.format, label(cell.workload)));

@@ -123,7 +123,12 @@ const std::vector<Variant>& all_variants() {
   return variants;
 }
 
-std::vector<Variant> built_variants() { return variants_of_tiers(std::not_fn(awaits_build)); }
+std::vector<Variant> built_variants(const Format* format) {
+  if (format != nullptr && awaits_build(shared_tier()))
+    return module_with(shared_tier(), *format).variants;
+  built_module(shared_tier());
+  return variants_of_tiers(std::not_fn(awaits_build));
+}
 
 Variant second_copy(const Variant& variant) {
   if (variant.kernel == nullptr) return variant;

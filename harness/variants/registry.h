@@ -16,8 +16,9 @@ namespace tb {
 // All variants of the host's architecture, those that cannot run here too.
 const std::vector<Variant>& all_variants();
 
-// The same without the tiers that await their build, and so without waiting for one.
-std::vector<Variant> built_variants();
+// The same without the tiers that await their build, but for that of `best_module`. With a format,
+// it may leave out the others rather than build them.
+std::vector<Variant> built_variants(const Format* format = nullptr);
 
 // What dispatch picks here: never `requantized`.
 const Variant& best_variant(const Format& format);

@@ -90,7 +90,7 @@ const Variant* pick(const WantedVariant& arm) {
 [[noreturn]] void refuse_missing_variant(const WantedVariant& arm) {
   std::vector<std::string> kernels = {"best"};
   std::vector<std::string> tiers;
-  for (const Variant& variant : built_variants()) {
+  for (const Variant& variant : built_variants(arm.format)) {
     if (arm.format == nullptr || variant.format == arm.format) add_once(kernels, variant.name);
     if (fits(variant, arm)) add_once(tiers, variant.tier->name);
   }

@@ -125,6 +125,10 @@ Format with_kernels(int gguf_type) {
   format.half_offsets = half_offsets_of<Block>();
   if constexpr (requires(Block& block) { make_canonical(block); })
     format.make_canonical = [](void* block) { make_canonical(*static_cast<Block*>(block)); };
+  if constexpr (requires(Block block) { largest_scale(block); })
+    format.largest_byte_scale = [](const void* block) {
+      return largest_scale(*static_cast<const Block*>(block));
+    };
   add_reference_dots<Block, q8_0::Block, q8_1::Block, q8_k::Block, q8_ks::Block, f16::Block,
                      bf16::Block, f32::Block>(format);
   return format;

@@ -38,6 +38,7 @@ struct Format {
   // are a valid block, once `make_canonical`, if any, has replaced those that no quantizer writes.
   std::vector<int> half_offsets;
   void (*make_canonical)(void* block) = nullptr;
+  float (*largest_byte_scale)(const void* block) = nullptr;  // if its scales are single bytes
   std::vector<std::pair<std::string_view, ReferenceDot>> reference_dots;  // by activation format
 
   // Activation formats: a row from given codes, and one scale for every `scale_group` of them.

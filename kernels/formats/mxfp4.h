@@ -29,6 +29,8 @@ struct Block {
 };
 static_assert(sizeof(Block) == 17);
 
+inline float largest_scale(const Block& block) { return to_float(block.scale); }
+
 inline void unpack(const Block& block, int8_t* codes) {
   unpack_levels(kFp4Levels, block.nibbles, codes);
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 namespace tb {
 
 template <int kBytes = 16>
-void unpack_nibbles(const uint8_t* nibbles, int8_t* codes) {
+void unpack_nibbles(const uint8_t* __restrict nibbles, int8_t* __restrict codes) {
   for (int i = 0; i < kBytes; ++i) {
     codes[i] = static_cast<int8_t>(nibbles[i] & 15);
     codes[i + kBytes] = static_cast<int8_t>(nibbles[i] >> 4);
@@ -23,9 +24,13 @@ void pack_nibbles(uint8_t* nibbles, Code code) {
 
 inline void unpack_five_bits(const uint8_t* nibbles, const uint8_t* high, int8_t* codes) {
   unpack_nibbles(nibbles, codes);
-  for (int byte = 0; byte < 4; ++byte) {
-    for (int bit = 0; bit < 8; ++bit, ++codes)
-      *codes = static_cast<int8_t>(*codes + (high[byte] >> bit & 1) * 16);
+  for (int i = 0; i < 32; i += 4) {
+    // The product has bit j of the four at bit 8 j + 4, and nothing else there.
+    const uint32_t fifths = (high[i / 8] >> i % 8 & 15U) * 0x02040810U & 0x10101010U;
+    uint32_t four = 0;
+    std::memcpy(&four, codes + i, sizeof four);
+    four |= fifths;
+    std::memcpy(codes + i, &four, sizeof four);
   }
 }
 

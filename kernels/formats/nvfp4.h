@@ -44,6 +44,12 @@ inline void make_canonical(Block& block) {
   for (E4M3& scale : block.scales) scale.bits = (scale.bits & 0x7f) % 0x7f;
 }
 
+inline float largest_scale(const Block& block) {
+  float largest = 0;
+  for (const E4M3 scale : block.scales) largest = std::max(largest, to_float(scale));
+  return largest;
+}
+
 inline void unpack(const Block& block, int8_t* codes) {
   for (int64_t g = 0; g < Block::kElements / kGroup; ++g)
     unpack_levels<kGroup / 2>(kFp4Levels, block.nibbles[g], codes + g * kGroup);

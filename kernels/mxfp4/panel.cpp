@@ -17,7 +17,7 @@ TB_INLINE panel::Floats load_scales(const E8M0* scales) {
 
 namespace tb::mxfp4::panels {
 
-using Scheme = panel::ByQ8Zero<panel::Fp4Codes<Block>>;
+using Scheme = panel::ByQ8Zero<panel::Fp4Codes<Block, 16>>;
 
 constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
     .name = "panel",

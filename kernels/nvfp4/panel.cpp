@@ -10,8 +10,8 @@ namespace tb::nvfp4::panels {
 using namespace panel;
 
 // A step has two groups. Where a row is two words, each is one group; elsewhere each takes a chain.
-struct Scheme : Fp4Codes<Block> {
-  using Activations = ByQ8Zero<Fp4Codes<Block>>::Activations;
+struct Scheme : Fp4Codes<Block, kGroup / 2> {
+  using Activations = ByQ8Zero<Fp4Codes<Block, kGroup / 2>>::Activations;
   static constexpr int kStepChains = Method::kSplitsRows ? 1 : 2;
   static constexpr int kChainRuns = kStepRuns / kStepChains;
 
@@ -32,7 +32,7 @@ struct Scheme : Fp4Codes<Block> {
       const uint8_t bits = block.scales[g].bits;
       scales.groups[g][row] = bits == 0x7f ? 0 : bits & 0x7f;
     }
-    unpack(block, codes);
+    unpack_codes(block, codes);
   }
 
   TB_INLINE static void fill(Token& token, const Activations& a) {

@@ -38,34 +38,30 @@ struct Codes : Unchanged {
 };
 
 // The codes are 16 levels within the range of `Range`, and the planes hold their indices.
-template <class Range, const Levels& kLevels>
+template <class Range, const Levels& kLevels, int kGroupBytes>
 struct LookedUp : Range {
   static constexpr int kBits = 4;
 
-  TB_INLINE static U8<32> encode(I8<32> codes) {
-    I8<32> indices{};
-    unroll<16>([&](auto i) { indices |= as<int8_t>(codes == kLevels[i]) & int8_t{index_of(i)}; });
-    return as<uint8_t>(indices);
+  // The block's `nibbles` are groups of kGroupBytes.
+  TB_INLINE static void unpack_codes(const typename Range::Block& block, int8_t* indices) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(&block.nibbles);
+    for (size_t at = 0; at < sizeof block.nibbles; at += kGroupBytes)
+      unpack_nibbles<kGroupBytes>(bytes + at, indices + 2 * at);
   }
+
+  TB_INLINE static U8<32> encode(I8<32> indices) { return as<uint8_t>(indices); }
 
   TB_INLINE static chains::Bytes decode(chains::Bytes indices) {
     constexpr uint8_t kBias = Range::Method::bias(Range::kOffset, 0);
     const auto table = generate<chains::Bytes>([](int i) { return kLevels[i % 16] + kBias; });
     return lookup(table, indices) + (Range::template biases<chains::Bytes>() - kBias);
   }
-
- private:
-  // A level may occur twice.
-  static constexpr int8_t index_of(int i) {
-    return static_cast<int8_t>(std::find(kLevels.begin(), kLevels.end(), kLevels[i]) -
-                               kLevels.begin());
-  }
 };
 
 template <class Block>
-using Iq4Codes = LookedUp<Codes<Block, 8, -128, 127>, kIq4Levels>;
-template <class Block>
-using Fp4Codes = LookedUp<Codes<Block, 5, -12, 12>, kFp4Levels>;
+using Iq4Codes = LookedUp<Codes<Block, 8, -128, 127>, kIq4Levels, 16>;
+template <class Block, int kGroupBytes>
+using Fp4Codes = LookedUp<Codes<Block, 5, -12, 12>, kFp4Levels, kGroupBytes>;
 
 // One block of each row of a group. With kBits = 8 it is the unpacked form of a shorter code.
 template <class Scheme, int kCodeBits = Scheme::kBits>

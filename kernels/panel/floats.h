@@ -39,14 +39,15 @@ struct FloatScheme {
       constexpr int kRun = i / In::kGroups;
       constexpr int kGroup = i % In::kGroups;
       decltype(Arithmetic::template weights<kRun>(nullptr, 0)) weights[kVectors];
-      unroll<kVectors>([&](auto v) {
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v)
         weights[v] = pinned(Arithmetic::template weights<kRun>(in.tiles[kGroup]->bits, v));
-      });
-      unroll<In::kTokens * kVectors>([&](auto j) {
+#pragma GCC unroll 32
+      for (int j = 0; j < In::kTokens * kVectors; ++j) {
         Floats& sums = totals[kGroup][j / kVectors][j % kVectors];
         sums = pinned(Arithmetic::template add<kRun>(sums, weights[j % kVectors],
                                                      in.tokens[j / kVectors].operands));
-      });
+      }
     });
   }
 };

@@ -18,12 +18,18 @@ struct GroupBytes {
     for (int g = 0; g < kGroups; g += 4) std::memcpy(bytes[g / 4][row], values + g, 4);
   }
 
-  // For each row two words: the bytes of `group` and of `group + kSecond`.
+  // For each row two words: the bytes of `group` and of `group + kSecond`, each twice.
   template <int kSecond>
-  TB_INLINE chains::Words words(unsigned group, int vector) const {
+  TB_INLINE U16<kRegisterBytes> doubled(unsigned group, int vector) const {
     const auto order =
         generate<chains::Bytes>([](int i) { return i % 16 / 4 * 4 + i % 4 / 2 * kSecond; });
-    return as<int16_t>(lookup(from(group, vector), order)) >> 8;
+    return as<uint16_t>(lookup(from(group, vector), order));
+  }
+
+  // The same bytes as signed words.
+  template <int kSecond>
+  TB_INLINE chains::Words words(unsigned group, int vector) const {
+    return as<int16_t>(doubled<kSecond>(group, vector)) >> 8;
   }
 
   TB_INLINE Ints ints(unsigned group, int vector) const {
@@ -101,7 +107,11 @@ struct GroupScaled : Format {
       scales.offsets.put(row, unpacked.offsets);
       scales.offset_scale[row] = unpacked.offset_scale;
     }
-    std::memcpy(codes, unpacked.codes, sizeof unpacked.codes);
+    if constexpr (requires { Format::unpack_codes(block, codes); }) {
+      Format::unpack_codes(block, codes);
+    } else {
+      std::memcpy(codes, unpacked.codes, sizeof unpacked.codes);
+    }
   }
 
   TB_INLINE static void fill(Token& token, const Activations& a) {

@@ -35,12 +35,14 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, const Tile<Scheme, kBits>* t
     unroll<kGroups>([&](auto g) { ++in.tiles[g]; });
   }
   next = in.next;
-  unroll<kGroups * kTokens>([&](auto i) {
+#pragma GCC unroll 16
+  for (int i = 0; i < kGroups * kTokens; ++i) {
     float results[kRows];
-    unroll<kVectors>(
-        [&](auto v) { store(results + v * kVectorRows, totals[i / kTokens][i % kTokens][v]); });
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v)
+      store(results + v * kVectorRows, totals[i / kTokens][i % kTokens][v]);
     store_rows(p, (group + i / kTokens * stride) * kRows, token + i % kTokens, results);
-  });
+  }
 }
 
 template <class Scheme>

@@ -20,7 +20,11 @@ struct OneScale : Format {
   TB_INLINE static void put(Scales& scales, int row, const typename Format::Block& block,
                             int8_t* codes) {
     scales.scale[row] = block.scale;
-    unpack(block, codes);
+    if constexpr (requires { Format::unpack_codes(block, codes); }) {
+      Format::unpack_codes(block, codes);
+    } else {
+      unpack(block, codes);
+    }
   }
 };
 

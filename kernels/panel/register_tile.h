@@ -42,8 +42,9 @@ struct Operands {
   // Calls body(group, token, vector) for each register of results.
   template <class Body>
   TB_INLINE static void each_register(Body body) {
-    unroll<kGroups * kTokens * kVectors>(
-        [&](auto i) { body(i / kVectors / kTokens, i / kVectors % kTokens, i % kVectors); });
+#pragma GCC unroll 64
+    for (int i = 0; i < kGroups * kTokens * kVectors; ++i)
+      body(i / kVectors / kTokens, i / kVectors % kTokens, i % kVectors);
   }
 
   template <class Part>
@@ -82,36 +83,50 @@ struct Chains {
   // Adds kCount runs of step `s`, from run kFirst. step(token) is the token's Method::Step.
   template <int kFirst, int kCount, class StepOf>
   TB_INLINE void add(const In& in, int s, StepOf step) {
-    unroll<kCount * In::kGroups>([&](auto i) __attribute__((always_inline)) {
-      constexpr int kGroup = i % In::kGroups;
-      add_run<kFirst + i / In::kGroups>(sums[kGroup], *in.tiles[kGroup], s, in, step);
-    });
+    add_runs<kFirst>(in, s, step, std::make_integer_sequence<int, kCount * In::kGroups>{});
   }
 
  private:
+  // GCC optimizes a body again at each level at which it inlines it. So there are few lambdas here,
+  // and loops wherever no index must be a constant.
+  template <int kFirst, class StepOf, int... I>
+  TB_INLINE void add_runs(const In& in, int s, StepOf step,
+                          std::integer_sequence<int, I...> /*all*/) {
+    (add_run<kFirst + I / In::kGroups>(sums[I % In::kGroups], *in.tiles[I % In::kGroups], s, in,
+                                       step),
+     ...);
+  }
+
   template <int kRun, class Sums, class Tile, class StepOf>
   TB_INLINE static void add_run(Sums& group, const Tile& tile, int s, const In& in, StepOf step) {
     constexpr int kBits = Tile::kBits;
-    const auto& planes = tile.steps[s];
     // The planes are spread evenly over the runs.
     constexpr int kPlane = (kRun * kBits + kStepRuns - 1) / kStepRuns;
-    if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits) in.fetch_ahead_of(planes.words[kPlane]);
+    if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits)
+      in.fetch_ahead_of(tile.steps[s].words[kPlane]);
 
     chains::Bytes weights[kVectors];
-    unroll<kVectors>([&](auto v) {
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v)
       weights[v] =
           Adjuster::adjust(tile.template run<kRun>(s, v), tile.scales, s * kStepRuns + kRun, v);
-    });
-    unroll<Method::kPasses>([&](auto pass) __attribute__((always_inline)) {
-      constexpr int kPass = pass;
-      // Unpinned, they would be loaded again for every token.
-      unroll<kVectors>(
-          [&](auto v) { weights[v] = pinned(Method::template operand<kPass>(weights[v])); });
-      unroll<In::kTokens>([&](auto t) __attribute__((always_inline)) {
-        const auto add = Method::template run<kRun * Method::kPasses + kPass>(step(in.tokens[t]));
-        unroll<kVectors>([&](auto v) { group[t][v] = pinned(add(group[t][v], weights[v])); });
-      });
-    });
+    static_assert(Method::kPasses <= 2);
+    add_pass<kRun, 0>(group, weights, in, step);
+    if constexpr (Method::kPasses == 2) add_pass<kRun, 1>(group, weights, in, step);
+  }
+
+  template <int kRun, int kPass, class Sums, class StepOf>
+  TB_INLINE static void add_pass(Sums& group, chains::Bytes (&weights)[kVectors], const In& in,
+                                 StepOf step) {
+    // Unpinned, they would be loaded again for every token.
+#pragma GCC unroll 4
+    for (chains::Bytes& each : weights) each = pinned(Method::template operand<kPass>(each));
+#pragma GCC unroll 16
+    for (int t = 0; t < In::kTokens; ++t) {
+      const auto add = Method::template run<kRun * Method::kPasses + kPass>(step(in.tokens[t]));
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) group[t][v] = pinned(add(group[t][v], weights[v]));
+    }
   }
 };
 

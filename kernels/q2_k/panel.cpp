@@ -44,7 +44,7 @@ struct Scheme : Codes<Block, 2, 0, 3> {
   TB_INLINE static chains::Bytes adjust(chains::Bytes codes, const Scales& scales, int run,
                                         int vector) {
     if (Method::kSplitsRows) return codes;
-    return as<uint8_t>(as<int16_t>(codes) * (scales.groups.words<0>(run / 4, vector) & 15));
+    return as<uint8_t>(as<uint16_t>(codes) * (scales.groups.doubled<0>(run / 4, vector) & 15));
   }
 
   template <class Totals, class In>
@@ -58,7 +58,8 @@ struct Scheme : Codes<Block, 2, 0, 3> {
       chains.template add<0, kStepRuns>(in, s, [&](const Token& a) -> auto& { return a.steps[s]; });
       if constexpr (Method::kSplitsRows) {
         In::each_register([&](int g, int t, int v) {
-          const auto scales = in.tiles[g]->scales.groups.template words<1>(2 * s, v) & 15;
+          const auto scales =
+              as<int16_t>(in.tiles[g]->scales.groups.template doubled<1>(2 * s, v) & 15);
           sums[g][t][v] =
               pinned(sums[g][t][v] + madd_words(as<int16_t>(chains.sums[g][t][v]), scales));
         });
@@ -71,7 +72,7 @@ struct Scheme : Codes<Block, 2, 0, 3> {
           return Method::kSplitsRows ? sums[g][t][v] : as<int32_t>(chains.sums[g][t][v]);
         });
     subtract_offsets<kSteps>(totals, in, [](const Scales& scales, int pair, int v) {
-      return scales.groups.words<1>(2 * pair, v) >> 4 & 15;
+      return as<int16_t>(scales.groups.doubled<1>(2 * pair, v) >> 12);
     });
   }
 };

@@ -77,8 +77,9 @@ def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=5
     shapes |= {f"blk.0.attn_{name}": (256, 256) for name in ("q", "k", "v", "output")}
     for name, shape in shapes.items():
         values = random.normal(0, 0.06, shape).astype(np.float32)
-        if kind == gguf.GGMLQuantizationType.IQ4_XS:  # which the package cannot quantize
-            blocks = random.integers(0, 256, (values.size // 256, 136), np.uint8)
+        if kind.name.startswith("IQ"):  # which the package cannot quantize
+            elements, size = gguf.GGML_QUANT_SIZES[kind]
+            blocks = random.integers(0, 256, (values.size // elements, size), np.uint8)
             blocks[:, :2] = np.array([5e-5], np.float16).view(np.uint8)
             writer.add_tensor(name + ".weight", blocks.reshape(shape[0], -1), raw_dtype=kind)
         else:

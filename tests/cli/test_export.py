@@ -27,6 +27,12 @@ def test_a_kernel_builds_and_passes_alone(tierbench, lacking, tmp_path, compiler
     assert result.stdout.endswith(": passed\n")
 
 
+def test_kernels_with_stored_sums_byte_scales_and_floats_pass_alone(tierbench, tmp_path):
+    tierbench("export", "dot", "--formats=q5_1,mxfp4,nvfp4,bf16", "--out", tmp_path)
+    result = make(tmp_path, "-j2")
+    assert (result.returncode, result.stdout.count(": passed")) == (0, 4), result.stderr
+
+
 def test_a_file_takes_its_headers_along_and_its_test_can_fail(tierbench, tmp_path):
     (tmp_path / "my sources").mkdir()
     (tmp_path / "factor.h").write_text("#pragma once\n#define FACTOR 1.0f\n")

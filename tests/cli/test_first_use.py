@@ -78,31 +78,38 @@ def vector_tiers(tierbench):
     return [tier for tier in ladder if tiers[tier]["usable"] and tier not in PLAIN]
 
 
-def test_the_first_modules_are_the_plain_tiers_the_highest_and_roofs(configured, vector_tiers):
+@pytest.fixture(scope="module")
+def usable_tiers(tierbench):
+    tiers = json.loads(tierbench("probe", "--json").stdout)["tiers"]
+    return [name for name, tier in tiers.items() if tier["usable"]]
+
+
+def test_the_first_modules_are_the_roofs_and_the_shared_code(
+    configured, vector_tiers, usable_tiers
+):
     query = ["ninja", "-C", configured, "-t", "commands", "first_modules"]
     commands = subprocess.check_output(query, text=True)
-    *lower, highest = vector_tiers
-    if highest == "avxvnniint8":
+    if "avxvnniint8" in vector_tiers:
         pytest.skip("Linux does not list this tier's feature, so the program has to build it")
     assert set(re.findall(r"-o lib/tierbench/(\S+)\.so", commands)) == {
-        *("mutants", *PLAIN, highest),
-        *(f"{tier}.roofs-only" for tier in lower),
+        *("mutants", f"{vector_tiers[-1]}.shared-only"),
+        *(f"{tier}.roofs-only" for tier in usable_tiers),
     }
 
 
-def test_arms_are_those_of_a_full_build_and_only_their_tiers_are_built(
-    tierbench, partial, vector_tiers
+def test_arms_are_those_of_a_full_build_and_only_their_formats_are_built(
+    tierbench, partial, vector_tiers, usable_tiers
 ):
     arms = ["q8_0/ref", "best", "r4", f"best@{vector_tiers[0]}", "r4@avx512vnni", "r4@i8mm"]
     command = ("ab", *arms, "--levels=kernel", "--dry-run", "--json")
     plans = [json.loads(text) for text in (partial.run(*command), tierbench(*command).stdout)]
     assert plans[0]["claims"] == plans[1]["claims"]
-    *lower, highest = vector_tiers
+    highest = vector_tiers[-1]
     named = {vector_tiers[0], "avx512vnni", "i8mm"} & set(vector_tiers)
     assert partial.built() == {
-        highest,
+        f"{highest}.shared-only",
         *(f"{tier}.q8_0-only" for tier in (highest, *named)),
-        *(f"{tier}.roofs-only" for tier in lower),
+        *(f"{tier}.roofs-only" for tier in usable_tiers if tier not in PLAIN),
     }
 
 
@@ -115,11 +122,13 @@ def test_a_format_that_is_built_alone_has_the_same_code(tierbench, partial, vect
     assert json.loads((tmp_path / "run.json").read_text())["proofs"][arm]["code"] == whole["code"]
 
 
-def test_a_second_format_builds_the_whole_tier(partial, vector_tiers):
+def test_a_fifth_format_builds_the_whole_tier(partial, vector_tiers):
     lowest = vector_tiers[0]
-    options = ("--formats=q8_0,q4_0,q4_k", "--levels=kernel", "--dry-run")
+    formats = ("q8_0", "q4_0", "q4_k", "q5_k", "q6_k", "q3_k")
+    options = ("--formats", ",".join(formats), "--levels=kernel", "--dry-run")
     partial.run("ab", "ref@scalar", f"dot@{lowest}", *options)
-    assert {name for name in partial.built() if lowest in name} == {f"{lowest}.q8_0-only", lowest}
+    alone = {f"{lowest}.{name}-only" for name in formats[:4]}
+    assert {name for name in partial.built() if lowest in name} == {*alone, lowest}
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is for x86-64")
@@ -135,14 +144,17 @@ def test_every_usable_tier_has_its_roofs_without_its_kernels(tierbench, partial,
 
     command = ("roofline", "--threads=1", "--passes=1", "--no-likwid", "--json")
     assert sequences(partial.run(*command)) == sequences(tierbench(*command).stdout)
-    assert partial.built() & set(vector_tiers) == {vector_tiers[-1]}
+    assert partial.built() & set(vector_tiers) == set()
 
 
 def test_looking_and_mistyping_build_only_what_best_picks(tierbench, partial, vector_tiers):
     assert partial.run("probe").split("Tier")[-1] == tierbench("probe").stdout.split("Tier")[-1]
-    assert set(vector_tiers) <= set(json.loads(partial.run("list", "--json"))["unbuilt_tiers"])
     assert "unknown q8_0 kernel" in partial.run("verify", "q8_0/nonsense", status=2)
-    assert {name.split(".")[0] for name in partial.built()} == {vector_tiers[-1]}
+    assert partial.built() == {f"{vector_tiers[-1]}.q8_0-only"}
+    listed = json.loads(partial.run("list", "--json"))
+    assert set(vector_tiers[:-1]) <= set(listed["unbuilt_tiers"])
+    assert any(variant["tier"] == vector_tiers[-1] for variant in listed["variants"])
+    assert {name.split(".")[0] for name in partial.built()} <= {vector_tiers[-1], "avx512bf16"}
 
 
 def test_recommend_knows_what_other_cpus_dispatch(tierbench, partial, root):

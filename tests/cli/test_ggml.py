@@ -76,7 +76,7 @@ def test_a_copy_on_an_architecture_that_only_they_know(tierbench, llama_cpp, tmp
 
 
 def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, llama_cpp, tmp_path):
-    write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType.Q5_0)
+    write_model(tmp_path / "m.gguf", "llama", gguf.GGMLQuantizationType.IQ3_S)
     build = f"ggml:{llama_cpp}"
     verdicts = campaign(
         tierbench,
@@ -88,7 +88,7 @@ def test_a_format_without_kernels_of_ours_is_judged_at_every_level(tierbench, ll
     )
     assert [cell["level"] for cell in verdicts["cells"]] == ["kernel", "gemm", "model"]
     for cell in verdicts["cells"]:
-        assert (cell["format"], cell["checked"]) == ("q5_0", True)
+        assert (cell["format"], cell["checked"]) == ("iq3_s", True)
         assert cell["ratio"] > 0
         assert "untraced" not in cell["flags"]
 

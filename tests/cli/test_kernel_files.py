@@ -93,7 +93,7 @@ def test_new_prints_a_correct_kernel_for_every_format(here, tmp_path):
     """This also holds the sizes in vec_dot.h and ggml_names.h to the catalogue."""
     variants = json.loads(here("list", "--json").stdout)["variants"]
     formats = {variant["id"].split("/")[0] for variant in variants}
-    assert len(formats) >= 12
+    assert len(formats) >= 22
     for name in formats:
         (tmp_path / f"{name}.c").write_text(here("new", name).stdout)
     (tmp_path / "packed.cpp").write_text(here("new", "q4_k", "--descriptor").stdout)

@@ -52,14 +52,12 @@ def test_each_control_fails_for_its_own_reason(everything):
     }
 
 
-def test_vectors_pass_and_only_mxfp4_and_minus_128_are_skipped(everything):
+def test_vectors_pass_and_only_minus_128_is_skipped(everything):
     vectors = everything["vectors"]
     assert (vectors["failed"], vectors["failures"]) == (0, [])
     assert vectors["passed"] > 1000
     assert vectors["skipped"] == len(vectors["skips"])
-    others = [
-        s for s in vectors["skips"] if s["file"] != "mxfp4.json" and "-128" not in s["reason"]
-    ]
+    others = [s for s in vectors["skips"] if "-128" not in s["reason"]]
     if not any(p["id"].startswith("q1_0/mask@") for p in everything["variants"]):
         others = [s for s in others if s["file"] != "q8_0_4x8.json"]  # it is for AVX-512 alone
     assert others == []

@@ -56,7 +56,7 @@ TEST(Catalogue, OtherReferencesAreFoundByTheirOverloads) {
 
 TEST(Catalogue, HalfOffsetsNameEveryScale) {
   for (const Format& format : all_formats()) {
-    if (!format.has_kernels()) continue;
+    if (format.half_offsets.empty()) continue;
     // All ones is a NaN in any f16 field that the list misses.
     std::vector<uint8_t> row(format.row_bytes(kLength), 0xff);
     for (size_t block = 0; block < row.size(); block += format.block_bytes) {
@@ -99,13 +99,17 @@ TEST(Catalogue, EncodersGiveTheQuantizersBytes) {
 // scale is finite.
 TEST(Catalogue, DecodersWithoutVectorsAgreeWithGguf) {
   const std::pair<const char*, uint32_t> checksums[] = {
-      {"q4_1", 0x3a8fca8dU}, {"q5_0", 0x213720e3U},   {"q5_1", 0x97f9d455U},
-      {"q2_k", 0xea69a528U}, {"iq4_nl", 0xc288f139U},
+      {"q4_1", 0x3a8fca8dU},  {"q5_0", 0x213720e3U},   {"q5_1", 0x97f9d455U},
+      {"q2_k", 0xea69a528U},  {"iq4_nl", 0xc288f139U}, {"iq4_xs", 0xefea7e03U},
+      {"nvfp4", 0x55f85d1dU},
   };
   for (const auto& [name, expected] : checksums) {
     const Format& format = *find_format(name);
     std::vector<uint8_t> row(format.row_bytes(kLength));
     for (size_t i = 0; i < row.size(); ++i) row[i] = (167 * i + 9) % 251;
+    for (size_t i = 0; format.name == "nvfp4" && i < row.size(); ++i) {
+      if (i % format.block_bytes < 4) row[i] %= 0x7f;
+    }
     const std::vector<float> values = decoded(format, row);
     uint64_t sum = 0;
     for (size_t i = 0; i < values.size(); ++i)

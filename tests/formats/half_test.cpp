@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/floats.h"
+#include "formats/bf16.h"
 
 namespace tb {
 namespace {

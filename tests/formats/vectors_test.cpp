@@ -110,7 +110,7 @@ INSTANTIATE_TEST_SUITE_P(Pairings, DotVectors,
                          testing::Values("q8_0", "q4_0", "q3_k", "q4_k", "q5_k", "q6_k", "q1_0",
                                          "q2_0", "pq2_0", "ptq1_0", "tq1_0", "tq2_0", "q8_0_x_q8_k",
                                          "q8_0_x_q8_ks", "q3_k_x_q8_ks", "q4_k_x_q8_ks",
-                                         "q1_0_x_q8_0_g128"),
+                                         "q1_0_x_q8_0_g128", "mxfp4"),
                          [](const auto& test) { return test.param; });
 
 class ActivationVectors : public testing::TestWithParam<const char*> {};
@@ -131,16 +131,6 @@ TEST_P(ActivationVectors, MatchBitForBit) {
 INSTANTIATE_TEST_SUITE_P(Formats, ActivationVectors,
                          testing::Values("q8_0_act", "q8_k", "q8_ks", "q8_0_g128"),
                          [](const auto& test) { return test.param; });
-
-TEST(Mxfp4Vectors, DecodeBitForBit) {
-  TB_REQUIRE_SHARED();
-  const nlohmann::json file = read_vectors("mxfp4");
-  ASSERT_FALSE(file["cases"].empty());
-  for (const nlohmann::json& item : file["cases"]) {
-    EXPECT_EQ(dequantized(format_named("mxfp4"), bytes_of(item["w_bytes"])),
-              bytes_of(item["w_dequant"]));
-  }
-}
 
 }  // namespace
 }  // namespace tb

@@ -101,6 +101,21 @@ TEST(Targets, NoneIsMetWhileAWrongRivalMayBeTheFastest) {
   EXPECT_EQ(status_in(run), Attainment::kMissed);
 }
 
+TEST(Targets, ARivalThatIsWrongElsewhereMustStillBeBeaten) {
+  const auto against = [](double ratio, double check_ms) {
+    tb::Run run = race_of({.ratio = 1.4}, {ratio, 9});
+    run.proofs["rival1"] = {.status = ProofStatus::kFail, .failure = Failure::kWrongValue};
+    for (ArmSamples& arm : run.records.visits.front().arms) arm.check_ms = check_ms;
+    return run;
+  };
+  const tb::Run run = against(2, 1);
+  EXPECT_EQ(status_in(run), Attainment::kMet);
+  EXPECT_EQ(judge(run).cells.front().verdict, Verdict::kWrong);
+  EXPECT_THAT(summary_text(run, judge(run)), HasSubstr("wrong elsewhere"));
+  EXPECT_EQ(status_in(against(1.1, 1)), Attainment::kOpen);
+  EXPECT_EQ(status_in(against(2, 0)), Attainment::kOpen);  // its output was not checked
+}
+
 TEST(Targets, ARivalOfTheSameCodeIsNoLoss) {
   tb::Run run = race_of({.no_loss = true}, {0.95});
   run.arms["rival1"].variant = "ours";

@@ -55,13 +55,17 @@ def tier_named(name):
     return next(tier for tier in TIERS if tier["name"] == name)
 
 
-# test_verify.py runs all of parity on the modules that this CPU can run itself.
+# test_verify.py runs all of parity on the modules that this CPU can run itself. Bochs 2.7 has no
+# vdpbf16ps, so elsewhere only that tier's emulated module is run.
 TESTED = [
     tier
     for tier in TIERS
-    if tier["architecture"] != platform.machine()
-    or not HOST_WORDS.issuperset(tier["features"])
-    or (tier["features"] and os.environ.get("TIERBENCH_FULL") == "1")
+    if "avx512_bf16" not in tier["features"]
+    and (
+        tier["architecture"] != platform.machine()
+        or not HOST_WORDS.issuperset(tier["features"])
+        or (tier["features"] and os.environ.get("TIERBENCH_FULL") == "1")
+    )
 ]
 
 

@@ -11,8 +11,14 @@ import pytest
 
 @pytest.fixture
 def our_logits(tierbench, tmp_path: Path) -> Callable[..., np.ndarray]:
-    def run(model: Path, tokens: Sequence[int], *options: object) -> np.ndarray:
+    """With an F32 cache, as in `llama_logits`, unless `half_cache` leaves it the default."""
+
+    def run(
+        model: Path, tokens: Sequence[int], *options: object, half_cache: bool = False
+    ) -> np.ndarray:
         out = tmp_path / "ours.f32"
+        if not half_cache:
+            options += ("--engine-option=type_k=f32", "--engine-option=type_v=f32")
         listed = ",".join(map(str, tokens))
         tierbench("logits", "--model", model, "--tokens", listed, "--out", out, *options)
         return np.fromfile(out, np.float32).reshape(len(tokens), -1)

@@ -56,8 +56,34 @@ def test_mixed_types(llama_logits, our_logits, tmp_path, architecture):
     floor = mean_kl(floats, llama_logits(path, tokens))
     print(f"\nllama.cpp against float activations: mean KL {floor:.2g}")
     assert floor < 0.01
-    # llama.cpp rounds the activations of every type, and tierbench only those with kernels.
-    assert 0 < mean_kl(floats, our_logits(path, tokens)) < floor
+    # Both round the activations of every type, if not always alike.
+    assert floor / 2 < mean_kl(floats, our_logits(path, tokens)) < 2 * floor
+
+
+def test_the_cache_is_f16_unless_told_otherwise(our_logits, tmp_path):
+    model = RandomModel("qwen3")
+    path, tokens = model.write(tmp_path / "m.gguf"), model.tokens(70)
+    exact = our_logits(path, tokens)
+    results = [
+        our_logits(path, tokens, *options, half_cache=True)
+        for options in ([], ["--engine-option=type_k=f32"], ["--engine-option=ctv=f32"])
+    ]
+    assert all(1e-5 < np.abs(exact - logits).max() < 1e-2 for logits in results)
+    assert len({logits.tobytes() for logits in results}) == 3
+    both = ("--engine-option=type_k=f16", "--engine-option=type_v=f16")
+    assert np.array_equal(our_logits(path, tokens, *both, half_cache=True), results[0])
+
+
+@pytest.mark.parametrize("kind", [Type.F32, Type.MXFP4])
+def test_merged_gate_and_up(our_logits, tmp_path, kind):
+    model = RandomModel("qwen35moe")
+    tokens = model.tokens(40)
+    expected = our_logits(model.write(tmp_path / "apart.gguf", lambda _: kind), tokens)
+    for layer in range(4):
+        parts = [model.tensors.pop(f"blk.{layer}.ffn_{p}_exps.weight") for p in ("gate", "up")]
+        model.tensors[f"blk.{layer}.ffn_gate_up_exps.weight"] = np.concatenate(parts, axis=1)
+    merged = our_logits(model.write(tmp_path / "merged.gguf", lambda _: kind), tokens)
+    assert np.abs(merged - expected).max() < 1e-4
 
 
 def test_layers_for_multi_token_prediction_are_left_out(our_logits, tmp_path):
@@ -75,6 +101,8 @@ def test_layers_for_multi_token_prediction_are_left_out(our_logits, tmp_path):
         (["--tokens", "1,75"], "token 75 is outside the vocabulary of 75"),
         (["--tokens", "1", "--arm", "q1_0/dot"], "'q1_0/dot' would replace no matrix"),
         (["--tokens", "1", "--arm", "dott"], "did you mean"),
+        (["--tokens", "1", "--engine-option", "type_k=q8_0"], "as f16 or f32"),
+        (["--tokens", "1", "--oracle", "dot"], "name a build"),
     ],
 )
 def test_bad_requests(tierbench, tmp_path, options, message):

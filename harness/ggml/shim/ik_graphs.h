@@ -75,12 +75,13 @@ ggml_tensor* gated(Nodes& nodes, Tensor* gate, Tensor* up, Tensor* input) {
   constexpr ggml_unary_op kSilu = GGML_UNARY_OP_SILU;
   if (nodes.ids() != nullptr)
     return nodes.place(ggml_moe_up_gate(nodes.context(), up, gate, input, nodes.ids(), kSilu));
+  // For floats that function would add the nodes below, and those would get no memory.
   if constexpr (requires { ggml_fused_up_gate(nodes.context(), up, gate, input, kSilu); }) {
-    return nodes.place(ggml_fused_up_gate(nodes.context(), up, gate, input, kSilu));
-  } else {
-    return nodes.place(ggml_fused_mul_unary(nodes.context(), nodes.product(gate, input),
-                                            nodes.product(up, input), kSilu));
+    if (ggml_is_quantized(up->type))
+      return nodes.place(ggml_fused_up_gate(nodes.context(), up, gate, input, kSilu));
   }
+  return nodes.place(ggml_fused_mul_unary(nodes.context(), nodes.product(gate, input),
+                                          nodes.product(up, input), kSilu));
 }
 
 }  // namespace tb::shim::flavour

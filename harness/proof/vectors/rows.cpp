@@ -20,8 +20,10 @@ void check_decoder(const Case& item, const Format& format, const Row& row, const
   });
 }
 
-// The bytes of a K-quant come from a search that the format leaves open.
-bool has_fixed_quantizer(const Format& weights) { return !weights.name.ends_with("_k"); }
+// The bytes of a K-quant or an I-quant come from a search that the format leaves open.
+bool has_fixed_quantizer(const Format& weights) {
+  return !weights.name.ends_with("_k") && !weights.name.starts_with("iq");
+}
 
 }  // namespace
 
