@@ -14,6 +14,8 @@ struct KvTypes {
   size_t value_bytes = 2;
 };
 
+inline constexpr KvTypes kF32Cache = {4, 4};
+
 inline constexpr const char* kOwnEngineOptions =
     "our engine takes only type_k and type_v, as f16 or f32. Any other --engine-option is for the "
     "engine of a llama.cpp build";

@@ -55,6 +55,7 @@ constexpr auto kAarch64Opcodes = std::to_array<OpcodeMask>({
     {0xbfe09c00, 0x0e000000, "tbl"},
     {0xbfa0fc00, 0x0e20cc00, "fmla"},
     {0xbf80f400, 0x0f801000, "fmla"},
+    {0xbfa0fc00, 0x2e20dc00, "fmul"},
     {0x9e000000, 0x0e000000, ""},
     {0x1e000000, 0x04000000, "", "sve"},
     {0, 0, "", "base"},

@@ -46,12 +46,18 @@ TracedCall summarize(Code code, const StepCounts& counts, const ParityCase& shap
   return traced;
 }
 
+// Which operand an FMA overwrites is the compiler's choice.
+std::string in_any_form(const std::string& mnemonic) {
+  return replaced(replaced(mnemonic, "132", "231"), "213", "231");
+}
+
 // `list` has mnemonics between spaces, each perhaps with a width: "vpdpbusd:512".
 void require_declared(const TracedCall& traced, const char* list, const std::string& where) {
   for (const std::string& declared : split(list != nullptr ? list : "", " ")) {
+    const std::string wanted = in_any_form(declared);
     const auto fits = [&](const Instruction& executed) {
-      return declared == executed.mnemonic ||
-             declared == fmt::format("{}:{}", executed.mnemonic, executed.vector_bits);
+      const std::string mnemonic = in_any_form(executed.mnemonic);
+      return wanted == mnemonic || wanted == fmt::format("{}:{}", mnemonic, executed.vector_bits);
     };
     if (std::ranges::none_of(traced.instructions, fits)) {
       throw ProofFailure(Failure::kMissingInstruction,

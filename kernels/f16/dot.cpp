@@ -24,6 +24,7 @@ constexpr tb_kernel kKernel = row_kernel<Block, Block, row_dot>({
     .exactness = TB_REORDERED,
     .priority = 1,
     .roof = "float_fma",
+    .instructions = TB_FMA_INSTRUCTIONS,
 });
 TB_REGISTER_KERNEL(kKernel);
 

@@ -31,8 +31,21 @@ struct FloatScheme {
     typename Arithmetic::Operand operands[kFloatBlock];
   };
 
+  // With few chains, each would wait for its last step. A block then starts chains of its own.
   template <class Totals, class In>
   TB_INLINE static void add_block(Totals& totals, const In& in) {
+    if constexpr (In::kGroups * In::kTokens * kVectors >= 6) {
+      add_runs(totals, in);
+    } else {
+      Totals sums = {};
+      add_runs(sums, in);
+      In::each_register([&](int g, int t, int v) { totals[g][t][v] += sums[g][t][v]; });
+    }
+  }
+
+ private:
+  template <class Totals, class In>
+  TB_INLINE static void add_runs(Totals& totals, const In& in) {
     unroll<In::kGroups>([&](auto g)
                             __attribute__((always_inline)) { in.fetch_ahead_of(*in.tiles[g]); });
     unroll<Arithmetic::kRuns * In::kGroups>([&](auto i) __attribute__((always_inline)) {
@@ -65,7 +78,7 @@ struct ByFma {
   using Operand = float;
   static constexpr int kRuns = kFloatBlock;
   static constexpr const char* kRoof = "float_fma";
-  static constexpr const char* kInstructions = nullptr;  // an FMA has three mnemonics
+  static constexpr const char* kInstructions = TB_FMA_INSTRUCTIONS;
 
   TB_INLINE static void prepare(const Activations* values, Operand* operands) {
     store(operands, load_values<32>(values));

@@ -8,11 +8,14 @@ namespace tb::q2_k::panels {
 
 using namespace panel;
 
-// A code times its group's scale is at most 45. With a byte dot product the two are multiplied, and
-// one chain takes a whole block. Without, each step's chain is scaled as it is widened.
+// A code times its group's scale is at most 45. With a byte dot product and enough tokens the two
+// are multiplied, and one chain takes a whole block. Otherwise each group's sum, which fits a word,
+// is scaled as it is added.
 struct Scheme : Codes<Block, 2, 0, 3> {
   using Activations = q8_k::Block;
   static constexpr int kChainRuns = kStepRuns;
+  // Folding takes a multiplication for each run, and scaling one for each token and four runs.
+  static constexpr int kFoldFrom = 5;
 
   struct Scales {
     GroupBytes<16> groups;  // as in the block
@@ -49,30 +52,48 @@ struct Scheme : Codes<Block, 2, 0, 3> {
 
   template <class Totals, class In>
   TB_INLINE static void add_block(Totals& totals, const In& in) {
-    using StepChains = Chains<Method, In, std::conditional_t<In::kBits == 8, Unchanged, Scheme>>;
-    typename In::template PerRegister<Ints> sums = {};
-    StepChains chains{};
+    const auto add_products = [&](const auto& sums) __attribute__((always_inline)) {
+      add_scaled(
+          totals, in, [](const Scales& scales) { return scales.scale; },
+          [](const Token& a) { return a.scale; },
+          [&](int g, int t, int v) { return sums[g][t][v]; });
+    };
+    if constexpr (Method::kSplitsRows || In::kTokens < kFoldFrom) {
+      typename In::template PerRegister<Ints> sums = {};
 #pragma GCC unroll 1
-    for (int s = 0; s < kSteps; ++s) {
-      if constexpr (Method::kSplitsRows) chains = {};
-      chains.template add<0, kStepRuns>(in, s, [&](const Token& a) -> auto& { return a.steps[s]; });
-      if constexpr (Method::kSplitsRows) {
-        In::each_register([&](int g, int t, int v) {
-          const auto scales =
-              as<int16_t>(in.tiles[g]->scales.groups.template doubled<1>(2 * s, v) & 15);
-          sums[g][t][v] =
-              pinned(sums[g][t][v] + madd_words(as<int16_t>(chains.sums[g][t][v]), scales));
-        });
+      for (int s = 0; s < kSteps; ++s) {
+        add_groups<0>(sums, in, s);
+        if constexpr (!Method::kSplitsRows) add_groups<1>(sums, in, s);
       }
+      add_products(sums);
+    } else {
+      Chains<Method, In, std::conditional_t<In::kBits == 8, Unchanged, Scheme>> chains{};
+#pragma GCC unroll 1
+      for (int s = 0; s < kSteps; ++s)
+        chains.template add<0, kStepRuns>(in, s,
+                                          [&](const Token& a) -> auto& { return a.steps[s]; });
+      add_products(chains.sums);
     }
-    add_scaled(
-        totals, in, [](const Scales& scales) { return scales.scale; },
-        [](const Token& a) { return a.scale; },
-        [&](int g, int t, int v) {
-          return Method::kSplitsRows ? sums[g][t][v] : as<int32_t>(chains.sums[g][t][v]);
-        });
     subtract_offsets<kSteps>(totals, in, [](const Scales& scales, int pair, int v) {
       return as<int16_t>(scales.groups.doubled<1>(2 * pair, v) >> 12);
+    });
+  }
+
+ private:
+  // Where a row is two words, both groups of step `s`. Elsewhere the one of them that kChain names,
+  // with a scale of 0 for the upper word of its sum.
+  template <int kChain, class Sums, class In>
+  TB_INLINE static void add_groups(Sums& sums, const In& in, int s) {
+    constexpr int kRuns = Method::kSplitsRows ? kStepRuns : kStepRuns / 2;
+    constexpr uint32_t kMask = Method::kSplitsRows ? 0x000f000f : 0x0000000f;
+    Chains<Method, In> chains{};
+    chains.template add<kChain * kRuns, kRuns>(in, s,
+                                               [&](const Token& a) -> auto& { return a.steps[s]; });
+    In::each_register([&](int g, int t, int v) {
+      const auto scales =
+          as<uint32_t>(in.tiles[g]->scales.groups.template doubled<1>(2 * s + kChain, v)) & kMask;
+      sums[g][t][v] = pinned(
+          add_madd_words(sums[g][t][v], as<int16_t>(chains.sums[g][t][v]), as<int16_t>(scales)));
     });
   }
 };

@@ -20,7 +20,7 @@ TB_INLINE U32<64> byte_as_float(chains::Bytes run) {
 struct ByFma {
   static constexpr int kPasses = 4;
   static constexpr const char* kRoof = "float_fma";
-  static constexpr const char* kInstructions = nullptr;  // an FMA has three mnemonics
+  static constexpr const char* kInstructions = TB_FMA_INSTRUCTIONS;
 
   template <int kPass>
   TB_INLINE static U32<64> operand(chains::Bytes run) {

@@ -7,6 +7,7 @@ inline constexpr int kRegisters = 16;
 }  // namespace tb::simd
 
 #define TB_MNEMONIC(name) name ":128"
+#define TB_FMA_INSTRUCTIONS TB_MULTIPLY_INSTRUCTIONS
 
 #include "tiers/soft_floats.h"
 #include "tiers/x86/madd_dot.h"

@@ -79,7 +79,11 @@ def test_a_dump_saved_on_windows(probe, shared, tmp_path, sample):
 def test_a_pasted_dump(tierbench, shared, case):
     result = tierbench("probe", "--json", "--from", shared / f"cases/probe/{case}.txt")
     machine = json.loads(result.stdout)
-    assert {name for name, tier in machine["tiers"].items() if tier["usable"]} == AVX2 | EVEX
+    assert {name for name, tier in machine["tiers"].items() if tier["usable"]} == {
+        *AVX2,
+        *EVEX,
+        "avx512bf16",
+    }
     assert (machine["microarchitecture"], result.stderr) == ("Zen 4", "")
 
 

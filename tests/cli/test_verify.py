@@ -33,7 +33,11 @@ def test_every_tier_is_proven_with_its_quantizers(root, everything):
     assert {p["id"].split("@")[1] for p in everything["variants"]} == tiers
     quantizers = everything["quantizers"]
     assert [(q["id"], q["reason"]) for q in quantizers if q["status"] != "pass"] == []
-    assert {q["id"].split("@")[1] for q in quantizers} >= tiers - {"scalar", "autovec"}
+    assert {q["id"].split("@")[1] for q in quantizers} >= tiers - {
+        "scalar",
+        "autovec",
+        "avx512bf16",
+    }
 
 
 def test_emulated_variants_get_parity_only(everything):

@@ -40,9 +40,10 @@ TEST(ComputeRoof, ASingleChainDoesTheSameWorkAsItsRoof) {
   const tb_roof* roof = named("unsigned_dot");
   const tb_roof* chain = named("unsigned_dot/latency");
   ASSERT_TRUE(roof != nullptr && chain != nullptr);
+  constexpr int64_t kProduct = int64_t{0x37} * 0x38;
   const int64_t macs = 7 * roof->macs_per_iteration;
-  EXPECT_EQ(roof->run(7), 2 * macs);  // each product is 1 times 2
-  EXPECT_EQ(chain->run(macs / chain->macs_per_iteration), 2 * macs);
+  EXPECT_EQ(roof->run(7), kProduct * macs);
+  EXPECT_EQ(chain->run(macs / chain->macs_per_iteration), kProduct * macs);
 }
 
 int wrong_calls = 0;

@@ -36,7 +36,9 @@ TEST(GoldenModels, GiveLlamaCppsLogits) {
       load_weights(model, arena, 0);
       WeightStore store(arena);
       Engine engine(model, pool, store,
-                    {.choose = best_variant_if_any, .context = std::ssize(golden.tokens)});
+                    {.choose = best_variant_if_any,
+                     .context = std::ssize(golden.tokens),
+                     .kv_types = kF32Cache});
       for (const size_t batch : {1, 3, 512}) {
         EXPECT_LT(largest_gap(all_logits(engine, golden.tokens, batch), golden.logits), 1e-4)
             << architecture << " " << golden.name << " in batches of " << batch;

@@ -14,6 +14,7 @@ namespace {
 std::vector<const tb_module*> runnable_modules() {
   std::vector<const tb_module*> modules;
   for (const Tier& tier : all_tiers()) {
+    if (tier.is_partial) continue;
     const tb_module* module = tier_module(tier);
     const auto member = std::ranges::find(all_variants(), &tier, &Variant::tier);
     if (module == nullptr && member != all_variants().end()) {

@@ -96,7 +96,7 @@ TEST(Request, EachFurtherValueOfAnAxisAddsOneCell) {
 
 TEST(Request, AKernelNameAloneStandsForEveryFormatThatHasIt) {
   const std::string text = "phases = 'decode'\n[[claim]]\nbaseline = 'ref'\ncandidate = ";
-  EXPECT_EQ(request_of(text + "'dot'").claims.size(), 12U);
+  EXPECT_EQ(request_of(text + "'dot'").claims.size(), 22U);
   EXPECT_EQ(request_of(text + "'lut'").claims.size(), 1U);
   EXPECT_EQ(request_of(text + "'dot'", {.formats = {"q4_0", "q6_k"}}).claims.size(), 2U);
   EXPECT_THROW(request_of(text + "'lut'", {.formats = {"q4_0"}}), InputError);

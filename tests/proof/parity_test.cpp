@@ -51,7 +51,9 @@ TEST_P(EveryPairing, OneProductOffByOneInTheLongestRowIsCaught) {
     const float smallest_product_of_scales = 0x1p-10F;
     return kernel.reference(w, a, k) + (k == kLongest ? smallest_product_of_scales : 0);
   };
-  const auto is_longest = [](const ParityCase& shape) { return shape.k == kLongest; };
+  const auto is_longest = [](const ParityCase& shape) {
+    return shape.k == kLongest && shape.data == DataKind::kExactSums;
+  };
   const Outcome parity = parity_of(kernel.descriptor, 1, {.supply = only_cases(is_longest)});
   EXPECT_EQ(parity.failure, Failure::kWrongExactSum) << parity.reason;
   EXPECT_THAT(parity.reason, HasSubstr("K = 53248"));

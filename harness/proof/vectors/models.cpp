@@ -87,7 +87,7 @@ std::string logits_problem(const std::filesystem::path& path, std::span<const in
   load_weights(model, arena, 0);
   ThreadPool pool({host_topology().cpus.front().id});
   WeightStore store(arena);
-  Engine engine(model, pool, store, {.context = std::ssize(tokens)});
+  Engine engine(model, pool, store, {.context = std::ssize(tokens), .kv_types = kF32Cache});
   std::vector<float> logits;
   for (size_t first = 0; first < tokens.size(); first += batch) {
     const std::span<const float> rows = engine.evaluate(tokens.subspan(first, batch), Logits::kAll);

@@ -5,6 +5,8 @@
 #include "tiers/lanes.h"
 
 #define TB_LOOKUP_INSTRUCTIONS "tbl"
+#define TB_MULTIPLY_INSTRUCTIONS "fmul"
+#define TB_FMA_INSTRUCTIONS "fmla"
 #define TB_MADD_BYTES_INSTRUCTIONS "smull"
 #define TB_ADD_MADD_WORDS_INSTRUCTIONS "smull"
 

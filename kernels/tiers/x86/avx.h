@@ -3,6 +3,8 @@
 
 #include "tiers/x86/common.h"
 
+#define TB_FMA_INSTRUCTIONS TB_MNEMONIC("fmadd231ps")  // the form that adds to an accumulator
+
 namespace tb::simd {
 
 template <Register V>

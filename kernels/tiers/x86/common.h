@@ -5,6 +5,7 @@
 #include "tiers/x86/intrinsics.h"
 
 #define TB_LOOKUP_INSTRUCTIONS TB_MNEMONIC("pshufb")
+#define TB_MULTIPLY_INSTRUCTIONS TB_MNEMONIC("mulps")
 #define TB_MADD_BYTES_INSTRUCTIONS TB_MNEMONIC("pmaddubsw")
 
 namespace tb::simd {
