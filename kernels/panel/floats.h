@@ -17,6 +17,9 @@
 namespace tb::panel {
 
 inline constexpr int kFloatBlock = 8;
+// These loops are so short that the core runs far ahead by itself. On Zen 5, any prefetch into L2
+// slows them, and several streams are fastest with none at all.
+inline constexpr streams::Ahead kSingleStream = {.into_l1 = 4096};
 
 template <class Arithmetic>
 struct FloatScheme {
@@ -46,8 +49,7 @@ struct FloatScheme {
  private:
   template <class Totals, class In>
   TB_INLINE static void add_runs(Totals& totals, const In& in) {
-    unroll<In::kGroups>([&](auto g)
-                            __attribute__((always_inline)) { in.fetch_ahead_of(*in.tiles[g]); });
+    if constexpr (In::kGroups == 1) streams::fetch_ahead_of<kSingleStream>(*in.tiles[0]);
     unroll<Arithmetic::kRuns * In::kGroups>([&](auto i) __attribute__((always_inline)) {
       constexpr int kRun = i / In::kGroups;
       constexpr int kGroup = i % In::kGroups;
