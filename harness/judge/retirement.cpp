@@ -10,6 +10,8 @@ namespace {
 
 bool clearly_slower(const Evidence& evidence, int cell, int arm, int other) {
   if (other == arm || evidence.failure(cell, other) != nullptr) return false;
+  if (!failed_proof(evidence.run(), evidence.run().plan.cells[cell].arms[other].id).empty())
+    return false;
   const std::vector<double> log_ratios = evidence.log_ratios(cell, arm, other);
   if (log_ratios.size() < kPassesToRetire) return false;
   if (std::ranges::min(log_ratios) > std::log(kClearlySlower)) return true;

@@ -111,6 +111,7 @@ TEST(Targets, ARivalThatIsWrongElsewhereMustStillBeBeaten) {
   const tb::Run run = against(2, 1);
   EXPECT_EQ(status_in(run), Attainment::kMet);
   EXPECT_EQ(judge(run).cells.front().verdict, Verdict::kWrong);
+  EXPECT_FALSE(is_retired(Evidence(run), 0, 2));
   EXPECT_THAT(summary_text(run, judge(run)), HasSubstr("wrong elsewhere"));
   EXPECT_EQ(status_in(against(1.1, 1)), Attainment::kOpen);
   EXPECT_EQ(status_in(against(2, 0)), Attainment::kOpen);  // its output was not checked
