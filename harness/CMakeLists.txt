@@ -25,6 +25,7 @@ tierbench_add_layer(levels benchmark::benchmark)
 tierbench_add_layer(measure)
 tierbench_add_layer(judge)
 tierbench_add_layer(judge/findings)
+tierbench_add_layer(explain)
 tierbench_add_layer(render)
 tierbench_add_layer(scenario)
 tierbench_add_layer(review)
@@ -49,5 +50,5 @@ target_compile_definitions(tierbench_support PUBLIC TB_VERSION="${PROJECT_VERSIO
 # Timed code and the proof need full speed, and reading a large file or run some. A lower level
 # compiles sooner.
 tierbench_optimize(-O2 LAYERS machine model proof ggml arms levels measure)
-tierbench_optimize(-O1 LAYERS support records variants proof_vectors judge review)
+tierbench_optimize(-O1 LAYERS support records variants proof_vectors judge explain review)
 tierbench_optimize(-Og LAYERS judge_findings render scenario plan execute slurm cli)

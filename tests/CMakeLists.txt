@@ -40,6 +40,7 @@ tierbench_add_tests(records execute)
 tierbench_add_tests(judge plan)
 tierbench_add_tests(plan slurm)
 tierbench_add_tests(review review)
+tierbench_add_tests(explain explain)
 # These time real work, which another test on the same cores would disturb.
 set_tests_properties(judge levels machine PROPERTIES RUN_SERIAL ON)
 # The fuzz targets as property tests. scripts/fuzz puts the same targets under libFuzzer.
@@ -57,6 +58,12 @@ target_compile_options(tierbench-toy PRIVATE -O0)
 # test_mutants.py has the program compile these. The target gives the lint their flags.
 add_library(mutants OBJECT EXCLUDE_FROM_ALL mutants/mutants.cpp)
 target_link_libraries(mutants PRIVATE tierbench_formats)
+# The same for test_explain.py.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(planted OBJECT EXCLUDE_FROM_ALL explain/kernels/planted.cpp)
+  target_link_libraries(planted PRIVATE tierbench_formats)
+  target_compile_options(planted PRIVATE -mavx2 -mfma -mf16c)
+endif()
 
 option(TIERBENCH_SANITIZERS "Also test the kernels and the thread pool under sanitizers" OFF)
 if(TIERBENCH_SANITIZERS)

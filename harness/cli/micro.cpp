@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "arms/kernels.h"
 #include "cli/commands.h"
 #include "machine/cpu_lock.h"
 #include "variants/registry.h"
@@ -12,6 +13,9 @@ namespace {
 
 Action define_micro(CLI::App& app) {
   const auto options = std::make_shared<MicroOptions>();
+  const auto arms = std::make_shared<std::vector<std::string>>();
+  app.add_option("arm", *arms,
+                 "Kernels, such as file:kernel.cpp or q4_k/best (default: every variant)");
   app.add_option("--k", options->k, "The length of a row")
       ->check(CLI::Range(1, 1 << 20))
       ->capture_default_str();
@@ -26,10 +30,15 @@ Action define_micro(CLI::App& app) {
       "  --benchmark_min_time=SECONDS  --benchmark_enable_random_interleaving\n"
       "  --benchmark_format=console|json|csv  --benchmark_out=FILE\n"
       "A benchmark is named VARIANT/PHASE/REGIME, as in q8_0/dot@avx2/decode/l2.");
-  return [options, &app] {
+  return [options, arms, &app] {
     options->flags = app.remaining();
+    std::vector<Variant> variants = arms->empty() ? all_variants() : std::vector<Variant>{};
+    for (const ArmChoice& arm : choose_kernels(*arms, formats_with_kernels({}))) {
+      if (!arm.runnable()) throw InputError(arm.id() + ": " + arm.info.unavailable);
+      variants.push_back(*arm.variant);
+    }
     hold_own_cpus();
-    return run_micro(all_variants(), *options) ? 0 : 1;
+    return run_micro(variants, *options) ? 0 : 1;
   };
 }
 

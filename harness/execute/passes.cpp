@@ -8,6 +8,7 @@
 #include <csignal>
 #include <utility>
 
+#include "execute/explanations.h"
 #include "execute/likwid_steps.h"
 #include "execute/progress.h"
 #include "execute/running_arm.h"
@@ -142,6 +143,7 @@ void run_stages(Run& run, const std::filesystem::path& folder,
     store_run(run, folder);
   }
   run_likwid_steps(run, folder, progress);
+  add_explanations(run, folder, progress);
   run.complete = true;
   store_run(run, folder);
 }

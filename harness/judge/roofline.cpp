@@ -36,17 +36,6 @@ std::vector<Roof> median_roofs(std::span<const RoofSamples> passes, std::vector<
   return roofs;
 }
 
-// The arm's own sequence; else its tier's highest; else, for plain C++, the machine's highest.
-// Lookups multiply nothing, so they bound only a kernel that names them.
-const ComputeRoof* compute_roof(const Roofs& roofs, const ArmInfo& arm) {
-  const auto fit = [&](const ComputeRoof& roof) {
-    const bool same_tier = roof.tier == arm.tier;
-    const bool named = roof.sequence == arm.roof;
-    return std::tuple(named || !roof.sequence.ends_with("lookup"), same_tier, named, roof.gmac_s);
-  };
-  return roofs.compute.empty() ? nullptr : &*std::ranges::max_element(roofs.compute, {}, fit);
-}
-
 template <class Value>
 double median_over(std::span<const ArmSamples* const> samples, Value value) {
   std::vector<double> values;
@@ -116,6 +105,15 @@ Roofs all_measurements(const Run& run) {
 }
 
 }  // namespace
+
+const ComputeRoof* compute_roof(const Roofs& roofs, const ArmInfo& arm) {
+  const auto fit = [&](const ComputeRoof& roof) {
+    const bool same_tier = roof.tier == arm.tier;
+    const bool named = roof.sequence == arm.roof;
+    return std::tuple(named || !roof.sequence.ends_with("lookup"), same_tier, named, roof.gmac_s);
+  };
+  return roofs.compute.empty() ? nullptr : &*std::ranges::max_element(roofs.compute, {}, fit);
+}
 
 Roofs typical_roofs(std::span<const RoofSamples> passes) {
   if (passes.empty()) return {};

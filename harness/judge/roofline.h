@@ -17,6 +17,10 @@ Roofs roofs_of_run(const Evidence& evidence);
 
 bool any_exceeded(const Roofs& roofs);
 
+// The arm's own sequence; else its tier's highest; else, for plain C++, the machine's highest.
+// Lookups multiply nothing, so they bound only a kernel that names them. Null if there are none.
+const ComputeRoof* compute_roof(const Roofs& roofs, const ArmInfo& arm);
+
 // Its `gb_s` is 0 if it was not measured.
 BandwidthRoof regime_roof(const Roofs& roofs, const Workload& workload);
 

@@ -14,6 +14,7 @@
 #include "judge/targets.h"
 #include "judge/traces.h"
 #include "judge/why.h"
+#include "support/text.h"
 
 namespace tb {
 namespace {
@@ -92,6 +93,17 @@ void add_predictions(const Run& run, const Claim& claim, std::span<CellVerdict> 
   }
 }
 
+// Null if the run stores none for the cell.
+const ExplainedCall* explained_call(const Run& run, const CellVerdict& cell) {
+  if (cell.workload.level() != Level::kKernel || cell.workload.op() != nullptr) return nullptr;
+  const auto found = std::ranges::find_if(run.explanations, [&](const ExplainedCall& call) {
+    return call.arms.size() == 2 && call.arms[0].id == cell.baseline &&
+           call.arms[1].id == cell.candidate && call.tokens == cell.workload.tokens &&
+           call.k == cell.workload.kernel().k && !call.differences.empty();
+  });
+  return found == run.explanations.end() ? nullptr : &*found;
+}
+
 ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim,
                          std::span<const CellVerdict> cells, const Roofs& roofs) {
   const Run& run = evidence.run();
@@ -123,6 +135,12 @@ ClaimVerdict judge_claim(const Evidence& evidence, const Claim& claim,
   Explanation explanation = explain(chain, survival.wins, cells, roofs, minimum_effect);
   verdict.cause = explanation.cause;
   verdict.why = std::move(explanation.why);
+  if (const ExplainedCall* call = chain.empty() ? nullptr : explained_call(run, *chain.front())) {
+    verdict.why = fmt::format(
+        "{}{} `tierbench explain {} {}` has more",
+        verdict.cause == Cause::kNoGain ? "no gain at kernel: " : verdict.why + "; at kernel, ",
+        call->differences.front(), shell_quoted(claim.baseline), shell_quoted(claim.candidate));
+  }
   const bool loses = std::ranges::count(chain, Verdict::kLoss, &CellVerdict::verdict) > 0;
   const std::string shortfall = shortfall_of(run, claim.candidate);
   if (loses && !shortfall.empty() && shortfall_of(run, claim.baseline).empty())

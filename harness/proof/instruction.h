@@ -40,6 +40,10 @@ using KnownRegisters = std::array<KnownAddress, 32>;
 // The instruction at the start of `code`, which lies at `address`. Brings `registers` up to date.
 Instruction decode_x86(Code code, uint64_t address, KnownRegisters& registers);
 Instruction decode_aarch64(Code code, uint64_t address, KnownRegisters& registers);
+
+// Zydis 4.0 predates AVX-VNNI-INT8. This turns one of those into vpdpbusd, which has its operands.
+void make_decodable(std::span<uint8_t> code);
+
 using Decoder = decltype(&decode_x86);
 
 }  // namespace tb

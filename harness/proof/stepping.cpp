@@ -55,7 +55,34 @@ int await_stop(pid_t tracee) {
   return event.si_code == CLD_TRAPPED ? event.si_status : 0;
 }
 
+constexpr const char* kTooManySteps = "a call has too many instructions to be stepped through";
+
+void visit_with_ptrace(const std::function<void()>& call,
+                       const std::function<void(uintptr_t)>& visit) {
+  const Child tracee = Child::fork([&](int /*output*/) {
+    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) return;
+    // The call lies between two stops. Stepping on into the C library's exit could meet a
+    // load-exclusive loop, which never ends when single-stepped.
+    kill(getpid(), SIGSTOP);
+    call();
+    kill(getpid(), SIGSTOP);
+  });
+  if (await_stop(tracee.pid()) == 0) throw std::runtime_error("this system forbids ptrace");
+  int stop = SIGTRAP;
+  while (stop == SIGTRAP) {
+    visit(program_counter(tracee.pid()));
+    if (ptrace(PTRACE_SINGLESTEP, tracee.pid(), nullptr, nullptr) != 0)
+      throw_system_error("this system forbids single-stepping");
+    stop = await_stop(tracee.pid());
+  }
+  if (stop == 0) throw std::runtime_error("the traced call ended its process");
+  // If the call crashed, this process crashes too, as it would with the trap flag.
+  if (stop != SIGSTOP) raise(stop);
+}
+
 #ifdef __x86_64__
+constexpr greg_t kTrapFlag = 0x100;
+
 // A trap takes microseconds. So instructions that follow each other without a branch are counted
 // at once, and then run freely up to a breakpoint.
 class StraightRuns {
@@ -111,7 +138,6 @@ uint8_t byte_under_breakpoint = 0;
 
 // Has the context that it returns to trap again, by the trap flag or by a breakpoint.
 void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
-  constexpr greg_t kTrapFlag = 0x100;
   constexpr uint8_t kInt3 = 0xcc;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (breakpoint != nullptr) {
@@ -129,6 +155,35 @@ void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   }
   byte_under_breakpoint = *breakpoint;
   *breakpoint = kInt3;
+}
+
+// Null unless a call is being recorded. Recording ends when its capacity is used up.
+std::atomic<std::vector<ExecutedStep>*> recorded_steps;
+
+void on_recorded_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  constexpr std::array kOrder = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                 REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                 REG_R12, REG_R13, REG_R14, REG_R15};
+  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+  machine.gregs[REG_EFL] &= ~kTrapFlag;
+  std::vector<ExecutedStep>* steps = recorded_steps.load();
+  if (steps == nullptr || steps->size() == steps->capacity()) return;
+  machine.gregs[REG_EFL] |= kTrapFlag;
+  const auto address = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
+  // An instruction with a repeat prefix stops once for every element.
+  if (!steps->empty() && steps->back().address == address) return;
+  ExecutedStep& step = steps->emplace_back(ExecutedStep{address});
+  for (size_t i = 0; i < kOrder.size(); ++i) {
+    step.integers[i] = machine.gregs[kOrder[i]];
+    step.floats[i] = machine.fpregs->_xmm[i].element[0];
+  }
+}
+
+void handle_traps(void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action = {};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO;
+  if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
 }
 #endif
 
@@ -158,10 +213,7 @@ Code code_around(const void* address) {
 
 StepCounts step_through(Code code, const std::function<void()>& call) {
 #ifdef __x86_64__
-  struct sigaction action = {};
-  action.sa_sigaction = on_trap;
-  action.sa_flags = SA_SIGINFO;
-  if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
+  handle_traps(on_trap);
   StepCounter counter{code};
   StraightRuns runs(counter);
   active_runs = &runs;
@@ -175,27 +227,28 @@ StepCounts step_through(Code code, const std::function<void()>& call) {
 }
 
 StepCounts step_with_ptrace(Code code, const std::function<void()>& call) {
-  const Child tracee = Child::fork([&](int /*output*/) {
-    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) return;
-    // The call lies between two stops. Stepping on into the C library's exit could meet a
-    // load-exclusive loop, which never ends when single-stepped.
-    kill(getpid(), SIGSTOP);
-    call();
-    kill(getpid(), SIGSTOP);
-  });
-  if (await_stop(tracee.pid()) == 0) throw std::runtime_error("this system forbids ptrace");
   StepCounter counter{code};
-  int stop = SIGTRAP;
-  while (stop == SIGTRAP) {
-    counter.visit(program_counter(tracee.pid()));
-    if (ptrace(PTRACE_SINGLESTEP, tracee.pid(), nullptr, nullptr) != 0)
-      throw_system_error("this system forbids single-stepping");
-    stop = await_stop(tracee.pid());
-  }
-  if (stop == 0) throw std::runtime_error("the traced call ended its process");
-  // If the call crashed, this process crashes too, as it would with the trap flag.
-  if (stop != SIGSTOP) raise(stop);
+  visit_with_ptrace(call, [&](uintptr_t address) { counter.visit(address); });
   return std::move(counter.counts);
+}
+
+std::vector<ExecutedStep> record_steps(const std::function<void()>& call, size_t most) {
+  std::vector<ExecutedStep> steps;
+  steps.reserve(most + 1);
+#ifdef __x86_64__
+  handle_traps(on_recorded_trap);
+  recorded_steps = &steps;
+  raise(SIGTRAP);
+  call();
+  recorded_steps = nullptr;
+#else
+  visit_with_ptrace(call, [&](uintptr_t address) {
+    if (steps.size() > most) throw std::runtime_error(kTooManySteps);
+    steps.push_back({address});
+  });
+#endif
+  if (steps.size() > most) throw std::runtime_error(kTooManySteps);
+  return steps;
 }
 
 }  // namespace tb

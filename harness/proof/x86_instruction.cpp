@@ -55,12 +55,15 @@ void add_flow(const ZydisDecodedInstruction& decoded, std::span<const ZydisDecod
 
 }  // namespace
 
+void make_decodable(std::span<uint8_t> code) {
+  if (is_vnni_int8(code)) code[2] = (code[2] & ~3) | 1;
+}
+
 Instruction decode_x86(Code code, uint64_t address, KnownRegisters& /*registers*/) {
   std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
   const size_t size = std::min(code.size(), bytes.size());
   std::copy_n(code.begin(), size, bytes.begin());
-  // Zydis 4.0 predates AVX-VNNI-INT8, but decodes vpdpbusd, which differs only in its prefix.
-  if (is_vnni_int8(code)) bytes[2] = (bytes[2] & ~3) | 1;
+  make_decodable(std::span(bytes).first(size));
 
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

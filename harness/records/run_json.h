@@ -63,8 +63,16 @@ TB_JSON_FIELDS(ReviewedBuild, name, commit, build, compiler, features)
 TB_JSON_FIELDS(ChangedOp, op, format, functions, same_results, not_timed, unjudged)
 TB_JSON_FIELDS(UnreachedCode, reason, functions)
 TB_JSON_FIELDS(Review, baseline, patched, model, probes, changed, unreached, uncompared)
-TB_JSON_SPARSE_FIELDS(Run, (review), name, started, command, version, budget, seed, complete,
-                      self_check, machine, warnings, likwid_group, scenarios, arms, proofs, plan)
+TB_JSON_FIELDS(LoopInstruction, address, text, source, note, count, time_share)
+TB_JSON_FIELDS(HotLoop, function, count, time_share, instructions)
+TB_JSON_FIELDS(RoofShare, roof, share)
+TB_JSON_FIELDS(ExplainedArm, id, gmac_s, cycles_per_32_weights, instructions_per_32_weights,
+               spills_per_32_weights, reloads_per_32_weights, split_loads_per_32_weights, classes,
+               bounds, limit, roofs, loops)
+TB_JSON_FIELDS(ExplainedCall, tokens, k, rows, arms, differences)
+TB_JSON_SPARSE_FIELDS(Run, (review, explanations), name, started, command, version, budget, seed,
+                      complete, self_check, machine, warnings, likwid_group, scenarios, arms,
+                      proofs, plan)
 
 TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
 TB_JSON_FIELDS(OpTime, op, format, weights, ns)

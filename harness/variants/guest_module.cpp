@@ -31,8 +31,9 @@ LibraryRecipe module_recipe(const fs::path& source, const Tier& tier, const Comp
        fmt::format("-DTB_TIER_HEADER=\"tiers/{}\"", tier.header)});
   // The entry point goes without the tier's flags, so that any CPU can ask what the module holds.
   recipe.first_source_flags = split(tier.flags, " ");
+  // Line tables are for `explain`, and change no code.
   recipe.first_source_flags.insert(recipe.first_source_flags.end(),
-                                   {"-include", kernels / "include/tierbench/vec_dot.h"});
+                                   {"-g1", "-include", kernels / "include/tierbench/vec_dot.h"});
   recipe.link_flags = {"-Wl,--no-undefined", "-Xlinker",
                        "--version-script=" + (kernels / "common/module.map").string()};
   return recipe;

@@ -29,7 +29,7 @@ struct LoadFailure : InputError {
 
 inline constexpr const char* kHowToNameABuild =
     "Name a ggml build that knows the type: in `ab` and `run` as the arm ggml:DIR or with --engine "
-    "ggml:DIR, and in `verify` and `logits` with --oracle ggml:DIR";
+    "ggml:DIR, and elsewhere with --oracle ggml:DIR";
 
 // The message for a format that needs one.
 std::string only_a_build_knows(std::string_view format);

@@ -3,7 +3,17 @@
 from reports.charts.canvas import chart_style
 from reports.document import Section
 from reports.load import Run
-from reports.sections import arms, claims, evidence, machine, published, review, speed, targets
+from reports.sections import (
+    arms,
+    claims,
+    evidence,
+    explanations,
+    machine,
+    published,
+    review,
+    speed,
+    targets,
+)
 
 
 def all_sections(run: Run) -> list[Section]:
@@ -12,6 +22,7 @@ def all_sections(run: Run) -> list[Section]:
             targets.targets(run),
             review.changes(run),
             claims.negative_results(run),
+            explanations.explanations(run),
             claims.not_run(run),
             claims.survival(run),
             claims.expectations(run),

@@ -273,6 +273,50 @@ class Review(Record):
     uncompared: list[Text]
 
 
+class LoopInstruction(Record):
+    address: int
+    text: Text
+    source: Text
+    note: Text
+    count: float
+    time_share: float
+
+
+class HotLoop(Record):
+    function: Text
+    count: float
+    time_share: float
+    instructions: list[LoopInstruction]
+
+
+class RoofShare(Record):
+    roof: Text
+    share: float
+
+
+class ExplainedArm(Record):
+    id: Text
+    gmac_s: float
+    cycles_per_32_weights: float
+    instructions_per_32_weights: float
+    spills_per_32_weights: float
+    reloads_per_32_weights: float
+    split_loads_per_32_weights: float
+    classes: dict[Text, float]
+    bounds: dict[Text, float]
+    limit: Text
+    roofs: list[RoofShare]
+    loops: list[HotLoop]
+
+
+class ExplainedCall(Record):
+    tokens: int
+    k: int
+    rows: int
+    arms: list[ExplainedArm]
+    differences: list[Text]
+
+
 class RunFile(Record):
     schema_version: SchemaVersion = Field(alias="schema")
     name: Text
@@ -290,6 +334,7 @@ class RunFile(Record):
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]
     review: Review | None = None
+    explanations: list[ExplainedCall] = Field(default_factory=list)
     plan: Plan
     roofs: Roofs
 

@@ -96,7 +96,7 @@ Estimate estimate_product(const Tensor& weights, std::span<const float* const> i
 
 Estimate gated(Estimate gate, const Estimate& up) {
   constexpr float kSteepestSilu = 1.1F;
-  gate.product = "the gated " + up.product;
+  gate.product = "the gating of " + up.product;
   for (size_t i = 0; i < gate.values.size(); ++i) {
     const float silu = gate.values[i] * sigmoid(gate.values[i]);
     // Where `up` is near 0, the two errors multiply.
