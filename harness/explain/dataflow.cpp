@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -76,8 +78,8 @@ class ScalarHalves {
     }
     if (operation.loads && operation.bytes == 2 && accessed >= sizes::page_bytes()) {
       Half half{};
-      std::memcpy(&half, reinterpret_cast<const void*>(accessed),
-                  sizeof half);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      std::memcpy(&half, reinterpret_cast<const void*>(accessed), sizeof half);
       conversion = std::make_shared<Conversion>(Conversion{std::fabs(to_float(half))});
     }
     for (const int number : operation.writes) under_way_[number] = conversion;

@@ -3,6 +3,8 @@
 #include <tierbench/ggml_names.h>
 #include <tierbench/kernel.h>
 
+namespace {
+
 #ifdef SPLIT_LOADS
 constexpr int64_t kFirstCode = 48;
 #else
@@ -20,9 +22,9 @@ using Sums = __m256;
 #endif
 constexpr int64_t kGroupBytes = 64 + 256;
 
-static size_t size_of(int64_t rows, int64_t k) { return rows * ((k + 255) / 256) * kGroupBytes; }
+size_t size_of(int64_t rows, int64_t k) { return rows * ((k + 255) / 256) * kGroupBytes; }
 
-static void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
+void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
   const auto* block = static_cast<const block_q8_0*>(plain);
   memset(packed, 0, size_of(rows, k));
   for (int64_t r = 0; r < rows; ++r) {
@@ -34,19 +36,19 @@ static void pack(const void* plain, int64_t rows, int64_t k, void* packed) {
   }
 }
 
-static void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
+void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prepared) {
   for (int64_t t = begin; t < end; ++t)
     pack(tokens.quantized[t], 1, k, static_cast<char*>(prepared) + size_of(t, k));
 }
 
-static inline float total_of(__m256 v) {
+inline float total_of(__m256 v) {
   __m128 four = _mm_add_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
   four = _mm_add_ps(four, _mm_movehl_ps(four, four));
   return _mm_cvtss_f32(_mm_add_ss(four, _mm_movehdup_ps(four)));
 }
 
 // Of block `b` of the two groups, in every element.
-static inline __m256 scale_of(const char* w, const char* a, int64_t b) {
+inline __m256 scale_of(const char* w, const char* a, int64_t b) {
 #ifdef SCALAR_HALVES
   uint16_t halves[2];
   memcpy(halves, w + 2 * b, 2);
@@ -65,7 +67,7 @@ static inline __m256 scale_of(const char* w, const char* a, int64_t b) {
 #endif
 }
 
-static inline __m256i codes_at(const char* codes) {
+inline __m256i codes_at(const char* codes) {
 #ifdef STALLED_LOADS
   volatile union {
     __m128i halves[2];
@@ -79,7 +81,7 @@ static inline __m256i codes_at(const char* codes) {
 #endif
 }
 
-static inline float dot(const char* w, const char* a, int64_t k) {
+inline float dot(const char* w, const char* a, int64_t k) {
   Sums sums[4] = {};
   float total = 0;
   for (int64_t first = 0; first < k; first += 256, w += kGroupBytes, a += kGroupBytes) {
@@ -100,7 +102,7 @@ static inline float dot(const char* w, const char* a, int64_t k) {
   return total + total_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-static void multiply(const tb_product* p) {
+void multiply(const tb_product* p) {
   for (int64_t t = 0; t < p->tokens.count; ++t) {
     const char* a = static_cast<const char*>(p->prepared) + size_of(t, p->k);
     for (int64_t r = p->row_begin; r < p->row_end; ++r)
@@ -109,17 +111,20 @@ static void multiply(const tb_product* p) {
   }
 }
 
-static const tb_kernel kKernel = {.name = "planted",
-                                  .weight_format = "q8_0",
-                                  .activation_format = "q8_0",
-                                  .exactness = TB_REORDERED,
-                                  .layout = "groups",
-                                  .packed_bytes = size_of,
-                                  .pack = pack,
-                                  .prepared_bytes = size_of,
-                                  .prepare = prepare,
-                                  .multiply = multiply,
-                                  .row_granule = 1,
-                                  .token_granule = 1,
-                                  .tile_tokens = 1};
+const tb_kernel kKernel = {.name = "planted",
+                           .weight_format = "q8_0",
+                           .activation_format = "q8_0",
+                           .exactness = TB_REORDERED,
+                           .layout = "groups",
+                           .packed_bytes = size_of,
+                           .pack = pack,
+                           .prepared_bytes = size_of,
+                           .prepare = prepare,
+                           .multiply = multiply,
+                           .row_granule = 1,
+                           .token_granule = 1,
+                           .tile_tokens = 1};
+
+}  // namespace
+
 TB_REGISTER_KERNEL(kKernel);
