@@ -104,7 +104,9 @@ def test_new_prints_a_correct_kernel_for_every_format(here, tmp_path):
 
 def test_the_guide_works_as_typed(root, program, cache, tmp_path):
     guide = (root / "docs/judge-your-kernel.md").read_text()
-    script = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))
+    blocks = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)
+    # test_other_types.py has the commands that need a build and a kernel for one of its types.
+    script = "".join(block for block in blocks if "../llama.cpp" not in block)
     result = subprocess.run(
         ["sh", "-ec", script.replace("--budget quick", shlex.join(KERNEL_ONLY))],
         cwd=tmp_path,

@@ -60,7 +60,7 @@ def test_a_failing_likwid_bench_costs_only_the_cross_check(tierbench, tmp_path):
         (("micro", "--benchmark_fliter=x"), "--benchmark_fliter"),
         (("micro", "--benchmark_format=xml"), "bad value"),
         (("micro", "--benchmark_filter=no-such-kernel"), "no benchmark"),
-        (("micro", "--k", "33"), "K = 33"),
+        (("micro", "q8_0/dot", "--k", "33"), "K = 33"),
     ],
 )
 def test_bad_input_is_refused(tierbench, arguments, complaint):
