@@ -231,6 +231,7 @@ ChainCycles find_longest_chain(std::span<const ExecutedStep> steps, ExecutedCode
     real.run(found->second, accessed);
     without_stack.run(found->second, accessed);
   }
+  for (auto& [address, executed] : code) executed.chain_cycles = 0;
   real.charge_the_chain();
   return {real.cycles(), without_stack.cycles()};
 }

@@ -63,20 +63,21 @@ class Subject {
     if (round == kTimedRounds) calls_.check();
   }
 
-  Tally examine(InstructionTimings& timings, const Roofs& roofs) {
+  // Also asks for each timing that `examine` needs, so that it can be measured again meanwhile.
+  void trace(InstructionTimings& timings) {
     const Workload traced = traced_workload();
-    const std::vector<ExecutedStep> steps = steps_of(traced);
-    ExecutedCode code = code_of(steps);
-    add_samples(code);
-    ChainCycles chain;
-    if (has_timings()) {
-      mark_waste(steps, code);
-      chain = find_longest_chain(steps, code, timings);
-    }
-    const double scale = 32.0 / static_cast<double>(macs_of(traced));
-    Tally tally = tally_of(code, chain, scale, has_timings() ? &timings : nullptr);
+    scale_ = 32.0 / static_cast<double>(macs_of(traced));
+    steps_ = steps_of(traced);
+    code_ = code_of(steps_);
+    if (has_timings()) mark_waste(steps_, code_);
+    tally_with(timings);
+  }
+
+  Tally examine(InstructionTimings& timings, const Roofs& roofs) {
+    add_samples(code_);
+    Tally tally = tally_with(timings);
     tally.arm.id = choice_.id();
-    tally.arm.loops = hot_loops(steps, code, scale);
+    tally.arm.loops = hot_loops(steps_, code_, scale_);
     tally.arm.gmac_s = calls_.work().macs / median(seconds_) / 1e9;
     tally.arm.cycles_per_32_weights = 32 * timings.ghz() / tally.arm.gmac_s;
     add_roofs(tally.arm, roofs);
@@ -84,6 +85,11 @@ class Subject {
   }
 
  private:
+  Tally tally_with(InstructionTimings& timings) {
+    if (!has_timings()) return tally_of(code_, {}, scale_, nullptr);
+    return tally_of(code_, find_longest_chain(steps_, code_, timings), scale_, &timings);
+  }
+
   [[nodiscard]] int64_t calls_in(double seconds) const {
     return std::max<int64_t>(std::lround(seconds / call_seconds_), 1);
   }
@@ -160,6 +166,9 @@ class Subject {
   KernelCalls calls_;
   double call_seconds_;
   std::vector<double> seconds_;
+  std::vector<ExecutedStep> steps_;
+  ExecutedCode code_;
+  double scale_ = 0;  // from a count in the steps to one per 32 weights
 };
 
 // announce(i) comes before anything is asked of the i-th arm.
@@ -168,15 +177,21 @@ ExplainedCall explain_here(std::span<const ArmChoice> arms, const Workload& work
   Arena arena;
   CellResources resources(cpus_for(1, Placement::kSpread), arena);
   MatrixRing ring(workload, {}, arena);
+  InstructionTimings timings;
   std::vector<std::unique_ptr<Subject>> subjects(arms.size());
+  for (size_t i = 0; i < arms.size(); ++i) {
+    announce(i);
+    subjects[i] = std::make_unique<Subject>(arms[i], ring, resources);
+    subjects[i]->trace(timings);
+  }
+  // In turn, so that the arms and their bounds meet the same machine.
   for (int round = 0; round <= kTimedRounds; ++round) {
+    timings.measure_again();
     for (size_t i = 0; i < arms.size(); ++i) {
       announce(i);
-      if (round == 0) subjects[i] = std::make_unique<Subject>(arms[i], ring, resources);
       subjects[i]->time(round);
     }
   }
-  InstructionTimings timings;
   ExplainedCall call{workload.tokens, workload.kernel().k, workload.kernel().rows};
   std::vector<Tally> tallies;
   for (size_t i = 0; i < arms.size(); ++i) {

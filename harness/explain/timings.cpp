@@ -113,7 +113,7 @@ double seconds_for_a_lap(const std::string& body) {
     throw_system_error("cannot run generated code");
   alignas(4096) static std::array<char, 4096> zeros;
   double least = HUGE_VAL;
-  for (int i = 0; i < 30; ++i) {
+  for (int i = 0; i < 4; ++i) {
     const Stopwatch stopwatch;
     reinterpret_cast<void (*)(void*, int64_t)>(page)(zeros.data(), kLaps);
     least = std::min(least, stopwatch.seconds());
@@ -159,12 +159,16 @@ double InstructionTimings::measure(const std::function<ZydisEncoderRequest(int)>
                                    double fallback) {
   const std::string key = encoded(request(0)) + encoded(request(1));
   if (key.empty()) return fallback;
-  if (!cycles_.contains(key)) {
-    std::string body;
-    for (int copy = 0; copy < kCopies; ++copy) body += encoded(request(copy));
-    cycles_[key] = seconds_for_a_lap(body) * 1e9 * ghz_ / kCopies;
+  Lap& lap = laps_[key];
+  if (lap.code.empty()) {
+    for (int copy = 0; copy < kCopies; ++copy) lap.code += encoded(request(copy));
+    lap.seconds = seconds_for_a_lap(lap.code);
   }
-  return cycles_[key];
+  return lap.seconds * 1e9 * ghz_ / kCopies;
+}
+
+void InstructionTimings::measure_again() {
+  for (auto& [key, lap] : laps_) lap.seconds = std::min(lap.seconds, seconds_for_a_lap(lap.code));
 }
 
 double InstructionTimings::measure_copy(const Executed& executed, bool dependent, double fallback) {

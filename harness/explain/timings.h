@@ -16,6 +16,10 @@ class InstructionTimings {
 
   [[nodiscard]] double ghz() const { return ghz_; }
 
+  // Runs all that was asked for so far again, and keeps the least. A busy sibling thread can slow
+  // one whole measurement.
+  void measure_again();
+
   // For each of many independent copies, apart from any access to memory.
   double throughput(const Executed& executed);
   // From its operands to its result, likewise.
@@ -35,12 +39,17 @@ class InstructionTimings {
   double failed_forwarding();
 
  private:
+  struct Lap {
+    std::string code;
+    double seconds = 0;
+  };
+
   // request(i) is the i-th copy. `fallback` is for what cannot be encoded.
   double measure(const std::function<ZydisEncoderRequest(int)>& request, double fallback);
   double measure_copy(const Executed& executed, bool dependent, double fallback);
 
   double ghz_ = 0;
-  std::map<std::string, double> cycles_;  // by the code that was run
+  std::map<std::string, Lap> laps_;  // by their first two instructions
 };
 
 }  // namespace tb
