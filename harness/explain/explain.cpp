@@ -65,9 +65,7 @@ class Subject {
 
   // Also asks for each timing that `examine` needs, so that it can be measured again meanwhile.
   void trace(InstructionTimings& timings) {
-    const Workload traced = traced_workload();
-    scale_ = 32.0 / static_cast<double>(macs_of(traced));
-    steps_ = steps_of(traced);
+    record_traced_call();
     code_ = code_of(steps_);
     if (has_timings()) mark_waste(steps_, code_);
     tally_with(timings);
@@ -101,19 +99,22 @@ class Subject {
     return record_steps([&] { calls.call(); }, kMostSteps);
   }
 
-  // It depends on counts alone, so that two copies of a kernel get the same.
-  Workload traced_workload() {
+  // Its shape depends on counts alone, so that two copies of a kernel get the same.
+  void record_traced_call() {
     const auto [k, rows] = ring_.workload.kernel();
     const int64_t granule =
         std::min<int64_t>(choice_.variant ? choice_.variant->kernel->row_granule : 8, rows);
     Workload smallest = ring_.workload;
     smallest.shape = KernelShape{k % kShortestTracedRow == 0 ? kShortestTracedRow : k, granule};
-    const int64_t macs = macs_of(smallest) * kWantedSteps / std::ssize(steps_of(smallest));
+    steps_ = steps_of(smallest);
+    const int64_t macs = macs_of(smallest) * kWantedSteps / std::ssize(steps_);
     const int64_t fitting = macs / (k * smallest.tokens) / granule * granule;
     const int64_t piece = smallest.kernel().k;
     const int64_t pieces = std::max<int64_t>(macs / macs_of(smallest), 1);
-    smallest.shape = KernelShape{std::min(pieces * piece, k), std::clamp(fitting, granule, rows)};
-    return smallest;
+    Workload traced = smallest;
+    traced.shape = KernelShape{std::min(pieces * piece, k), std::clamp(fitting, granule, rows)};
+    if (macs_of(traced) > macs_of(smallest)) steps_ = steps_of(traced);
+    scale_ = 32.0 / static_cast<double>(macs_of(traced));
   }
 
   // Without the harness's own instructions around the call.
