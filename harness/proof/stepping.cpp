@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <optional>
 #include <unordered_map>
 
 #include "machine/process.h"
@@ -83,8 +84,25 @@ void visit_with_ptrace(const std::function<void()>& call,
 #ifdef __x86_64__
 constexpr greg_t kTrapFlag = 0x100;
 
-// A trap takes microseconds. So instructions that follow each other without a branch are counted
-// at once, and then run freely up to a breakpoint.
+// Whether a conditional jump is taken. `condition` is the low four bits of its opcode, of which the
+// lowest negates.
+bool holds(int condition, greg_t flags) {
+  const auto flag = [&](int bit) { return (flags >> bit & 1) != 0; };
+  const bool carry = flag(0), parity = flag(2), zero = flag(6), sign = flag(7), overflow = flag(11);
+  const std::array tests = {overflow,
+                            carry,
+                            zero,
+                            carry || zero,
+                            sign,
+                            parity,
+                            sign != overflow,
+                            zero || sign != overflow};
+  return tests[condition / 2] != (condition % 2 == 1);
+}
+
+// A step by the trap flag takes microseconds, and in a virtual machine five times as long as a
+// breakpoint. So instructions that follow each other without a branch are counted at once and run
+// freely up to a breakpoint, and plain jumps are made here.
 class StraightRuns {
  public:
   explicit StraightRuns(StepCounter& counter)
@@ -93,42 +111,64 @@ class StraightRuns {
   StraightRuns(const StraightRuns&) = delete;
   StraightRuns& operator=(const StraightRuns&) = delete;
 
-  // Counts the instruction, or the run that it begins. Returns the end of that run, or null.
-  uint8_t* visit(uintptr_t address) {
-    constexpr size_t kShortestRun = 4;
-    counter_.visit(address);
-    const size_t begin = address - reinterpret_cast<uintptr_t>(counter_.code.data());
-    if (!writable_ || begin >= counter_.code.size()) return nullptr;
-    const std::vector<size_t>& ends = run_from(begin);
-    if (ends.size() < kShortestRun) return nullptr;
-    for (const size_t next : std::span(ends).first(ends.size() - 1)) ++counter_.counts[next];
-    return const_cast<uint8_t*>(&counter_.code[ends.back()]);
+  // Counts from `address` on, and moves it past any jumps. Returns the end of the run that then
+  // begins there, or null if the instruction there must be stepped through.
+  uint8_t* visit(greg_t& address, greg_t flags) {
+    const auto start = reinterpret_cast<uintptr_t>(counter_.code.data());
+    while (true) {
+      counter_.visit(address);
+      const size_t begin = address - start;
+      if (!writable_ || begin >= counter_.code.size()) return nullptr;
+      const StraightRun& run = run_from(begin);
+      if (!run.ends.empty()) {
+        for (const size_t next : std::span(run.ends).first(run.ends.size() - 1))
+          ++counter_.counts[next];
+        return const_cast<uint8_t*>(&counter_.code[run.ends.back()]);
+      }
+      if (run.jump_target == 0) return nullptr;
+      const bool taken = !run.condition || holds(*run.condition, flags);
+      address = taken ? static_cast<greg_t>(run.jump_target) : address + run.jump_length;
+    }
   }
 
  private:
+  struct StraightRun {
+    std::vector<size_t> ends;  // of each of its instructions
+    // Of the branch after them, if that is a plain jump.
+    uint64_t jump_target = 0;
+    int jump_length = 0;
+    std::optional<int> condition;
+  };
+
   bool protect(int access) const {
     const Code code = counter_.code;
     const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
     return mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(), access) == 0;
   }
 
-  // Where each of its instructions ends.
-  const std::vector<size_t>& run_from(size_t at) {
-    const auto [run, is_new] = runs_.try_emplace(at);
+  const StraightRun& run_from(size_t at) {
+    const auto [entry, is_new] = runs_.try_emplace(at);
+    StraightRun& run = entry->second;
     while (is_new) {
+      const Code code = counter_.code.subspan(at);
       KnownRegisters unknown{};
-      const Instruction next = decode_x86(counter_.code.subspan(at),
-                                          reinterpret_cast<uintptr_t>(&counter_.code[at]), unknown);
+      const Instruction next = decode_x86(code, reinterpret_cast<uintptr_t>(code.data()), unknown);
       at += next.length;
+      if (next.target != 0) {
+        if (code[0] >> 4 == 7) run.condition = code[0] & 15;
+        if (code[0] == 0x0f && code[1] >> 4 == 8) run.condition = code[1] & 15;
+        if (run.condition || code[0] == 0xeb || code[0] == 0xe9) run.jump_target = next.target;
+        run.jump_length = next.length;
+      }
       if (next.target != 0 || next.computed || !next.continues || at >= counter_.code.size()) break;
-      run->second.push_back(at);
+      run.ends.push_back(at);
     }
-    return run->second;
+    return run;
   }
 
   StepCounter& counter_;
   bool writable_;
-  std::unordered_map<size_t, std::vector<size_t>> runs_;
+  std::unordered_map<size_t, StraightRun> runs_;
 };
 
 // Null unless a call is being stepped through.
@@ -148,7 +188,7 @@ void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   registers[REG_EFL] &= ~kTrapFlag;
   StraightRuns* runs = active_runs.load();
   if (runs == nullptr) return;
-  breakpoint = runs->visit(registers[REG_RIP]);
+  breakpoint = runs->visit(registers[REG_RIP], registers[REG_EFL]);
   if (breakpoint == nullptr) {
     registers[REG_EFL] |= kTrapFlag;
     return;

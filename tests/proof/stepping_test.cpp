@@ -66,6 +66,35 @@ TEST_P(Stepper, CountsAsPtraceDoes) {
   EXPECT_TRUE(counts == step_with_ptrace(code, call));
 }
 
+#ifdef __x86_64__
+// Two bits for each of the 16 conditions: whether a short jump is taken, and whether a long one is.
+[[gnu::noinline]] uint64_t jumps_after_comparing(int32_t a, int32_t b) {
+  uint64_t taken = 0;
+  asm volatile(
+      ".irp condition, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g\n"
+      ".irp padding, 1, 200\n"
+      "lea 1(%0, %0), %0; cmp %2, %1; j\\condition 1f\n"
+      "dec %0; jmp 1f; .skip \\padding, 0x90; 1:\n"
+      ".endr\n"
+      ".endr"
+      : "+&r"(taken)
+      : "r"(a), "r"(b)
+      : "cc");
+  return taken;
+}
+
+TEST(Stepping, MakesEachJumpAsTheCpuDoes) {
+  const Code code = code_around(reinterpret_cast<const void*>(jumps_after_comparing));
+  for (const int32_t a : {0, 1, 3, -1, INT32_MIN, INT32_MAX}) {
+    for (const int32_t b : {0, 1, -1}) {
+      uint64_t stepped = 0;
+      step_through(code, [&] { stepped = jumps_after_comparing(a, b); });
+      EXPECT_EQ(stepped, jumps_after_comparing(a, b)) << a << " and " << b;
+    }
+  }
+}
+#endif
+
 INSTANTIATE_TEST_SUITE_P(BothWays, Stepper, testing::Values(step_through, step_with_ptrace));
 
 }  // namespace
