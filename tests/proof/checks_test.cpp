@@ -115,6 +115,23 @@ TEST_P(OutputChecks, TheEstimateFindsAllElementsFivePercentOff) {
 
 INSTANTIATE_TEST_SUITE_P(Formats, OutputChecks, testing::Values("q8_0", "q4_k", "q1_0", "tq2_0"));
 
+// As when a Q1_0 embedding meets a row with the same signs, in a build with BF16 scales.
+TEST(Estimate, AllowsHalfAStepWhereAllActivationsRoundAlike) {
+  constexpr int64_t kLong = 16384;
+  Arena arena;
+  ThreadPool pool({original_affinity().front()});
+  const Tensor weights = synthetic_tensor(*find_format("q1_0"), kLong, 1, 1, 1, arena);
+  std::vector<float> input(kLong);
+  weights.format->dequantize(weights.data, input.data(), kLong);
+  for (float& value : input) value = std::copysign(1.0F, value);
+  const Estimate estimate =
+      estimate_product(weights, rows_of(input.data(), 1, kLong), std::vector<int32_t>(1), pool);
+  const float half_a_step_off = estimate.values[0] * (1 + 1.0F / 254);
+  EXPECT_NO_THROW(check_against(estimate, &half_a_step_off));
+  const float two_steps_off = estimate.values[0] * (1 + 2.0F / 127);
+  EXPECT_THROW(check_against(estimate, &two_steps_off), ArmFault);
+}
+
 TEST(Repeat, TheTimedOutputMustHaveTheRepeatsBits) {
   const std::vector<float> timed = {1, NAN, 3};
   EXPECT_NO_THROW(require_same_output(timed, timed));

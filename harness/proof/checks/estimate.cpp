@@ -16,6 +16,9 @@ constexpr int64_t kGroup = 32;
 constexpr int64_t kWidestGroup = 256;
 // Rounding to steps of peak / 127 errs evenly within half a step.
 constexpr float kVarianceAtUnitPeak = 1.0F / (127 * 127 * 12);
+// Activations of one size, such as a row of Q1_0 embeddings, all round the same way. A sum then
+// errs by up to half a step of itself, which this puts at six standard deviations.
+constexpr float kSharedError = 1.0F / (2 * 127 * 6);
 // Below this peak an f16 scale is subnormal, and the rounding error no longer shrinks with the
 // peak.
 constexpr float kLeastActivationPeak = 1e-3F;
@@ -76,7 +79,8 @@ void estimate_slots(const Tensor& weights, std::span<const float* const> all_inp
     for (int64_t i = 0; i < rows * count; ++i) {
       const int64_t at = slots[i / rows] * weights.rows + first + i % rows;
       estimate.values[at] = values[i];
-      estimate.variances[at] = squares[i] * kGroup * kVarianceAtUnitPeak;
+      const float shared = kSharedError * values[i];
+      estimate.variances[at] = squares[i] * kGroup * kVarianceAtUnitPeak + shared * shared;
     }
   });
 }
