@@ -4,6 +4,7 @@
 // Layout: plain rows for `dot`; panel/floats.h has that of `panel`.
 #include "bf16/pairs.h"
 #include "common/row_kernel.h"
+#include "panel/kernel.h"
 
 namespace tb::bf16::pair_dot {
 
@@ -32,13 +33,7 @@ struct ByPairs : InPairs {
   }
 };
 
-constexpr tb_kernel kPanel = float_kernel<ByPairs>({
-    .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
-    .source = __FILE__,
-    .priority = kPriority,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_FLOAT_PANELS(ByPairs);
 
 float row_dot(const Block* weights, const Block* activations, int64_t k) {
   return float_row_dot<32>(weights, activations, k,

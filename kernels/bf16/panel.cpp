@@ -2,19 +2,14 @@
 //
 // BF16 by outer products in f32; panel/floats.h has the layout.
 #include "bf16/pairs.h"
+#include "panel/kernel.h"
 
 namespace tb::bf16::panels {
 
-constexpr tb_kernel kPanel = panel::float_kernel<Widened<Block>>({
-    .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
-    .source = __FILE__,
-    .priority = panel::kPriority,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_FLOAT_PANELS(Widened<Block>);
 
 constexpr tb_kernel kByF32 = [] {
-  tb_kernel kernel = kPanel;
+  tb_kernel kernel = kNear;
   kernel.name = "panel-f32";
   kernel.summary = "the same, by activations that are not rounded to BF16";
   kernel.priority = 0;

@@ -2,6 +2,7 @@
 //
 // F16 by outer products; panel/floats.h has the layout.
 #include "panel/floats.h"
+#include "panel/kernel.h"
 
 namespace tb::f16::panels {
 
@@ -18,12 +19,6 @@ struct Converted : ByFma<Block> {
   }
 };
 
-constexpr tb_kernel kPanel = float_kernel<Converted>({
-    .name = "panel",
-    .summary = "outer products of a group of rows and a tile of tokens",
-    .source = __FILE__,
-    .priority = kPriority,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_FLOAT_PANELS(Converted);
 
 }  // namespace tb::f16::panels

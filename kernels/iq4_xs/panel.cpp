@@ -8,10 +8,6 @@ namespace tb::iq4_xs::panels {
 
 using Scheme = panel::GroupScaled<panel::Iq4Codes<Block>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::iq4_xs::panels

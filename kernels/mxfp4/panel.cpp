@@ -19,10 +19,6 @@ namespace tb::mxfp4::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Fp4Codes<Block, 16>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::mxfp4::panels

@@ -79,10 +79,6 @@ struct Scheme : Fp4Codes<Block, kGroup / 2> {
   }
 };
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::nvfp4::panels

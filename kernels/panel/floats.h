@@ -17,9 +17,9 @@
 namespace tb::panel {
 
 inline constexpr int kFloatBlock = 8;
-// These loops are so short that the core runs far ahead by itself. On Zen 5, any prefetch into L2
-// slows them, and several streams are fastest with none at all.
-inline constexpr streams::Ahead kSingleStream = {.into_l1 = 4096};
+// These loops are so short that the core runs far ahead by itself, and several streams are fastest
+// with no prefetch at all.
+inline constexpr streams::Ahead kSingleStream = {.into_l1 = 7168};
 
 template <class Arithmetic>
 struct FloatScheme {
@@ -49,7 +49,7 @@ struct FloatScheme {
  private:
   template <class Totals, class In>
   TB_INLINE static void add_runs(Totals& totals, const In& in) {
-    if constexpr (In::kGroups == 1) streams::fetch_ahead_of<kSingleStream>(*in.tiles[0]);
+    if constexpr (In::kGroups == 1) streams::fetch_ahead_of<false>(*in.tiles[0], kSingleStream);
     unroll<Arithmetic::kRuns * In::kGroups>([&](auto i) __attribute__((always_inline)) {
       constexpr int kRun = i / In::kGroups;
       constexpr int kGroup = i % In::kGroups;
@@ -143,7 +143,7 @@ struct FloatRoutines {
   }
 };
 
-template <class Arithmetic>
+template <class Arithmetic, Tuning kTuning>
 constexpr tb_kernel float_kernel(tb_kernel described) {
   using Scheme = FloatScheme<Arithmetic>;
   using Code = FloatRoutines<Arithmetic>;
@@ -155,7 +155,7 @@ constexpr tb_kernel float_kernel(tb_kernel described) {
   described.pack = Code::pack;
   described.prepared_bytes = Code::template bytes<typename Scheme::Token, 1>;
   described.prepare = Code::prepare;
-  described.multiply = Product<Scheme>::template multiply<kNever>;
+  described.multiply = Product<Scheme>::template multiply<kTuning>;
   described.row_granule = kRows;
   described.token_granule = described.tile_tokens = Scheme::kTileTokens;
   described.roof = Arithmetic::kRoof;
@@ -164,3 +164,6 @@ constexpr tb_kernel float_kernel(tb_kernel described) {
 }
 
 }  // namespace tb::panel
+
+#define TB_REGISTER_FLOAT_PANELS(Arithmetic) \
+  TB_REGISTER_TUNINGS(panel::float_kernel, Arithmetic, 16, panel::kNever, panel::kPriority)

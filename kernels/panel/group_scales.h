@@ -57,10 +57,10 @@ struct AffineScales {
   Half offset_scale[kRows];
 };
 
-// offsets(scales, pair, vector) are those of two groups, as words. A Token's `terms` hold the sums
-// of the same two groups, negated.
-template <int kPairs, class Totals, class In, class Offsets>
-TB_INLINE void subtract_offsets(Totals& totals, const In& in, Offsets offsets) {
+// Adds a block's scaled `products`, less its offsets. offsets(scales, pair, vector) are those of
+// two groups, as words. A Token's `terms` hold the sums of the same two groups, negated.
+template <int kPairs, class Totals, class In, class Products, class Offsets>
+TB_INLINE void add_affine(Totals& totals, const In& in, const Products& products, Offsets offsets) {
   typename In::template PerRegister<Ints> sums = {};
   unroll<kPairs>([&](auto pair) {
     In::each_register([&](int g, int t, int v) {
@@ -69,9 +69,13 @@ TB_INLINE void subtract_offsets(Totals& totals, const In& in, Offsets offsets) {
           add_madd_words(sums[g][t][v], offsets(in.tiles[g]->scales, pair, v), negated_sums));
     });
   });
-  add_scaled(
-      totals, in, [](const auto& scales) { return scales.offset_scale; },
-      [](const auto& a) { return a.scale; }, [&](int g, int t, int v) { return sums[g][t][v]; });
+  In::each_register([&](int g, int t, int v) {
+    const auto& scales = in.tiles[g]->scales;
+    const Floats block =
+        fma(load_scales(scales.scale + v * kVectorRows), to_floats(products[g][t][v]),
+            load_scales(scales.offset_scale + v * kVectorRows) * to_floats(sums[g][t][v]));
+    totals[g][t][v] = pinned(fma(block, splat<Floats>(in.tokens[t].scale), totals[g][t][v]));
+  });
 }
 
 template <class Format>
@@ -139,25 +143,28 @@ struct GroupScaled : Format {
     for (int s = 0; s < Format::kSteps; ++s) {
       unroll<kStepChains>([&](auto chain) { add_chain<chain>(sums, in, s); });
     }
-    add_scaled(
-        totals, in, [](const Scales& scales) { return scales.scale; },
-        [](const Token& a) { return a.scale; }, [&](int g, int t, int v) { return sums[g][t][v]; });
+    add_sums(totals, in, sums);
+  }
+
+ protected:
+  // `sums` are those of the groups' products, each times its scale.
+  template <class Totals, class In, class Sums>
+  TB_INLINE static void add_sums(Totals& totals, const In& in, const Sums& sums) {
     if constexpr (kAffine) {
-      subtract_offsets<Format::kSteps / 2>(totals, in, [](const Scales& scales, int pair, int v) {
+      add_affine<Format::kSteps / 2>(totals, in, sums, [](const Scales& scales, int pair, int v) {
         return scales.offsets.template words<1>(2 * pair, v);
       });
+    } else {
+      add_scaled(
+          totals, in, [](const Scales& scales) { return scales.scale; },
+          [](const Token& a) { return a.scale; },
+          [&](int g, int t, int v) { return sums[g][t][v]; });
     }
   }
 
- private:
   template <int kChain, class Sums, class In>
-  TB_INLINE static void add_chain(Sums& sums, const In& in, int s) {
-    Chains<Method, In> chains{};
-    if constexpr (!kAffine) {
-      chains.begin(in, [&](const Token& a) { return &a.terms[s * kStepChains + kChain]; });
-    }
-    chains.template add<kChain * kChainRuns, kChainRuns>(
-        in, s, [&](const Token& a) -> auto& { return a.steps[s]; });
+  TB_INLINE static void scale_chains(Sums& sums, const In& in, int s,
+                                     const Chains<Method, In>& chains) {
     In::each_register([&](int g, int t, int v) {
       const auto& groups = in.tiles[g]->scales.groups;
       const int first = s * kStepGroups;
@@ -169,6 +176,18 @@ struct GroupScaled : Format {
         sums[g][t][v] = pinned(sums[g][t][v] + chains.sums[g][t][v] * scales);
       }
     });
+  }
+
+ private:
+  template <int kChain, class Sums, class In>
+  TB_INLINE static void add_chain(Sums& sums, const In& in, int s) {
+    Chains<Method, In> chains{};
+    if constexpr (!kAffine) {
+      chains.begin(in, [&](const Token& a) { return &a.terms[s * kStepChains + kChain]; });
+    }
+    chains.template add<kChain * kChainRuns, kChainRuns>(
+        in, s, [&](const Token& a) -> auto& { return a.steps[s]; });
+    scale_chains<kChain>(sums, in, s, chains);
   }
 };
 

@@ -22,7 +22,7 @@ constexpr int unpack_from(int tokens, int with_vnni = kNever) {
 #endif
 }
 
-template <class Scheme, int kUnpackFrom>
+template <class Scheme>
 struct Routines {
   using Block = typename Scheme::Block;
   using Token = typename Scheme::Token;
@@ -43,6 +43,7 @@ struct Routines {
         [](Token& token, const Activations& a) { Scheme::fill(token, a); });
   }
 
+  template <int kUnpackFrom>
   static size_t scratch_bytes(int64_t tokens, int64_t k) {
     if (tokens < kUnpackFrom) return 0;
     return Product<Scheme>::panel_groups(tokens, k) * (k / Block::kElements) *
@@ -57,15 +58,14 @@ inline constexpr char kLayout[] = {
 
 inline constexpr int32_t kPriority = 6;  // unless the format gives another
 
-template <class Scheme, int kUnpackFrom>
-constexpr tb_kernel kernel(tb_kernel described) {
+template <class Scheme, Tuning kTuning>
+constexpr tb_kernel tuned_kernel(tb_kernel described) {
+  constexpr int kUnpackFrom = kTuning.unpack_from;
   using Method = typename Scheme::Method;
-  using Code = Routines<Scheme, kUnpackFrom>;
+  using Code = Routines<Scheme>;
   static_assert(Scheme::chain_fits(Scheme::kChainRuns));
   const bool takes_minus_128 =
       Method::kTakesMinus128 && Scheme::chain_fits(Scheme::kChainRuns, -128);
-  described.summary = "outer products of a group of rows and a tile of tokens";
-  if (described.priority == 0) described.priority = kPriority;
   described.weight_format = Scheme::Block::kName;
   described.activation_format = Scheme::Activations::kName;
   described.exactness = TB_REORDERED;
@@ -76,8 +76,9 @@ constexpr tb_kernel kernel(tb_kernel described) {
   described.pack = Code::pack;
   described.prepared_bytes = tile_bytes<typename Scheme::Block, typename Scheme::Token>;
   described.prepare = Code::prepare;
-  described.scratch_bytes = kUnpackFrom == kNever ? nullptr : Code::scratch_bytes;
-  described.multiply = Product<Scheme>::template multiply<kUnpackFrom>;
+  described.scratch_bytes =
+      kUnpackFrom == kNever ? nullptr : Code::template scratch_bytes<kUnpackFrom>;
+  described.multiply = Product<Scheme>::template multiply<kTuning>;
   described.row_granule = kRows;
   described.token_granule = Scheme::kTileTokens;
   described.tile_tokens = kUnpackFrom == kNever ? Scheme::kTileTokens : kUnpackFrom;
@@ -86,4 +87,36 @@ constexpr tb_kernel kernel(tb_kernel described) {
   return described;
 }
 
+constexpr tb_kernel named_near(const char* source, int32_t priority) {
+  return {.name = "panel",
+          .summary = "outer products of a group of rows and a tile of tokens",
+          .source = source,
+          .priority = priority};
+}
+
+// Only a measurement makes it `best`.
+constexpr tb_kernel named_far(const char* source) {
+  return {.name = "panel-far",
+          .summary = "panel, with few streams that are fetched far ahead",
+          .source = source};
+}
+
 }  // namespace tb::panel
+
+// `make` is tuned_kernel or float_kernel. The far tuning is for the tiers from AVX2 up.
+#define TB_REGISTER_TUNING(object, make, Scheme, tuning, described) \
+  constexpr tb_kernel object = make<Scheme, tuning>(described);     \
+  TB_REGISTER_KERNEL(object)
+#ifdef __AVX2__
+#define TB_REGISTER_FAR TB_REGISTER_TUNING
+#else
+#define TB_REGISTER_FAR(...) static_assert(true)
+#endif
+#define TB_REGISTER_TUNINGS(make, Scheme, bits, unpack_from, priority)           \
+  TB_REGISTER_TUNING(kNear, make, Scheme, panel::near_tuning(bits, unpack_from), \
+                     panel::named_near(__FILE__, priority));                     \
+  TB_REGISTER_FAR(kFar, make, Scheme, panel::far_tuning(bits, unpack_from),      \
+                  panel::named_far(__FILE__))
+
+#define TB_REGISTER_PANELS(Scheme, unpack_from, priority) \
+  TB_REGISTER_TUNINGS(panel::tuned_kernel, Scheme, Scheme::kBits, unpack_from, priority)

@@ -1,8 +1,8 @@
 // The register tile: groups of rows times a few tokens, with a chain for each register of results.
 #pragma once
 
-#include "common/streams.h"
 #include "panel/bit_planes.h"
+#include "panel/tuning.h"
 
 namespace tb::panel {
 
@@ -37,7 +37,8 @@ struct Operands {
 
   const Tile* tiles[kGroups];
   const Token* tokens;
-  mutable streams::Trickle next;  // of use to a single group
+  streams::Ahead ahead;
+  mutable streams::Trickle next;  // takes the place of `ahead.into_l2` for a single group
 
   // Calls body(group, token, vector) for each register of results.
   template <class Body>
@@ -47,14 +48,16 @@ struct Operands {
       body(i / kVectors / kTokens, i / kVectors % kTokens, i % kVectors);
   }
 
+  // Comes once for each 32 weights of a row.
+  TB_INLINE void trickle() const {
+    if constexpr (kGroups == 1) next.step();
+  }
+
   template <class Part>
   TB_INLINE void fetch_ahead_of(const Part& part) const {
-    if constexpr (kGroups == 1) {
-      next.while_reading(part);
-      streams::fetch_ahead_of<streams::kFromCache>(part);
-    } else {
-      streams::fetch_ahead_of<streams::ahead_of(kGroups, kBits)>(part);
-    }
+    // A full tile has no register to spare for a distance, and memory does not set its pace.
+    streams::fetch_ahead_of<(kGroups > 1 && kMostStreams == 3)>(
+        part, kTokens >= kUsualTokens ? kBesideTrickle : ahead);
   }
 };
 
@@ -100,6 +103,7 @@ struct Chains {
   template <int kRun, class Sums, class Tile, class StepOf>
   TB_INLINE static void add_run(Sums& group, const Tile& tile, int s, const In& in, StepOf step) {
     constexpr int kBits = Tile::kBits;
+    if constexpr (kRun == 0) in.trickle();
     // The planes are spread evenly over the runs.
     constexpr int kPlane = (kRun * kBits + kStepRuns - 1) / kStepRuns;
     if constexpr (kPlane * kStepRuns < (kRun + 1) * kBits)

@@ -1,7 +1,7 @@
 // Tiers: simd
 //
 // PTQ1_0 by outer products; panel/kernel.h has the layout. Each trit is packed into two bits,
-// so the weights grow by a fifth. `dot` reads them as they are.
+// so the weights grow by a fifth. `panel-trits` keeps their size.
 #include "formats/ptq1_0.h"
 #include "panel/kernel.h"
 
@@ -9,10 +9,6 @@ namespace tb::ptq1_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 2, -1, 1>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(64)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(64), panel::kPriority);
 
 }  // namespace tb::ptq1_0::panels

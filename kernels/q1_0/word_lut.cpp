@@ -31,8 +31,9 @@ constexpr int kRows = 32 * kVectors;
 constexpr int kTileTokens = 2;
 // A panel of weights shares a 1 MiB L2 with the tables of two tiles of tokens.
 constexpr int64_t kWeightBytes = 2 * kPanelBytes;
-// At shorter distances one token reaches only two thirds of the speed.
-constexpr streams::Ahead kAhead = {.into_l1 = 1024, .into_l2 = 8192};
+// As panel/tuning.h has them for two streams.
+constexpr streams::Ahead kNear = {.into_l1 = 1024, .into_l2 = 8192};
+constexpr streams::Ahead kFar = {.into_l1 = 4096};
 
 struct Tile {
   uint16_t signs[2 * kSubBlocks][kRows];
@@ -104,7 +105,7 @@ void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prep
 }
 
 // The dot products of sub-block kSub, for the kCount vectors of rows of kCount / kVectors tiles.
-template <int kSub, int kTokens, int kCount>
+template <streams::Ahead kAhead, int kSub, int kTokens, int kCount>
 TB_INLINE void look_up(Words (&sums)[kTokens][kCount], const Tile* const* tiles,
                        const Tables* tables) {
   unroll<2>([&](auto half) __attribute__((always_inline)) {
@@ -112,7 +113,7 @@ TB_INLINE void look_up(Words (&sums)[kTokens][kCount], const Tile* const* tiles,
     U16<64> bits[kCount];
     unroll<kCount>([&](auto v) __attribute__((always_inline)) {
       const auto& signs = tiles[v / kVectors]->signs[kWord];
-      if constexpr (v % kVectors == 0) streams::fetch_ahead_of<kAhead>(signs);
+      if constexpr (v % kVectors == 0) streams::fetch_ahead_of<kAhead.into_l2 != 0>(signs, kAhead);
       bits[v] = pinned(load<U16<64>>(signs + v % kVectors * 32));
     });
     unroll<kTokens>([&](auto t) __attribute__((always_inline)) {
@@ -135,14 +136,14 @@ TB_INLINE void look_up(Words (&sums)[kTokens][kCount], const Tile* const* tiles,
 }
 
 // Adds one block of kGroups groups times kTokens tokens to totals[group][token].
-template <int kGroups, int kTokens>
+template <streams::Ahead kAhead, int kGroups, int kTokens>
 TB_INLINE void add_block(RowFloats* totals, const Tile* const* tiles, const Tables* tables) {
   constexpr int kCount = kGroups * kVectors;
   Floats partial[kTokens][2 * kCount];
   unroll<kSubBlocks>([&](auto sub) __attribute__((always_inline)) {
     constexpr int kSub = sub;
     Words sums[kTokens][kCount];
-    look_up<kSub>(sums, tiles, tables);
+    look_up<kAhead, kSub>(sums, tiles, tables);
     unroll<kTokens * 2 * kCount>([&](auto i) __attribute__((always_inline)) {
       constexpr int kToken = i / (2 * kCount);
       constexpr int kQuarter = i % (2 * kCount);
@@ -158,7 +159,8 @@ TB_INLINE void add_block(RowFloats* totals, const Tile* const* tiles, const Tabl
   unroll<2 * kCount>([&](auto i) __attribute__((always_inline)) {
     constexpr int kGroup = i / (2 * kVectors);
     constexpr int kQuarter = i % (2 * kVectors);
-    if constexpr (kQuarter == 0) streams::fetch_ahead_of<kAhead>(tiles[kGroup]->scales);
+    if constexpr (kQuarter == 0)
+      streams::fetch_ahead_of<kAhead.into_l2 != 0>(tiles[kGroup]->scales, kAhead);
     const Floats scales = load_halves<64>(tiles[kGroup]->scales + 16 * kQuarter);
     unroll<kTokens>([&](auto t) {
       Floats& total = totals[kGroup * kTokens + t].quarters[kQuarter];
@@ -169,7 +171,7 @@ TB_INLINE void add_block(RowFloats* totals, const Tile* const* tiles, const Tabl
 
 // Multiplies kGroups groups, `stride` groups apart, by kTokens tokens, over the whole of K. `next`
 // fetches `lines` lines for each block.
-template <int kGroups, int kTokens>
+template <streams::Ahead kAhead, int kGroups, int kTokens>
 TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t group, int64_t stride, int64_t token,
                                const char*& next, int64_t lines) {
   const int64_t blocks = p.k / Block::kElements;
@@ -181,7 +183,7 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t group, int64_t strid
   RowFloats totals[kGroups * kTokens] = {};
   for (int64_t b = 0; b < blocks; ++b) {
     for (int64_t line = 0; line < lines; ++line, next += 64) __builtin_prefetch(next, 0, 2);
-    add_block<kGroups, kTokens>(totals, tiles, tables + b * kTokens);
+    add_block<kAhead, kGroups, kTokens>(totals, tiles, tables + b * kTokens);
     unroll<kGroups>([&](auto g) { ++tiles[g]; });
   }
   unroll<kGroups * kTokens>([&](auto i) {
@@ -192,7 +194,7 @@ TB_HOT_LOOP void multiply_tile(const tb_product& p, int64_t group, int64_t strid
 }
 
 // Groups [first, end) as two streams. A batch's tables outgrow L2, so the next tile's are fetched.
-template <int kTokens>
+template <streams::Ahead kAhead, int kTokens>
 void multiply_panel(const tb_product& p, int64_t first, int64_t end, int64_t token) {
   const int64_t each = (end - first) / 2;
   const auto* next =
@@ -201,11 +203,12 @@ void multiply_panel(const tb_product& p, int64_t first, int64_t end, int64_t tok
   const int64_t lines =
       has_next ? tiles_of(kTileTokens * sizeof(Tables) / 64, static_cast<int>(each)) : 0;
   for (int64_t group = first; group < first + each; ++group) {
-    multiply_tile<2, kTokens>(p, group, each, token, next, lines);
+    multiply_tile<kAhead, 2, kTokens>(p, group, each, token, next, lines);
   }
-  if (first + 2 * each < end) multiply_tile<1, kTokens>(p, end - 1, 0, token, next, 0);
+  if (first + 2 * each < end) multiply_tile<kAhead, 1, kTokens>(p, end - 1, 0, token, next, 0);
 }
 
+template <streams::Ahead kAhead>
 void multiply(const tb_product* p) {
   const int64_t end = tiles_of(p->row_end, kRows);
   const auto pair_bytes =
@@ -215,7 +218,7 @@ void multiply(const tb_product* p) {
   for (int64_t first = p->row_begin / kRows; first < end; first += groups) {
     for (int64_t token = 0; token < p->tokens.count; token += kTileTokens) {
       with_constant_count<kTileTokens>(p->tokens.count - token, [&](auto tokens) {
-        multiply_panel<tokens>(*p, first, std::min(end, first + groups), token);
+        multiply_panel<kAhead, tokens>(*p, first, std::min(end, first + groups), token);
       });
     }
   }
@@ -235,7 +238,7 @@ constexpr tb_kernel kKernel = {
     .pack = pack,
     .prepared_bytes = tile_bytes<Block, Tables>,
     .prepare = prepare,
-    .multiply = multiply,
+    .multiply = multiply<kNear>,
     .row_granule = kRows,
     .token_granule = kTileTokens,
     .tile_tokens = kTileTokens,
@@ -243,5 +246,15 @@ constexpr tb_kernel kKernel = {
     .instructions = TB_WORD_LOOKUP_INSTRUCTIONS,
 };
 TB_REGISTER_KERNEL(kKernel);
+
+constexpr tb_kernel kFarKernel = [] {
+  tb_kernel kernel = kKernel;
+  kernel.name = "word-lut-far";
+  kernel.summary = "word-lut, fetched far ahead into L1";
+  kernel.priority = 0;
+  kernel.multiply = multiply<kFar>;
+  return kernel;
+}();
+TB_REGISTER_KERNEL(kFarKernel);
 
 }  // namespace tb::q1_0::word_lut

@@ -53,10 +53,9 @@ struct Scheme : Codes<Block, 2, 0, 3> {
   template <class Totals, class In>
   TB_INLINE static void add_block(Totals& totals, const In& in) {
     const auto add_products = [&](const auto& sums) __attribute__((always_inline)) {
-      add_scaled(
-          totals, in, [](const Scales& scales) { return scales.scale; },
-          [](const Token& a) { return a.scale; },
-          [&](int g, int t, int v) { return sums[g][t][v]; });
+      add_affine<kSteps>(totals, in, sums, [](const Scales& scales, int pair, int v) {
+        return as<int16_t>(scales.groups.doubled<1>(2 * pair, v) >> 12);
+      });
     };
     if constexpr (Method::kSplitsRows || In::kTokens < kFoldFrom) {
       typename In::template PerRegister<Ints> sums = {};
@@ -74,9 +73,6 @@ struct Scheme : Codes<Block, 2, 0, 3> {
                                           [&](const Token& a) -> auto& { return a.steps[s]; });
       add_products(chains.sums);
     }
-    subtract_offsets<kSteps>(totals, in, [](const Scales& scales, int pair, int v) {
-      return as<int16_t>(scales.groups.doubled<1>(2 * pair, v) >> 12);
-    });
   }
 
  private:
@@ -98,10 +94,6 @@ struct Scheme : Codes<Block, 2, 0, 3> {
   }
 };
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 24)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48, 24), panel::kPriority);
 
 }  // namespace tb::q2_k::panels

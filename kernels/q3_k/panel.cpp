@@ -11,10 +11,6 @@ using Codes = panel::Codes<Block, 3, -4, 3>;
 using Scheme =
     std::conditional_t<simd::kHasByteDot, panel::FoldedScales<Codes>, panel::GroupScaled<Codes>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 24)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48, 24), panel::kPriority);
 
 }  // namespace tb::q3_k::panels

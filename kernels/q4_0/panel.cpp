@@ -8,10 +8,6 @@ namespace tb::q4_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 4, -8, 7>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::q4_0::panels

@@ -9,10 +9,6 @@ namespace tb::q4_1::panels {
 
 using Scheme = panel::WithMinimum<Block, 4>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::q4_1::panels

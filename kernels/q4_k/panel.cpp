@@ -8,10 +8,6 @@ namespace tb::q4_k::panels {
 
 using Scheme = panel::GroupScaled<panel::Codes<Block, 4, 0, 15>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48), panel::kPriority);
 
 }  // namespace tb::q4_k::panels

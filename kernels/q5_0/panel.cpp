@@ -8,10 +8,6 @@ namespace tb::q5_0::panels {
 
 using Scheme = panel::ByQ8Zero<panel::Codes<Block, 5, -16, 15>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(48, 64)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(48, 64), panel::kPriority);
 
 }  // namespace tb::q5_0::panels

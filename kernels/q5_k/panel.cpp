@@ -3,15 +3,12 @@
 // Q5_K by outer products; panel/kernel.h has the layout.
 #include "formats/q5_k.h"
 #include "panel/kernel.h"
+#include "panel/word_sums.h"
 
 namespace tb::q5_k::panels {
 
-using Scheme = panel::GroupScaled<panel::Codes<Block, 5, 0, 31>>;
+using Scheme = panel::WithFewestChains<panel::Codes<Block, 5, 0, 31>>;
 
-constexpr tb_kernel kPanel = panel::kernel<Scheme, panel::unpack_from(32, 64)>({
-    .name = "panel",
-    .source = __FILE__,
-});
-TB_REGISTER_KERNEL(kPanel);
+TB_REGISTER_PANELS(Scheme, panel::unpack_from(32, 64), panel::kPriority);
 
 }  // namespace tb::q5_k::panels

@@ -73,6 +73,7 @@ struct Scheme : ByQ8Zero<Codes<Block, 8, -128, 127>> {
     typename In::template PerRegister<Floats> sums;
     In::each_register(
         [&](int g, int t, int v) { sums[g][t][v] = splat<Floats>(in.tokens[t].start); });
+    in.trickle();
 #pragma GCC unroll 1
     for (int run = 0; run < kStepRuns; ++run) {
       unroll<In::kGroups * kPasses>([&](auto i) __attribute__((always_inline)) {
@@ -99,7 +100,8 @@ struct Scheme : ByQ8Zero<Codes<Block, 8, -128, 127>> {
 
 template <class Arithmetic>
 constexpr tb_kernel float_kernel(const char* name, const char* summary) {
-  tb_kernel described = kernel<Scheme<Arithmetic>, kNever>({.name = name, .source = __FILE__});
+  tb_kernel described =
+      tuned_kernel<Scheme<Arithmetic>, near_tuning(8, kNever)>({.name = name, .source = __FILE__});
   described.summary = summary;
   described.priority = 0;
   described.roof = Arithmetic::kRoof;

@@ -61,7 +61,7 @@ void prepare(tb_tokens tokens, int64_t k, int64_t begin, int64_t end, void* prep
 
 template <int kTokens>
 TB_INLINE void add_tile(Floats (&totals)[kTokens][kVectors], const Tile& tile, const Token* a) {
-  streams::fetch_ahead_of<streams::Ahead{.into_l1 = kPrefetchBytes}>(tile);
+  streams::fetch_ahead_of<false>(tile, {.into_l1 = kPrefetchBytes});
   I32<kRegisterBytes> sums[kTokens][kVectors];
   outer::block_products(sums, reinterpret_cast<const int8_t*>(&tile.codes), a);
   unroll<kVectors>([&](auto v) {
