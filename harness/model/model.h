@@ -43,8 +43,15 @@ struct FormatMix {
     const Format* format = nullptr;
     double layers = 1;  // a fraction; the shares are taken relative to their sum
   };
+  // Matrices that have one format whatever the others have.
+  struct Fixed {
+    const Format* format = nullptr;
+    std::vector<std::string> tensors;  // such as "ffn_down"
+    std::vector<int64_t> layers;       // empty for all
+  };
   const Format* rest = nullptr;
   std::vector<Share> experts;  // spread evenly over the layers; empty: as the rest
+  std::vector<Fixed> fixed;
 };
 
 std::vector<std::string> shape_names();
@@ -63,7 +70,7 @@ ModelConfig read_file_config(const GgufFile& file);
 
 // Both throw InputError for a matrix whose rows its format cannot hold.
 Model describe_config(std::string name, const ModelConfig& config, const FormatMix& formats);
-Model describe_shape(std::string_view shape, const FormatMix& formats);
+Model describe_shape(std::string_view shape, FormatMix formats);
 
 // Maps the file and reads its header alone. Throws InputError if the model cannot run.
 Model describe_file(const std::filesystem::path& path);

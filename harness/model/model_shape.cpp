@@ -11,6 +11,7 @@
 #include "support/name_text.h"
 #include "support/text.h"
 #include "support/toml_table.h"
+#include "variants/registry.h"
 
 namespace tb {
 namespace {
@@ -48,6 +49,60 @@ std::map<std::string, int64_t*> size_keys(ModelConfig& config) {
 std::string exact_shape_name(std::string_view typed) {
   if (const auto name = find_shape(typed)) return *name;
   throw InputError(fmt::format("unknown shape '{}'; {}", typed, suggestion(typed, shape_names())));
+}
+
+std::filesystem::path shape_file(std::string_view typed) {
+  return shapes_dir() / (name_from_text(exact_shape_name(typed)) + ".toml");
+}
+
+// A shape that is like another has its sizes, and fixes the formats of some matrices.
+struct MixedShape {
+  std::string like;
+  std::vector<FormatMix::Fixed> fixed;
+};
+
+FormatMix::Fixed read_fixed(const toml::node& node) {
+  const TomlTable table(node, {"format", "tensors", "layers"});
+  FormatMix::Fixed fixed;
+  table.read("format", fixed.format,
+             [](const toml::node& name) { return &parse_format(toml_text(name)); });
+  table.read_list("tensors", fixed.tensors, toml_text);
+  table.read_list("layers", fixed.layers,
+                  [](const toml::node& layer) { return toml_integer(layer, 0, INT32_MAX); });
+  if (fixed.format == nullptr || fixed.tensors.empty())
+    throw InputError("expected a format and its tensors");
+  return fixed;
+}
+
+// Like itself, if it names no other.
+MixedShape read_mixed_shape(std::string_view shape) {
+  const std::filesystem::path path = shape_file(shape);
+  const toml::table root = parse_toml(read_file(path, kMostShapeBytes), path);
+  MixedShape mixed{.like = std::string(shape)};
+  if (!root.contains("like")) return mixed;
+  const TomlTable file(root, {"like", "fixed"});
+  file.read("like", mixed.like,
+            [](const toml::node& node) { return exact_shape_name(toml_text(node)); });
+  file.read_list("fixed", mixed.fixed, read_fixed);
+  return mixed;
+}
+
+void fix_formats(Model& model, const std::vector<TensorSpec>& specs,
+                 const FormatMix::Fixed& fixed) {
+  for (const std::string& name : fixed.tensors) {
+    bool found = false;
+    for (size_t i = 0; i < specs.size(); ++i) {
+      const int64_t layer = specs[i].layer;
+      const std::string prefix = layer == kNoLayer ? "" : fmt::format("blk.{}.", layer);
+      const bool in_layers = fixed.layers.empty() || std::ranges::count(fixed.layers, layer) > 0;
+      if (specs[i].tensor.name != prefix + name + ".weight" || !in_layers) continue;
+      if (model.tensors[i].format->name == "f32") break;
+      model.tensors[i].format = fixed.format;
+      found = true;
+    }
+    if (!found)
+      throw InputError(fmt::format("{}: it has no quantized matrix '{}'", model.name, name));
+  }
 }
 
 // Each layer gets the format that is furthest behind its share so far, so a slice keeps the mix.
@@ -112,15 +167,17 @@ ModelConfig read_shape(const std::filesystem::path& path) {
 }
 
 ModelConfig shape_config(std::string_view shape) {
-  return read_shape(shapes_dir() / (name_from_text(exact_shape_name(shape)) + ".toml"));
+  return read_shape(shape_file(read_mixed_shape(shape).like));
 }
 
 Model describe_config(std::string name, const ModelConfig& config, const FormatMix& formats) {
   Model model = {.name = std::move(name), .config = config, .whole_layers = config.layers};
   const std::vector<const Format*> experts = expert_formats(formats, config.layers);
-  for (const TensorSpec& spec : tensor_specs(config)) {
-    Tensor& tensor = model.tensors.emplace_back(spec.tensor);
-    tensor.format = synthetic_format(spec, formats.rest, experts);
+  const std::vector<TensorSpec> specs = tensor_specs(config);
+  for (const TensorSpec& spec : specs)
+    model.tensors.emplace_back(spec.tensor).format = synthetic_format(spec, formats.rest, experts);
+  for (const FormatMix::Fixed& fixed : formats.fixed) fix_formats(model, specs, fixed);
+  for (const Tensor& tensor : model.tensors) {
     if (tensor.format->holds(tensor.k)) continue;
     throw InputError(fmt::format("{}: tensor '{}' has rows of {} elements, but {} has blocks of {}",
                                  model.name, tensor.name, tensor.k, tensor.format->name,
@@ -129,7 +186,8 @@ Model describe_config(std::string name, const ModelConfig& config, const FormatM
   return model;
 }
 
-Model describe_shape(std::string_view shape, const FormatMix& formats) {
+Model describe_shape(std::string_view shape, FormatMix formats) {
+  formats.fixed = read_mixed_shape(shape).fixed;
   return describe_config(exact_shape_name(shape), shape_config(shape), formats);
 }
 

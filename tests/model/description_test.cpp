@@ -33,6 +33,24 @@ TEST(Shapes, AreFoundAsTypedOrRefusedByName) {
                  "'token_embd.weight' has rows of 576 elements, but q4_k has blocks of 256");
 }
 
+TEST(Shapes, FixTheFormatsOfAMixedFile) {
+  const Model model = describe_shape("llama-3.2-1b-k-m", {find_format("q4_k")});
+  std::map<std::string, int> matrices;
+  for (const MatrixUse& use : matrix_uses(model)) ++matrices[std::string(use.tensor->format->name)];
+  EXPECT_EQ(matrices, (std::map<std::string, int>{{"q4_k", 96}, {"q6_k", 17}}));
+  EXPECT_EQ(model.find("blk.4.ffn_down.weight")->format->name, "q6_k");
+  EXPECT_EQ(model.find("blk.5.ffn_down.weight")->format->name, "q4_k");
+  for (const std::string& shape : shape_names())
+    EXPECT_EQ(describe_shape(shape, {find_format("q8_0")}).name, shape);
+
+  const Format* q8_0 = find_format("q8_0");
+  for (const char* tensor : {"ffn_dwon", "attn_norm"}) {
+    const FormatMix mix{.rest = q8_0, .fixed = {{q8_0, {tensor}}}};
+    expect_refusal([&] { describe_config("m", model.config, mix); },
+                   std::string("no quantized matrix '") + tensor);
+  }
+}
+
 TEST(Shapes, NameTheLineOfAMistake) {
   const TempDir dir;
   const auto refused = [&](const std::string& text, const std::string& message) {
