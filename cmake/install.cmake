@@ -29,6 +29,7 @@ install(DIRECTORY results DESTINATION share/tierbench PATTERN report EXCLUDE)
 # The program compiles these against a user's llama.cpp.
 install(DIRECTORY harness/ggml/shim harness/ggml/plugin DESTINATION share/tierbench/harness/ggml)
 install(FILES harness/model/schedule.h harness/model/schedule.cpp
+              harness/model/attention_tasks.h harness/model/attention_tasks.cpp
         DESTINATION share/tierbench/harness/model)
 install(FILES harness/machine/float_control.h DESTINATION share/tierbench/harness/machine)
 install(FILES harness/support/sizes.h DESTINATION share/tierbench/harness/support)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <span>
@@ -43,6 +44,7 @@ struct CellResources {
   BuildOptions engine_options;        // of the cell's model
   bool small_pages = false;           // for the weights in every build's engine
   bool serves_several_cells = false;  // all of them on the same weights
+  std::filesystem::path states;       // a folder for what engines keep between passes, if any
   std::map<std::string, std::shared_ptr<void>> things;
 };
 
@@ -101,6 +103,9 @@ class ExpertJob : public Job {
   // The bytes of one expert's three matrices, as the arm reads them.
   [[nodiscard]] virtual size_t expert_bytes() const = 0;
 };
+
+// An engine that takes this long to evaluate its context keeps the result for the whole run.
+inline constexpr double kLongContextSeconds = 1;
 
 class ModelJob : public Job {
  public:

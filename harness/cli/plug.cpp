@@ -5,12 +5,14 @@
 #include <random>
 
 #include "arms/kernels.h"
+#include "arms/parse.h"
 #include "cli/commands.h"
 #include "ggml/plug_in.h"
 #include "ggml/plugin/protocol.h"
 #include "machine/process.h"
 #include "machine/topology.h"
 #include "support/text.h"
+#include "variants/registry.h"
 
 namespace tb::cli {
 namespace {
@@ -21,6 +23,7 @@ struct PlugOptions {
   std::string build;
   std::vector<std::string> arms = {"best"};
   std::vector<std::string> formats;
+  int attention = 0;  // above 0 if it is asked for, and below if it is declined
   bool print_environment = false;
 };
 
@@ -65,12 +68,26 @@ std::vector<Variant> kernels_for(const GgmlBuild& build, const PlugOptions& opti
   return kernels;
 }
 
-void require_proofs(const std::vector<Variant>& kernels) {
+// Unasked, it comes with a `best` that stands for all formats. It has that arm's tier.
+std::optional<AttentionVariant> attention_for(const PlugOptions& options) {
+  bool wanted = options.attention > 0;
+  const Tier* highest = nullptr;
+  for (const std::string& typed : options.arms) {
+    const ArmId id = parse_arm(typed);
+    if (!id.kind.empty() || !id.format.empty() || !same_name(id.kernel, "best")) continue;
+    wanted = wanted || (options.attention == 0 && options.formats.empty());
+    if (!id.tier.empty()) highest = &tier_named(id.tier, typed);
+    break;
+  }
+  return wanted ? std::optional(best_attention(highest)) : std::nullopt;
+}
+
+void require_proofs(const Plugged& plugged) {
   const ProofOptions options{
       .jobs = all_threads(host_topology(), Placement::kSpread),
       .reuse = true,
       .on_start = [](const std::string& subject) { fmt::print(stderr, "Proving {}\n", subject); }};
-  for (const Proof& proof : prove_all(kernels, std::random_device{}(), options)) {
+  for (const Proof& proof : prove_plugged(plugged, std::random_device{}(), options)) {
     if (proof.status != ProofStatus::kPass)
       throw std::runtime_error(fmt::format("{} failed its proof: {}", proof.id, proof.reason));
   }
@@ -89,11 +106,11 @@ int run_plug(const PlugOptions& options) {
   const SharedBuild build = open_ggml_builds(folder, "").front();
   at_place(options.build, [&] { require_pluggable(*build); });
   const fs::path program = command.empty() ? "" : program_of(*build, command.front());
-  const std::vector<Variant> kernels = kernels_for(*build, options);
-  require_proofs(kernels);
-  at_place(options.build, [&] { try_plug_in(*build, kernels); });
+  const Plugged plugged{kernels_for(*build, options), attention_for(options)};
+  require_proofs(plugged);
+  at_place(options.build, [&] { try_plug_in(*build, plugged); });
 
-  for (const auto& [name, value] : environment_for(make_plug_in(*build, kernels))) {
+  for (const auto& [name, value] : environment_for(make_plug_in(*build, plugged))) {
     if (options.print_environment) fmt::print("{}={}\n", name, shell_quoted(value));
     setenv(name.c_str(), value.c_str(), 1);
   }
@@ -110,6 +127,8 @@ Action define_plug(CLI::App& app) {
                  "Kernels, such as best@avx2 or file:kernel.cpp; for each format the first counts "
                  "(default: best)");
   add_list(app, "--formats", options->formats, "Only these formats");
+  app.add_flag("--attention,!--no-attention", options->attention,
+               "Compute attention too (default: with best, unless --formats is given)");
   app.add_flag("--env", options->print_environment,
                "Run nothing, and print the environment that plugs the kernels in");
   app.footer("The command follows two dashes:\n  tierbench plug DIR -- llama-server -m model.gguf");

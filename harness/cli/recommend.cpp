@@ -8,6 +8,7 @@
 #include "plan/dispatch.h"
 #include "plan/race.h"
 #include "render/findings.h"
+#include "variants/best_choice.h"
 
 namespace tb::cli {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 struct RecommendOptions : ArchiveOptions {
   bool exact = false;
   bool measure = false;
+  bool without_saving = false;
   CampaignOptions campaign;
 };
 
@@ -36,6 +38,20 @@ Scenario race_for(const RecommendOptions& options) {
   return plan_race(formats, phases, options.exact, budget);
 }
 
+void save_choices(const StoredRun& race, std::FILE* out) {
+  const BestChoices choices = choices_from(race);
+  if (choices.empty()) {
+    fmt::print(out,
+               "\n`best` stays as it is: nothing beat it in one phase and kept up in the other.\n");
+    return;
+  }
+  const std::filesystem::path file = save_best_choices(choices);
+  fmt::print(out, "\nFrom now on, on this CPU:\n");
+  for (const auto& [declared, choice] : choices)
+    fmt::print(out, "  `best` is {}@{} in place of {}\n", choice.kernel, choice.tier, declared);
+  fmt::print(out, "Delete {} to undo that.\n", file.string());
+}
+
 int run_recommend(RecommendOptions options) {
   if (options.measure) {
     options.campaign.json = options.json;
@@ -50,8 +66,10 @@ int run_recommend(RecommendOptions options) {
   const auto results = recommend(archive.runs, options.query, options.exact, dispatch_order);
   fmt::print("{}", options.json ? recommendations_json(results, archive)
                                 : recommendations_text(results, archive, !options.measure));
-  if (options.measure)
-    fmt::print(options.json ? stderr : stdout, "\nRun: {}\n", options.folders[0]);
+  if (!options.measure) return 0;
+  std::FILE* out = options.json ? stderr : stdout;
+  if (!options.without_saving && !options.exact) save_choices(archive.runs.front(), out);
+  fmt::print(out, "\nRun: {}\n", options.folders[0]);
   return 0;
 }
 
@@ -63,6 +81,8 @@ Action define_recommend(CLI::App& app) {
       app.add_flag("--measure", options->measure,
                    "Race the contenders on this machine, instead of reading the archive")
           ->excludes("folder", "--cpu");
+  app.add_flag("--no-save", options->without_saving, "Leave `best` as it is, whatever wins")
+      ->needs(measure);
   for (CLI::Option* option : add_measuring_options(app, options->campaign)) option->needs(measure);
   return [=] { return run_recommend(*options); };
 }

@@ -11,6 +11,7 @@
 #include "arms/variant/variant_kind.h"
 #include "cli/commands.h"
 #include "machine/topology.h"
+#include "proof/attention_proof.h"
 #include "proof/mutants.h"
 #include "proof/proof.h"
 #include "proof/vectors/vectors.h"
@@ -39,8 +40,34 @@ struct Verification {
   std::optional<VectorReport> vectors;
   std::vector<Proof> variants;
   std::vector<Proof> quantizers;
+  std::vector<Proof> attention;
   std::vector<MutantResult> mutants;
 };
+
+bool names_attention(const ArmId& id) {
+  return id.kind.empty() && id.format.empty() && same_name(id.kernel, "attention");
+}
+
+// Of the tiers that are asked for, those that can run.
+std::vector<AttentionVariant> attention_to_verify(const VerifyOptions& options) {
+  std::set<const Tier*> tiers;
+  for (const std::string& typed :
+       options.arms.empty() ? std::vector<std::string>{"attention"} : options.arms) {
+    const ArmId id = parse_arm(typed);
+    if (!names_attention(id)) continue;
+    const Tier* named = id.tier.empty() ? nullptr : &tier_named(id.tier, typed);
+    if (named != nullptr && !attention_of(*named, options.emulate))
+      throw InputError(typed + ": no module that can run here holds it");
+    for (const Tier& tier : all_tiers()) {
+      if (named == nullptr || named == &tier) tiers.insert(&tier);
+    }
+  }
+  std::vector<AttentionVariant> variants;
+  for (const Tier* tier : tiers) {
+    if (const auto variant = attention_of(*tier, options.emulate)) variants.push_back(*variant);
+  }
+  return variants;
+}
 
 std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
   std::vector<ArmChoice> arms;
@@ -49,6 +76,7 @@ std::vector<ArmChoice> arms_to_verify(const VerifyOptions& options) {
   }
   std::vector<ArmId> ids(options.arms.size());
   std::ranges::transform(options.arms, ids.begin(), parse_arm);
+  std::erase_if(ids, names_attention);
   ArmContext context;
   for (const ArmId& id : ids) note_path(id, context);
   open_oracle(options.oracle);
@@ -153,6 +181,7 @@ void print_verification(const Verification& result, uint64_t seed) {
   fmt::print("\n");
   print_tally("variants", result.variants);
   print_tally("quantizers", result.quantizers);
+  if (!result.attention.empty()) print_tally("attention", result.attention);
   print_tally("mutants", result.mutants);
   if (result.vectors) {
     fmt::print("vectors: {} passed, {} failed, {} skipped\n", result.vectors->passed,
@@ -180,6 +209,7 @@ Json verification_json(const Verification& result, uint64_t seed) {
   Json json = {{"seed", seed},
                {"variants", result.variants},
                {"quantizers", result.quantizers},
+               {"attention", result.attention},
                {"controls", result.mutants}};
   for (Json& entry : json["quantizers"]) {
     entry.erase("parity");
@@ -191,7 +221,8 @@ Json verification_json(const Verification& result, uint64_t seed) {
 
 int run_verify(const VerifyOptions& options) {
   const std::vector<ArmChoice> arms = arms_to_verify(options);
-  if (arms.empty()) throw std::runtime_error("no module has been built");
+  const std::vector<AttentionVariant> attention = attention_to_verify(options);
+  if (arms.empty() && attention.empty()) throw std::runtime_error("no module has been built");
   std::vector<Variant> variants;
   for (const ArmChoice& arm : arms) {
     if (arm.variant) variants.push_back(*arm.variant);
@@ -208,6 +239,7 @@ int run_verify(const VerifyOptions& options) {
     proving.on_done = print_proof;
   }
   result.variants = prove_arms(arms, options.seed, proving);
+  result.attention = prove_attention(attention, options.seed, proving);
   result.quantizers = verify_quantizers(variants, options.seed);
   result.mutants = run_mutants(options.seed, proving.jobs);
   if (options.json) {
@@ -218,16 +250,17 @@ int run_verify(const VerifyOptions& options) {
   }
   const int64_t failures = count_status(result.variants, ProofStatus::kFail) +
                            count_status(result.quantizers, ProofStatus::kFail) +
+                           count_status(result.attention, ProofStatus::kFail) +
                            count_status(result.mutants, ProofStatus::kFail);
   return failures == 0 && (!result.vectors || result.vectors->failed.empty()) ? 0 : 1;
 }
 
 Action define_verify(CLI::App& app) {
   auto options = std::make_shared<VerifyOptions>();
-  app.add_option(
-      "arms", options->arms,
-      "Such as q8_0/r4@avx2, file:kernel.cpp or ggml:DIR; without a format or a tier, all of them "
-      "(default: all)");
+  app.add_option("arms", options->arms,
+                 "Such as q8_0/r4@avx2, attention, file:kernel.cpp or ggml:DIR; without a format "
+                 "or a tier, all of them "
+                 "(default: all)");
   app.add_option("--oracle", options->oracle, kOracleHelp)->type_name("ggml:DIR");
   app.add_flag("--emulate", options->emulate, "Run the tiers that this CPU lacks under emulation");
   add_value(app, "--vectors", options->vectors, "DIR",

@@ -112,6 +112,7 @@ class Worker {
       : run_(load_run(folder)),
         evidence_(run_),
         files_(unchanged_files(folder)),
+        states_(folder / kStatesFolder),
         stage_(stage),
         arena_(stage < run_.plan.passes ? bytes_to_mix(run_.plan) : 0,
                derive_seed(run_.seed, "pages", stage)) {
@@ -181,6 +182,7 @@ class Worker {
       arena_.reset();
       resources_.emplace(cpus_for(cell.workload.threads, cell.workload.placement), arena_);
       resources_->serves_several_cells = cell.group >= 0;
+      resources_->states = states_;
       group_ = cell.group;
     }
     const std::optional<ArmChoice> engine = reopen_engine(run_, cell, files_);
@@ -231,6 +233,7 @@ class Worker {
   Run run_;
   Evidence evidence_;
   FilePaths files_;  // checked in each pass, or one verdict could time different builds
+  std::filesystem::path states_;
   int stage_;
   Arena arena_;
   std::optional<CellResources> resources_;

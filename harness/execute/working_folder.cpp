@@ -17,6 +17,7 @@
 #include "support/hash.h"
 #include "support/json_text.h"
 #include "support/name_text.h"
+#include "variants/best_choice.h"
 
 namespace tb {
 namespace {
@@ -66,6 +67,8 @@ void check_resumable(const Run& run, const fs::path& folder) {
     require(then.at(key) == now.at(key), fmt::format("on another machine: '{}' differs", key));
   // They decide the code that both arms share.
   require(run.machine.disabled_tiers == disabled_tiers(), "with another TIERBENCH_DISABLE");
+  require(run.best_choices == best_choices(run.machine.cpu, run.machine.microarchitecture),
+          "with another choice of `best`");
 
   const FilePaths files = unchanged_files(folder);  // first, since reopening an arm runs its code
   reopen_engines(run, files);

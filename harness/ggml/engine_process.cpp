@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "ggml/foreign_threads.h"
 #include "machine/system_files.h"
@@ -95,6 +96,34 @@ std::vector<shim::Node> EngineProcess::list_nodes(int64_t position,
                                                   std::span<const int32_t> tokens) {
   request(position, tokens, 1, shim::Watch::kNodes);
   return read_report<shim::Node>();
+}
+
+bool EngineProcess::transfer_state(shim::Watch direction, const std::filesystem::path& file,
+                                   int64_t tokens) {
+  std::ofstream(report_.path()) << file.string();
+  resume();
+  const shim::EngineRequest request{.tokens = static_cast<int32_t>(tokens), .watch = direction};
+  write_all(requests_.writer.number(), {reinterpret_cast<const char*>(&request), sizeof request},
+            "a request");
+  return await_answer().empty();
+}
+
+void EngineProcess::save_state(const std::filesystem::path& file) {
+  namespace fs = std::filesystem;
+  constexpr uintmax_t kRoomLeft = 4;  // in multiples of the file's size
+  fs::create_directories(file.parent_path());
+  const fs::path unfinished = file.string() + ".part";
+  if (transfer_state(shim::Watch::kSaveState, unfinished, 0) &&
+      fs::space(unfinished).available >= kRoomLeft * fs::file_size(unfinished)) {
+    fs::rename(unfinished, file);
+    // Otherwise the system would write it out while a later sample is timed.
+    fsync(Descriptor(file, O_RDONLY).number());
+  }
+  fs::remove(unfinished);
+}
+
+bool EngineProcess::load_state(const std::filesystem::path& file, int64_t tokens) {
+  return transfer_state(shim::Watch::kLoadState, file, tokens);
 }
 
 std::vector<int> EngineProcess::thread_ids() const { return threads_of(child_->pid()); }

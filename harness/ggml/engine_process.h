@@ -60,6 +60,11 @@ class EngineProcess {
                                          int64_t logit_rows);
   std::vector<shim::Node> list_nodes(int64_t position, std::span<const int32_t> tokens);
 
+  // Writes the state of its context, if the disk has ample room for that.
+  void save_state(const std::filesystem::path& file);
+  // False if it cannot. Its context is then empty.
+  bool load_state(const std::filesystem::path& file, int64_t tokens);
+
   // The layout that it gave the weights, and whether it has a BLAS.
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -72,6 +77,7 @@ class EngineProcess {
  private:
   void request(int64_t position, std::span<const int32_t> tokens, int64_t logit_rows,
                shim::Watch watch, const ProductInspector& inspect = {});
+  bool transfer_state(shim::Watch direction, const std::filesystem::path& file, int64_t tokens);
   template <class Entry>
   std::vector<Entry> read_report() const;
   std::string await_answer(const ProductInspector& inspect = {});

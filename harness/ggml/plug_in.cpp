@@ -6,6 +6,7 @@
 
 #include "ggml/plugin/protocol.h"
 #include "machine/system_files.h"
+#include "proof/attention_proof.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -56,6 +57,23 @@ std::string before_others(const std::string& first, const char* variable) {
 
 }  // namespace
 
+Plugged best_for(const GgmlBuild& build) {
+  Plugged plugged{.attention = best_attention()};
+  for (const Format& format : all_formats()) {
+    if (format.has_kernels() && build.types.contains(&format))
+      plugged.kernels.push_back(best_variant(format));
+  }
+  return plugged;
+}
+
+std::vector<Proof> prove_plugged(const Plugged& plugged, uint64_t seed,
+                                 const ProofOptions& options) {
+  std::vector<Proof> proofs = prove_all(plugged.kernels, seed, options);
+  if (plugged.attention)
+    proofs.push_back(prove_attention({&*plugged.attention, 1}, seed, options).front());
+  return proofs;
+}
+
 void require_pluggable(const GgmlBuild& build) {
   if (build.tree.ik)
     throw InputError("it is ik_llama.cpp, which has no buffer types that a plug-in could add to");
@@ -63,16 +81,22 @@ void require_pluggable(const GgmlBuild& build) {
   if (!build.unavailable.empty()) throw InputError(build.unavailable);
 }
 
-PlugIn make_plug_in(const GgmlBuild& build, std::span<const Variant> kernels) {
+PlugIn make_plug_in(const GgmlBuild& build, const Plugged& plugged) {
   LibraryRecipe recipe = recipe_against(build.tree, "plugin/plugin.cpp", {build.tree.base});
-  recipe.sources.push_back(harness_sources() / "model/schedule.cpp");
-  recipe.compile_flags.insert(recipe.compile_flags.end(),
-                              {"-fvisibility=hidden", "-pthread", "-I" + harness_sources().string(),
-                               "-I" + (data_dir() / "kernels/include").string()});
+  for (const char* source : {"model/schedule.cpp", "model/attention_tasks.cpp"})
+    recipe.sources.push_back(harness_sources() / source);
+  recipe.compile_flags.insert(
+      recipe.compile_flags.end(),
+      {"-fvisibility=hidden", "-pthread", "-I" + harness_sources().string(),
+       "-I" + (data_dir() / "kernels").string(), "-I" + (data_dir() / "kernels/include").string()});
   recipe.link_flags.insert(recipe.link_flags.end(), {"-pthread", "-ldl"});
   const fs::path library = build_library(recipe);
   std::string table = library.filename().string() + " " + name_of_copy(build.tree.base) + "\n";
-  for (const Variant& variant : kernels) table += table_line(variant);
+  for (const Variant& variant : plugged.kernels) table += table_line(variant);
+  if (const auto& attention = plugged.attention) {
+    table += fmt::format("{} {} {} {}\n", TB_PLUG_ATTENTION, name_of_copy(attention->module_path),
+                         listed_flags(*attention->tier, *attention->tier), attention->id());
+  }
   return {library, cached(table, ".table")};
 }
 

@@ -12,6 +12,8 @@
 #include "machine/float_control.h"
 #include "machine/process.h"
 #include "model/synthetic.h"
+#include "proof/checks/op_difference.h"
+#include "proof/checks/op_reference.h"
 #include "proof/checks/projection.h"
 
 namespace tb {
@@ -59,6 +61,39 @@ void try_products(shim::Library& library, const Variant& variant, int64_t expert
   }
 }
 
+// On nodes that the build's own function made. With one token, the threads share out the keys too.
+void try_attention(shim::Library& library, int64_t tokens) {
+  constexpr int64_t kDepth = 520;
+  constexpr int kMoreThanHeads = 5;
+  std::vector<shim::Node> nodes(shim::kMostNodesInFamily);
+  nodes.resize(library.usual_nodes(shim::kAttentionFamily, tokens, kDepth, nodes.data()));
+  ThreadPool pool({original_affinity().front()});
+  for (const shim::Node& node : nodes) {
+    const std::optional<Workload> workload = op_workload(node, tokens, kDepth);
+    if (!workload || workload->op()->op != kFlashAttention || workload->format == "q4_0") continue;
+    const OpShape& shape = *workload->op();
+    Arena arena;
+    BuildMemory memory(arena);
+    const auto allocate = [&](const Operand& operand) {
+      const size_t bytes = operand_bytes(operand);
+      return Bytes(static_cast<std::byte*>(memory.allocate(bytes)), bytes);
+    };
+    std::vector<Bytes> sources;
+    std::vector<DenseOperand> values;
+    for (const Operand& source : shape.sources) {
+      fill_source(shape, values.size(), kTrialSeed, sources.emplace_back(allocate(source)));
+      values.push_back(read_operand(source, sources.back()));
+    }
+    const Bytes result = allocate(shape.result);
+    poison(result);
+    make_single_op(library, shape, sources, result, kMoreThanHeads, memory)->run();
+    memory.margins().check();
+    const std::string fault = op_difference(shape, reference_result(shape, values, pool).value(),
+                                            read_operand(shape.result, result));
+    if (!fault.empty()) throw ArmFault("gives a wrong result: " + fault);
+  }
+}
+
 // Returns why it cannot; empty if it can.
 std::string plug_into(const shim::Library& library, const PlugIn& plug_in) {
   Dl_info unused;
@@ -76,8 +111,8 @@ std::string plug_into(const shim::Library& library, const PlugIn& plug_in) {
 
 }  // namespace
 
-void try_plug_in(const GgmlBuild& build, std::span<const Variant> kernels) {
-  const PlugIn plug_in = make_plug_in(build, kernels);
+void try_plug_in(const GgmlBuild& build, const Plugged& plugged) {
+  const PlugIn plug_in = make_plug_in(build, plugged);
   const auto trial = [&](const Child::Send& send) {
     setenv(TB_PLUG_QUIET, "1", 1);
     setenv("OMP_WAIT_POLICY", "passive", 1);  // there may be fewer CPUs than threads
@@ -87,14 +122,17 @@ void try_plug_in(const GgmlBuild& build, std::span<const Variant> kernels) {
       send(kRefusalMark + problem);
       return;
     }
-    for (const Variant& variant : kernels) {
-      send("multiplying with " + variant.id);
-      try {
+    std::string id;
+    try {
+      for (const Variant& variant : plugged.kernels) {
+        send("multiplying with " + (id = variant.id));
         for (const int64_t experts : {1, 8}) try_products(*library, variant, experts);
-      } catch (const ArmFault& fault) {
-        send(fmt::format("{}{} {}", kRefusalMark, variant.id, fault.what()));
-        return;
       }
+      if (!plugged.attention) return;
+      send("running " + (id = plugged.attention->id()));
+      for (const int64_t tokens : {1, 9}) try_attention(*library, tokens);
+    } catch (const ArmFault& fault) {
+      send(fmt::format("{}{} {}", kRefusalMark, id, fault.what()));
     }
   };
   const auto [exit, lines] = Child::watch("try the plug-in", trial).finish(kTrialSeconds);

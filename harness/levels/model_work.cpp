@@ -9,12 +9,12 @@
 namespace tb {
 namespace {
 
-// Key and value elements for one head, over the attending layers and the average context.
-double cached_elements_per_head(const ModelConfig& config, const Workload& workload) {
+// The positions that one head attends to, over the attending layers and the average context.
+double attended_positions(const ModelConfig& config, const Workload& workload) {
   const int64_t attending = config.layers / config.period;
   const double context =
       static_cast<double>(workload.model().depth) + static_cast<double>(workload.tokens) / 2;
-  return 2 * static_cast<double>(attending * config.head_size) * context;
+  return static_cast<double>(attending) * context;
 }
 
 // Each of the planner's estimates needs the model, and a file's header is megabytes long.
@@ -59,13 +59,13 @@ double plain_bytes_streamed(const Model& model, const Workload& workload) {
 
 double attention_bytes(const ModelConfig& config, const Workload& workload) {
   const KvTypes types = kv_types_of(workload.model().engine_options);
-  return cached_elements_per_head(config, workload) *
-         static_cast<double>(config.kv_heads * (types.key_bytes + types.value_bytes)) / 2;
+  return attended_positions(config, workload) *
+         static_cast<double>(config.kv_heads * types.bytes(config.head_size));
 }
 
 double attention_macs(const ModelConfig& config, const Workload& workload) {
-  return cached_elements_per_head(config, workload) *
-         static_cast<double>(config.heads * workload.tokens_per_call());
+  return attended_positions(config, workload) *
+         static_cast<double>(2 * config.head_size * config.heads * workload.tokens_per_call());
 }
 
 }  // namespace tb

@@ -1,50 +1,32 @@
 #include "model/attention.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "model/shared_code.h"
 #include "model/synthetic.h"
+#include "support/error.h"
 #include "support/random.h"
-#include "support/sizes.h"
 
 namespace tb {
 namespace {
 
-int64_t value_stride(const ModelConfig& config) {
-  return sizes::round_up(config.head_size, ops::kWidestVector);
-}
-
-// Of one KV head.
-size_t position_bytes(const ModelConfig& config, KvTypes types) {
-  return config.head_size * types.key_bytes + value_stride(config) * types.value_bytes;
-}
-
-// Stores up to kLargestHead values as the elements first, first + stride, ... of `cached`.
-void store_elements(std::span<const float> values, void* cached, bool as_halves, int64_t first,
-                    int64_t stride) {
-  const auto scatter = [&]<class T>(const T* source) {
-    for (int64_t i = 0; i < std::ssize(values); ++i)
-      static_cast<T*>(cached)[first + i * stride] = source[i];
-  };
-  if (!as_halves) {
-    scatter(values.data());
-    return;
-  }
-  uint16_t halves[ops::kLargestHead];
-  model_ops().store_halves(halves, values.data(), std::ssize(values));
-  scatter(halves);
-}
-
-void fill_elements(void* cached, bool as_halves, int64_t count, uint64_t seed) {
-  std::vector<float> values(count);
-  fill_gaussian(values, seed);
-  if (as_halves) {
-    model_ops().store_halves(cached, values.data(), count);
+// Writes the rows that begin at the key's, from `count` floats.
+void store_rows(const ops::CacheRows& rows, int64_t key, int64_t head, const float* values,
+                int64_t count) {
+  // The kernel only reads the cache, and the engine owns it.
+  auto* row = const_cast<std::byte*>(rows.data) + key * rows.key_stride + head * rows.head_stride;
+  if (rows.type == ops::CacheType::kF32) {
+    std::memcpy(row, values, count * sizeof(float));
+  } else if (rows.type == ops::CacheType::kF16) {
+    model_ops().store_halves(row, values, count);
   } else {
-    std::ranges::copy(values, static_cast<float*>(cached));
+    static const tb_quantizer& quantizer = best_quantizer(*find_format("q8_0"));
+    quantizer.quantize(values, row, count);
   }
 }
 
@@ -91,28 +73,36 @@ Attention::Attention(const ModelConfig& config, Multiplier& multiplier, const fl
     : config_(config),
       multiplier_(multiplier),
       types_(types),
-      capacity_(sizes::round_up(context, ops::kKeyBlock)),
+      capacity_(context),
       query_stride_(config.has(kGatedAttention) ? 2 * config.head_size : config.head_size),
       rope_table_(rope_table(config.rope, rope_divisors, context)),
-      cache_(cache_bytes(config, context, types)) {
+      cache_(cache_bytes(config, context, types)),
+      causal_mask_(2 * context, ops::kHidden),
+      scratch_(multiplier.pool().size()) {
+  const bool has_blocks =
+      types.keys == ops::CacheType::kQ8Zero || types.values == ops::CacheType::kQ8Zero;
+  if (has_blocks && config.head_size % 32 != 0) {
+    throw InputError(fmt::format("a q8_0 cache has blocks of 32, and this model has heads of {}",
+                                 config.head_size));
+  }
+  std::fill_n(causal_mask_.begin(), context, 0);
   // Decoding would otherwise fault pages in as it goes.
   std::fill_n(cache_.data(), cache_.size(), std::byte{0});
 }
 
 size_t Attention::cache_bytes(const ModelConfig& config, int64_t context, KvTypes types) {
-  return config.layers / config.period * config.kv_heads *
-         sizes::round_up(context, ops::kKeyBlock) * position_bytes(config, types);
+  return config.layers / config.period * config.kv_heads * context * types.bytes(config.head_size);
 }
 
-ops::HeadCache Attention::cache(int64_t layer, int64_t kv_head) const {
-  const int64_t index = layer / config_.period * config_.kv_heads + kv_head;
-  std::byte* keys = cache_.data() + index * capacity_ * position_bytes(config_, types_);
-  return {.keys = keys,
-          .values = keys + capacity_ * config_.head_size * types_.key_bytes,
-          .head_size = config_.head_size,
-          .value_stride = value_stride(config_),
-          .half_keys = types_.key_bytes == 2,
-          .half_values = types_.value_bytes == 2};
+// Each KV head has all its keys, and then all its values.
+std::pair<ops::CacheRows, ops::CacheRows> Attention::cache(int64_t layer) const {
+  const int64_t size = config_.head_size;
+  const int64_t head_bytes = capacity_ * types_.bytes(size);
+  const int64_t key_bytes = ops::cache_row_bytes(types_.keys, size);
+  const std::byte* keys = cache_.data() + layer / config_.period * config_.kv_heads * head_bytes;
+  return {{keys, types_.keys, size, key_bytes, head_bytes},
+          {keys + capacity_ * key_bytes, types_.values, size,
+           ops::cache_row_bytes(types_.values, size), head_bytes}};
 }
 
 float* Attention::query(int64_t token, int64_t head) const {
@@ -155,7 +145,7 @@ void Attention::append(const BoundWeights& weights, int64_t layer, int64_t token
   const int64_t group = config_.heads / config_.kv_heads;
   const float* query_gain = weights.vector(Slot::kQueryNorm);
   const float* key_gain = weights.vector(Slot::kKeyNorm);
-  // Neighbouring positions share the lines of a key block, so a thread takes a run of them.
+  const auto rows = cache(layer);
   share_out(multiplier_.pool(), config_.kv_heads * tokens, (group + 2) * size, [&](int64_t item) {
     const int64_t kv_head = item / tokens;
     const int64_t token = item % tokens;
@@ -165,51 +155,49 @@ void Attention::append(const BoundWeights& weights, int64_t layer, int64_t token
 
     const int64_t offset = (token * config_.kv_heads + kv_head) * size;
     norm_and_rotate(keys_ + offset, key_gain, at);
-    const ops::HeadCache head = cache(layer, kv_head);
-    store_elements(std::span(keys_ + offset, size), head.keys, head.half_keys,
-                   (at - at % ops::kKeyBlock) * size + at % ops::kKeyBlock, ops::kKeyBlock);
-    store_elements(std::span(values_ + offset, size), head.values, head.half_values,
-                   at * head.value_stride, 1);
+    store_rows(rows.first, at, kv_head, keys_ + offset, size);
+    store_rows(rows.second, at, kv_head, values_ + offset, size);
   });
 }
 
-// A task is a block of the queries that share one KV head, so each key is read once for them all.
 void Attention::attend(int64_t layer, int64_t tokens, int64_t position) {
   const Timed timed(multiplier_.profile(), Operation::kAttention);
   ThreadPool& pool = multiplier_.pool();
   const int64_t size = config_.head_size;
-  const int64_t group = config_.heads / config_.kv_heads;
-  const int64_t rows = tokens * group;
-  const int64_t block = std::clamp<int64_t>(tokens * config_.heads / pool.size(), 1,
-                                            std::min(rows, ops::kMostQueries));
-  const int64_t blocks = sizes::divide_up(rows, block);
-  pool.for_each(config_.kv_heads * blocks, [&](int64_t task, int /*thread*/) {
-    const int64_t kv_head = task / blocks;
-    const int64_t first = (blocks - 1 - task % blocks) * block;  // late tokens are the long tasks
-    const int64_t count = std::min(block, rows - first);
-    std::array<ops::Query, ops::kMostQueries> queries{};
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t token = (first + i) / group;
-      const int64_t head = kv_head * group + (first + i) % group;
-      queries[i] = {query(token, head), out_ + (token * config_.heads + head) * size,
-                    position + token + 1};
-    }
-    model_ops().attend(cache(layer, kv_head), queries.data(), count);
-    if (!config_.has(kGatedAttention)) return;
-    for (const ops::Query& done : std::span(queries).first(count)) {
-      model_ops().sigmoid_product(done.head + size, done.out, size, done.out);
-    }
+  const auto [keys, values] = cache(layer);
+  const AttentionTasks tasks({.keys = keys,
+                              .values = values,
+                              .key_count = position + tokens,
+                              .kv_heads = config_.kv_heads,
+                              .heads = config_.heads,
+                              .tokens = tokens,
+                              .scale = 1 / std::sqrt(static_cast<float>(size)),
+                              .queries = {queries_, config_.heads * query_stride_, query_stride_},
+                              .out = {out_, config_.heads * size, size},
+                              .mask = &causal_mask_[capacity_ - 1 - position],
+                              .mask_stride = -1},
+                             pool.size());
+  partials_.resize(tasks.partial_floats());
+  pool.for_each(tasks.count(), [&](int64_t task, int thread) {
+    tasks.run(task, model_ops().attend, partials_.data(), scratch_[thread]);
+  });
+  if (!partials_.empty())
+    pool.run([&](int thread) { tasks.join(thread, pool.size(), partials_.data()); });
+  if (!config_.has(kGatedAttention)) return;
+  share_out(pool, tokens * config_.heads, size, [&](int64_t row) {
+    float* out = out_ + row * size;
+    model_ops().sigmoid_product(queries_ + row * query_stride_ + size, out, size, out);
   });
 }
 
 void Attention::fill(int64_t depth, uint64_t seed) {
-  const int64_t positions = sizes::round_up(depth, ops::kKeyBlock);
   Random random(seed);
+  std::vector<float> drawn(depth * config_.head_size);
   for (int64_t layer = config_.period - 1; layer < config_.layers; layer += config_.period) {
-    for (int64_t kv_head = 0; kv_head < config_.kv_heads; ++kv_head) {
-      const ops::HeadCache head = cache(layer, kv_head);
-      fill_elements(head.keys, head.half_keys, positions * head.head_size, random.next());
-      fill_elements(head.values, head.half_values, positions * head.value_stride, random.next());
+    const auto [keys, values] = cache(layer);
+    for (int64_t i = 0; depth > 0 && i < 2 * config_.kv_heads; ++i) {
+      fill_gaussian(drawn, random.next());
+      store_rows(i % 2 == 0 ? keys : values, 0, i / 2, drawn.data(), std::ssize(drawn));
     }
   }
 }

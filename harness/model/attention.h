@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "machine/memory.h"
+#include "model/attention_tasks.h"
 #include "model/bound_weights.h"
 #include "model/config.h"
 #include "model/kv_types.h"
 #include "model/multiply.h"
-#include "ops/model_ops.h"
 
 namespace tb {
 
@@ -27,7 +27,8 @@ class Attention {
   static size_t cache_bytes(const ModelConfig& config, int64_t context, KvTypes types);
 
  private:
-  [[nodiscard]] ops::HeadCache cache(int64_t layer, int64_t kv_head) const;
+  // Keys and values.
+  [[nodiscard]] std::pair<ops::CacheRows, ops::CacheRows> cache(int64_t layer) const;
   [[nodiscard]] float* query(int64_t token, int64_t head) const;
   void norm_and_rotate(float* head, const float* gain, int64_t position) const;
   void append(const BoundWeights& weights, int64_t layer, int64_t tokens, int64_t position);
@@ -36,10 +37,14 @@ class Attention {
   const ModelConfig& config_;
   Multiplier& multiplier_;
   KvTypes types_;
-  int64_t capacity_;      // positions, in whole key blocks
+  int64_t capacity_;      // positions
   int64_t query_stride_;  // floats from one head to the next
   std::vector<float> rope_table_;
   Buffer cache_;
+  // `capacity_` zeros, and as many hidden keys. Each token's mask starts one earlier in it.
+  std::vector<uint16_t> causal_mask_;
+  std::vector<AttentionTasks::Scratch> scratch_;  // by thread
+  std::vector<float> partials_;
   Buffer buffer_;
   // In `buffer_`.
   float* queries_ = nullptr;

@@ -205,7 +205,9 @@ double Costs::set_up_seconds(const Cell& cell) const {
     Workload context = cell.workload;
     context.phase = Phase::kPrefill;
     context.tokens = std::exchange(context.model().depth, 0);
-    seconds += call_seconds(context, arm.id);
+    // A long context is evaluated once in a run, which has at least the quick budget's passes.
+    const double once = call_seconds(context, arm.id);
+    seconds += once < kLongContextSeconds ? once : once / allowance_of(Budget::kQuick).passes;
   }
   return seconds;
 }

@@ -12,6 +12,7 @@
 #include "machine/warnings.h"
 #include "plan/planner.h"
 #include "plan/rehearsal.h"
+#include "variants/best_choice.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -101,6 +102,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
           .seed = seed,
           .machine = describe_host(disabled_tiers()),
           .scenarios = request.scenarios,
+          .best_choices = best_choices(host_cpu().name, host_cpu().microarchitecture),
           .review = request.review};
   for (const ScenarioInfo& scenario : request.scenarios)
     run.name += (run.name.empty() ? "" : "+") + scenario.name;

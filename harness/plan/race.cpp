@@ -60,7 +60,8 @@ std::string race_claims(const Format& format, std::span<const Phase> phases, boo
     if (variant.id != baseline && !speeds[variant.id].empty()) variants.push_back(&variant);
   }
   if (variants.empty()) return {};
-  std::string text;
+  std::map<Phase, std::vector<std::string>> shortlists;
+  std::vector<std::string> favourites;
   for (const Phase phase : phases) {
     const double to_beat = std::max(speeds[baseline][phase], 1.0);
     std::vector<Challenger> challengers;
@@ -69,8 +70,19 @@ std::string race_claims(const Format& format, std::span<const Phase> phases, boo
       challengers.push_back({variant->id, speeds[variant->id][phase] / to_beat,
                              variant->exactness == TB_REQUANTIZED});
     }
+    shortlists[phase] = shortlist(challengers);
+    const std::string& first = shortlists[phase].front();
+    const bool near = speeds[first][phase] >= kLeastRehearsedSpeed * to_beat;
+    if (near) favourites.push_back(first);
+  }
+  // To become `best`, a variant must be no slower in the other phase.
+  std::string text;
+  for (auto& [phase, ids] : shortlists) {
+    for (const std::string& favourite : favourites) {
+      if (std::ranges::count(ids, favourite) == 0) ids.push_back(favourite);
+    }
     text += fmt::format("\n[[claim]]\nbaseline = '{}'\ncandidate = ['{}']\nphases = '{}'\n",
-                        baseline, fmt::join(shortlist(challengers), "', '"), name_of(phase));
+                        baseline, fmt::join(ids, "', '"), name_of(phase));
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "records/best_choice.h"
 #include "records/explanation.h"
 #include "records/machine.h"
 #include "records/plan.h"
@@ -39,6 +40,7 @@ struct Run {
   std::vector<ScenarioInfo> scenarios;
   std::map<std::string, ArmInfo> arms;  // by the text of their ids
   std::map<std::string, Proof> proofs;  // by their ids
+  BestChoices best_choices;             // that this machine had
   std::optional<Review> review;
   std::vector<ExplainedCall> explanations;  // of claims that lose or tie at `kernel`
   Plan plan;

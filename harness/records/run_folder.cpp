@@ -211,6 +211,7 @@ void remove_working_files(const fs::path& folder) {
   if (fs::exists(folder / kHashesFile) && fs::exists(folder / kCompressedSamplesFile))
     fs::remove(folder / kSamplesFile);
   std::error_code read_only;
+  if (fs::exists(folder / kHashesFile)) fs::remove_all(folder / kStatesFolder, read_only);
   fs::remove(folder / kPathsFile, read_only);
   fs::remove(folder / kHashesFile, read_only);
 }

@@ -13,6 +13,7 @@ inline constexpr const char* kRunFile = "run.json";
 inline constexpr const char* kVerdictsFile = "verdicts.json";
 // Only until the run is complete.
 inline constexpr const char* kPathsFile = "paths.json";
+inline constexpr const char* kStatesFolder = "engine-states";
 inline constexpr const char* kHashesFile = "hashes.json";
 
 // Accepts the folder or a file in it. Throws InputError, naming the file, for a damaged run or

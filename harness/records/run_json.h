@@ -70,9 +70,10 @@ TB_JSON_FIELDS(ExplainedArm, id, gmac_s, cycles_per_32_weights, instructions_per
                spills_per_32_weights, reloads_per_32_weights, split_loads_per_32_weights, classes,
                bounds, limit, roofs, loops)
 TB_JSON_FIELDS(ExplainedCall, tokens, k, rows, arms, differences)
-TB_JSON_SPARSE_FIELDS(Run, (review, explanations), name, started, command, version, budget, seed,
-                      complete, self_check, machine, warnings, likwid_group, scenarios, arms,
-                      proofs, plan)
+TB_JSON_FIELDS(BestChoice, kernel, tier, run, sources)
+TB_JSON_SPARSE_FIELDS(Run, (best_choices, review, explanations), name, started, command, version,
+                      budget, seed, complete, self_check, machine, warnings, likwid_group,
+                      scenarios, arms, proofs, plan)
 
 TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
 TB_JSON_FIELDS(OpTime, op, format, weights, ns)

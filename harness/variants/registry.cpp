@@ -164,6 +164,22 @@ void build_shared_modules() {
 
 const tb_module& best_module() { return contents_with(shared_tier(), "shared"); }
 
+AttentionVariant best_attention(const Tier* highest) {
+  for (const Tier* tier : tiers_by_preference()) {
+    if (highest != nullptr && tier > highest) continue;
+    if (const auto attention = attention_of(*tier, false)) return *attention;
+  }
+  throw std::runtime_error("no usable module in " + module_dir().string());
+}
+
+std::optional<AttentionVariant> attention_of(const Tier& tier, bool may_emulate) {
+  if (tier.is_partial || !is_host_tier(tier)) return {};
+  if (unusable_reason(tier).empty())
+    return AttentionVariant{&tier, &contents_with(tier, "shared"), file_with(tier, "shared")};
+  const tb_module* emulated = may_emulate ? emulation_of(tier).contents : nullptr;
+  return emulated != nullptr ? std::optional(AttentionVariant{&tier, emulated}) : std::nullopt;
+}
+
 QuantizerPlace place_of_best_quantizer(const Format& activations) {
   const Tier& tier = shared_tier();
   const tb_module& module = best_module();

@@ -20,7 +20,7 @@ const std::vector<Variant>& all_variants();
 // it may leave out the others rather than build them.
 std::vector<Variant> built_variants(const Format* format = nullptr);
 
-// What dispatch picks here: never `requantized`.
+// What dispatch picks here, by priority or as in best_choice.h: never `requantized`.
 const Variant& best_variant(const Format& format);
 
 // The same for any format; nothing if it has no kernels.
@@ -57,6 +57,13 @@ void build_shared_modules();
 
 // The code that all arms share, from the highest usable tier that is not partial.
 const tb_module& best_module();
+
+// That of `best_module`, or of the highest usable tier up to `highest`.
+AttentionVariant best_attention(const Tier* highest = nullptr);
+
+// Nothing for a partial tier, and for one that can run here neither natively nor, if
+// `may_emulate`, in its emulated module.
+std::optional<AttentionVariant> attention_of(const Tier& tier, bool may_emulate);
 
 // The fastest quantizer here for an activation format.
 const tb_quantizer& best_quantizer(const Format& activations);

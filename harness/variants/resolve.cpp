@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "variants/best_choice.h"
 #include "variants/module_build.h"
 #include "variants/registry.h"
 #include "variants/tier_modules.h"
@@ -61,12 +62,28 @@ const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
   return arm.kernel == "best" ? best : nullptr;
 }
 
-// The same from the most preferred tier that has one, among those that are `allowed`.
-const Variant* pick_highest(const WantedVariant& arm,
-                            const std::function<bool(const Tier&)>& allowed = nullptr) {
+using TierFilter = std::function<bool(const Tier&)>;
+
+// What has been measured to be faster here than the variant that the priorities pick, if anything.
+const Variant& measured_best(const Variant& declared, const TierFilter& allowed) {
+  const BestChoices& choices = best_choices(host_cpu().name, host_cpu().microarchitecture);
+  const auto choice = choices.find(declared.id);
+  const Tier* tier = choice != choices.end() ? find_tier(choice->second.tier) : nullptr;
+  if (tier == nullptr || (allowed && !allowed(*tier))) return declared;
+  const Variant* chosen =
+      pick_in(*tier, {.format = declared.format, .kernel = choice->second.kernel});
+  const bool holds = chosen != nullptr && chosen->exactness != TB_REQUANTIZED &&
+                     (chosen->kernel != nullptr || declared.kernel == nullptr) &&
+                     still_holds(choice->second, declared.source_hash, chosen->source_hash);
+  return holds ? *chosen : declared;
+}
+
+// As `pick_in`, from the most preferred tier that has one, among those that are `allowed`.
+const Variant* pick_highest(const WantedVariant& arm, const TierFilter& allowed = nullptr) {
   for (const Tier* tier : tiers_by_preference()) {
     if (allowed && !allowed(*tier)) continue;
-    if (const Variant* variant = pick_in(*tier, arm)) return variant;
+    if (const Variant* variant = pick_in(*tier, arm))
+      return arm.kernel == "best" ? &measured_best(*variant, allowed) : variant;
   }
   return nullptr;
 }

@@ -39,6 +39,15 @@ struct Variant {
   Failure load_failure = Failure::kNone;  // its module crashed or hung, as `unavailable` tells
 };
 
+// The attention kernel, compiled for a tier.
+struct AttentionVariant {
+  const Tier* tier = nullptr;
+  const tb_module* module = nullptr;  // whose model ops hold it
+  std::string module_path;            // empty if it is emulated
+
+  [[nodiscard]] std::string id() const { return "attention@" + tier->name; }
+};
+
 inline std::string to_string(tb_exactness exactness) {
   return name_of(static_cast<Exactness>(exactness));
 }

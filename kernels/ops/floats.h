@@ -22,6 +22,10 @@ TB_INLINE Floats load_floats(const Half* source) {
   return simd::load_halves<sizeof(Floats)>(source);
 }
 
+TB_INLINE Floats load_floats(const int8_t* source) {
+  return simd::to_floats(simd::load_signed_bytes<sizeof(Floats)>(source));
+}
+
 // The other lanes are zero.
 inline Floats load_first(const float* source, int64_t count) {
   Floats v{};

@@ -3,29 +3,15 @@
 
 #include <cstdint>
 
+#include "ops/attention/call.h"
+
 namespace tb::ops {
 
 inline constexpr int64_t kWidestVector = 16;  // in floats, of any tier
 inline constexpr int64_t kLargestHead = 512;
-inline constexpr int64_t kMostQueries = 48;  // in one call of `attend`
-inline constexpr int64_t kKeyBlock = 2 * kWidestVector;
 
-// One KV head's cache, for a whole number of key blocks. Attention's two products then both have
-// their results along the vectors, and need no horizontal sums.
-struct HeadCache {
-  void* keys;    // [position / kKeyBlock][element][position % kKeyBlock]
-  void* values;  // [position][value_stride]
-  int64_t head_size;
-  int64_t value_stride;  // the head size, rounded up to kWidestVector
-  bool half_keys;        // F16, or else F32
-  bool half_values;
-};
-
-struct Query {
-  const float* head;
-  float* out;
-  int64_t keys;  // how many positions it sees; never fewer than the query before it
-};
+// In ops/attention.cpp.
+void attend(const AttentionCall& call);
 
 // One head of the gated delta rule, over consecutive tokens.
 struct DeltaHead {
@@ -69,7 +55,7 @@ struct tb_model_ops {
   // out[t * out_stride + r] = row r of `weights` . inputs[t]
   void (*dots)(const float* weights, int64_t rows, int64_t k, const void* const* inputs,
                int64_t tokens, float* out, int64_t out_stride);
-  void (*attend)(const tb::ops::HeadCache& cache, const tb::ops::Query* queries, int64_t count);
+  tb::ops::Attend attend;
 
   // out = silu(sum of x[i] * weights[i]), where both hold `taps` rows of `n`.
   void (*convolve)(const float* x, const float* weights, int64_t taps, int64_t n, float* out);

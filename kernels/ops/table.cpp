@@ -1,5 +1,4 @@
 // Tiers: plain simd
-#include "ops/attention.h"
 #include "ops/delta_net.h"
 #include "ops/dots.h"
 #include "ops/elementwise.h"

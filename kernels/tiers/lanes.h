@@ -139,5 +139,7 @@ template <Register V>
 Vec<Element<V>, 2 * sizeof(V)> concat_registers(V a, V b);
 template <int N, Register V>
 Vec<Element<V>, N> repeat_register(V v);
+template <int N>
+I32<N> load_signed_bytes_register(const int8_t* source);
 
 }  // namespace tb::simd

@@ -72,6 +72,16 @@ TB_INLINE F32<N> load_halves(const void* source) {
   }
 }
 
+// The N / 4 bytes at `source`, each in an element of its own. N is at most a register.
+template <int N>
+TB_INLINE I32<N> load_signed_bytes(const int8_t* source) {
+  if constexpr (N > 16) {
+    return load_signed_bytes_register<N>(source);
+  } else {
+    return generate<I32<N>>([&](int i) { return source[i]; });
+  }
+}
+
 // Rounds `count` floats to f16.
 inline void store_halves(void* target, const float* values, int64_t count) {
   auto* halves = static_cast<Half*>(target);

@@ -317,6 +317,13 @@ class ExplainedCall(Record):
     differences: list[Text]
 
 
+class BestChoice(Record):
+    kernel: Text
+    tier: Text
+    run: Text
+    sources: Text
+
+
 class RunFile(Record):
     schema_version: SchemaVersion = Field(alias="schema")
     name: Text
@@ -333,6 +340,7 @@ class RunFile(Record):
     scenarios: list[Scenario]
     arms: dict[Text, Arm]
     proofs: dict[Text, Proof]
+    best_choices: dict[Text, BestChoice] = Field(default_factory=dict)
     review: Review | None = None
     explanations: list[ExplainedCall] = Field(default_factory=list)
     plan: Plan

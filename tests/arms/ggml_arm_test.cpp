@@ -5,7 +5,10 @@
 #include <thread>
 
 #include "arms/arms.h"
+#include "arms/ggml/ggml_kind.h"
+#include "arms/ggml/ggml_model.h"
 #include "arms/llama_cpp.h"
+#include "helpers/fixtures.h"
 #include "machine/affinity.h"
 #include "model/quality.h"
 #include "model/synthetic.h"
@@ -98,6 +101,27 @@ TEST_F(GgmlArmTest, ItsEngineReadsEveryShapeAsOursDoes) {
     EXPECT_LT(divergence(expected, job->evaluate(tokens, Logits::kAll), 320).mean_kl, 2e-3)
         << architecture;
   }
+}
+
+TEST_F(GgmlArmTest, AnotherEngineGoesOnFromASavedState) {
+  const Model model = loaded("llama");
+  const test::TempDir folder;
+  const std::filesystem::path file = folder.path() / "states" / "a state";
+  const auto start = [&] {
+    return start_engine(*build_of(build_for("q8_0")), model, {.context = 64, .cpus = two_cpus()},
+                        0);
+  };
+  const std::vector<int32_t> token = {7};
+  const auto first = start();
+  first->evaluate(0, random_tokens(40, 320, 1), 0);
+  first->save_state(file);
+  const std::span<const float> expected = first->evaluate(40, token, 1);
+  first->stop();
+
+  const auto second = start();
+  EXPECT_FALSE(second->load_state(folder.write("damaged", "not a state"), 40));
+  ASSERT_TRUE(second->load_state(file, 40));
+  EXPECT_TRUE(std::ranges::equal(second->evaluate(40, token, 1), expected));
 }
 
 TEST_F(GgmlArmTest, AParkedEngineUsesNoCpuTime) {

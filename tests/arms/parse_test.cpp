@@ -20,8 +20,7 @@ TEST(ArmText, TakesOnlyTheModesOfItsKind) {
   };
   EXPECT_THAT([] { parse_arm("r4:no-repack"); },
               refused("only 'by-token', 'repacked' or 'slower-N'"));
-  EXPECT_THAT([] { parse_arm("ggml:b:by-token"); },
-              refused("only 'no-repack', 'dense' or 'slower-N'"));
+  EXPECT_THAT([] { parse_arm("ggml:b:by-token"); }, refused("'plug', 'small-pages' or 'slower-N'"));
   EXPECT_THAT([] { parse_arm("r4:slower-0"); }, refused("unknown arm"));
 }
 

@@ -11,6 +11,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import gguf
+import numpy as np
 import pytest
 from builds import copy_build, patched_build, write_model
 from running import started, until
@@ -41,19 +42,33 @@ def environment(tierbench, llama_cpp):
     return os.environ | PASSIVE | dict(line.split("=", 1) for line in lines)
 
 
-def test_every_use_of_weights_gives_the_builds_own_results(plug, llama_cpp, root, tmp_path):
+def compiled(source, llama_cpp, folder):
     libraries = [llama_cpp / f"lib/libggml-{name}.so" for name in ("cpu", "base")]
-    compiler = [
-        "c++",
-        "-std=c++20",
-        "-pthread",
-        f"-I{llama_cpp}/include",
-        "-o",
-        tmp_path / "graphs",
-    ]
+    program = folder / source.stem
+    compiler = ["c++", "-std=c++20", "-pthread", f"-I{llama_cpp}/include", "-o", program]
     link = f"-Wl,-rpath,{llama_cpp}/lib,--allow-shlib-undefined"
-    subprocess.run([*compiler, root / "tests/plug/graphs.cpp", *libraries, link], check=True)
-    result = plug(tmp_path / "graphs")
+    subprocess.run([*compiler, source, *libraries, link], check=True)
+    return program
+
+
+def test_every_form_of_attention_gives_the_builds_own_results(plug, llama_cpp, root, tmp_path):
+    program = compiled(root / "tests/plug/attention.cpp", llama_cpp, tmp_path)
+    own, plugged = plug(program), plug(program, arms=["--attention"])
+    assert "attention" not in own.stderr
+    assert "computes attention with attention@" in plugged.stderr
+    assert "leaves attention to the build, since its cache is not" in plugged.stderr
+    pairs = list(zip(own.stdout.splitlines(), plugged.stdout.splitlines(), strict=True))
+    assert len(pairs) == 15
+    for lines in pairs:
+        name = lines[0].split()[0]
+        expected, values = (np.array(line.split()[1:], float) for line in lines)
+        # The build rounds its queries, and may add up in F16.
+        error = np.sqrt(np.mean((values - expected) ** 2) / np.mean(expected**2))
+        assert error == 0 if name.startswith("left") else 0 < error < 0.015, name
+
+
+def test_every_use_of_weights_gives_the_builds_own_results(plug, llama_cpp, root, tmp_path):
+    result = plug(compiled(root / "tests/plug/graphs.cpp", llama_cpp, tmp_path))
     buffer_type, *lines = result.stdout.splitlines()
     assert buffer_type == "TIERBENCH"
     assert len(lines) == 2 * 21
@@ -76,8 +91,9 @@ def test_perplexity_stays(plug, llama_cpp, model, tmp_path, options):
         text=True,
         check=True,
     )
-    plugged = plug("llama-perplexity", *words)
+    plugged = plug("llama-perplexity", *words, arms=["--attention"])
     assert OURS in plugged.stderr
+    assert "computes attention" in plugged.stderr
     before, after = (
         float(re.search(r"PPL = ([\d.]+)", each.stdout + each.stderr)[1]) for each in (own, plugged)
     )
@@ -251,6 +267,27 @@ def test_an_engine_judges_kernels_on_an_architecture_that_only_it_knows(
         assert run["proofs"][cell["candidate"]]["status"] == "pass"
         assert cell["verdict"] == "wrong"
         assert cause in cell["reason"]
+
+
+@pytest.mark.alone
+def test_a_plugged_build_is_an_arm(tierbench, llama_cpp, model, tmp_path, validate):
+    arms = (f"q8_0/ggml:{llama_cpp}", f"ggml:{llama_cpp}:plug:small-pages")
+    scenario = SCENARIO.format(build=llama_cpp, candidates=json.dumps(arms[1]))
+    (tmp_path / "s.toml").write_text(scenario.replace("m.gguf", str(model)))
+    tierbench("run", "s.toml", "--depth=300", "--out=run", cwd=tmp_path)
+    run, verdicts = (
+        json.loads((tmp_path / f"run/{n}.json").read_text()) for n in ("run", "verdicts")
+    )
+    validate("run", run)
+    (cell,) = verdicts["cells"]
+    assert cell["checked"]
+    assert "same_code" not in cell["flags"]
+    assert cell["verdict"] not in ("wrong", "not_run")
+    assert cell["candidate_result"]["path"].startswith("plug-in")
+    assert cell["candidate_result"]["huge_pages"] == 0
+    assert cell["quality"]["from_baseline"]["mean_kl"] < 0.01
+    refusal = tierbench("ab", arms[0], f"ggml:{llama_cpp}:no-repack:plug", status=2)
+    assert "offers a plug-in no weights" in refusal.stderr
 
 
 @pytest.mark.parametrize(

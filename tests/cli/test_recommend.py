@@ -33,6 +33,27 @@ def test_the_archive_names_nothing_slower_than_best(tierbench: Tierbench, root: 
     assert (unmeasured["variant"], unmeasured["dispatched"]) == (None, "q4_k/panel@avx2")
 
 
+def test_each_shipped_choice_of_best_rests_on_an_archived_run(root: Path) -> None:
+    tomllib = pytest.importorskip("tomllib", reason="it came with Python 3.11")
+    shipped = tomllib.loads((root / "scenarios/defaults/best.toml").read_text())
+    assert shipped
+    for microarchitecture, choices in shipped.items():
+        for declared, choice in choices.items():
+            (folder,) = root.glob(f"results/*/{choice['run']}")
+            verdicts = json.loads((folder / "verdicts.json").read_bytes())
+            machine = json.loads((folder / "run.json").read_bytes())["machine"]
+            assert machine["microarchitecture"] == microarchitecture
+            chosen = f"{declared.split('/')[0]}/{choice['kernel']}@{choice['tier']}"
+            cells = [
+                c
+                for c in verdicts["cells"]
+                if (c["baseline"], c["candidate"]) == (declared, chosen)
+            ]
+            assert {c["phase"] for c in cells if c["ratio"]} == {"decode", "prefill"}, chosen
+            assert "win" in {c["verdict"] for c in cells}, chosen
+            assert not {"loss", "wrong"} & {c["verdict"] for c in cells}, chosen
+
+
 @pytest.mark.alone
 def test_a_race_is_an_ordinary_run(
     tierbench: Tierbench, validate: Callable[[str, object], None], tmp_path: Path
@@ -52,6 +73,7 @@ def test_a_race_is_an_ordinary_run(
         (best, level) for level in ("kernel", "gemm", "model")
     }
     assert not [c for c in cells if c["candidate"] == answer["variant"] and c["verdict"] == "loss"]
+    assert "`best` stays as it is" in raced.stderr  # one phase cannot decide for both
     assert tierbench("recommend", tmp_path / "run", "--json").stdout == raced.stdout
 
 

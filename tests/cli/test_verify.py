@@ -40,6 +40,13 @@ def test_every_tier_is_proven_with_its_quantizers(root, everything):
     }
 
 
+def test_attention_is_proven_on_every_whole_tier(everything):
+    tiers = {p["id"].split("@")[1] for p in everything["variants"]} - {"avx512bf16"}
+    proofs = everything["attention"]
+    assert {p["id"]: p["status"] for p in proofs} == {f"attention@{t}": "pass" for t in tiers}
+    assert all(p["trace"]["traced"] == (p["how"] == "native") for p in proofs)
+
+
 def test_emulated_variants_get_parity_only(everything):
     for proof in everything["variants"]:
         assert proof["parity"]["results"] > 1000

@@ -55,6 +55,26 @@ TEST(Recommend, ComparesArmsThatNoClaimPairs) {
   EXPECT_THAT(result.notes, IsEmpty());
 }
 
+TEST(Recommend, ReplacesBestOnlyIfBothPhasesAllow) {
+  const auto replacements = [](double prefill, std::optional<double> decode) {
+    std::vector<tb::Run> runs = {challenge(kGemm, prefill)};
+    if (decode) {
+      tb::Run& other = runs.emplace_back(challenge(kGemm, *decode));
+      other.plan.cells[0].workload.phase = other.plan.claims[0].phase = Phase::kDecode;
+    }
+    const auto archive = test::archive_of(runs);
+    std::vector<std::string> ids;
+    for (const ArmInfo* arm : faster_in_both_phases(archive, dispatching({{"best@avx2"}})))
+      ids.push_back(arm->variant);
+    return ids;
+  };
+  EXPECT_THAT(replacements(1, 1.2), ElementsAre("a@avx2"));
+  EXPECT_THAT(replacements(1.2, 1.2), ElementsAre("a@avx2"));
+  EXPECT_THAT(replacements(0.9, 1.2), IsEmpty());
+  EXPECT_THAT(replacements(1, 1), IsEmpty());
+  EXPECT_THAT(replacements(1.2, std::nullopt), IsEmpty());
+}
+
 TEST(Recommend, NamesNoneIfDispatchsPickWasNotMeasured) {
   const Recommendation result = advice({shared_cell(kModel, {{"dot@avx2"}, {"a@avx2", 2}})});
   EXPECT_EQ(result.variant, "");

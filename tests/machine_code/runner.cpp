@@ -1,4 +1,5 @@
-// Runs parity on the kernels and quantizers of a module, whatever CPU or emulator this is.
+// Runs parity on the kernels, quantizers and attention of a module, whatever CPU or emulator this
+// is.
 //
 //   module_runner MODULE.so all|sample|record|replay [PREFIX]
 //
@@ -23,7 +24,9 @@
 
 #include "machine_code/case_file.h"
 #include "machine_code/vnni_trap.h"
+#include "ops/model_ops.h"
 #include "proof/parity.h"
+#include "proof/parity_attention.h"
 #include "proof/parity_cases.h"
 
 namespace tb::test {
@@ -106,6 +109,15 @@ bool check_module(const tb_module& module, Mode mode, std::string_view prefix) {
     passed &= report(name, quantizer->quantize, "", [&](Parity& parity) {
       parity.cases = 1;
       check_quantizer(*quantizer, kRunnerSeed);
+    });
+  }
+  const bool makes_its_data = mode == Mode::kAll || mode == Mode::kSample;
+  if (module.model_ops != nullptr && makes_its_data &&
+      std::string("attention").starts_with(prefix)) {
+    const ops::Attend attend = module.model_ops->attend;
+    passed &= report("attention", attend, "", [&](Parity& parity) {
+      check_attention(attend, derive_seed(kRunnerSeed, module.tier), parity, {},
+                      mode == Mode::kAll ? 1 : 7);
     });
   }
   return passed;

@@ -110,6 +110,7 @@ def test_module(tier, run_for, runs):
     assert run.ending == "exit 0", run.output
     kernels = {name: check for name, check in run.checks.items() if "quantize/" not in name}
     assert kernels
+    assert "attention" in kernels or machine_for(tier)[0] == "bochs"
     assert {check.outcome for check in run.checks.values()} == {"pass"}
     assert min(check.cases for check in kernels.values()) >= 10
     assert undelivered(tier, tier["name"], kernels) == {}

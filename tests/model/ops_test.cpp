@@ -121,48 +121,11 @@ TEST_P(FloatOps, Dots) {
   });
 }
 
-TEST_P(FloatOps, Attention) {
-  constexpr int64_t kSize = 40;
-  constexpr int64_t kStride = 48;
-  constexpr int64_t kPositions = 10 * ops::kKeyBlock;
-  std::vector<float> keys = gaussian(kPositions * kSize, 1);
-  std::vector<float> values = gaussian(kPositions * kStride, 2);
-  // Both caches hold the same values, which are exact in F16.
-  std::vector<Half> half_keys(keys.size());
-  std::vector<Half> half_values(values.size());
-  for (const auto& [floats, halves] : {std::tie(keys, half_keys), std::tie(values, half_values)}) {
-    ops_.store_halves(halves.data(), floats.data(), std::ssize(floats));
-    for (size_t i = 0; i < floats.size(); ++i) {
-      ASSERT_EQ(halves[i].bits, to_half(floats[i]).bits);
-      floats[i] = to_float(halves[i]);
-    }
-  }
-  int turn = 0;
-  for (const int64_t count : {1, 2, 3, 4, 5, 11, 47, 48}) {
-    ops::HeadCache cache{keys.data(), values.data(), kSize, kStride, turn % 2 == 0, turn % 4 < 2};
-    if (cache.half_keys) cache.keys = half_keys.data();
-    if (cache.half_values) cache.values = half_values.data();
-    ++turn;
-    const std::vector<float> heads = gaussian(count * kSize, count);
-    std::vector<float> out(heads.size());
-    std::vector<ops::Query> queries(count);
-    for (int64_t q = 0; q < count; ++q)
-      queries[q] = {&heads[q * kSize], &out[q * kSize], 1 + q * 300 / count};
-    ops_.attend(cache, queries.data(), count);
-    expect_values(out, [&](int64_t i) {
-      const ops::Query& query = queries[i / kSize];
-      double sum = 0;
-      double total = 0;
-      for (int64_t at = 0; at < query.keys; ++at) {
-        const float* key = &keys[(at - at % ops::kKeyBlock) * kSize + at % ops::kKeyBlock];
-        const double weight =
-            std::exp(dot(query.head, key, kSize, ops::kKeyBlock) / std::sqrt(kSize));
-        sum += weight * values[at * kStride + i % kSize];
-        total += weight;
-      }
-      return sum / total;
-    });
-  }
+TEST_P(FloatOps, RoundsToHalves) {
+  const std::vector<float> floats = gaussian(1003, 1);
+  std::vector<Half> halves(floats.size());
+  ops_.store_halves(halves.data(), floats.data(), std::ssize(floats));
+  for (size_t i = 0; i < floats.size(); ++i) ASSERT_EQ(halves[i].bits, to_half(floats[i]).bits);
 }
 
 TEST_P(FloatOps, Convolution) {

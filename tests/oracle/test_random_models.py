@@ -74,6 +74,18 @@ def test_the_cache_is_f16_unless_told_otherwise(our_logits, tmp_path):
     assert np.array_equal(our_logits(path, tokens, *both, half_cache=True), results[0])
 
 
+def test_a_q8_0_cache_is_coarser_and_still_close(our_logits, tmp_path):
+    model = RandomModel("qwen3")
+    path, tokens = model.write(tmp_path / "m.gguf"), model.tokens(70)
+    exact = our_logits(path, tokens)
+    options = ("--engine-option=type_k=q8_0", "--engine-option=type_v=q8_0")
+    halves, bytes_ = (
+        np.abs(exact - our_logits(path, tokens, *each, half_cache=True)).max()
+        for each in ((), options)
+    )
+    assert halves < bytes_ < 60 * halves
+
+
 @pytest.mark.parametrize("kind", [Type.F32, Type.MXFP4])
 def test_merged_gate_and_up(our_logits, tmp_path, kind):
     model = RandomModel("qwen35moe")
@@ -101,7 +113,7 @@ def test_layers_for_multi_token_prediction_are_left_out(our_logits, tmp_path):
         (["--tokens", "1,75"], "token 75 is outside the vocabulary of 75"),
         (["--tokens", "1", "--arm", "q1_0/dot"], "'q1_0/dot' would replace no matrix"),
         (["--tokens", "1", "--arm", "dott"], "did you mean"),
-        (["--tokens", "1", "--engine-option", "type_k=q8_0"], "as f16 or f32"),
+        (["--tokens", "1", "--engine-option", "type_k=q4_0"], "as f16, f32 or q8_0"),
         (["--tokens", "1", "--oracle", "dot"], "name a build"),
     ],
 )

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/error.h"
+#include "variants/best_choice.h"
 #include "variants/module.h"
 #include "variants/module_build.h"
 
@@ -33,13 +34,19 @@ TEST(Registry, EveryFormatHasRefDotAndBest) {
 }
 
 TEST(Registry, NoUsableVariantOutranksBestOrDot) {
+  const BestChoices& measured = best_choices(host_cpu().name, host_cpu().microarchitecture);
   for (const Variant& variant : all_variants()) {
     if (variant.kernel == nullptr) continue;
     EXPECT_LE(variant.tier, resolve_variant({.kernel = variant.name}, *variant.format).tier)
         << variant.id;
     if (variant.priority == 0 || variant.exactness == TB_REQUANTIZED) continue;
     const Variant& best = best_variant(*variant.format);
-    EXPECT_LE(std::pair(variant.tier, variant.priority), std::pair(best.tier, best.priority))
+    // A measured choice has the rank of the variant that it replaces.
+    const auto replaced = std::ranges::find_if(all_variants(), [&](const Variant& each) {
+      return each.format == best.format && each.tier == best.tier && measured.contains(each.id);
+    });
+    const int priority = replaced != all_variants().end() ? replaced->priority : best.priority;
+    EXPECT_LE(std::pair(variant.tier, variant.priority), std::pair(best.tier, priority))
         << variant.id;
   }
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "arms/ggml/ggml_model.h"
-#include "ggml/plug_in.h"
 #include "ggml/plugin/protocol.h"
 #include "ggml/products.h"
 #include "ggml/shim/engine_protocol.h"
@@ -165,15 +164,12 @@ class GgmlArm final : public Arm {
                            .cpus = cpus_,
                            .repack = use_.repack,
                            .options = resources_.engine_options,
-                           .small_pages = resources_.small_pages,
+                           .small_pages = resources_.small_pages || use_.small_pages,
                            .environment = plug_in_environment()},
                           use_.copy);
     });
     engine_ = engine;
-    return make_ggml_model(
-        model, std::move(engine), resources_.pool,
-        [this](const Format& format) { return use_.build->has_row_scales(format, use_.repack); },
-        use_.guest ? use_.guest->kernel : nullptr);
+    return make_ggml_model(model, std::move(engine), use_, resources_);
   }
 
   std::unique_ptr<OpJob> load_op(const OpShape& shape, std::span<const Bytes> sources,
@@ -221,8 +217,8 @@ class GgmlArm final : public Arm {
   [[nodiscard]] std::string key() const { return use_.id + " " + std::to_string(use_.copy); }
 
   [[nodiscard]] Environment plug_in_environment() const {
-    if (!use_.guest) return {};
-    Environment variables = environment_for(make_plug_in(*use_.build, {&*use_.guest, 1}));
+    if (use_.plugged.kernels.empty()) return {};
+    Environment variables = environment_for(make_plug_in(*use_.build, use_.plugged));
     variables[TB_PLUG_QUIET] = "1";
     return variables;
   }

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include "arms/arm.h"
-#include "ggml/build.h"
-#include "variants/variant.h"
+#include "ggml/plug_in.h"
 
 namespace tb {
 
@@ -14,9 +12,11 @@ struct GgmlUse {
   std::shared_ptr<const GgmlBuild> build;
   const Format* format = nullptr;
   bool repack = true;
-  int copy = 0;    // arms of one build and copy share its loaded libraries and their threads
-  std::string id;  // the arm's
-  std::optional<Variant> guest;  // the kernel that is plugged into its engine
+  int copy = 0;          // arms of one build and copy share its loaded libraries and their threads
+  std::string id;        // the arm's
+  Plugged plugged;       // into its engine
+  bool is_host = false;  // only the plugged kernel is the arm, and the rest of the engine is not
+  bool small_pages = false;
 };
 
 std::unique_ptr<Arm> make_ggml_arm(const GgmlUse& use, CellResources& resources);

@@ -9,6 +9,7 @@
 #include "ggml/plug_in.h"
 #include "ggml/runtime.h"
 #include "ggml/tokenizer.h"
+#include "support/hash.h"
 #include "support/name_text.h"
 #include "variants/registry.h"
 
@@ -42,7 +43,8 @@ class GgmlKind final : public ArmKind {
  public:
   std::string name() const override { return "ggml"; }
   std::vector<std::string> modes() const override {
-    return {std::string(kNoRepack), std::string(kDense)};
+    return {std::string(kNoRepack), std::string(kDense), std::string(kPlug),
+            std::string(kSmallPages)};
   }
   bool own_engine() const override { return true; }
 
@@ -66,6 +68,8 @@ class GgmlKind final : public ArmKind {
                                  const ArmContext& context) const override {
     if (!typed.compiler.empty())
       throw InputError(typed.text() + ": a build has been compiled already");
+    if (typed.has_mode(kPlug) && typed.has_mode(kNoRepack))
+      throw InputError(typed.text() + ": without repacking, llama.cpp offers a plug-in no weights");
     const std::string peer = peer_name(typed);
     ArmId id = typed;
     id.path = name_as_text(peer);
@@ -80,8 +84,10 @@ class GgmlKind final : public ArmKind {
     if (peer.empty()) id.path = context.short_name(folder);
     if (id.path.find_first_of("@:") != std::string::npos) id.path += "/";  // see `path_length`
     std::vector<ArmChoice> arms;
-    for (const SharedBuild& build : open_ggml_builds(folder, typed.tier))
+    for (const SharedBuild& build : open_ggml_builds(folder, typed.tier)) {
+      if (id.has_mode(kPlug)) at_place(typed.text(), [&] { require_pluggable(*build); });
       arms.emplace_back(arm_of(id, build, format)).files[folder_key(id)] = folder;
+    }
     return arms;
   }
 
@@ -131,6 +137,9 @@ class GgmlKind final : public ArmKind {
   std::string why_unfit(const ArmChoice& arm, const Workload& workload) const override {
     if (arm.info.id.has_mode(kDense) && workload.routed())
       return arm.id() + " is not proven for experts";
+    if (workload.level() != Level::kModel &&
+        (arm.info.id.has_mode(kPlug) || arm.info.id.has_mode(kSmallPages)))
+      return arm.id() + " runs only in its engine, at model";
     if (workload.level() != Level::kModel || !build_of(arm)->tree.llama.empty()) return {};
     return library_name(arm.info.id) + " has no libllama.so, and so no engine";
   }
@@ -154,7 +163,8 @@ class GgmlKind final : public ArmKind {
     const bool synthetic = at_model ? w.model().synthetic : w.gemm().synthetic;
     const bool has_other_layout = build.repacks(arm.format);
     // ik_llama.cpp copies even the weights that it has no other layout for.
-    if (repacks(arm) && (has_other_layout || build.tree.ik || !synthetic))
+    if (repacks(arm) &&
+        (has_other_layout || build.tree.ik || !synthetic || arm.info.id.has_mode(kPlug)))
       cost.weight_copies.push_back(arm.id() + (control ? " control" : ""));
     if (repacks(arm) && has_other_layout)
       cost.set_up_seconds += plain_bytes / kRepackBytesPerSecond;
@@ -170,12 +180,16 @@ class GgmlKind final : public ArmKind {
   void prepare(const ArmChoice& arm, Level deepest) const override {
     if (deepest == Level::kModel && !build_of(arm)->tree.llama.empty())
       engine_program(*build_of(arm));
+    if (deepest == Level::kModel && arm.info.id.has_mode(kPlug))
+      at_place(arm.id(), [&] { try_plug_in(*build_of(arm), best_for(*build_of(arm))); });
   }
 
   std::unique_ptr<Arm> instantiate(const ArmChoice& arm, CellResources& resources,
                                    bool control) const override {
-    return make_ggml_arm({build_of(arm), arm.format, repacks(arm), control ? 1 : 0, arm.id()},
-                         resources);
+    GgmlUse use{build_of(arm), arm.format, repacks(arm), control ? 1 : 0, arm.id()};
+    if (arm.info.id.has_mode(kPlug)) use.plugged = best_for(*use.build);
+    use.small_pages = arm.info.id.has_mode(kSmallPages);
+    return make_ggml_arm(use, resources);
   }
 
   ArmChoice open_engine(const ArmId& id, const ArmContext& context) const override {
@@ -186,7 +200,7 @@ class GgmlKind final : public ArmKind {
     const GgmlBuild& build = *build_of(engine);
     at_place(id.text(), [&] {
       require_pluggable(build);
-      try_plug_in(build, std::array{best_variant(*find_format("q8_0"))});
+      try_plug_in(build, {{best_variant(*find_format("q8_0"))}});
     });
     return engine;
   }
@@ -199,7 +213,8 @@ class GgmlKind final : public ArmKind {
   std::unique_ptr<Arm> host(const ArmChoice& engine, const Variant& kernel,
                             CellResources& resources, bool control) const override {
     return make_ggml_arm(
-        {build_of(engine), kernel.format, true, control ? 1 : 0, kernel.id, kernel}, resources);
+        {build_of(engine), kernel.format, true, control ? 1 : 0, kernel.id, {{kernel}}, true},
+        resources);
   }
 
  private:
@@ -225,6 +240,12 @@ class GgmlKind final : public ArmKind {
                 .build = build->description,
                 .matrix_variant = graphs.text() + " MUL_MAT",
                 .own_engine = true};
+    if (id.has_mode(kPlug) && build->unavailable.empty()) {
+      const Plugged plugged = best_for(*build);
+      std::string sources = build->hash + hash_of(read_file(plugged.attention->module_path));
+      for (const Variant& kernel : plugged.kernels) sources += kernel.id + kernel.source_hash;
+      arm.info.source_hash = hash_of(sources);
+    }
     if (!build->unavailable.empty()) {
       arm.info.unavailable = library_name(id) + ": " + utf8_text(build->unavailable);
     } else if (const std::string lack = lack_of_format(*build, format); !lack.empty()) {

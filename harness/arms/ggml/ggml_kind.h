@@ -13,6 +13,12 @@ inline constexpr std::string_view kNoRepack = "no-repack";
 // The mode in which it is neither proven nor timed on routed experts.
 inline constexpr std::string_view kDense = "dense";
 
+// The mode in which it runs as `tierbench plug DIR` would run it.
+inline constexpr std::string_view kPlug = "plug";
+
+// The mode in which its engine gets no huge pages.
+inline constexpr std::string_view kSmallPages = "small-pages";
+
 const ArmKind& ggml_kind();
 
 // Both are for an arm of this kind.

@@ -1,5 +1,7 @@
 #include "arms/ggml/ggml_model.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -13,6 +15,8 @@
 #include "proof/checks/estimate.h"
 #include "proof/checks/projection.h"
 #include "proof/checks/repeat.h"
+#include "support/hash.h"
+#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
@@ -29,12 +33,12 @@ std::shared_ptr<MemoryFile> file_of(const Model& model, int copy) {
 
 class GgmlModel final : public ModelJob {
  public:
-  GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, ThreadPool& pool,
-            std::function<bool(const Format&)> has_row_scales, const tb_kernel* guest)
+  GgmlModel(const Model& model, std::shared_ptr<EngineProcess> engine, const GgmlUse& use,
+            CellResources& resources)
       : model_(model),
-        guest_(guest),
-        pool_(pool),
-        has_row_scales_(std::move(has_row_scales)),
+        use_(use),
+        resources_(resources),
+        pool_(resources.pool),
         engine_(std::move(engine)) {}
 
   std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
@@ -42,14 +46,18 @@ class GgmlModel final : public ModelJob {
   }
 
   // Stopping at each product keeps the engine from fusing it with others, so the logits may differ
-  // from the timed ones. Those need only be finite if these are; a guest's must be repeatable too.
+  // from the timed ones. Those need only be finite if these are; a plugged kernel's must be
+  // repeatable too.
   std::vector<std::string> check(std::span<const int32_t> tokens, Logits logits,
                                  std::span<const float> timed, uint64_t seed) override {
     std::set<std::string> unchecked;
+    if (use_.plugged.attention) unchecked.insert("attention, which has only its proof");
+    const bool is_plugged = !use_.plugged.kernels.empty();
     bool saw_any = false;
     const auto inspect = [&](const EngineProduct& product) {
-      saw_any = saw_any || guest_ == nullptr || product.plugged;
-      const bool checked = guest_ != nullptr ? check_guest(product, seed) : check_own(product);
+      saw_any = saw_any || !is_plugged || product.plugged;
+      const bool checked =
+          product.plugged ? check_plugged(product, seed) : use_.is_host || check_own(product);
       const std::string& name = product.weights;  // as in "blk.7.attn_k_b.weight"
       if (!checked)
         unchecked.insert("the products of " +
@@ -60,11 +68,11 @@ class GgmlModel final : public ModelJob {
     if (all_finite(inspected) && !all_finite(timed))
       throw ArmFault("gives logits that are not finite");
     if (!saw_any) {
-      throw std::runtime_error(guest_ != nullptr
+      throw std::runtime_error(is_plugged
                                    ? "the engine gives the kernel no product"
                                    : "the build's engine shows none of its products to check");
     }
-    if (guest_ != nullptr && !std::ranges::equal(inspected, timed)) {
+    if (is_plugged && !std::ranges::equal(inspected, timed)) {
       set_position(start);
       require_same_output(timed, evaluate(tokens, logits));
     }
@@ -90,10 +98,19 @@ class GgmlModel final : public ModelJob {
     return times;
   }
 
-  // The engine offers no shortcut, so this evaluates `depth` tokens.
+  // The engine evaluates `depth` tokens. Where that is slow it saves its state, for the run's other
+  // cells and passes.
   void fill_context(int64_t depth, uint64_t seed) override {
     set_position(0);
-    if (depth > 0) evaluate(random_tokens(depth, model_.config.vocabulary, seed), Logits::kNone);
+    if (depth == 0) return;
+    const std::filesystem::path file = state_file(depth, seed);
+    if (!file.empty() && std::filesystem::exists(file) && engine_->load_state(file, depth)) {
+      position_ = depth;
+      return;
+    }
+    const Stopwatch stopwatch;
+    evaluate(random_tokens(depth, model_.config.vocabulary, seed), Logits::kNone);
+    if (!file.empty() && stopwatch.seconds() >= kLongContextSeconds) engine_->save_state(file);
   }
 
   void set_position(int64_t position) override {
@@ -126,6 +143,15 @@ class GgmlModel final : public ModelJob {
     return rows;
   }
 
+  // Empty if there is no folder for it.
+  [[nodiscard]] std::filesystem::path state_file(int64_t depth, uint64_t seed) const {
+    if (resources_.states.empty()) return {};
+    std::string subject =
+        fmt::format("{} {} {} {} {}", use_.id, model_.name, depth, seed, resources_.engine_options);
+    for (const Tensor& tensor : model_.tensors) subject += tensor.format->name;
+    return resources_.states / hash_of(subject);
+  }
+
   [[nodiscard]] const Tensor* tensor_named(const std::string& name) const {
     return model_.find(model_.config.tied && name == "output.weight" ? "token_embd.weight" : name);
   }
@@ -155,7 +181,7 @@ class GgmlModel final : public ModelJob {
     if (weights == nullptr || (gate == nullptr && !product.gate.empty())) return false;
     const auto estimate = [&](const Tensor& tensor) {
       return estimate_product(tensor, inputs_of(product), product.matrices, pool_,
-                              has_row_scales_(*tensor.format));
+                              use_.build->has_row_scales(*tensor.format, use_.repack));
     };
     const Estimate expected =
         gate != nullptr ? gated(estimate(*gate), estimate(*weights)) : estimate(*weights);
@@ -164,20 +190,21 @@ class GgmlModel final : public ModelJob {
     return true;
   }
 
-  bool check_guest(const EngineProduct& product, uint64_t seed) {
-    if (!product.plugged) return true;
+  bool check_plugged(const EngineProduct& product, uint64_t seed) {
     const Tensor* weights = checkable(product.weights, product);
     if (weights == nullptr) return false;
+    const auto variant = std::ranges::find(use_.plugged.kernels, weights->format, &Variant::format);
+    if (variant == use_.plugged.kernels.end()) return false;
     check_slots_by_projection(*weights, inputs_of(product), product.matrices, product.results,
-                              *guest_, seed, pool_);
+                              *variant->kernel, seed, pool_);
     pool_.park();
     return true;
   }
 
   const Model& model_;
-  const tb_kernel* guest_;
+  const GgmlUse& use_;
+  CellResources& resources_;
   ThreadPool& pool_;
-  std::function<bool(const Format&)> has_row_scales_;
   std::shared_ptr<EngineProcess> engine_;
   int64_t position_ = 0;
   int64_t last_tokens_ = 1;
@@ -199,11 +226,8 @@ std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model&
 }
 
 std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
-                                          ThreadPool& pool,
-                                          std::function<bool(const Format&)> has_row_scales,
-                                          const tb_kernel* guest) {
-  return std::make_unique<GgmlModel>(model, std::move(engine), pool, std::move(has_row_scales),
-                                     guest);
+                                          const GgmlUse& use, CellResources& resources) {
+  return std::make_unique<GgmlModel>(model, std::move(engine), use, resources);
 }
 
 }  // namespace tb

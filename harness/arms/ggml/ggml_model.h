@@ -1,10 +1,9 @@
 // A model on a ggml build's own engine.
 #pragma once
 
-#include <functional>
 #include <memory>
 
-#include "arms/arm.h"
+#include "arms/ggml/ggml_arm.h"
 #include "ggml/engine_process.h"
 
 namespace tb {
@@ -13,11 +12,8 @@ namespace tb {
 std::shared_ptr<EngineProcess> start_engine(const GgmlBuild& build, const Model& model,
                                             EngineSetting setting, int copy);
 
-// `pool` is parked while the engine works. `has_row_scales` is as in GgmlBuild. With a
-// `guest`, only the products of that plugged-in kernel are the arm's.
+// The cell's threads are parked while the engine works. `use` outlives the job.
 std::unique_ptr<ModelJob> make_ggml_model(const Model& model, std::shared_ptr<EngineProcess> engine,
-                                          ThreadPool& pool,
-                                          std::function<bool(const Format&)> has_row_scales,
-                                          const tb_kernel* guest);
+                                          const GgmlUse& use, CellResources& resources);
 
 }  // namespace tb

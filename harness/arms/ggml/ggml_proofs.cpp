@@ -6,6 +6,7 @@
 
 #include "arms/ggml/ggml_kind.h"
 #include "ggml/build_proof.h"
+#include "ggml/plug_in.h"
 #include "proof/proof_cache.h"
 
 namespace tb {
@@ -36,10 +37,24 @@ std::array<Route, 2> routes_of(const ArmChoice& arm, uint64_t seed) {
         fmt::format("{} {} {} {} ", build.hash, build.module.filename().string(),
                     arm.format->lender, arm.format->name);
     dot.cached.emplace(subject + "vec_dot");
+    if (arm.info.id.has_mode(kPlug)) return {dot, graphs};
     graphs.checks = graph_checks(build, *arm.format, {repacks(arm), experts}, seed);
     graphs.cached.emplace(subject + (repack ? "repacked" : "plain") + (experts ? "" : " dense"));
   }
   return {dot, graphs};
+}
+
+// That of the kernel for the arm's format, unless any other that is plugged in fails.
+Proof plug_in_proof(const ArmChoice& arm, uint64_t seed, ProofOptions options) {
+  const Plugged plugged = best_for(*build_of(arm));
+  options.on_done = nullptr;
+  const std::vector<Proof> proofs = prove_plugged(plugged, seed, options);
+  const auto failed = std::ranges::find(proofs, ProofStatus::kFail, &Proof::status);
+  const auto own = std::ranges::find(plugged.kernels, arm.format, &Variant::format);
+  Proof proof = failed != proofs.end() ? *failed : proofs[own - plugged.kernels.begin()];
+  if (failed != proofs.end()) proof.reason = proof.id + " " + proof.reason;
+  proof.id = arm.info.matrix_variant;
+  return proof;
 }
 
 }  // namespace
@@ -55,6 +70,8 @@ std::vector<Proof> prove_builds(std::span<const ArmChoice> arms, uint64_t seed,
       // Both of a build's modes have the same vec_dot.
       if (std::ranges::any_of(tasks, [&](const auto& task) { return task.first.id == id; }))
         continue;
+      if (arm.info.id.has_mode(kPlug) && arm.runnable() && id == arm.info.matrix_variant)
+        route.blank = plug_in_proof(arm, seed, options);
       const auto known = route.cached && options.reuse ? route.cached->load() : std::nullopt;
       tasks.emplace_back(known.value_or(route.blank), known ? nullptr : route.checks).first.id = id;
       if (!route.cached || known) continue;

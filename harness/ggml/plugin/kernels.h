@@ -14,7 +14,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "ggml/plugin/protocol.h"
 #include "machine/float_control.h"
+#include "ops/model_ops.h"
 
 namespace tb::plugin {
 
@@ -53,28 +55,40 @@ inline void require_cpu_flags(const std::string& flags, const std::string& id) {
   }
 }
 
-// By GGUF type. Throws std::runtime_error.
-inline std::map<int, Kernel> read_kernels(const std::string& path) {
+struct Table {
+  std::map<int, Kernel> kernels;  // by GGUF type
+  ops::Attend attend = nullptr;
+  std::string attention_id;
+};
+
+// Throws std::runtime_error.
+inline Table read_table(const std::string& path) {
   const std::string folder = path.substr(0, path.rfind('/') + 1);
-  std::ifstream table(path);
+  std::ifstream file(path);
   std::string line;
-  std::getline(table, line);  // the loader's
-  std::map<int, Kernel> kernels;
-  while (std::getline(table, line)) {
+  std::getline(file, line);  // the loader's
+  Table table;
+  while (std::getline(file, line)) {
     std::istringstream words(line);
     Kernel kernel;
-    int type = 0;
-    std::string module, quantizers, flags;
+    std::string subject, module, quantizers, flags;
     size_t index = 0, quantizer = 0;
-    words >> type >> module >> index >> quantizers >> quantizer >> kernel.block_elements >>
-        kernel.block_bytes >> flags >> std::ws;
-    if (!std::getline(words, kernel.id)) throw std::runtime_error(path + " is damaged");
+    words >> subject >> module;
+    if (subject != TB_PLUG_ATTENTION)
+      words >> index >> quantizers >> quantizer >> kernel.block_elements >> kernel.block_bytes;
+    if (!std::getline(words >> flags >> std::ws, kernel.id))
+      throw std::runtime_error(path + " is damaged");
     require_cpu_flags(flags, kernel.id);
+    if (subject == TB_PLUG_ATTENTION) {
+      table.attend = open_module(folder + module).model_ops->attend;
+      table.attention_id = kernel.id;
+      continue;
+    }
     kernel.code = open_module(folder + module).kernels[index];
     kernel.quantizer = open_module(folder + quantizers).quantizers[quantizer];
-    kernels[type] = kernel;
+    table.kernels[std::stoi(subject)] = kernel;
   }
-  return kernels;
+  return table;
 }
 
 }  // namespace tb::plugin

@@ -6,6 +6,7 @@
 #include <list>
 #include <optional>
 
+#include "ggml/plugin/attention.h"
 #include "ggml/plugin/lookup.h"
 #include "ggml/plugin/model_files.h"
 #include "ggml/plugin/product.h"
@@ -44,7 +45,7 @@ struct BufferContent {
 
 class Plugin final : public ExtraBufferType, public TensorTraits {
  public:
-  Plugin(const char* table, ggml_backend_reg_t cpu) : ggml_(cpu), kernels_(read_kernels(table)) {
+  Plugin(const char* table, ggml_backend_reg_t cpu) : ggml_(cpu), table_(read_table(table)) {
     const auto* plain = reinterpret_cast<void* const*>(ggml_backend_cpu_buffer_type());
     type_[ggml_.get_name] = reinterpret_cast<void*>(+[] { return TB_PLUG_BUFFER; });
     type_[ggml_.alloc_buffer] = reinterpret_cast<void*>(alloc_buffer);
@@ -74,6 +75,11 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
   TensorTraits* get_tensor_traits(const ggml_tensor* node) override {
     const ggml_tensor* weights = node->src[0];
     if (tally_.pending() && weights != nullptr && holds_weights(weights->buffer)) tally_.report();
+    if (node->op == GGML_OP_FLASH_ATTN_EXT && table_.attend != nullptr) {
+      const char* obstacle = FlashAttention::obstacle(node);
+      tally_.report_attention(table_.attention_id, obstacle);
+      return obstacle == nullptr ? &attention_ : nullptr;
+    }
     if (!is_product(node) && node->op != GGML_OP_GET_ROWS) return nullptr;
     const ggml_tensor* whole = weights->view_src != nullptr ? weights->view_src : weights;
     if (!is_ours(whole) || whole->extra == nullptr) return nullptr;
@@ -120,8 +126,8 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
 
   // Null if there is none.
   [[nodiscard]] const Kernel* kernel_for(const ggml_tensor* weights) const {
-    const auto found = kernels_.find(weights->type);
-    const bool fits = found != kernels_.end() && !ggml_is_empty(weights) &&
+    const auto found = table_.kernels.find(weights->type);
+    const bool fits = found != table_.kernels.end() && !ggml_is_empty(weights) &&
                       ggml_is_contiguous(weights) && weights->view_src == nullptr &&
                       weights->ne[0] % found->second.block_elements == 0;
     return fits ? &found->second : nullptr;
@@ -187,7 +193,8 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
   }
 
   Internals ggml_;
-  std::map<int, Kernel> kernels_;
+  Table table_;
+  FlashAttention attention_{table_.attend, ggml_.barrier};
   std::array<void*, kMostWords + 1> type_ = [this] {  // the last word leads back here
     std::array<void*, kMostWords + 1> words{};
     words.back() = this;

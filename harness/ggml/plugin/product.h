@@ -5,13 +5,11 @@
 // token itself, and prepares its own lists where there are many.
 #pragma once
 
-#include <atomic>
 #include <cstring>
-#include <mutex>
 #include <span>
 
-#include "ggml/plugin/internals.h"
 #include "ggml/plugin/packed.h"
+#include "ggml/plugin/task_counter.h"
 #include "model/schedule.h"
 
 namespace tb::plugin {
@@ -47,7 +45,7 @@ class Product {
       product->prepare_share(params.thread);
       barrier(params.pool);
     }
-    product->multiply_share(params.thread, own.worker_, own.counter_of(params.pool));
+    product->multiply_share(params, own.worker_);
   }
 
  private:
@@ -64,22 +62,6 @@ class Product {
     void* list = nullptr;          // in `prepared`
     const void* staged = nullptr;  // what `prepared` was made of: a list, or one row of input
   };
-
-  // Two cache lines, because prefetchers fetch them in pairs.
-  struct alignas(2 * sizes::kLine) Counter {
-    std::atomic<int64_t> done = 0;  // tasks of the node in hand; 0 between nodes
-  };
-
-  Counter& counter_of(const ggml_threadpool* pool) {
-    static std::mutex mutex;
-    static auto& counters = *new std::map<const ggml_threadpool*, Counter>;
-    if (counter_ == nullptr || pool_ != pool) {
-      const std::scoped_lock lock(mutex);
-      pool_ = pool;
-      counter_ = &counters[pool];
-    }
-    return *counter_;
-  }
 
   // Memory sets the pace of a few tokens, and kernels then read two to four groups of rows side by
   // side. Groups that are left over go at half the speed.
@@ -261,15 +243,11 @@ class Product {
     }
   }
 
-  // Each thread's first task is its own number, so that none starts by contending for the counter.
-  void multiply_share(int thread, Worker& worker, Counter& counter) const {
+  void multiply_share(const ComputeParams& params, Worker& worker) const {
     worker.staged = nullptr;
-    for (int64_t task = thread; task < schedule_.tasks();) {
+    share_tasks(params, schedule_.tasks(), [&](int64_t task) {
       for (const Schedule::Piece& piece : schedule_.task(task)) multiply_piece(piece, worker);
-      const int64_t earlier = counter.done.fetch_add(1, std::memory_order_relaxed);
-      if (earlier + 1 == schedule_.tasks()) counter.done.store(0, std::memory_order_relaxed);
-      task = threads_ + earlier;
-    }
+    });
   }
 
   const Packed* weights_ = nullptr;
@@ -291,8 +269,6 @@ class Product {
 
   // This thread's own, whichever Product serves.
   Worker worker_;
-  const ggml_threadpool* pool_ = nullptr;
-  Counter* counter_ = nullptr;
 };
 
 }  // namespace tb::plugin

@@ -7,11 +7,13 @@
  *   each other  a kernel: the GGUF type; the module and the kernel's index in it; the same for the
  *               quantizer; the elements and bytes of a block of activations; the CPU flags that it
  *               needs, each after a comma; and to the end of the line, the arm's id
+ *   or          TB_PLUG_ATTENTION; the module whose attention kernel serves; the flags; the id
  */
 #ifndef TIERBENCH_PLUGIN_PROTOCOL_H
 #define TIERBENCH_PLUGIN_PROTOCOL_H
 
 #define TB_PLUG_TABLE "TIERBENCH_PLUG"
+#define TB_PLUG_ATTENTION "attention"
 #define TB_PLUG_QUIET "TIERBENCH_PLUG_QUIET" /* if set, it does not report what it took */
 #define TB_PLUG_BUFFER "TIERBENCH"           /* its buffer type, as llama.cpp's log names it */
 

@@ -41,6 +41,14 @@ class Tally {
           ", and perhaps of others, to the build: they use it in a way that the kernels cannot");
   }
 
+  // Says once that it took attention, and once that it did not.
+  void report_attention(const std::string& kernel, const char* obstacle) {
+    std::atomic<bool>& said = has_spoken_of_attention_[obstacle != nullptr ? 1 : 0];
+    if (said.load(std::memory_order_relaxed) || said.exchange(true)) return;
+    say(obstacle != nullptr ? std::string("leaves attention to the build, since ") + obstacle
+                            : "computes attention with " + kernel);
+  }
+
  private:
   static constexpr const char* kNoneOffered =
       "took none of the weights, since the program offered none. It does not with repacking turned "
@@ -81,6 +89,7 @@ class Tally {
   std::map<std::pair<std::string, size_t>, Entry> entries_;  // by name and size
   std::atomic<bool> pending_ = true;
   std::atomic<bool> has_left_a_product_ = false;
+  std::atomic<bool> has_spoken_of_attention_[2] = {};
 };
 
 }  // namespace tb::plugin

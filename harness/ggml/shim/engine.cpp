@@ -89,6 +89,20 @@ class Engine {
     if (watch_ == Watch::kNodes) write_report(report_file_, nodes_);
   }
 
+  bool transfer_state(const EngineRequest& request) {
+    std::ostringstream path;
+    path << std::ifstream(report_file_).rdbuf();
+    llama_token unused = 0;
+    size_t count = 0;
+    if (request.watch == Watch::kSaveState)
+      return llama_state_seq_save_file(context_, path.str().c_str(), 0, &unused, 0) > 0;
+    const bool loaded =
+        llama_state_seq_load_file(context_, path.str().c_str(), 0, &unused, 0, &count) > 0;
+    if (!loaded) forget_from(context_, 0);
+    position_ = loaded ? request.tokens : 0;
+    return loaded;
+  }
+
  private:
   // One batch of the request's tokens.
   void decode(const EngineRequest& request, int32_t begin, int32_t end) {
@@ -203,6 +217,10 @@ int serve_requests(std::span<char*> arguments) {
   engine.serve({});
   answer("ok");
   for (EngineRequest request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
+    if (request.watch == Watch::kSaveState || request.watch == Watch::kLoadState) {
+      answer(engine.transfer_state(request) ? "ok" : "ok but it failed");
+      continue;
+    }
     engine.serve(request);
     answer("ok");
   }

@@ -38,6 +38,10 @@ enum class Watch : uint8_t {
   kProducts,
   kNodes,  // a Node for each that is no product of weights
   kTimes,  // a NodeTime for each, and one for the time outside the graph
+  // These evaluate nothing. The report file holds the path of a file for the context's state, and
+  // the answer is "ok" alone if they succeed.
+  kSaveState,
+  kLoadState,  // `tokens` is how many the state holds
 };
 
 struct NodeTime {

@@ -76,6 +76,7 @@ class SingleOp {
 };
 
 inline constexpr int kNodeFamilies = 5;
+inline constexpr int kAttentionFamily = 0;
 inline constexpr int kMostNodesInFamily = 32;
 
 // What it returns by pointer, the caller deletes.

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "interface.h"
 #include "node_description.h"
 
 namespace tb::shim {
@@ -19,7 +20,7 @@ class UsualNodes {
 
   // Builds abort on operands that they do not expect, so each family is asked for alone.
   std::vector<Node> make(int family) {
-    if (family == 0) add_attention();
+    if (family == kAttentionFamily) add_attention();
     if (family == 1) add_elementwise();
     if (family == 2) add_copies();
     if (family == 3) add_state_space();

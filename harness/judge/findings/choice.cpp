@@ -104,14 +104,8 @@ class Chooser {
 
   // Why `arm` cannot be trusted to be faster than dispatch's pick; empty if it can.
   [[nodiscard]] std::string obstacle(size_t arm, size_t incumbent) const {
-    const auto met = contest_.meetings[arm].find(incumbent);
-    if (met == contest_.meetings[arm].end()) return "these sources of the two have not met";
-    for (const auto& [level, pairing] : met->second) {
-      if (pairing.ever_lost && pairing.verdict != Verdict::kLoss)
-        return fmt::format("cells at {} disagree", name_of(level));
-      if (pairing.verdict != Verdict::kTie && pairing.ratio.value < kLeastSafeRatio)
-        return fmt::format("it runs at {:.2f}x at {}", pairing.ratio.value, name_of(level));
-    }
+    if (std::string doubt = why_maybe_slower(contest_, arm, incumbent); !doubt.empty())
+      return doubt;
     const Pairing* setback = setback_in(contest_.meetings[incumbent].at(arm));
     if (setback == nullptr || setback->verdict != Verdict::kLoss ||
         setback->level() == Level::kKernel) {
@@ -170,6 +164,18 @@ class Chooser {
 };
 
 }  // namespace
+
+std::string why_maybe_slower(const Contest& contest, size_t arm, size_t other) {
+  const auto met = contest.meetings[arm].find(other);
+  if (met == contest.meetings[arm].end()) return "these sources of the two have not met";
+  for (const auto& [level, pairing] : met->second) {
+    if (pairing.ever_lost && pairing.verdict != Verdict::kLoss)
+      return fmt::format("cells at {} disagree", name_of(level));
+    if (pairing.verdict != Verdict::kTie && pairing.ratio.value < kLeastSafeRatio)
+      return fmt::format("it runs at {:.2f}x at {}", pairing.ratio.value, name_of(level));
+  }
+  return {};
+}
 
 Choice choose(const Contest& contest, std::span<const Dispatched> dispatch_order,
               Exactness least_exact) {

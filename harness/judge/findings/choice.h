@@ -24,6 +24,9 @@ struct Choice {
   std::vector<std::string> notes;      // why there is none, or what it rests on
 };
 
+// Empty if `arm` has met `other`, and at each level ties with it or is no slower.
+std::string why_maybe_slower(const Contest& contest, size_t arm, size_t other);
+
 // Among shippable contenders that are at least as exact as `least_exact`. The winner is behind none
 // of the others, and is either dispatch's pick or an arm that was measured to replace it.
 Choice choose(const Contest& contest, std::span<const Dispatched> dispatch_order,

@@ -67,4 +67,31 @@ std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Que
   return results;
 }
 
+std::vector<const ArmInfo*> faster_in_both_phases(std::span<const StoredRun> runs,
+                                                  const Dispatcher& dispatcher) {
+  const auto contests = contests_in(runs);
+  std::map<std::pair<MachineName, std::string>, const ArmInfo*> faster;
+  for (const auto& [key, contest] : contests) {
+    const std::vector<Dispatched> order = dispatcher(key.machine, key.format);
+    const std::optional<size_t> winner = choose(contest, order, Exactness::kReordered).winner;
+    if (!winner || contest.contenders[*winner].id == order.front().id) continue;
+    ContestKey other_key = key;
+    other_key.phase = key.phase == Phase::kDecode ? Phase::kPrefill : Phase::kDecode;
+    const auto other = contests.find(other_key);
+    if (other == contests.end()) continue;
+    const std::vector<Contender>& there = other->second.contenders;
+    const auto place_of = [&](const std::string& id) -> size_t {
+      return std::ranges::find(there, id, &Contender::id) - there.begin();
+    };
+    const size_t challenger = place_of(contest.contenders[*winner].id);
+    if (challenger < there.size() &&
+        why_maybe_slower(other->second, challenger, place_of(order.front().id)).empty())
+      faster.try_emplace({key.machine, key.format}, contest.contenders[*winner].info);
+  }
+  std::vector<const ArmInfo*> arms;
+  arms.reserve(faster.size());
+  for (const auto& [subject, arm] : faster) arms.push_back(arm);
+  return arms;
+}
+
 }  // namespace tb

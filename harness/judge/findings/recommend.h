@@ -38,4 +38,9 @@ using Dispatcher = std::function<std::vector<Dispatched>(const MachineName&, con
 std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Query& query,
                                       bool only_exact, const Dispatcher& dispatcher);
 
+// One packing of the weights serves both phases. These are the variants that are named in place of
+// `best` in one phase, and no slower than it in the other: at most one for a machine and format.
+std::vector<const ArmInfo*> faster_in_both_phases(std::span<const StoredRun> runs,
+                                                  const Dispatcher& dispatcher);
+
 }  // namespace tb

@@ -76,6 +76,15 @@ TB_INLINE F32<N> load_halves_register(const void* source) {
 }
 
 template <int N>
+TB_INLINE I32<N> load_signed_bytes_register(const int8_t* source) {
+  if constexpr (N == 32) {
+    return (I32<N>)_mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(source)));
+  } else {
+    return (I32<N>)_mm512_cvtepi8_epi32((__m128i)load<I8<16>>(source));
+  }
+}
+
+template <int N>
 TB_INLINE F32<N> splat_half_register(Half half) {
   return convert_halves<N>(splat<U16<N == 64 ? 32 : 16>>(half.bits));
 }

@@ -67,6 +67,11 @@ inline __m512 halves_to_floats(__m256i halves) {
   return by_halves<__m512, __m128i>([](__m128i half) { return _mm256_cvtph_ps(half); }, halves);
 }
 
+inline __m512i bytes_to_ints(__m128i bytes) {
+  return by_halves<__m512i, int64_t>(
+      [](int64_t half) { return _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(half)); }, bytes);
+}
+
 inline __m512i round_to_integers(__m512 values) {
   return by_halves<__m512i, __m256>([](__m256 half) { return _mm256_cvtps_epi32(half); }, values);
 }
@@ -97,10 +102,12 @@ inline __m512i round_to_integers(__m512 values) {
 #undef _mm512_madd_epi16
 #undef _mm512_mulhi_epu16
 #undef _mm512_cvtph_ps
+#undef _mm512_cvtepi8_epi32
 #undef _mm512_cvtps_epi32
 #define _mm512_madd_epi16 tb::emulation::madd_words
 #define _mm512_mulhi_epu16 tb::emulation::multiply_high
 #define _mm512_cvtph_ps tb::emulation::halves_to_floats
+#define _mm512_cvtepi8_epi32 tb::emulation::bytes_to_ints
 #define _mm512_cvtps_epi32 tb::emulation::round_to_integers
 
 // Later versions of SIMDe have this one.
