@@ -68,6 +68,7 @@ def units_against_llama_cpp() -> list[Unit]:
         print(f"{', '.join(AGAINST_LLAMA_CPP)}: skipped, for want of a llama.cpp")
         return []
     flags = ["-Wall", "-Wextra", "-Wshadow", f"-I{ROOT}/kernels/include", f"-I{ROOT}/harness"]
+    flags += [f"-I{ROOT}/kernels"]
     flags += ["-isystem", str(Path(prefix).resolve() / "include")]
     drivers = {".c": ["cc"], ".cpp": ["c++", "-std=c++20"]}
     return [

@@ -32,7 +32,7 @@ AttentionTasks::AttentionTasks(const AttentionWork& work, int threads)
       group_(work.heads / work.kv_heads),
       head_parts_(work.kv_heads),
       task_tokens_(work.tokens) {
-  const int64_t threads_per_head = sizes::divide_up<int64_t>(threads, work.kv_heads);
+  const auto threads_per_head = sizes::divide_up<int64_t>(threads, work.kv_heads);
   if (work.tokens == 1 || work.tokens * group_ <= ops::kFewQueries) {
     head_parts_ = std::min<int64_t>(threads, work.kv_heads);
     key_parts_ = std::clamp<int64_t>(work.key_count / kFewestKeys, 1, threads_per_head);

@@ -14,9 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A cache may be shared by several machines.
-fs::path saved_file(const std::string& cpu, const std::string& microarchitecture) {
-  return cache_dir() / "best" / (hash_of(cpu + "\n" + microarchitecture) + ".toml");
+// Under the cache, which several machines may share.
+fs::path saved_name(const std::string& cpu, const std::string& microarchitecture) {
+  return fs::path("best") / (hash_of(cpu + "\n" + microarchitecture) + ".toml");
+}
+
+// Empty where there is no cache, which our own kernels do not need.
+fs::path saved_file(const std::string& cpu, const std::string& microarchitecture) try {
+  return cache_dir() / saved_name(cpu, microarchitecture);
+} catch (const InputError&) {
+  return {};
 }
 
 // Such a file has a table for each microarchitecture, and in it a table for each choice.
@@ -40,19 +47,20 @@ void read_choices(const fs::path& path, const std::string& microarchitecture,
 
 const BestChoices& best_choices(const std::string& cpu, const std::string& microarchitecture) {
   static std::mutex mutex;
-  static std::map<fs::path, BestChoices> known;
+  static std::map<std::pair<fs::path, std::string>, BestChoices> known;
   const std::scoped_lock lock(mutex);
   const fs::path saved = saved_file(cpu, microarchitecture);
-  if (known.contains(saved)) return known.at(saved);
+  const std::pair key(saved, microarchitecture);
+  if (known.contains(key)) return known.at(key);
   BestChoices choices;
   read_choices(data_dir() / "scenarios/defaults/best.toml", microarchitecture, choices);
   read_choices(saved, microarchitecture, choices);
-  return known[saved] = std::move(choices);
+  return known[key] = std::move(choices);
 }
 
 fs::path save_best_choices(const BestChoices& choices) {
   const Cpu& cpu = host_cpu();
-  fs::path path = saved_file(cpu.name, cpu.microarchitecture);
+  fs::path path = created_cache_dir() / saved_name(cpu.name, cpu.microarchitecture);
   BestChoices all = choices;
   BestChoices earlier;
   read_choices(path, cpu.microarchitecture, earlier);
@@ -67,7 +75,7 @@ fs::path save_best_choices(const BestChoices& choices) {
   std::ostringstream text;
   text << "# Saved by `tierbench recommend --measure`. Without this file, `best` is as it ships.\n"
        << toml::table{{cpu.microarchitecture, own}} << "\n";
-  fs::create_directories(created_cache_dir() / "best");
+  fs::create_directories(path.parent_path());
   replace_file(path, text.str());
   return path;
 }

@@ -64,26 +64,29 @@ const Variant* pick_in(const Tier& tier, const WantedVariant& arm) {
 
 using TierFilter = std::function<bool(const Tier&)>;
 
-// What has been measured to be faster here than the variant that the priorities pick, if anything.
-const Variant& measured_best(const Variant& declared, const TierFilter& allowed) {
+// What has been measured to be faster here than the variant that the priorities pick; null if
+// nothing has.
+const Variant* measured_best(const Variant& declared, const TierFilter& allowed) {
   const BestChoices& choices = best_choices(host_cpu().name, host_cpu().microarchitecture);
   const auto choice = choices.find(declared.id);
   const Tier* tier = choice != choices.end() ? find_tier(choice->second.tier) : nullptr;
-  if (tier == nullptr || (allowed && !allowed(*tier))) return declared;
+  if (tier == nullptr || (allowed && !allowed(*tier))) return nullptr;
   const Variant* chosen =
       pick_in(*tier, {.format = declared.format, .kernel = choice->second.kernel});
   const bool holds = chosen != nullptr && chosen->exactness != TB_REQUANTIZED &&
                      (chosen->kernel != nullptr || declared.kernel == nullptr) &&
                      still_holds(choice->second, declared.source_hash, chosen->source_hash);
-  return holds ? *chosen : declared;
+  return holds ? chosen : nullptr;
 }
 
 // As `pick_in`, from the most preferred tier that has one, among those that are `allowed`.
 const Variant* pick_highest(const WantedVariant& arm, const TierFilter& allowed = nullptr) {
   for (const Tier* tier : tiers_by_preference()) {
     if (allowed && !allowed(*tier)) continue;
-    if (const Variant* variant = pick_in(*tier, arm))
-      return arm.kernel == "best" ? &measured_best(*variant, allowed) : variant;
+    const Variant* variant = pick_in(*tier, arm);
+    if (variant == nullptr) continue;
+    const Variant* measured = arm.kernel == "best" ? measured_best(*variant, allowed) : nullptr;
+    return measured != nullptr ? measured : variant;
   }
   return nullptr;
 }

@@ -78,6 +78,9 @@ struct Tile {
 };
 
 template <class Scheme>
+concept InBitPlanes = requires(Tile<Scheme> tile) { tile.steps; };
+
+template <InBitPlanes Scheme>
 TB_INLINE void put_codes(Tile<Scheme>& tile, int row, const int8_t* codes) {
   using Method = typename Scheme::Method;
   for (auto& step : tile.steps) {
@@ -88,7 +91,7 @@ TB_INLINE void put_codes(Tile<Scheme>& tile, int row, const int8_t* codes) {
   }
 }
 
-template <class Scheme>
+template <InBitPlanes Scheme>
 TB_INLINE void unpack_tile(const Tile<Scheme>& packed, Tile<Scheme, 8>& unpacked) {
   copy_bytes(&unpacked.scales, packed.scales);
   for (int s = 0; s < Scheme::kSteps; ++s) {

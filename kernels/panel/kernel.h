@@ -104,9 +104,11 @@ constexpr tb_kernel named_far(const char* source) {
 }  // namespace tb::panel
 
 // `make` is tuned_kernel or float_kernel. The far tuning is for the tiers from AVX2 up.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define TB_REGISTER_TUNING(object, make, Scheme, tuning, described) \
   constexpr tb_kernel object = make<Scheme, tuning>(described);     \
   TB_REGISTER_KERNEL(object)
+// NOLINTEND(bugprone-macro-parentheses)
 #ifdef __AVX2__
 #define TB_REGISTER_FAR TB_REGISTER_TUNING
 #else

@@ -28,8 +28,9 @@ struct WordSums : GroupScaled<Format> {
     std::memcpy(sums, a.sums, sizeof sums);
     int32_t largest = 0;
     for (int64_t i = 0; i < std::ssize(sums); ++i) {
-      const auto sizes = as<uint8_t>(abs(load<I8<16>>(a.codes + 16 * i)));
-      const int32_t size = sum(dot_unsigned(I32<16>{}, sizes, splat<I8<16>>(1)));
+      // Negated, a size of 128 fits a signed byte too.
+      const auto negated = as<int8_t>(U8<16>{} - as<uint8_t>(abs(load<I8<16>>(a.codes + 16 * i))));
+      const int32_t size = -sum(dot_unsigned(I32<16>{}, splat<U8<16>>(1), negated));
       largest = std::max(largest, kRange * size + std::abs(kMiddle * sums[i]));
       token.starts[i / 2][i % 2] = static_cast<int16_t>(-Format::kOffset * sums[i]);
     }

@@ -18,9 +18,9 @@ def test_json_lists_variants_and_scenarios(tierbench, root):
     }
     best = sorted(variant["format"] for variant in variants.values() if variant["best"])
     assert best == sorted({variant["format"] for variant in variants.values()})
-    assert [scenario["name"] for scenario in listed["scenarios"]] == sorted(
-        path.stem for path in (root / "scenarios").glob("*.toml")
-    )
+    assert [scenario["name"] for scenario in listed["scenarios"]] == [
+        path.stem for path in sorted((root / "scenarios").glob("*.toml"))
+    ]
 
 
 def test_a_tier_that_cannot_run_is_still_listed(tierbench):
@@ -126,3 +126,9 @@ def test_a_malformed_module_is_refused_by_name(installation, source, message):
 def test_an_unusable_module_is_never_opened_in_the_main_process(installation):
     installation.compile("autovec.so", "[[gnu::constructor]] void run() { __builtin_trap(); }")
     assert "autovec.so: opening it crashed" in installation.run("list", status=2, disable="autovec")
+
+
+def test_best_needs_no_cache(tierbench):
+    nowhere = {"HOME": "", "XDG_CACHE_HOME": "", "TIERBENCH_CACHE": ""}
+    variants = json.loads(tierbench("list", "--json", env=nowhere).stdout)["variants"]
+    assert any(variant["best"] for variant in variants)

@@ -47,6 +47,26 @@ TEST(GoldenModels, GiveLlamaCppsLogits) {
   }
 }
 
+TEST(Q8ZeroCache, IsCoarserThanF16AndStillClose) {
+  ThreadPool pool(some_cpus());
+  Arena arena;
+  WeightStore store(arena);
+  Model model = describe_config("small", small_config("qwen3"), {find_format("f32")});
+  load_weights(model, arena, 7);
+  const std::vector<int32_t> tokens = random_tokens(40, model.config.vocabulary, 1);
+  const auto logits = [&](ops::CacheType type, size_t batch) {
+    Engine engine(model, pool, store, {.context = 40, .kv_types = {type, type}});
+    return all_logits(engine, tokens, batch);
+  };
+  const std::vector<float> exact = logits(ops::CacheType::kF32, 40);
+  const double of_halves = largest_gap(exact, logits(ops::CacheType::kF16, 40));
+  for (const size_t batch : {1, 40}) {
+    const double of_bytes = largest_gap(exact, logits(ops::CacheType::kQ8Zero, batch));
+    EXPECT_GT(of_bytes, of_halves);
+    EXPECT_LT(of_bytes, 100 * of_halves);  // it has four bits fewer, and a scale for 32
+  }
+}
+
 class SyntheticModel : public testing::TestWithParam<const char*> {
  protected:
   void load(std::string_view format, const ModelConfig& config) {

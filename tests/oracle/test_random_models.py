@@ -74,16 +74,13 @@ def test_the_cache_is_f16_unless_told_otherwise(our_logits, tmp_path):
     assert np.array_equal(our_logits(path, tokens, *both, half_cache=True), results[0])
 
 
-def test_a_q8_0_cache_is_coarser_and_still_close(our_logits, tmp_path):
-    model = RandomModel("qwen3")
-    path, tokens = model.write(tmp_path / "m.gguf"), model.tokens(70)
-    exact = our_logits(path, tokens)
-    options = ("--engine-option=type_k=q8_0", "--engine-option=type_v=q8_0")
-    halves, bytes_ = (
-        np.abs(exact - our_logits(path, tokens, *each, half_cache=True)).max()
-        for each in ((), options)
+def test_a_q8_0_cache_needs_whole_blocks(tierbench, tmp_path):
+    path = RandomModel("qwen3").write(tmp_path / "m.gguf")
+    words = ("--model", path, "--tokens=1", "--out", tmp_path / "x", "--engine-option=ctv=q8_0")
+    assert (
+        "blocks of 32, and this model has heads of 48"
+        in tierbench("logits", *words, status=2).stderr
     )
-    assert halves < bytes_ < 60 * halves
 
 
 @pytest.mark.parametrize("kind", [Type.F32, Type.MXFP4])
