@@ -7,6 +7,7 @@
 
 #include "model/model_fixtures.h"
 #include "model/quality.h"
+#include "model/synthetic.h"
 #include "variants/registry.h"
 
 namespace tb::test {
