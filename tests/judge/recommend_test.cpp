@@ -57,7 +57,7 @@ TEST(Recommend, ComparesArmsThatNoClaimPairs) {
 
 TEST(Recommend, ReplacesBestOnlyIfBothPhasesAllow) {
   const auto replacements = [](double prefill, std::optional<double> decode) {
-    std::vector<tb::Run> runs = {challenge(kGemm, prefill)};
+    std::vector<tb::Run> runs = {challenge(kKernel, 0.8), challenge(kGemm, prefill)};
     if (decode) {
       tb::Run& other = runs.emplace_back(challenge(kGemm, *decode));
       other.plan.cells[0].workload.phase = other.plan.claims[0].phase = Phase::kDecode;

@@ -52,6 +52,14 @@ Recommendation recommendation_for(const ContestKey& key, const Contest& contest,
   return result;
 }
 
+// At `kernel` the weights come from a cache, and in an engine they never do.
+void forget_kernel_level(Contest& contest) {
+  for (auto& rivals : contest.meetings) {
+    for (auto& [rival, by_level] : rivals) by_level.erase(Level::kKernel);
+    std::erase_if(rivals, [](const auto& rival) { return rival.second.empty(); });
+  }
+}
+
 }  // namespace
 
 std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Query& query,
@@ -69,7 +77,8 @@ std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Que
 
 std::vector<const ArmInfo*> faster_in_both_phases(std::span<const StoredRun> runs,
                                                   const Dispatcher& dispatcher) {
-  const auto contests = contests_in(runs);
+  auto contests = contests_in(runs);
+  for (auto& [key, contest] : contests) forget_kernel_level(contest);
   std::map<std::pair<MachineName, std::string>, const ArmInfo*> faster;
   for (const auto& [key, contest] : contests) {
     const std::vector<Dispatched> order = dispatcher(key.machine, key.format);

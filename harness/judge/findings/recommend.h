@@ -40,6 +40,7 @@ std::vector<Recommendation> recommend(std::span<const StoredRun> runs, const Que
 
 // One packing of the weights serves both phases. These are the variants that are named in place of
 // `best` in one phase, and no slower than it in the other: at most one for a machine and format.
+// Only `gemm` and `model` count.
 std::vector<const ArmInfo*> faster_in_both_phases(std::span<const StoredRun> runs,
                                                   const Dispatcher& dispatcher);
 
