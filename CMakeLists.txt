@@ -38,6 +38,10 @@ endforeach()
 # Contraction into fused multiply-adds would change the reference's bits.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${TIERBENCH_WERROR}>:-Werror>)
+# Since version 13, GCC warns of every reference that a function with a temporary argument returns.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
 if(CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
   # GCC takes the sources that a unity file includes for headers.

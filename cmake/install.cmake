@@ -31,7 +31,8 @@ install(DIRECTORY harness/ggml/shim harness/ggml/plugin DESTINATION share/tierbe
 install(FILES harness/model/schedule.h harness/model/schedule.cpp
               harness/model/attention_tasks.h harness/model/attention_tasks.cpp
         DESTINATION share/tierbench/harness/model)
-install(FILES harness/machine/float_control.h DESTINATION share/tierbench/harness/machine)
+install(FILES harness/machine/float_control.h harness/machine/memory_policy.h
+        DESTINATION share/tierbench/harness/machine)
 install(FILES harness/support/sizes.h DESTINATION share/tierbench/harness/support)
 install(FILES pyproject.toml LICENSE DESTINATION share/tierbench)
 

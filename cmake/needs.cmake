@@ -11,12 +11,14 @@ set(TIERBENCH_NEEDS
     libtomlplusplus-dev:package:tomlplusplus
     libxxhash-dev:header:xxhash.h
     libzycore-dev:header:Zycore/Types.h
+    libzydis-dev:header:Zydis/Encoder.h
     libzydis-dev:library:Zydis
     nlohmann-json3-dev:package:nlohmann_json
     zlib1g-dev:package:ZLIB)
 
 function(tierbench_stop_for_needs problem)
   list(TRANSFORM ARGN REPLACE ":.*" "" OUTPUT_VARIABLE packages)
+  list(REMOVE_DUPLICATES packages)
   list(JOIN packages " " packages)
   # CMake does not wrap an indented line.
   message(FATAL_ERROR "${problem} On Debian or Ubuntu, run\n  sudo apt-get install ${packages}\n")
@@ -61,6 +63,16 @@ function(tierbench_find_need how name)
 endfunction()
 
 function(tierbench_find_needs)
+  # What scripts/setup.sh has taken from Debian, for a system that lacks it.
+  set(borrowed ${PROJECT_BINARY_DIR}/borrowed/usr)
+  if(EXISTS ${borrowed})
+    list(PREPEND CMAKE_PREFIX_PATH ${borrowed})
+    set(CMAKE_LIBRARY_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+    set(CMAKE_REQUIRED_INCLUDES ${borrowed}/include)
+    include_directories(SYSTEM ${borrowed}/include)
+    file(GLOB libraries ${borrowed}/lib/*/*.so.*)
+    file(COPY ${libraries} DESTINATION ${TIERBENCH_MODULE_DIR}/runtime)
+  endif()
   set(missing)
   foreach(need IN LISTS TIERBENCH_NEEDS)
     string(REGEX MATCH ":(.*):(.*)" fields ${need})

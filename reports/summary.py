@@ -45,7 +45,9 @@ def warnings_of(run: Run) -> list[str]:
     wrong = dict.fromkeys(f"#{c.claim + 1}" for c in verdicts.cells if c.verdict == "wrong")
     if wrong:
         found.append(f"Wrong: an arm failed a check or crashed in {', '.join(wrong)}.")
-    return found + [f"The timing may be disturbed: {warning}" for warning in run.info.warnings]
+    if any(cell.ratio for cell in verdicts.cells) and not any(c.checked for c in verdicts.cells):
+        found.append("Unchecked: this run did not check the outputs of the calls that it timed.")
+    return found + run.info.warnings
 
 
 def _control_errors(run: Run) -> str:
@@ -81,7 +83,7 @@ def summarize(run: Run | ImportedFile) -> Summary:
     cpu, when = words.cpu(info.machine), words.when(info.started)
     cores = words.counted(info.machine.cores, "core")
     return Summary(
-        name=info.name,
+        name=words.run_title(run),
         setting=" · ".join([cpu, cores, when, f"{info.budget} budget"]),
         tally={
             outcome: outcomes[outcome]

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from reports.load import Claim, grouped
+from reports.load import Claim, Run, grouped
+from reports.stored.common import BandwidthRoof, Workload
 from reports.stored.run import Machine
 from reports.stored.verdicts import ArmResult, Cell
 
@@ -252,3 +253,23 @@ def remarks(claim: Claim) -> list[str]:
     if verdict.dominated_by:
         found.append(f"Dominated by {verdict.dominated_by}")
     return found + [note for note in verdict.notes if note not in (verdict.why or "")]
+
+
+def team(where: Workload | BandwidthRoof) -> str:
+    """As in "8 threads on fast-cores, memory one-node"."""
+    placed = "" if where.placement == "spread" else f" on {where.placement}"
+    bound = "" if where.memory == "local" else f", memory {where.memory}"
+    return counted(where.threads, "thread") + placed + bound
+
+
+def run_title(run: Run) -> str:
+    """Its name; for an `ab`, its arms."""
+    if run.info.name != "ab" or not run.claims:
+        return run.info.name
+
+    def few(arms: list[str]) -> str:
+        names = list(dict.fromkeys(arms))
+        return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
+
+    claims = [claim.verdict for claim in run.claims]
+    return f"{few([c.candidate for c in claims])} vs {few([c.baseline for c in claims])}"

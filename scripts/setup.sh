@@ -4,11 +4,13 @@
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 venv=$root/.venv
 llama_prefix=$root/build/llama.cpp
+dotnet_prefix=$root/build/dotnet
+borrowed=$root/build/borrowed
 export TIERBENCH_PYTHON=$venv/bin/python
 
 case $(uname -m) in
-  x86_64) other_architecture=aarch64 ;;
-  aarch64) other_architecture=x86_64 ;;
+  x86_64) other_architecture=aarch64 debian_architecture=amd64 other_debian_architecture=arm64 ;;
+  aarch64) other_architecture=x86_64 debian_architecture=arm64 other_debian_architecture=amd64 ;;
   *) echo "tierbench runs on x86-64 and AArch64, not on $(uname -m)" >&2 && exit 1 ;;
 esac
 cross_compiler=$other_architecture-linux-gnu-g++
@@ -28,7 +30,7 @@ build_needs=(
   libtomlplusplus-dev:header:toml++/toml.h
   libxxhash-dev:header:xxhash.h
   libzycore-dev:header:Zycore/Types.h
-  libzydis-dev:header:Zydis/Zydis.h
+  libzydis-dev:header:Zydis/Encoder.h
   nlohmann-json3-dev:header:nlohmann/json.hpp
   zlib1g-dev:header:zlib.h
 )
@@ -58,7 +60,8 @@ is_met() {
     program) command -v "$sign" ;;
     file) test -e "$sign" ;;
     python) python3 -c "import $sign" ;;
-    header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$sign" | "${CXX:-g++}" -E -x c++ - ;;
+    header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$sign" |
+      "${CXX:-g++}" -E -I"$borrowed/usr/include" -x c++ - ;;
   esac &>/dev/null
 }
 
@@ -87,6 +90,41 @@ install_packages() {
   say "Installing with apt-get: ${offered[*]}"
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     -o DPkg::Lock::Timeout=300 "${offered[@]}" >&2 || say "apt-get could not install them"
+}
+
+# extract_debian FOLDER ARCHITECTURE PACKAGE...: unpacks packages of Debian 12 and all that they
+# depend on, once. It installs nothing, and needs no privilege.
+extract_debian() {
+  local folder=$1 architecture=$2 link
+  shift 2
+  if [[ -e $folder ]]; then return; fi
+  install_packages mmdebstrap:program:mmdebstrap \
+    debian-archive-keyring:file:/usr/share/keyrings/debian-archive-keyring.gpg
+  require mmdebstrap:program:mmdebstrap
+  say "Unpacking Debian 12's $* into $folder"
+  rm -rf "$folder.part"
+  mkdir -p "${folder%/*}"
+  mmdebstrap --quiet --variant=extract --mode=chrootless --architectures="$architecture" \
+    --include="$(IFS=, && echo "$*")" bookworm "$folder.part" >&2
+  find "$folder.part" -type l -lname '/*' | while read -r link; do
+    ln -sfnr "$folder.part$(readlink "$link")" "$link"
+  done
+  mv "$folder.part" "$folder"
+}
+
+# Ubuntu 22.04 has neither toml++ nor Zydis 4. Debian 12's run there, and CMake looks for them in
+# this folder.
+borrow_libraries() {
+  local need missing=false
+  for need in "${build_needs[@]}"; do
+    if [[ $need == libtoml* || $need == libzy* ]] && ! is_met "$need"; then missing=true; fi
+  done
+  if ! $missing || ! command -v apt-get >/dev/null; then return; fi
+  extract_debian "$borrowed.all" "$debian_architecture" libtomlplusplus-dev libzycore-dev libzydis-dev
+  mkdir -p "$borrowed"
+  (cd "$borrowed.all" && cp -a --parents usr/include/{toml++,Zy*} usr/lib/*/lib{tomlplusplus,Zy}* \
+    usr/lib/*/cmake/tomlplusplus "$borrowed")
+  rm -rf "$borrowed.all"
 }
 
 # Stops with a list of the needs that are still missing, if there are any.
@@ -129,14 +167,24 @@ in_background() {
   ) &
 }
 
+# from_conda PREFIX PACKAGE
+from_conda() {
+  command -v micromamba >/dev/null || return 0
+  say "Installing conda-forge's $2 into $1"
+  rm -rf "$1"
+  micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "$2" >&2 ||
+    say "micromamba could not install it"
+}
+
 # llama.cpp is the oracle for the model's logits, and has the headers that the ggml shim includes.
 install_llama_cpp() {
   if [[ -n ${TIERBENCH_LLAMA_CPP:-} || -e $llama_prefix/lib/libllama.so ]]; then return; fi
-  command -v micromamba >/dev/null || return 0
-  say "Installing conda-forge's llama.cpp into $llama_prefix"
-  rm -rf "$llama_prefix"
-  micromamba create --yes --quiet --prefix "$llama_prefix" --override-channels \
-    --channel conda-forge 'llama.cpp=*=cpu*' >&2 || say "micromamba could not install it"
+  from_conda "$llama_prefix" 'llama.cpp=*=cpu*'
+}
+
+install_dotnet() {
+  if [[ -n ${TIERBENCH_DOTNET:-} || -e $dotnet_prefix/lib/dotnet/dotnet ]]; then return; fi
+  from_conda "$dotnet_prefix" dotnet-sdk
 }
 
 find_llama_cpp() {
@@ -157,10 +205,26 @@ configure() {
     ${TIERBENCH_WERROR:+"-DTIERBENCH_WERROR=$TIERBENCH_WERROR"} "$@" >&2
 }
 
-# The same for the other architecture, where no third-party library is at hand.
+# The same for the other architecture. Without its libraries, that is the kernels alone.
 configure_cross() {
-  configure "$@" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$other_architecture" \
-    -DCMAKE_CXX_COMPILER="$cross_compiler" -DTIERBENCH_HARNESS=OFF
+  local libraries=$root/build/guests/$other_architecture harness=OFF
+  if [[ -e $libraries ]]; then harness=ON; fi
+  PKG_CONFIG_SYSROOT_DIR=$libraries \
+    PKG_CONFIG_LIBDIR=$libraries/usr/lib/$other_architecture-linux-gnu/pkgconfig \
+    configure "$@" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$other_architecture" \
+    -DCMAKE_CXX_COMPILER="$cross_compiler" -DTIERBENCH_HARNESS=$harness \
+    -DCMAKE_FIND_ROOT_PATH="$libraries" -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,PACKAGE}=ONLY \
+    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--allow-shlib-undefined"
+}
+
+# A kernel for each architecture, and the other one's libraries.
+prepare_guests() {
+  local libraries=("${build_needs[@]%%:*}")
+  readarray -t libraries < <(printf '%s\n' "${libraries[@]}" | grep -e -dev)
+  extract_debian "$root/build/guests/$(uname -m)" "$debian_architecture" busybox-static \
+    "linux-image-$debian_architecture"
+  extract_debian "$root/build/guests/$other_architecture" "$other_debian_architecture" \
+    busybox-static "linux-image-$other_debian_architecture" "${libraries[@]}"
 }
 
 # build FOLDER [CMAKE --build OPTION...]

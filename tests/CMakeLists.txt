@@ -1,7 +1,6 @@
 add_subdirectory(machine_code)
 
-# A build for the other architecture has no libraries to test the harness with.
-if(NOT TIERBENCH_HARNESS)
+if(CMAKE_CROSSCOMPILING OR NOT TIERBENCH_HARNESS)
   return()
 endif()
 

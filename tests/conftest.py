@@ -75,6 +75,15 @@ def llama_cpp(lacking: Callable[[str], NoReturn]) -> Path:
 
 
 @pytest.fixture(scope="session")
+def dotnet(lacking: Callable[[str], NoReturn]) -> dict[str, str]:
+    """The variables under which the program finds the .NET SDK."""
+    folder = Path(os.environ.get("TIERBENCH_DOTNET", ROOT / "build/dotnet/lib/dotnet"))
+    if not (folder / "dotnet").exists():
+        lacking(f"{folder} has no .NET SDK; TIERBENCH_DOTNET may name another folder")
+    return {"DOTNET_ROOT": str(folder)}
+
+
+@pytest.fixture(scope="session")
 def validate() -> Callable[[str, object], None]:
     """Checks content against the schema of a `run`, its `verdicts` or a `sample`."""
 

@@ -11,8 +11,11 @@
 #include <string>
 #include <vector>
 
+#include "foreign/foreign.h"
 #include "machine/float_control.h"
 #include "machine/memory.h"
+#include "machine/memory_policy.h"
+#include "machine/placement.h"
 #include "machine/thread_pool.h"
 #include "model/engine.h"
 #include "model/model.h"
@@ -26,8 +29,12 @@ namespace tb {
 
 // What the arms of one cell share. An arm may bring its own threads and memory instead.
 struct CellResources {
-  CellResources(const std::vector<int>& cpus, Arena& memory)
-      : pool(cpus), arena(memory), store(memory) {}
+  CellResources(Binding where, Arena& memory)
+      : binding(std::move(where)),
+        bound_memory(binding.nodes),
+        pool(binding.cpus),
+        arena(memory),
+        store(memory) {}
 
   // What `make` returns, as a shared pointer. For a group of cells it is made once.
   template <class Make>
@@ -38,6 +45,8 @@ struct CellResources {
     return std::static_pointer_cast<typename decltype(make())::element_type>(thing);
   }
 
+  Binding binding;
+  BoundMemory bound_memory;  // which a build's threads and engine inherit
   ThreadPool pool;
   Arena& arena;
   WeightStore store;
@@ -158,11 +167,8 @@ class Arm {
     throw std::logic_error("an arm was given the op " + shape.op);
   }
 
-  // The share of its weights' memory that is huge pages; nothing if the system does not tell. In
-  // this process they all lie in the arena.
-  [[nodiscard]] virtual std::optional<double> huge_pages() const {
-    return huge_page_share(getpid(), false);
-  }
+  // The process that holds its weights. In this one they all lie in the arena.
+  [[nodiscard]] virtual int process() const { return getpid(); }
 
   // The format of the layers that it wants; null for the cell's.
   [[nodiscard]] virtual const Format* format() const { return nullptr; }
@@ -172,6 +178,9 @@ class Arm {
 
   // The floating-point control state of each thread that other arms use too. The arm is awake.
   virtual std::vector<FloatControl> float_controls() { return {FloatControl::current()}; }
+
+  // What the runtime of its language has done so far, if it has one.
+  [[nodiscard]] virtual RuntimeCounts runtime_counts() const { return {}; }
 
   // Returns once its threads are asleep.
   virtual void park() = 0;

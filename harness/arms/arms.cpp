@@ -1,6 +1,7 @@
 #include "arms/arms.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include "arms/parse.h"
 

@@ -1,6 +1,7 @@
 #include "arms/parse.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cctype>
 #include "arms/kind.h"

@@ -1,6 +1,6 @@
 #include "cli/archive_command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "machine/cpu.h"
 #include "plan/archive.h"
 

@@ -1,6 +1,7 @@
 #include "cli/campaign_command.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
@@ -12,6 +13,7 @@
 #include "execute/working_folder.h"
 #include "ggml/engine_options.h"
 #include "judge/requirement.h"
+#include "machine/emulation.h"
 #include "plan/plan_run.h"
 #include "plan/plan_text.h"
 #include "records/run_folder.h"
@@ -201,6 +203,8 @@ std::optional<Campaign> measure_campaign(std::vector<Scenario> scenarios,
     const Request request = resolve_request(std::move(scenarios), overrides);
     if (!folder.empty() && holds_run(folder))
       throw InputError(options.out + ": already holds a run; name another folder, or use --resume");
+    if (is_emulated() && std::ranges::count(folder, "results") > 0)
+      throw InputError(options.out + ": this CPU is emulated, and results/ is for real ones");
     run = plan_run(request, options.seed.value_or(std::random_device{}()), options.dry_run);
     run.command = command;
     run.likwid_group = options.likwid_group;

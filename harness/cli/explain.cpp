@@ -1,7 +1,7 @@
 // tierbench explain: where the time and the instructions of one or two kernels go.
 #include "explain/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <memory>
@@ -77,7 +77,7 @@ int run_explain(const ExplainOptions& options) {
   hold_own_cpus();
   Arena arena;
   const Roofs roofs =
-      measure_roofs(std::array{Team{}}, 2 * least_dram_bytes(host_topology().caches), arena);
+      measure_roofs(std::array{Team{}}, 2 * least_dram_bytes(binding_of(default_team())), arena);
   std::vector calls = {explain_call(arms, workload_for(arms, options.k, 1), roofs)};
   int64_t tile = 1;
   for (const ArmChoice& arm : arms) tile = std::max<int64_t>(tile, arm.info.tile_tokens);

@@ -1,7 +1,7 @@
 // tierbench export: kernels' sources as a folder that builds alone.
 #include "variants/export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,5 +1,5 @@
 // tierbench logits: a model's logits for given tokens, to compare with another engine's.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>
@@ -8,7 +8,7 @@
 #include "arms/parse.h"
 #include "cli/commands.h"
 #include "ggml/engine_options.h"
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "model/engine.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -52,9 +52,7 @@ int write_logits(const LogitsRequest& request) {
   if (!own_engine_takes(options)) throw InputError(kOwnEngineOptions);
   open_oracle(request.oracle);
   const Model model = describe_file(request.model);
-  std::vector<int> cpus = placement_order(host_topology(), Placement::kSpread);
-  cpus.resize(all_threads(host_topology(), Placement::kSpread));
-  ThreadPool pool(cpus);
+  ThreadPool pool(binding_of(default_team()).cpus);
   Arena arena;
   WeightStore store(arena);
   Engine engine(model, pool, store,

@@ -9,8 +9,8 @@
 #include "cli/commands.h"
 #include "ggml/plug_in.h"
 #include "ggml/plugin/protocol.h"
+#include "machine/placement.h"
 #include "machine/process.h"
-#include "machine/topology.h"
 #include "support/text.h"
 #include "variants/registry.h"
 
@@ -84,9 +84,9 @@ std::optional<AttentionVariant> attention_for(const PlugOptions& options) {
 
 void require_proofs(const Plugged& plugged) {
   const ProofOptions options{
-      .jobs = all_threads(host_topology(), Placement::kSpread),
-      .reuse = true,
-      .on_start = [](const std::string& subject) { fmt::print(stderr, "Proving {}\n", subject); }};
+      .jobs = parallel_jobs(), .reuse = true, .on_start = [](const std::string& subject) {
+        fmt::print(stderr, "Proving {}\n", subject);
+      }};
   for (const Proof& proof : prove_plugged(plugged, std::random_device{}(), options)) {
     if (proof.status != ProofStatus::kPass)
       throw std::runtime_error(fmt::format("{} failed its proof: {}", proof.id, proof.reason));

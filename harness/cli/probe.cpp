@@ -10,8 +10,10 @@
 #include "cli/commands.h"
 #include "machine/description.h"
 #include "machine/dump.h"
+#include "machine/placement.h"
 #include "records/run_json.h"
 #include "support/text.h"
+#include "variants/dotnet.h"
 #include "variants/tiers.h"
 
 namespace tb::cli {
@@ -32,6 +34,24 @@ Json probe_tiers(const Cpu& cpu, bool is_host) {
                         {"flags", tier.flags}};
   }
   return tiers;
+}
+
+// Adds to each tier what .NET says of it. Returns its version, or why it has said nothing.
+std::string add_dotnet(Json& tiers) {
+  if (!installed_dotnet()) return {};
+  try {
+    for (const auto& [tier, support] : dotnet_support())
+      tiers[tier]["dotnet"] = {{"class", support.name}, {"is_supported", support.is_supported}};
+  } catch (const InputError& error) {
+    return installed_dotnet()->version() + ", which cannot be asked: " + error.what();
+  }
+  return installed_dotnet()->version();
+}
+
+std::string dotnet_column(const Json& tier) {
+  if (!tier.contains("dotnet")) return "-";
+  return tier["dotnet"]["class"].get<std::string>() + ": " +
+         lower_case(tier["dotnet"]["is_supported"].get<std::string>());
 }
 
 void print_fact(std::string_view label, const std::string& text) {
@@ -84,7 +104,10 @@ void print_host_facts(const Machine& machine) {
                                    assumed ? " (assumed: the system does not tell)" : ""));
   print_fact("Memory", fmt::format("{}, of which {} available", format_bytes(machine.memory_bytes),
                                    format_bytes(machine.available_memory_bytes)));
+  print_fact("NUMA nodes", fmt::to_string(fmt::join(machine.memory_nodes, ", ")));
+  print_fact("Threads", fmt::format("{} by default", default_team().threads));
   print_fact("OS", machine.os);
+  if (machine.emulated) print_fact("Emulated", "yes, so speeds mean nothing here");
 
   std::map<std::string, std::vector<std::string>> events_by_state;
   for (const auto& [event, state] : machine.counters)
@@ -98,20 +121,28 @@ int probe(const std::optional<std::string>& dump, bool as_json) {
   const auto [cpu, warning] = dump ? read_dump(*dump) : Dump{host_cpu()};
   if (!warning.empty()) fmt::print(stderr, "Warning: {}\n", warning);
   const Machine machine = dump ? Machine{describe_cpu(cpu)} : describe_host(disabled_tiers());
-  const Json tiers = probe_tiers(cpu, !dump);
+  Json tiers = probe_tiers(cpu, !dump);
+  const std::string dotnet = dump ? "" : add_dotnet(tiers);
   if (as_json) {
     Json json = dump ? Json(describe_cpu(cpu)) : Json(machine);
     json["tiers"] = tiers;
+    if (!dotnet.empty()) json["dotnet"] = dotnet;
     fmt::print("{}\n", json.dump(2));
     return 0;
   }
   print_cpu_facts(machine);
   if (!dump) print_host_facts(machine);
-  fmt::print("\n{:<15}{:<8}{}\n", "Tier", "Usable", "Why");
+  print_fact(".NET", dotnet);
+  const auto print_row = [&](const std::string& name, const char* usable,
+                             const std::string& in_dotnet, const std::string& why) {
+    fmt::print("{:<15}{:<8}{}{}\n", name, usable,
+               dotnet.empty() ? "" : fmt::format("{:<21}", in_dotnet), why);
+  };
+  fmt::print("\n");
+  print_row("Tier", "Usable", ".NET IsSupported", "Why");
   for (const auto& [name, tier] : tiers.items()) {
-    if (tier["architecture"] != cpu.architecture) continue;
-    fmt::print("{:<15}{:<8}{}\n", name, tier["usable"] ? "yes" : "no",
-               tier["reason"].get<std::string>());
+    if (tier["architecture"] == cpu.architecture)
+      print_row(name, tier["usable"] ? "yes" : "no", dotnet_column(tier), tier["reason"]);
   }
   return 0;
 }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -33,7 +33,7 @@ PhaseProfile profile_cell(const ArmChoice& choice, const WantedCell& cell,
   std::vector<ArmSamples> samples;
   for (int pass = 0; pass < passes; ++pass) {
     Arena arena;
-    CellResources resources(cpus_for(cell.workload.threads, cell.workload.placement), arena);
+    CellResources resources(binding_of(cell.workload.team()), arena);
     const auto arm = make_arm(choice, resources);
     const auto trial = make_trial(cell.workload, setting, resources);
     Sampling sampling{.seconds_per_arm = cell.seconds_per_arm};

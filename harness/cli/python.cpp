@@ -1,6 +1,6 @@
 #include "cli/python.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <optional>

@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 
 #include "cli/archive_command.h"
 #include "cli/campaign_command.h"
 #include "machine/cpu_lock.h"
+#include "machine/emulation.h"
 #include "plan/dispatch.h"
 #include "plan/race.h"
 #include "render/findings.h"
@@ -54,6 +55,7 @@ void save_choices(const StoredRun& race, std::FILE* out) {
 
 int run_recommend(RecommendOptions options) {
   if (options.measure) {
+    if (is_emulated()) throw InputError("--measure: this CPU is emulated, so nothing can be raced");
     options.campaign.json = options.json;
     const std::string command =
         "tierbench recommend --measure" + option_text("--format", options.query.formats) +

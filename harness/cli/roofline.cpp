@@ -1,7 +1,7 @@
 // tierbench roofline: this machine's roofs.
 #include "judge/roofline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <set>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -10,7 +11,7 @@
 #include "arms/parse.h"
 #include "arms/variant/variant_kind.h"
 #include "cli/commands.h"
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "proof/attention_proof.h"
 #include "proof/mutants.h"
 #include "proof/proof.h"
@@ -231,7 +232,7 @@ int run_verify(const VerifyOptions& options) {
   Verification result;
   if (options.vectors) result.vectors = check_vectors(*options.vectors, variants);
 
-  ProofOptions proving{.jobs = all_threads(host_topology(), Placement::kSpread)};
+  ProofOptions proving{.jobs = parallel_jobs()};
   if (!options.json) {
     fmt::print(
         "Results that differ from the reference's bits, the worst error, and instructions per "

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -30,8 +31,7 @@ constexpr std::string_view kFinishedLine = "tierbench finished";
 std::vector<std::string> perfctr_command(const Run& run, const std::string& folder,
                                          const Step& step) {
   const Workload& workload = run.plan.cells[step.cell].workload;
-  const std::string cpus =
-      fmt::to_string(fmt::join(cpus_for(workload.threads, workload.placement), ","));
+  const std::string cpus = fmt::to_string(fmt::join(binding_of(workload.team()).cpus, ","));
   std::vector<std::string> command = {"likwid-perfctr", "-c", cpus, "-g", run.likwid_group, "-O"};
   if (likwid_markers() != nullptr) command.emplace_back("-m");
   command.insert(command.end(), {fmt::format("/proc/{}/exe", getpid()), kLikwidWorkerCommand,
@@ -129,7 +129,7 @@ void work_under_likwid(const std::filesystem::path& folder, int cell, int arm) {
   const LikwidMarkers* markers = likwid_markers();
   if (markers != nullptr) markers->open();
   Arena arena;
-  CellResources resources(cpus_for(workload.threads, workload.placement), arena);
+  CellResources resources(binding_of(workload.team()), arena);
   const auto counted_arm =
       make_arm(reopen_arm(run, planned, planned.arms.at(arm), files), resources);
   const auto trial = make_trial(workload, {run.seed, run.plan.dram_bytes, files}, resources);

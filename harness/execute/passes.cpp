@@ -1,6 +1,6 @@
 #include "execute/passes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -127,6 +127,12 @@ std::string how_to_resume(const Run& run, const std::filesystem::path& folder) {
                      shell_quoted((run.self_check ? folder.parent_path() : folder).string()));
 }
 
+std::string stage_title(const Plan& plan, int stage, size_t steps) {
+  if (stage < plan.passes) return fmt::format("pass {} of {}", stage + 1, plan.passes);
+  if (stage == plan.most_passes()) return "quality";
+  return fmt::format("pass {}, for {}", stage + 1, counted(steps, "undecided cell"));
+}
+
 void run_stages(Run& run, const std::filesystem::path& folder,
                 const std::vector<std::string>& worker_command) {
   Progress progress(estimated_seconds(run));
@@ -134,9 +140,9 @@ void run_stages(Run& run, const std::filesystem::path& folder,
   for (int stage = 0; stage < stage_count(run.plan); ++stage) {
     std::vector<Step> steps = pending_steps(run, stage);
     if (steps.empty()) continue;
-    progress.begin(stage < run.plan.passes
-                       ? fmt::format("pass {} of {}", stage + 1, run.plan.passes)
-                       : "quality");
+    const bool further = stage >= run.plan.passes && stage < run.plan.most_passes();
+    for (const Step& step : steps) progress.extend(further ? estimated_seconds(run.plan, step) : 0);
+    progress.begin(stage_title(run.plan, stage, steps.size()));
     std::vector<std::string> command = worker_command;
     command.insert(command.end(), {std::filesystem::absolute(folder), std::to_string(stage)});
     for (; !steps.empty(); steps = pending_steps(run, stage)) runner.follow(command, steps);

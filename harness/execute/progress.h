@@ -17,6 +17,8 @@ class Progress {
 
   void begin(std::string stage);
   void advance(double work);
+  // For work that was not planned.
+  void extend(double work) { total_ += work; }
 
   // Keeps a message clear of the bar.
   void say(const std::string& message);

@@ -4,7 +4,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <map>
 #include <optional>
 #include <set>
@@ -18,6 +18,7 @@
 #include "levels/roofs.h"
 #include "machine/event_group.h"
 #include "machine/events.h"
+#include "machine/process.h"
 #include "machine/resource_limits.h"
 #include "measure/sampler.h"
 #include "plan/steps.h"
@@ -51,9 +52,13 @@ time_t hang_limit(const Cell& cell, double estimated_seconds) {
 
 // The part of the arena whose pages are handed out in random order: as much as the largest cell
 // takes, if the memory leaves room for that beside the cell's other needs.
-size_t bytes_to_mix(const Plan& plan) {
+size_t bytes_to_mix(const Plan& plan, std::span<const Step> steps) {
   constexpr double kMost = 4e9;  // beyond this, faulting the pages in costs every pass seconds
-  const double peak = plan.peak_bytes();
+  double peak = 0;
+  for (const Step& step : steps) {
+    if (step.kind == Step::Kind::kVisit)
+      peak = std::max(peak, plan.cells[step.cell].estimated_bytes);
+  }
   const double spare = static_cast<double>(usable_memory()) - peak;
   return static_cast<size_t>(std::clamp(std::min(peak, spare / 2), 0.0, kMost));
 }
@@ -91,12 +96,12 @@ std::map<std::string, std::string> uncountable_events(const Run& run) {
   for (const Cell& cell : run.plan.cells) {
     if (cell.arms.empty()) continue;
     const std::vector<std::string> events = events_of(run, cell);
-    wanted[{cell.workload.threads, cell.workload.placement}].insert(events.begin(), events.end());
+    wanted[cell.workload.team()].insert(events.begin(), events.end());
   }
   const auto& known = run.machine.counters;
   std::map<std::string, std::string> reasons;
   for (const auto& [team, events] : wanted) {
-    const ThreadPool pool(cpus_for(team.threads, team.placement));
+    const ThreadPool pool(binding_of(team).cpus);
     for (const std::string& event : events) {
       if (known.contains(event) && !known.at(event).available) continue;
       std::string reason = why_uncountable(event, pool.thread_ids());
@@ -114,13 +119,13 @@ class Worker {
         files_(unchanged_files(folder)),
         states_(folder / kStatesFolder),
         stage_(stage),
-        arena_(stage < run_.plan.passes ? bytes_to_mix(run_.plan) : 0,
-               derive_seed(run_.seed, "pages", stage)) {
+        steps_(pending_steps(run_, stage)),
+        arena_(bytes_to_mix(run_.plan, steps_), derive_seed(run_.seed, "pages", stage)) {
     reopen_engines(run_, files_);
   }
 
   void work() {
-    for (const Step& step : pending_steps(run_, stage_)) {
+    for (const Step& step : steps_) {
       try {
         write_all(record_pipe, perform(step), "a record");
         arms_.clear();
@@ -161,7 +166,7 @@ class Worker {
   RoofSamples sample_roofs() {
     std::set<Team> teams;
     for (const Cell& cell : run_.plan.cells) {
-      if (!cell.arms.empty()) teams.insert({cell.workload.threads, cell.workload.placement});
+      if (!cell.arms.empty()) teams.insert(cell.workload.team());
     }
     RoofSamples samples{.pass = stage_};
     samples.roofs =
@@ -179,8 +184,8 @@ class Worker {
     const Cell& cell = run_.plan.cells[index];
     if (cell.group < 0 || cell.group != group_) {
       resources_.reset();
+      resources_.emplace(binding_of(cell.workload.team()), arena_);
       arena_.reset();
-      resources_.emplace(cpus_for(cell.workload.threads, cell.workload.placement), arena_);
       resources_->serves_several_cells = cell.group >= 0;
       resources_->states = states_;
       group_ = cell.group;
@@ -205,13 +210,14 @@ class Worker {
     const uint64_t seed = derive_seed(derive_seed(run_.seed, "pass", stage_), "cell", index);
     Visit result{.pass = stage_, .cell = index};
     const std::vector<std::string> events =
-        events_for_pass(events_of(run_, cell), stage_, run_.plan.passes);
+        events_for_pass(events_of(run_, cell), stage_ % run_.plan.passes, run_.plan.passes);
     result.arms = sample_paired(
         *trial, arms,
         {cell.seconds_per_arm, seed, note_running_arm, events, spared_the_check(evidence_, index)});
     if (cell.workload.routed()) result.experts_by_tokens = trial->experts_by_tokens();
     if (needs_dram_roof(run_.plan, index))
-      result.dram_gb_s = measure_dram_gb_s(run_.plan.dram_bytes, resources_->pool, arena_);
+      result.dram_gb_s =
+          measure_dram_gb_s(run_.plan.dram_bytes, cell.workload.team(), resources_->pool, arena_);
     result.seconds = stopwatch.seconds();
     return result;
   }
@@ -235,6 +241,7 @@ class Worker {
   FilePaths files_;  // checked in each pass, or one verdict could time different builds
   std::filesystem::path states_;
   int stage_;
+  std::vector<Step> steps_;
   Arena arena_;
   std::optional<CellResources> resources_;
   int group_ = -1;  // of the cell that they were made for
@@ -248,6 +255,7 @@ void work_on_stage(const std::filesystem::path& folder, int stage,
   // A kernel may print.
   record_pipe = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  set_line_to_parent(record_pipe);
   Worker worker(folder, stage);
   running_arm.emplace(running_arm_path);
   worker.work();

@@ -8,6 +8,7 @@
 
 #include "machine/cpu_lock.h"
 #include "machine/description.h"
+#include "machine/emulation.h"
 #include "records/folder_lock.h"
 #include "records/run_folder.h"
 #include "records/run_json.h"
@@ -65,6 +66,8 @@ void check_resumable(const Run& run, const fs::path& folder) {
   const Json now = describe_host(disabled_tiers());
   for (const char* key : {"cpu", "features", "cores", "logical_cpus", "caches"})
     require(then.at(key) == now.at(key), fmt::format("on another machine: '{}' differs", key));
+  require(then.value("memory_nodes", Json()) == now.value("memory_nodes", Json()),
+          "with other NUMA nodes");
   // They decide the code that both arms share.
   require(run.machine.disabled_tiers == disabled_tiers(), "with another TIERBENCH_DISABLE");
   require(run.best_choices == best_choices(run.machine.cpu, run.machine.microarchitecture),
@@ -93,7 +96,8 @@ void check_resumable(const Run& run, const fs::path& folder) {
 }  // namespace
 
 fs::path default_folder(const std::string& started, const std::string& name) {
-  return create_dated_folder(fs::path("results") / folder_name(host_cpu()), started, name);
+  const fs::path top = is_emulated() ? "emulated-runs" : "results";
+  return create_dated_folder(top / folder_name(host_cpu()), started, name);
 }
 
 void begin_run(const Run& run, const FilePaths& files, const fs::path& folder) {

@@ -1,6 +1,6 @@
 #include "explain/differences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

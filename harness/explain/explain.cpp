@@ -1,6 +1,6 @@
 #include "explain/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "arms/arms.h"
 #include "explain/differences.h"
@@ -156,7 +156,7 @@ class Subject {
       arm.roofs.push_back({roof->tier + "/" + roof->sequence, arm.gmac_s / roof->gmac_s});
     const double gb_s = arm.gmac_s * calls_.work().bytes / calls_.work().macs;
     for (const BandwidthRoof& roof : roofs.bandwidth) {
-      if (roof.threads == 1) arm.roofs.push_back({name_of(roof.regime), gb_s / roof.gb_s});
+      if (roof.team.threads == 1) arm.roofs.push_back({name_of(roof.regime), gb_s / roof.gb_s});
     }
   }
 
@@ -176,7 +176,7 @@ class Subject {
 ExplainedCall explain_here(std::span<const ArmChoice> arms, const Workload& workload,
                            const Roofs& roofs, const std::function<void(size_t)>& announce) {
   Arena arena;
-  CellResources resources(cpus_for(1, Placement::kSpread), arena);
+  CellResources resources(binding_of({}), arena);
   MatrixRing ring(workload, {}, arena);
   InstructionTimings timings;
   std::vector<std::unique_ptr<Subject>> subjects(arms.size());

@@ -1,17 +1,21 @@
 #include "explain/listing.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
+#include <ranges>
 #include <regex>
 
 #include "machine/cpu.h"
+#include "machine/mapped_file.h"
 #include "machine/process.h"
 #include "support/files.h"
 #include "support/name_text.h"
 #include "support/text.h"
+#include "variants/foreign_code.h"
 
 namespace tb {
 namespace {
@@ -47,22 +51,39 @@ void describe(Executed& executed, std::string text) {
   executed.kind = class_of(executed.mnemonic, operands);
 }
 
+// A JIT's code is in no file. This is one with the executed instructions where they lie, and on x86
+// with no-ops between them, since data there would put a disassembler out of step.
+MemoryFile copy_of_code(ExecutedCode::iterator first, ExecutedCode::iterator last) {
+  constexpr std::byte kNop{0x90};
+  const bool is_x86 = host_cpu().architecture == "x86_64";
+  MemoryFile file(last->first - first->first + ZYDIS_MAX_INSTRUCTION_LENGTH);
+  std::ranges::fill(file.bytes(), kNop);
+  for (const auto& [address, executed] : std::ranges::subrange(first, std::next(last))) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it has been executed
+    std::memcpy(&file.bytes()[address - first->first], reinterpret_cast<const void*>(address),
+                is_x86 ? executed.operation.decoded.length : 4);
+  }
+  return file;
+}
+
 void list_piece(ExecutedCode::iterator first, ExecutedCode::iterator last, ExecutedCode& code) {
   const auto* start =
       reinterpret_cast<const void*>(first->first);  // NOLINT(performance-no-int-to-ptr)
   Dl_info library{};
-  if (dladdr(start, &library) == 0 || !std::filesystem::exists(library.dli_fname)) return;
-  const uintptr_t offset = first->first - address_in_file(start);
+  const bool in_file = dladdr(start, &library) != 0 && std::filesystem::exists(library.dli_fname);
+  const uintptr_t offset = first->first - (in_file ? address_in_file(start) : 0);
   std::vector<std::string> command = {
-      "objdump",
-      "--disassemble",
-      "--line-numbers",
-      "--inlines",
-      "--demangle",
-      "--no-show-raw-insn",
-      fmt::format("--start-address={}", first->first - offset),
-      fmt::format("--stop-address={}", last->first - offset + ZYDIS_MAX_INSTRUCTION_LENGTH),
-      std::filesystem::absolute(library.dli_fname)};
+      "objdump", "--no-show-raw-insn", fmt::format("--start-address={}", first->first - offset),
+      fmt::format("--stop-address={}", last->first - offset + ZYDIS_MAX_INSTRUCTION_LENGTH)};
+  std::optional<MemoryFile> copy;
+  if (in_file) {
+    command.insert(command.end(), {"--disassemble", "--line-numbers", "--inlines", "--demangle",
+                                   std::filesystem::absolute(library.dli_fname)});
+  } else {
+    const char* machine = host_cpu().architecture == "x86_64" ? "i386:x86-64" : "aarch64";
+    command.insert(command.end(), {"--disassemble-all", "--target=binary", "-m", machine,
+                                   copy.emplace(copy_of_code(first, last)).path()});
+  }
   if (host_cpu().architecture == "x86_64") command.emplace_back("-Mintel");
   const ChildOutput output = run_program(command, {.read_errors = true});
   if (!output.exit.ok()) throw std::runtime_error("objdump " + output.exit.describe());
@@ -134,6 +155,13 @@ void add_listing(ExecutedCode& code) {
       ++last;
     list_piece(first, last, code);
     first = std::next(last);
+  }
+  for (const JitMethod& method : all_jit_methods()) {
+    for (auto at = code.lower_bound(method.address); at != code.end() && method.holds(at->first);
+         ++at) {
+      at->second.function = method.name;
+      at->second.address_in_file = at->first - method.address;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "ggml/build.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "ggml/build_proof.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "ggml/engine_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "ggml/float_parity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

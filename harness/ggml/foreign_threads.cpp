@@ -26,6 +26,9 @@ void sleep_until_freed(int /*signal*/, siginfo_t* info, void* /*context*/) {
   errno = interrupted_errno;
 }
 
+// .NET stops its threads with the first.
+int hold_signal() { return SIGRTMIN + 1; }
+
 bool is_alive(int thread) { return tgkill(getpid(), thread, 0) == 0; }
 
 }  // namespace
@@ -40,7 +43,7 @@ void ForeignThreads::add_started_by(const std::function<void()>& start) {
   struct sigaction action{};
   action.sa_sigaction = sleep_until_freed;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigaction(SIGRTMIN, &action, nullptr);
+  sigaction(hold_signal(), &action, nullptr);
   release();
   const std::vector<int> before = threads_of(getpid());
   start();
@@ -62,7 +65,7 @@ void ForeignThreads::hold() {
     siginfo_t info{};
     info.si_code = SI_QUEUE;
     info.si_value.sival_ptr = &state;
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, SIGRTMIN, &info);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, hold_signal(), &info);
   }
   for (const auto& [thread, state] : states_) {
     while (state != kAsleep && is_alive(thread)) sched_yield();

@@ -1,6 +1,6 @@
 #include "ggml/tokenizer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "machine/process.h"
 #include "model/gguf.h"

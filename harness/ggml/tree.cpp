@@ -1,6 +1,7 @@
 #include "ggml/tree.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

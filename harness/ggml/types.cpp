@@ -1,6 +1,6 @@
 #include "ggml/types.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <nlohmann/json.hpp>

@@ -95,7 +95,9 @@ CellVerdict judge_timed(CellVerdict cell, const Evidence& evidence, const Roofs&
   const auto log_ratios =
       evidence.log_ratios(comparison.cell, comparison.baseline, comparison.candidate);
   cell.passes = static_cast<int>(log_ratios.size());
-  const std::optional<Ratio> ratio = ratio_over_passes(log_ratios);
+  const std::optional<Ratio> ratio = ratio_over_passes(
+      log_ratios,
+      planned.most_passes > 0 ? error_rate_after(cell.passes, run.plan.passes) : kErrorRate);
   if (!ratio) {
     return ruled(cell, Verdict::kNotRun,
                  control && run.complete ? "no claim was left at its level"

@@ -1,6 +1,7 @@
 #include "judge/coverage.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -171,6 +172,40 @@ void note_cuts(Notes& notes, std::span<const TimedArm> arms) {
   notes.push_back({kCut, fmt::format("Timed in part: {}", fmt::join(parts, "; "))});
 }
 
+// The share of the weights that would have to move to lie evenly on `nodes`.
+double misplaced_share(const std::vector<double>& shares, const std::vector<int>& nodes) {
+  double placed = 0;
+  for (const int node : nodes) {
+    if (node >= 0 && node < std::ssize(shares))
+      placed += std::min(shares[node], 1 / static_cast<double>(nodes.size()));
+  }
+  return 1 - placed;
+}
+
+void note_memory(Notes& notes, const Run& run, std::span<const TimedArm> arms) {
+  constexpr double kNotablyMisplaced = 0.15;
+  std::map<std::vector<int>, std::set<std::string>> teams;  // by their nodes
+  std::set<std::string> misplaced;
+  std::set<double> shares;
+  for (const TimedArm& arm : arms) {
+    const std::vector<int>& nodes = run.plan.cells[arm.comparison.cell].nodes;
+    if (nodes.empty()) continue;
+    teams[nodes].insert(label(arm.cell.workload.team()));
+    const double share = misplaced_share(arm.result.node_shares, nodes);
+    if (arm.result.node_shares.empty() || share < kNotablyMisplaced) continue;
+    misplaced.insert(arm.id + " at " + name_of(arm.cell.workload.level()));
+    shares.insert(share);
+  }
+  for (const auto& [nodes, labels] : teams) {
+    notes.push_back({kMemory, fmt::format("Weights were {} {} for {}",
+                                          nodes.size() > 1 ? "interleaved on nodes" : "put on node",
+                                          fmt::join(nodes, ", "), fmt::join(labels, "; "))});
+  }
+  if (misplaced.empty()) return;
+  notes.push_back({kMemory, fmt::format("But {} of the memory lay on other nodes: {}",
+                                        share_range(shares), some_of(misplaced))});
+}
+
 void note_missing_checks(Notes& notes, const Evidence& evidence, std::span<const TimedArm> arms) {
   const Run& run = evidence.run();
   std::map<std::string, std::set<std::string>> subjects;  // by what is said of them
@@ -222,6 +257,7 @@ std::vector<CoverageNote> coverage_of(const Evidence& evidence, const Verdicts& 
   note_requantized_activations(notes, run, arms);
   note_grown_weights(notes, verdicts, arms);
   note_cuts(notes, arms);
+  note_memory(notes, run, arms);
   note_missing_checks(notes, evidence, arms);
   return notes;
 }

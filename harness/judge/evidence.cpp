@@ -1,6 +1,6 @@
 #include "judge/evidence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "judge/quality_result.h"
 

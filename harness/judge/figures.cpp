@@ -1,6 +1,6 @@
 #include "judge/figures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tb {
 namespace {

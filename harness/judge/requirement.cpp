@@ -1,6 +1,6 @@
 #include "judge/requirement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <tuple>
@@ -58,6 +58,7 @@ Standing standing_of(int claim, const Run& run, const Verdicts& verdicts) {
 std::vector<std::string> shortfalls(Requirement requirement, const Run& run,
                                     const Verdicts& verdicts) {
   if (!verdicts.complete) return {"the run is unfinished"};
+  if (run.machine.emulated) return {"the CPU is emulated, so its speeds mean nothing"};
   if (verdicts.claims.empty() && !run.review) return {"the run has no claim"};
   std::vector<std::string> sentences;
   // By scenario, format and pair of arms: whether it has won, or has failed already.

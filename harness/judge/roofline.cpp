@@ -12,9 +12,7 @@
 namespace tb {
 namespace {
 
-auto identity_of(const BandwidthRoof& roof) {
-  return std::tie(roof.regime, roof.threads, roof.placement);
-}
+auto identity_of(const BandwidthRoof& roof) { return std::tie(roof.regime, roof.team); }
 auto identity_of(const ComputeRoof& roof) { return std::tie(roof.tier, roof.sequence); }
 auto identity_of(const ClockRate& clock) { return std::tie(clock.threads, clock.placement); }
 
@@ -98,8 +96,7 @@ Roofs all_measurements(const Run& run) {
   }
   for (const Visit& visit : run.records.visits) {
     const Workload& w = run.plan.cells[visit.cell].workload;
-    if (visit.dram_gb_s > 0)
-      all.bandwidth.push_back({Regime::kDram, w.threads, w.placement, visit.dram_gb_s});
+    if (visit.dram_gb_s > 0) all.bandwidth.push_back({Regime::kDram, w.team(), visit.dram_gb_s});
   }
   return all;
 }
@@ -128,7 +125,7 @@ Roofs roofs_of_run(const Evidence& evidence) {
   const Run& run = evidence.run();
   Roofs roofs = typical_roofs(run.records.roofs);
   // The most that any arm reached under each roof, in two passes or more.
-  std::map<std::tuple<Regime, int, Placement>, double> peak_gb_s;
+  std::map<std::tuple<Regime, Team>, double> peak_gb_s;
   std::map<const ComputeRoof*, double> peak_gmac_s;  // of one core
   for (int cell = 0; cell < std::ssize(run.plan.cells); ++cell) {
     const Cell& planned = run.plan.cells[cell];
@@ -139,7 +136,7 @@ Roofs roofs_of_run(const Evidence& evidence) {
       // A wrong arm may have skipped work.
       if (samples.size() < 2 || w.op() != nullptr || !why_wrong(evidence, id).empty()) continue;
       const ArmResult result = arm_result(samples, w, run.arms.at(id), roofs);
-      double& read = peak_gb_s[{w.regime, w.threads, w.placement}];
+      double& read = peak_gb_s[{w.regime, w.team()}];
       read = std::max(read, streaming_gb_s(result));
       double& multiplied = peak_gmac_s[compute_roof(roofs, run.arms.at(id))];
       multiplied = std::max(multiplied, result.gmac_s / w.threads);
@@ -161,8 +158,7 @@ bool any_exceeded(const Roofs& roofs) {
 BandwidthRoof regime_roof(const Roofs& roofs, const Workload& workload) {
   if (workload.op() != nullptr) return {};  // its operands lie in several levels of the caches
   for (const BandwidthRoof& roof : roofs.bandwidth) {
-    if (identity_of(roof) == std::tie(workload.regime, workload.threads, workload.placement))
-      return roof;
+    if (roof.regime == workload.regime && roof.team == workload.team()) return roof;
   }
   return {};
 }
@@ -197,6 +193,7 @@ ArmResult arm_result(std::span<const ArmSamples* const> samples, const Workload&
   result.ops = op_shares(samples);
   for (const ArmSamples* pass : samples) {
     if (pass->huge_pages) result.huge_pages = pass->huge_pages;
+    if (!pass->node_shares.empty()) result.node_shares = pass->node_shares;
   }
   const double total = profile_share(result, {});
   for (auto& [key, time] : result.profile) time /= total;

@@ -1,6 +1,6 @@
 #include "judge/rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

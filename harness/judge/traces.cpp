@@ -1,6 +1,7 @@
 #include "judge/traces.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -56,6 +56,7 @@ struct ArmResult {
       packed_size;           // the bytes that it streams over their plain size, if they differ
   std::vector<OpShare> ops;  // of a whole build, the largest first
   std::optional<double> huge_pages;  // as in ArmSamples
+  std::vector<double> node_shares;   // likewise
   bool roof_exceeded = false;  // `roof` is too low: this or another arm of the run is above it
 };
 
@@ -196,13 +197,15 @@ struct CoverageNote {
     kRequantized,
     kPackedSize,
     kCut,
+    kMemory,
     kUnchecked
   };
   Kind kind = Kind::kUnchecked;
   std::string text;
 };
 constexpr auto enum_names(CoverageNote::Kind /*unused*/) {
-  return names("changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked");
+  return names("changed_share", "plain_code", "requantized", "packed_size", "cut", "memory",
+               "unchecked");
 }
 
 struct Verdicts {

@@ -1,6 +1,6 @@
 #include "judge/why.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -266,7 +266,7 @@ std::optional<double> predict_model_ratio(const CellVerdict& model,
     const double tokens = static_cast<double>(g.tokens) / static_cast<double>(w.tokens_per_call());
     return std::tuple(g.level() != Level::kGemm || !cell.ratio, g.regime != Regime::kDram,
                       g.level() == Level::kGemm && g.gemm().model != w.model().model,
-                      g.placement != w.placement, g.threads != w.threads,
+                      g.placement != w.placement || g.memory != w.memory, g.threads != w.threads,
                       std::fabs(std::log(tokens)), !cell.headline());
   };
   const CellVerdict& gemm = *std::ranges::min_element(claim, {}, distance);

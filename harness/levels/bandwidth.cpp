@@ -5,6 +5,7 @@
 
 #include "levels/regimes.h"
 #include "levels/roofs.h"
+#include "machine/memory_policy.h"
 #include "machine/thread_pool.h"
 #include "support/stopwatch.h"
 
@@ -124,10 +125,11 @@ bool falls_clearly(std::span<const double> slowdowns) {
 }
 
 size_t measure_dram_bytes() {
-  const Topology& topology = host_topology();
-  ThreadPool pool(cpus_for(all_threads(topology, Placement::kSpread), Placement::kSpread));
-  size_t bytes = least_dram_bytes(topology.caches);
-  const size_t most = std::min(4 * bytes, topology.available_memory / 16);
+  const Binding& binding = binding_of(default_team());
+  const BoundMemory memory(binding.nodes);
+  ThreadPool pool(binding.cpus);
+  size_t bytes = least_dram_bytes(binding);
+  const size_t most = std::min(4 * bytes, host_topology().available_memory / 16);
   Arena arena;
   for (; 2 * bytes <= most; bytes *= 2) {
     arena.reset();
@@ -138,21 +140,24 @@ size_t measure_dram_bytes() {
   return bytes;
 }
 
-std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placement placement,
-                                            size_t dram_bytes, Arena& arena) {
-  const Caches& caches = host_topology().caches;
+std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, size_t dram_bytes,
+                                            Arena& arena) {
+  const Binding& binding = binding_of(team);
   const bool dram = regime == Regime::kDram;
-  size_t bytes = dram ? dram_bytes : resident_bytes(regime, caches) * threads;
-  if (regime == Regime::kL3) bytes = std::min(bytes, caches.last_level_total / 2);
-  if (bytes < size_t{4096} * threads) return {};
-  ThreadPool pool(cpus_for(threads, placement));
+  const size_t bytes = dram ? dram_ring_bytes(dram_bytes, team)
+                            : resident_bytes(regime, binding.shares) * team.threads;
+  if (bytes < size_t{4096} * team.threads || bytes > host_topology().available_memory / 2)
+    return {};
+  const BoundMemory memory(binding.nodes);
+  ThreadPool pool(binding.cpus);
   arena.reset();
   const auto readings = std::span(kReadings).first(dram ? kReadings.size() : 1);
-  return {{regime, threads, placement, highest_gb_s(written_memory(bytes, arena), pool, readings)}};
+  return {{regime, team, highest_gb_s(written_memory(bytes, arena), pool, readings)}};
 }
 
-double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena) {
-  const double gb_s = highest_gb_s(written_memory(dram_bytes, arena), pool, kReadings);
+double measure_dram_gb_s(size_t dram_bytes, const Team& team, ThreadPool& pool, Arena& arena) {
+  const double gb_s =
+      highest_gb_s(written_memory(dram_ring_bytes(dram_bytes, team), arena), pool, kReadings);
   pool.park();
   return gb_s;
 }

@@ -9,7 +9,7 @@ namespace tb {
 
 // Parts are many, and do so much with each weight that the last few hits in a cache do not show.
 void Evictor::read(bool part) {
-  const size_t bytes = part ? std::min(bytes_, least_dram_bytes(host_topology().caches)) : bytes_;
+  const size_t bytes = part ? std::min(bytes_, least_dram_bytes(resources_.binding)) : bytes_;
   if (memory_.size() < bytes) memory_ = written_memory(bytes, resources_.arena);
   read_through(memory_.first(bytes), resources_.pool);
 }

@@ -33,7 +33,7 @@ std::shared_ptr<LayerRing> make_ring(const Format& format, const Workload& w,
   do {
     layers.push_back(
         make_layer(format, w.gemm(), derive_seed(setting.seed, "layer", layers.size()), arena));
-  } while (from_dram && 3 * layers.back().gate.bytes() * layers.size() < setting.dram_bytes);
+  } while (from_dram && 3 * layers.back().gate.bytes() * layers.size() < setting.ring_bytes(w));
   if (from_dram) ring->dealer.emplace(layers.size(), w.gemm().experts, setting.seed);
   return ring;
 }
@@ -46,7 +46,7 @@ class GemmTrial final : public Trial {
         resources_(resources),
         routings_(make_routings(workload, setting, resources)),
         unchecked_out_(workload.tokens * workload.gemm().k),
-        evictor_(setting.dram_bytes, resources) {
+        evictor_(setting.ring_bytes(workload), resources) {
     resources.pool.park();                   // replaying a routing has used it
     ring_of(*find_format(workload.format));  // now, so that it is no part of an arm's loading
   }

@@ -87,8 +87,9 @@ MatrixRing::MatrixRing(const Workload& cell, const TrialSetting& setting, Arena&
   const Format& format = *find_format(cell.format);
   const auto [k, rows] = cell.kernel();
   size_t ring_bytes = 0;
-  if (cell.regime == Regime::kL3) ring_bytes = resident_bytes(Regime::kL3, host_topology().caches);
-  if (cell.regime == Regime::kDram) ring_bytes = setting.dram_bytes;
+  if (cell.regime == Regime::kL3)
+    ring_bytes = resident_bytes(Regime::kL3, binding_of(cell.team()).shares);
+  if (cell.regime == Regime::kDram) ring_bytes = setting.ring_bytes(cell);
   const auto count = static_cast<int64_t>(ring_bytes / (format.row_bytes(k) * rows));
   weights = synthetic_tensor(format, k, rows, std::max<int64_t>(count, 1),
                              derive_seed(seed, "weights"), arena);

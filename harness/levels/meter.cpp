@@ -69,6 +69,7 @@ void Meter::start() {
 void Meter::stop() {
   if (!groups_.empty()) current().disable();
   if (energy_) sample_joules_ += energy_->stop().value_or(NAN);
+  if (!groups_.empty()) current().discount_switching();
   if (options_.on_edge) options_.on_edge(false);
 }
 

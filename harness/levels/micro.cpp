@@ -1,7 +1,7 @@
 #include "levels/micro.h"
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
@@ -24,7 +24,7 @@ class MicroFixture {
  public:
   MicroFixture(const Variant& variant, const Workload& workload, const TrialSetting& setting,
                const std::vector<std::string>& events, Arena& arena)
-      : resources_(cpus_for(1, Placement::kSpread), arena),
+      : resources_(binding_of({}), arena),
         arm_(make_variant_arm({variant}, resources_)),
         ring_(workload, setting, arena),
         calls_(*arm_, ring_),
@@ -75,14 +75,16 @@ class MicroSuite {
   MicroSuite& operator=(const MicroSuite&) = delete;
 
   void add(const Variant& variant, Phase phase, Regime regime) {
-    const Caches& caches = host_topology().caches;
+    const CacheSizes& caches = binding_of({}).shares;
     const Workload workload{
         .phase = phase,
         .format = std::string(variant.format->name),
         .regime = regime,
         .tokens = phase == Phase::kDecode ? 1 : options_.tokens,
         .shape = KernelShape{options_.k, kernel_rows(*variant.format, options_.k, regime, caches)}};
-    if (workload.kernel().rows == 0 || (regime == Regime::kL3 && caches.l3 == 0)) return;
+    if (workload.kernel().rows == 0 ||
+        (regime == Regime::kL3 && resident_bytes(regime, caches) == 0))
+      return;
     const std::string name = fmt::format("{}/{}/{}", variant.id, name_of(phase), name_of(regime));
     benchmark::RegisterBenchmark(name.c_str(), [this, &variant, name, workload](auto& state) {
       const std::string& failure = failure_of(variant);
@@ -98,7 +100,7 @@ class MicroSuite {
 
   // Puts into the output's context which events are missing, and why.
   void explain_counters() const {
-    const ThreadPool pinned(cpus_for(1, Placement::kSpread));
+    const ThreadPool pinned(binding_of({}).cpus);
     std::map<std::string, std::string> events_by_reason;
     for (const std::string& event : events_) {
       std::string& events = events_by_reason[why_uncountable(event, pinned.thread_ids())];
@@ -150,9 +152,16 @@ void take_benchmark_flags(std::vector<std::string> flags) {
   std::ranges::transform(flags, std::back_inserter(argv), [](auto& flag) { return flag.data(); });
   auto argc = static_cast<int>(argv.size());
   // Left to itself it answers a bad value with its usage and status 0.
-  benchmark::Initialize(&argc, argv.data(), [] {
-    throw InputError("a --benchmark_ flag has a bad value; see `tierbench micro --help`");
+  static bool parsing = false;
+  std::atexit([] {
+    if (!parsing) return;
+    std::fputs("tierbench: a --benchmark_ flag has a bad value; see `tierbench micro --help`\n",
+               stderr);
+    _exit(2);
   });
+  parsing = true;
+  benchmark::Initialize(&argc, argv.data());
+  parsing = false;
   if (argc > 1) {
     throw InputError(
         fmt::format("unknown flag or bad value '{}'; see `tierbench micro --help`", argv[1]));

@@ -16,11 +16,11 @@ class ModelTrial final : public Trial {
   ModelTrial(const Workload& workload, const TrialSetting& setting, CellResources& resources)
       : workload_(workload),
         seed_(setting.seed),
-        evictor_(setting.dram_bytes, resources),
+        evictor_(setting.ring_bytes(workload), resources),
         model_(loaded_model(workload, workload.model().layers, setting, resources)),
         tokens_(random_tokens(workload.tokens, model_->config.vocabulary, setting.seed)),
         evicts_itself_(plain_bytes_streamed(*model_, workload) >=
-                       static_cast<double>(setting.dram_bytes)) {}
+                       static_cast<double>(setting.ring_bytes(workload))) {}
 
   std::unique_ptr<ArmTrial> enter(Arm& arm) override {
     auto job = arm.load_model(*model_, workload_.model().depth + workload_.tokens);

@@ -1,7 +1,7 @@
 // One op other than a product of weights: on one thread at `kernel`, and on the cell's at `gemm`.
 // All arms read the same sources, which stay in the caches as far as they fit, as they do in a
 // model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

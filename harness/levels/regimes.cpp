@@ -8,21 +8,28 @@
 
 namespace tb {
 
-size_t resident_bytes(Regime regime, const Caches& caches) {
+size_t resident_bytes(Regime regime, const CacheSizes& shares) {
   constexpr double kShareOfCache = 0.55;  // 64 Q8_0 rows of 4096 are 53% of a 512 KiB L2
   if (regime == Regime::kL1)
-    return static_cast<size_t>(kShareOfCache * static_cast<double>(caches.l1));
+    return static_cast<size_t>(kShareOfCache * static_cast<double>(shares.l1));
   if (regime == Regime::kL2)
-    return static_cast<size_t>(kShareOfCache * static_cast<double>(caches.l2));
+    return static_cast<size_t>(kShareOfCache * static_cast<double>(shares.l2));
   // Well beyond L2, and small enough for an L3 that other cores and guests also use.
-  return std::min(caches.l3 / 2, 8 * caches.l2);
+  const size_t bytes = std::min(shares.l3 / 2, 8 * shares.l2);
+  return bytes >= 2 * shares.l2 ? bytes : 0;
 }
 
-size_t least_dram_bytes(const Caches& caches) {
-  return std::max<size_t>(4 * caches.last_level_total, size_t{128} << 20);
+size_t least_dram_bytes(const Binding& binding) {
+  constexpr size_t kStep = size_t{64} << 20;
+  return std::max(4 * binding.cached_bytes / kStep, size_t{2}) * kStep;
 }
 
-int64_t kernel_rows(const Format& format, int64_t k, Regime regime, const Caches& caches) {
+size_t dram_ring_bytes(size_t dram_bytes, const Team& team) {
+  const auto least_mib = [](const Team& each) { return least_dram_bytes(binding_of(each)) >> 20; };
+  return dram_bytes * least_mib(team) / least_mib(default_team());
+}
+
+int64_t kernel_rows(const Format& format, int64_t k, Regime regime, const CacheSizes& caches) {
   // Beyond L2 a call takes the next matrix of a ring, each the size of the `l2` cell's.
   const size_t bytes = resident_bytes(std::min(regime, Regime::kL2), caches);
   const uint64_t fitting = bytes / format.row_bytes(k);

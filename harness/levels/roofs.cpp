@@ -52,7 +52,7 @@ bool spans_core_classes(const std::vector<int>& cpus) {
 }
 
 std::vector<ComputeRoof> measure_compute() {
-  const ThreadPool pinned(cpus_for(1, Placement::kSpread));
+  const ThreadPool pinned(binding_of({}).cpus);
   std::vector<ComputeRoof> roofs;
   for (const Tier& tier : all_tiers()) {
     const tb_module* module = roof_module(tier);
@@ -69,14 +69,15 @@ std::vector<ComputeRoof> measure_compute() {
   return roofs;
 }
 
-std::optional<ClockRate> measure_clock(int threads, Placement placement) {
-  const std::vector<int> cpus = cpus_for(threads, placement);
+std::optional<ClockRate> measure_clock(const Team& team) {
+  const int threads = team.threads;
+  const std::vector<int>& cpus = binding_of(team).cpus;
   if (spans_core_classes(cpus)) return {};
   std::vector<double> ghz(threads);
   ThreadPool(cpus).run([&](int thread) {
     for (int i = 0; i < kRoofSamples; ++i) ghz[thread] = std::max(ghz[thread], sample_clock_ghz());
   });
-  return {{threads, placement, std::reduce(ghz.begin(), ghz.end()) / threads}};
+  return {{threads, team.placement, std::reduce(ghz.begin(), ghz.end()) / threads}};
 }
 
 }  // namespace
@@ -84,13 +85,17 @@ std::optional<ClockRate> measure_clock(int threads, Placement placement) {
 Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena) {
   Roofs roofs;
   roofs.compute = measure_compute();
-  for (const auto& [threads, placement] : teams) {
+  for (const Team& team : teams) {
     for (const Regime regime : all_values<Regime>()) {
-      if (const auto roof = measure_regime(regime, threads, placement, dram_bytes, arena))
+      if (const auto roof = measure_regime(regime, team, dram_bytes, arena))
         roofs.bandwidth.push_back(*roof);
     }
     // After the reading, which has brought idle cores up to speed.
-    if (const auto clock = measure_clock(threads, placement)) roofs.clocks.push_back(*clock);
+    const bool known = std::ranges::any_of(roofs.clocks, [&](const ClockRate& clock) {
+      return clock.threads == team.threads && clock.placement == team.placement;
+    });
+    if (const auto clock = known ? std::nullopt : measure_clock(team))
+      roofs.clocks.push_back(*clock);
   }
   return roofs;
 }

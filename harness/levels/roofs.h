@@ -6,8 +6,8 @@
 #include <span>
 
 #include "machine/memory.h"
+#include "machine/placement.h"
 #include "machine/thread_pool.h"
-#include "machine/topology.h"
 #include "records/roofs.h"
 
 namespace tb {
@@ -19,18 +19,14 @@ size_t measure_dram_bytes();
 // Each of `slowdowns` is a time in the doubled ring over the time just after it in the single one.
 bool falls_clearly(std::span<const double> slowdowns);
 
-// Nothing if the machine lacks the regime.
-std::optional<BandwidthRoof> measure_regime(Regime regime, int threads, Placement placement,
-                                            size_t dram_bytes, Arena& arena);
+// `dram_bytes` is the ring of all threads in these three.
 
-// The DRAM roof of the pool's threads at this moment. It takes its ring from the arena as it is.
-double measure_dram_gb_s(size_t dram_bytes, ThreadPool& pool, Arena& arena);
+// Nothing if the team lacks the regime, or the memory for its ring.
+std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, size_t dram_bytes,
+                                            Arena& arena);
 
-struct Team {
-  int threads = 1;
-  Placement placement = Placement::kSpread;
-  auto operator<=>(const Team&) const = default;
-};
+// The DRAM roof of a team's pool at this moment. It takes its ring from the arena as it is.
+double measure_dram_gb_s(size_t dram_bytes, const Team& team, ThreadPool& pool, Arena& arena);
 
 // Every sequence of every usable tier, and each team's clock and bandwidth in each regime. A team
 // that spans core classes gets no clock, since theirs differ.

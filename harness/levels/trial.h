@@ -10,8 +10,8 @@
 #include "arms/arm.h"
 #include "levels/meter.h"
 #include "levels/model_work.h"
+#include "levels/regimes.h"
 #include "levels/slowdown.h"
-#include "machine/topology.h"
 #include "records/samples.h"
 #include "support/stopwatch.h"
 
@@ -96,8 +96,12 @@ class Trial {
 
 struct TrialSetting {
   uint64_t seed = 0;
-  size_t dram_bytes = 0;  // a ring of this size leaves nothing in the caches
+  size_t dram_bytes = 0;  // as in Plan
   FilePaths files;
+
+  [[nodiscard]] size_t ring_bytes(const Workload& workload) const {
+    return dram_ring_bytes(dram_bytes, workload.team());
+  }
 };
 
 // The workload's model with its weights, as a slice of `layers` unless that is 0.

@@ -1,6 +1,6 @@
 #include "machine/arm_cpu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

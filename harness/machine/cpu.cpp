@@ -12,8 +12,8 @@
 #include <cstdlib>
 
 #include "machine/arm_cpu.h"
+#include "machine/placement.h"
 #include "machine/system_files.h"
-#include "machine/topology.h"
 #include "machine/x86_cpu.h"
 #include "support/text.h"
 

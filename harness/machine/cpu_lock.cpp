@@ -2,7 +2,7 @@
 // name a lock's holder, and releases it when that process ends. Children do not inherit it.
 #include "machine/cpu_lock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

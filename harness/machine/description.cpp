@@ -1,14 +1,15 @@
 #include "machine/description.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "machine/emulation.h"
 #include "machine/event_group.h"
 #include "machine/events.h"
+#include "machine/placement.h"
 #include "machine/system_files.h"
 #include "machine/thread_pool.h"
-#include "machine/topology.h"
 #include "support/text.h"
 
 namespace tb {
@@ -66,9 +67,12 @@ Machine describe_host(std::vector<std::string> disabled_tiers) {
   host.cores = topology.cores();
   host.logical_cpus = static_cast<int>(topology.cpus.size());
   host.cpu_quota = topology.cpu_quota;
-  host.caches = static_cast<const CacheSizes&>(topology.caches);
+  host.caches = topology.caches;
   host.memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   host.available_memory_bytes = topology.available_memory;
+  host.memory_nodes = topology.nodes;
+  host.emulated = is_emulated();
+  if (is_wsl2(read_system_file)) host.hypervisor = "WSL2";
   host.os = operating_system();
   host.counters = try_counters(topology);
   host.disabled_tiers = std::move(disabled_tiers);

@@ -1,6 +1,6 @@
 #include "machine/disturbances.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <utility>

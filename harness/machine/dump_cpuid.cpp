@@ -1,5 +1,5 @@
 // Dumps of CPUID's registers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <vector>

@@ -1,5 +1,5 @@
 // The dumps that Linux writes as lines "key : value": /proc/cpuinfo and lscpu.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // Linux's list of a CPU's flags, which may have been wrapped or cut off on its way here.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 // The lines of a CPU dump, as pasted into a mail or an issue.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

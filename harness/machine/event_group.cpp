@@ -79,21 +79,38 @@ void EventGroup::disable() const {
   for (const int leader : leaders_) ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-// By difference, because a reset would clear the values and leave the times.
-GroupCounts EventGroup::take() {
-  std::vector<uint64_t> sums(taken_.size());
-  std::vector<uint64_t> words(taken_.size());
+EventGroup::Sums EventGroup::read_sums() const {
+  Sums sums(taken_.size());
+  Sums words(taken_.size());
   const size_t bytes = words.size() * sizeof(uint64_t);
   for (const int leader : leaders_) {
     const ssize_t got = read(leader, words.data(), bytes);
     if (got < 0) throw_system_error("cannot read a counter");
-    // A thread that has ended may have left its group, whose counts are then incomplete.
-    if (std::cmp_not_equal(got, bytes)) return {std::vector<uint64_t>(events_.size()), 1, 0};
+    if (std::cmp_not_equal(got, bytes)) return {};
     std::ranges::transform(sums, words, sums.begin(), std::plus());
   }
-  std::ranges::transform(sums, taken_, words.begin(), std::minus());
+  return sums;
+}
+
+void EventGroup::discount_switching() {
+  if (leaders_.size() < 2) return;
+  const Sums before = read_sums();
+  enable();
+  disable();
+  const Sums after = read_sums();
+  // Twice: the region counted as much, and the empty one has now been counted too.
+  for (size_t i = 0; i < std::min(before.size(), after.size()); ++i)
+    taken_[i] += 2 * (after[i] - before[i]);
+}
+
+// By difference, because a reset would clear the values and leave the times.
+GroupCounts EventGroup::take() {
+  Sums sums = read_sums();
+  if (sums.empty()) return {std::vector<uint64_t>(events_.size()), 1, 0};
+  Sums counts(sums.size());
+  for (size_t i = 0; i < sums.size(); ++i) counts[i] = sums[i] - std::min(sums[i], taken_[i]);
   taken_ = std::move(sums);
-  return {{words.begin() + kHeaderWords, words.end()}, words[1], words[2]};
+  return {{counts.begin() + kHeaderWords, counts.end()}, counts[1], counts[2]};
 }
 
 std::string why_uncountable(const std::string& event, const std::vector<int>& thread_ids) {

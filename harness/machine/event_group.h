@@ -35,14 +35,24 @@ class EventGroup {
   void enable() const;
   void disable() const;
 
+  // Threads are switched one after another, and meanwhile the others count their spinning: with
+  // 96 of them, for about as long as a sample takes. This switches them on and off once more, with
+  // nothing in between, and has `take` subtract that from the region before.
+  void discount_switching();
+
   // What it counted since the last call.
   GroupCounts take();
 
  private:
+  using Sums = std::vector<uint64_t>;  // over the threads, as the kernel lays them out
+
+  // Empty if a thread has ended and left its group.
+  [[nodiscard]] Sums read_sums() const;
+
   std::vector<std::string> events_;
   std::vector<Descriptor> descriptors_;
-  std::vector<int> leaders_;     // one for each thread
-  std::vector<uint64_t> taken_;  // the sums at the last `take`, as the kernel lays them out
+  std::vector<int> leaders_;  // one for each thread
+  Sums taken_;                // at the last `take`, and what has been discounted since
 };
 
 // Tries the event, which may be "joules": the reason and the remedy, or nothing if it counts.

@@ -1,10 +1,11 @@
 #include "machine/events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <perfmon/pfmlib_perf_event.h>
 
 #include <algorithm>
 
+#include "machine/cpu.h"
 #include "support/files.h"
 #include "support/toml_table.h"
 
@@ -38,21 +39,15 @@ std::vector<EventSet> read_event_sets(const std::filesystem::path& path) {
   std::vector<EventSet> sets = {{.events = events_in(root["generic"].as_table())}};
   for (size_t i = 0; const auto set = root["set"][i]; ++i) {
     sets.push_back({.events = events_in(set["events"].as_table())});
-    TomlTable(*set.node(), {"pmus", "events"}).read_list("pmus", sets.back().pmus, toml_text);
+    const TomlTable table(*set.node(), {"pmus", "microarchitectures", "events"});
+    table.read_list("pmus", sets.back().pmus, toml_text);
+    table.read_list("microarchitectures", sets.back().microarchitectures, toml_text);
   }
   return sets;
 }
 
 const std::map<std::string, std::string>& host_events() {
-  static const auto chosen = [] {
-    std::map<std::string, std::string> events = event_sets().front().events;
-    for (const EventSet& set : event_sets()) {
-      const auto pmu = std::ranges::find_if(set.pmus, libpfm_detects);
-      if (pmu == set.pmus.end()) continue;
-      for (const auto& [name, event] : set.events) events[name] = *pmu + "::" + event;
-    }
-    return events;
-  }();
+  static const auto chosen = events_for(host_cpu().microarchitecture);
   return chosen;
 }
 
@@ -61,6 +56,18 @@ const std::map<std::string, std::string>& host_events() {
 const std::vector<EventSet>& event_sets() {
   static const auto sets = read_event_sets(data_dir() / "scenarios/defaults/events.toml");
   return sets;
+}
+
+std::map<std::string, std::string> events_for(const std::string& microarchitecture) {
+  std::map<std::string, std::string> events = event_sets().front().events;
+  for (const EventSet& set : event_sets()) {
+    const auto pmu = std::ranges::find_if(set.pmus, libpfm_detects);
+    const bool is_raw = std::ranges::count(set.microarchitectures, microarchitecture) > 0;
+    if (pmu == set.pmus.end() && !is_raw) continue;
+    for (const auto& [name, event] : set.events)
+      events[name] = is_raw ? event : *pmu + "::" + event;
+  }
+  return events;
 }
 
 std::vector<std::string> usual_events() {
@@ -99,6 +106,7 @@ perf_event_attr encode_event(const std::string& name) {
                           attributes.config == PERF_COUNT_SW_CPU_MIGRATIONS);
   attributes.exclude_kernel = in_kernel ? 0 : 1;
   attributes.exclude_hv = 1;
+  attributes.exclude_guest = 1;  // Linux refuses any other event on Apple's PMU
   return attributes;
 }
 

@@ -19,12 +19,16 @@ class Uncountable : public std::runtime_error {
 
 // An entry of scenarios/defaults/events.toml.
 struct EventSet {
-  std::vector<std::string> pmus;              // as libpfm names them; none for the generic set
-  std::map<std::string, std::string> events;  // by the names under which runs store them
+  std::vector<std::string> pmus;                // as libpfm names them; none for the generic set
+  std::vector<std::string> microarchitectures;  // instead, for a set of raw codes
+  std::map<std::string, std::string> events;    // by the names under which runs store them
 };
 
 // The generic set comes first.
 const std::vector<EventSet>& event_sets();
+
+// The generic events, and in their place those of the microarchitecture or of libpfm's PMU.
+std::map<std::string, std::string> events_for(const std::string& microarchitecture);
 
 // The names that this CPU's set and the generic one have, cycles and instructions first.
 std::vector<std::string> usual_events();

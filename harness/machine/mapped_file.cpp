@@ -1,6 +1,6 @@
 #include "machine/mapped_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "support/error.h"

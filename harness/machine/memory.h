@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 namespace tb {
@@ -46,19 +48,34 @@ class Arena {
   Arena() = default;
 
   // Its first `bytes` are huge pages in random order. Physical memory is not all equally fast,
-  // least of all under a hypervisor. Shuffled, every large piece has a similar mixture.
-  Arena(size_t bytes, uint64_t seed);
+  // least of all under a hypervisor. Shuffled, every large piece has a similar mixture. They are
+  // touched at its first use, and so lie where the thread's memory is then bound to.
+  Arena(size_t bytes, uint64_t seed) : mixed_bytes_(bytes), seed_(seed) {}
 
   // The content is unspecified.
   std::byte* allocate(size_t bytes);
 
-  // Takes every piece back but keeps the pages, so the next cell does not fault them in again.
+  // Takes every piece back. It keeps the pages, so the next cell does not fault them in again,
+  // unless the thread's memory is now bound to other nodes.
   void reset();
 
  private:
+  void start();
+
+  size_t mixed_bytes_ = 0;
+  uint64_t seed_ = 0;
+  std::vector<int> nodes_;  // that its pages were bound to
   std::vector<Buffer> mappings_;
   size_t used_ = 0;
 };
+
+// Moves resident pages, such as those of a file that was read earlier, to the nodes that the
+// thread's memory is bound to. Those that another process maps stay where they are.
+void move_to_bound_nodes(std::span<const std::byte> bytes);
+
+// The share of a process's large mappings that lies on each node, by the node's number, from its
+// file "numa_maps". Libraries and the heap hold no weights, and are left out.
+std::vector<double> node_shares(std::string_view numa_maps);
 
 // Of the process's resident memory, with or without the files that it maps. Nothing if the system
 // does not tell.

@@ -1,5 +1,5 @@
 // The kernel's performance monitoring units: which one counts where, and why one may not open.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <perfmon/perf_event.h>
 

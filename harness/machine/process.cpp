@@ -1,6 +1,6 @@
 #include "machine/process.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,18 +10,32 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 
 #include "machine/affinity.h"
 #include "machine/resource_limits.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/name_text.h"
 #include "support/text.h"
 
 namespace tb {
 namespace {
 
-// Begins the line with which a watched child reports an exception.
+// These begin the lines with which a child reports a failure of its own, and a kernel's fault.
 constexpr char kExceptionMark = '\a';
+constexpr char kLastWordsMark = '\b';
+
+int line_to_parent = -1;
+
+[[noreturn]] void end_saying(char mark, const char* message) {
+  static std::mutex first_thread;
+  first_thread.lock();
+  if (line_to_parent < 0) fmt::print(stderr, "tierbench: a kernel {}\n", message);
+  if (line_to_parent >= 0)
+    write_all(line_to_parent, mark + replaced(message, "\n", " ") + "\n", "a child's last words");
+  _exit(1);
+}
 
 // The message of what `body` throws; nothing if it returns.
 std::optional<std::string> exception_of(const std::function<void()>& body) {
@@ -80,7 +94,12 @@ bool is_asleep(int pid) {
 
 }  // namespace
 
+void set_line_to_parent(int descriptor) { line_to_parent = descriptor; }
+void die_saying(const char* message) { end_saying(kLastWordsMark, message); }
+void give_up_saying(const char* message) { end_saying(kExceptionMark, message); }
+
 std::string Exit::describe() const {
+  if (!last_words.empty()) return last_words;
   if (kind == Kind::kTimedOut) return "timed out";
   if (kind == Kind::kReturned) return fmt::format("exited with status {}", code);
   const char* name = sigabbrev_np(code);
@@ -148,6 +167,7 @@ Child Child::fork(const std::function<void(int output)>& body) {
             const rlimit none{};
             setrlimit(RLIMIT_CORE, &none);
             dup2(STDERR_FILENO, STDOUT_FILENO);
+            set_line_to_parent(output);
             body(output);
           }};
 }
@@ -213,9 +233,11 @@ std::optional<std::string> Child::read_line(double timeout_seconds) {
   }
   std::string line = pending_.substr(0, end);
   pending_.erase(0, end + 1);
-  if (!task_.empty() && line.starts_with(kExceptionMark))
-    throw std::runtime_error(fmt::format("cannot {}: {}", task_, line.substr(1)));
-  return line;
+  if (line.starts_with(kExceptionMark))
+    throw std::runtime_error((task_.empty() ? "" : "cannot " + task_ + ": ") + line.substr(1));
+  if (!line.starts_with(kLastWordsMark)) return line;
+  last_words_ = utf8_text(line.substr(1));
+  return std::nullopt;
 }
 
 Exit Child::wait() {
@@ -225,7 +247,8 @@ Exit Child::wait() {
   }
   const int status = reap(pid_);
   if (timed_out_) return exit_.emplace(Exit{Exit::Kind::kTimedOut, SIGKILL});
-  if (!WIFSIGNALED(status)) return exit_.emplace(Exit{Exit::Kind::kReturned, WEXITSTATUS(status)});
+  if (!WIFSIGNALED(status))
+    return exit_.emplace(Exit{Exit::Kind::kReturned, WEXITSTATUS(status), last_words_});
   exit_ = {Exit::Kind::kSignalled, WTERMSIG(status)};
   if (task_.empty() || exit_->code != SIGKILL) return *exit_;
   throw std::runtime_error(

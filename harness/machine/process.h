@@ -16,10 +16,11 @@ namespace tb {
 struct Exit {
   enum class Kind : uint8_t { kReturned, kSignalled, kTimedOut };
   Kind kind = Kind::kReturned;
-  int code = 0;  // the status or the signal
+  int code = 0;            // the status or the signal
+  std::string last_words;  // of `die_saying`
 
   [[nodiscard]] bool ok() const { return kind == Kind::kReturned && code == 0; }
-  // "crashed with SIGSEGV", "timed out", "exited with status 3"
+  // "crashed with SIGSEGV", "timed out", "exited with status 3", or its last words
   [[nodiscard]] std::string describe() const;
 };
 
@@ -99,8 +100,19 @@ class Child {
   bool suspended_ = false;
   double last_awake_;  // seconds since the machine started
   std::string pending_;
+  std::string last_words_;
   std::optional<Exit> exit_;
 };
+
+// Names the descriptor whose lines the parent reads, in a process that `Child::spawn` started.
+void set_line_to_parent(int descriptor);
+
+// Ends this process for a kernel's fault, such as an exception, from any thread. The parent's Exit
+// gets the message.
+[[noreturn]] void die_saying(const char* message);
+
+// The same for a failure that is not the kernel's. The parent's `read_line` throws.
+[[noreturn]] void give_up_saying(const char* message);
 
 // Replaces this process. Throws std::system_error if it cannot.
 [[noreturn]] void become_program(const std::vector<std::string>& command);

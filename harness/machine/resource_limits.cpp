@@ -1,6 +1,6 @@
 #include "machine/resource_limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

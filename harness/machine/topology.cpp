@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "machine/affinity.h"
+#include "machine/memory_policy.h"
 #include "machine/resource_limits.h"
 #include "support/error.h"
 
@@ -68,36 +69,44 @@ std::map<CoreKind, int> classes_of(const std::vector<CoreKind>& kinds) {
   return classes;
 }
 
-// The data caches above a logical CPU, nearest first.
-std::vector<const hwloc_obj*> caches_above(hwloc_topology* machine, int cpu) {
-  std::vector<const hwloc_obj*> caches;
-  for (const hwloc_obj* object = hwloc_get_pu_obj_by_os_index(machine, cpu); object != nullptr;
-       object = object->parent) {
-    if (hwloc_obj_type_is_dcache(object->type) != 0) caches.push_back(object);
+std::array<Cache, 3> caches_above(const hwloc_obj* unit) {
+  std::array<Cache, 3> caches;
+  for (const hwloc_obj* object = unit; object != nullptr; object = object->parent) {
+    if (hwloc_obj_type_is_dcache(object->type) == 0 || object->attr->cache.depth > caches.size())
+      continue;
+    caches.at(object->attr->cache.depth - 1) = {static_cast<int>(object->logical_index),
+                                                object->attr->cache.size};
   }
   return caches;
 }
 
-Caches caches_of(hwloc_topology* machine, const Topology& topology) {
-  Caches caches;
-  const int first = placement_order(topology, Placement::kSpread).front();
-  for (const hwloc_obj* cache : caches_above(machine, first)) {
-    if (cache->type == HWLOC_OBJ_L1CACHE) caches.l1 = cache->attr->cache.size;
-    if (cache->type == HWLOC_OBJ_L2CACHE) caches.l2 = cache->attr->cache.size;
-    if (cache->type == HWLOC_OBJ_L3CACHE) caches.l3 = cache->attr->cache.size;
+// Memory without CPUs, such as CXL or HBM, has higher numbers than the DRAM beside it.
+int nearest_node(const hwloc_obj* unit) { return hwloc_bitmap_first(unit->nodeset); }
+
+void add_nodes(hwloc_topology* machine, Topology& topology) {
+  std::set<int> nodes;
+  std::map<int, std::set<int>> nodes_by_l3;
+  for (hwloc_obj* unit = nullptr;
+       (unit = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, unit)) != nullptr;) {
+    if (nearest_node(unit) < 0) continue;
+    nodes.insert(nearest_node(unit));
+    nodes_by_l3[caches_above(unit).back().id].insert(nearest_node(unit));
   }
-  std::set<const hwloc_obj*> last_level;
-  for (const LogicalCpu& cpu : topology.cpus) {
-    const std::vector<const hwloc_obj*> above = caches_above(machine, cpu.id);
-    if (!above.empty() && last_level.insert(above.back()).second) {
-      caches.last_level_total += above.back()->attr->cache.size;
-    }
+  for (LogicalCpu& cpu : topology.cpus) {
+    Cache& l3 = cpu.caches.back();
+    l3.slices = std::max(static_cast<int>(nodes_by_l3[l3.id].size()), 1);
   }
-  caches.assumed = caches.l1 == 0 || caches.l2 == 0;
-  if (caches.l1 == 0) caches.l1 = kAssumedL1;
-  if (caches.l2 == 0) caches.l2 = kAssumedL2;
-  caches.last_level_total = std::max(caches.last_level_total, caches.l2);
-  return caches;
+  if (nodes.size() > 1) topology.nodes.assign(nodes.begin(), nodes.end());
+}
+
+void add_cache_sizes(Topology& topology) {
+  const auto [l1, l2, l3] = std::ranges::min(topology.cpus, {}, &LogicalCpu::core_class).caches;
+  topology.caches = {l1.bytes > 0 ? l1.bytes : kAssumedL1, l2.bytes > 0 ? l2.bytes : kAssumedL2,
+                     l3.bytes, l1.bytes == 0 || l2.bytes == 0};
+  for (LogicalCpu& cpu : topology.cpus) {
+    if (cpu.caches[0].bytes == 0) cpu.caches[0] = {cpu.core, kAssumedL1};
+    if (cpu.caches[1].bytes == 0) cpu.caches[1] = {cpu.core, kAssumedL2};
+  }
 }
 
 Topology read_host_topology() {
@@ -109,6 +118,9 @@ Topology read_host_topology() {
                                                                          hwloc_topology_destroy);
   if (hwloc_topology_load(machine) != 0) throw_system_error("cannot read the CPU topology");
   Topology topology = read_topology(machine, original_affinity());
+  // As `numactl --membind` leaves it.
+  if (const std::vector<int> bound = bound_nodes(); !bound.empty() && !topology.nodes.empty())
+    topology.nodes = bound;
   topology.cpu_quota = cpu_quota(read_system_file);
   topology.available_memory = available_memory(read_system_file);
   return topology;
@@ -129,29 +141,25 @@ Topology read_topology(hwloc_topology* machine, const std::vector<int>& allowed)
     hwloc_obj* unit = hwloc_get_pu_obj_by_os_index(machine, id);
     if (unit == nullptr) continue;  // offline
     const hwloc_obj* core = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_CORE, unit);
-    topology.cpus.push_back({id, static_cast<int>((core != nullptr ? core : unit)->logical_index)});
     kinds.push_back(kind_of(machine, unit));
+    topology.cpus.push_back(
+        {.id = id,
+         .core = static_cast<int>((core != nullptr ? core : unit)->logical_index),
+         .efficiency_core = kinds.back().efficiency_core,
+         .node = nearest_node(unit),
+         .caches = caches_above(unit)});
   }
   if (kinds.empty()) throw std::runtime_error("hwloc knows none of the CPUs in the affinity mask");
   const std::map<CoreKind, int> classes = classes_of(kinds);
   for (size_t i = 0; i < kinds.size(); ++i) topology.cpus[i].core_class = classes.at(kinds[i]);
-  topology.caches = caches_of(machine, topology);
+  add_nodes(machine, topology);
+  add_cache_sizes(topology);
   return topology;
 }
 
 const Topology& host_topology() {
   static const Topology topology = read_host_topology();
   return topology;
-}
-
-std::vector<int> cpus_for(int threads, Placement placement) {
-  std::vector<int> cpus = placement_order(host_topology(), placement);
-  if (threads > std::ssize(cpus)) {
-    throw std::runtime_error("a cell needs " + std::to_string(threads) +
-                             " CPUs and this process has " + std::to_string(cpus.size()));
-  }
-  cpus.resize(threads);
-  return cpus;
 }
 
 }  // namespace tb

@@ -1,12 +1,14 @@
 #include "machine/warnings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <set>
 #include <thread>
 
+#include "machine/emulation.h"
+#include "machine/memory_policy.h"
 #include "support/text.h"
 
 namespace tb {
@@ -92,6 +94,20 @@ void warn_of_threads(int threads, const Topology& topology, std::vector<std::str
   }
 }
 
+void warn_of_system(const Topology& topology, const SystemFiles& files,
+                    std::vector<std::string>& warnings) {
+  if (is_wsl2(files)) {
+    warnings.emplace_back(
+        "WSL2 invents its topology: the cores, their classes and their caches are not the real "
+        "ones, and Windows may move a pinned thread; measure on Linux itself.");
+  }
+  if (topology.nodes.size() > 1 && !BoundMemory(topology.nodes).applied()) {
+    warnings.emplace_back(
+        "The system forbids placing memory on NUMA nodes, so it all lies beside the first thread; "
+        "give a container --cap-add SYS_NICE.");
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> measuring_warnings(int threads, const Topology& topology,
@@ -100,6 +116,7 @@ std::vector<std::string> measuring_warnings(int threads, const Topology& topolog
   std::set<std::string> cpus;
   for (const LogicalCpu& cpu : topology.cpus) cpus.insert(fmt::format("cpu{}", cpu.id));
   std::vector<std::string> warnings;
+  warn_of_system(topology, files, warnings);
   warn_of_governor(cpus, files, warnings);
   const Ticks before = ticks_of(cpus, files);
   wait ? wait() : std::this_thread::sleep_for(kLoadInterval);

@@ -1,12 +1,14 @@
 #include "measure/cross_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "levels/regimes.h"
 #include "levels/roofs.h"
 #include "machine/affinity.h"
 #include "machine/likwid.h"
+#include "machine/memory_policy.h"
 #include "measure/statistics.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -19,13 +21,16 @@ class LikwidFailed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// likwid-bench takes the first CPUs that it is allowed, and would otherwise take SMT siblings.
-double likwid_gb_s(const std::string& kernel, std::vector<int> cpus, size_t bytes) {
+// likwid-bench takes the first CPUs that it is allowed, and would otherwise take SMT siblings. With
+// -W each thread touches its own part of the memory first, where -w would put all on one node.
+double likwid_gb_s(const std::string& kernel, const Binding& binding, size_t bytes) {
   constexpr double kTimeLimit = 120;
+  std::vector<int> cpus = binding.cpus;
+  const BoundMemory memory(binding.nodes);
   const auto choose_cpus = [&] {
     if (!set_affinity(cpus)) throw_system_error("cannot choose its CPUs");
   };
-  const ChildOutput output = run_program({"likwid-bench", "-t", kernel, "-i", "10", "-w",
+  const ChildOutput output = run_program({"likwid-bench", "-t", kernel, "-i", "10", "-W",
                                           fmt::format("N:{}kB:{}", bytes / 1000, cpus.size())},
                                          {.read_errors = true, .prepare = choose_cpus}, kTimeLimit);
   const std::optional<BenchReading> reading = parse_likwid_bench(output.lines);
@@ -41,9 +46,10 @@ LikwidComparison compare_in_turn(const std::string& kernel, int threads, size_t 
   std::vector<double> theirs(turns);
   std::vector<double> ratios(turns);
   for (int turn = 0; turn < turns; ++turn) {
-    theirs[turn] = likwid_gb_s(kernel, cpus_for(threads, Placement::kSpread), bytes);
-    ours[turn] =
-        measure_regime(Regime::kDram, threads, Placement::kSpread, bytes, arena).value().gb_s;
+    const auto roof = measure_regime(Regime::kDram, {threads}, bytes, arena);
+    if (!roof) throw LikwidFailed("there is too little memory for a dram ring");
+    ours[turn] = roof->gb_s;
+    theirs[turn] = likwid_gb_s(kernel, binding_of({threads}), dram_ring_bytes(bytes, {threads}));
     ratios[turn] = ours[turn] / theirs[turn];
   }
   return {threads, median(ours), median(theirs), median(ratios)};

@@ -58,6 +58,7 @@ class SampledArm {
  public:
   SampledArm(int index, Arm& arm, Trial& trial, const std::vector<std::string>& events)
       : index_(index), arm_(&arm) {
+    std::ignore = arm.runtime_counts();  // starts a runtime, which is no part of loading or a call
     const Stopwatch stopwatch;
     arm_trial_ = trial.enter(arm);
     samples_.load_ms = stopwatch.seconds() * 1e3;
@@ -97,10 +98,15 @@ class SampledArm {
   void sample(int round, Part part) {
     const bool divided = part.count > 1;
     arm_trial_->cool_caches(divided);
+    const RuntimeCounts before = arm_->runtime_counts();
     watch_->start();
     const double seconds = divided ? arm_trial_->time_part(round, part, *meter_)
                                    : arm_trial_->time(round, calls_, *meter_);
-    for (const std::string& disturbance : watch_->stop()) {
+    std::vector<std::string> disturbances = watch_->stop();
+    const RuntimeCounts after = arm_->runtime_counts();
+    if (after.collections != before.collections) disturbances.emplace_back("collection");
+    if (after.compilations != before.compilations) disturbances.emplace_back("compilation");
+    for (const std::string& disturbance : disturbances) {
       std::vector<int>& rounds = samples_.disturbed[disturbance];
       if (rounds.empty() || rounds.back() != round) rounds.push_back(round);
     }
@@ -136,7 +142,11 @@ class SampledArm {
     const Stopwatch stopwatch;
     samples.unchecked = arm_trial_->check();
     samples.check_ms = stopwatch.seconds() * 1e3;
-    samples.huge_pages = arm_->huge_pages();
+    const int process = arm_->process();
+    samples.huge_pages = huge_page_share(process, process != getpid());
+    if (!host_topology().nodes.empty())
+      samples.node_shares =
+          node_shares(read_system_file("/proc/" + std::to_string(process) + "/numa_maps"));
   }
 
  private:

@@ -28,14 +28,21 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-double t_critical(int degrees_of_freedom) {
+double t_critical(int degrees_of_freedom, double error_rate) {
   double low = 0;
   double high = std::numbers::pi / 2;
   for (int step = 0; step < 50; ++step) {
     const double middle = (low + high) / 2;
-    (t_central_probability(middle, degrees_of_freedom) < 0.95 ? low : high) = middle;
+    (t_central_probability(middle, degrees_of_freedom) < 1 - error_rate ? low : high) = middle;
   }
   return std::sqrt(degrees_of_freedom) * std::tan(low);
+}
+
+double error_rate_after(int passes, int planned_passes) {
+  for (const Look& look : kLooks) {
+    if (passes <= look.planned_passes * planned_passes) return look.error_rate;
+  }
+  return kLooks.back().error_rate;
 }
 
 double median_log_ratio(std::span<const double> baseline, std::span<const double> candidate) {
@@ -45,13 +52,14 @@ double median_log_ratio(std::span<const double> baseline, std::span<const double
   return median(std::move(ratios));
 }
 
-std::optional<Ratio> ratio_over_passes(std::span<const double> log_ratios) {
+std::optional<Ratio> ratio_over_passes(std::span<const double> log_ratios, double error_rate) {
   const auto passes = static_cast<int>(log_ratios.size());
   if (passes < 2) return std::nullopt;
   const double mean = std::reduce(log_ratios.begin(), log_ratios.end()) / passes;
   double squares = 0;
   for (const double value : log_ratios) squares += (value - mean) * (value - mean);
-  const double margin = t_critical(passes - 1) * std::sqrt(squares / (passes - 1) / passes);
+  const double margin =
+      t_critical(passes - 1, error_rate) * std::sqrt(squares / (passes - 1) / passes);
   return Ratio{std::exp(mean), std::exp(mean - margin), std::exp(mean + margin)};
 }
 

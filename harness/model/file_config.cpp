@@ -1,5 +1,5 @@
 // A model's configuration, from the keys of its GGUF file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

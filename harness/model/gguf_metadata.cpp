@@ -1,6 +1,6 @@
 #include "model/gguf_metadata.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

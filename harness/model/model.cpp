@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -19,6 +19,7 @@ void touch_pages(const Tensor& tensor) {
   for (size_t offset = 0; offset < tensor.bytes(); offset += page) {
     [[maybe_unused]] const std::byte value = data[offset];
   }
+  move_to_bound_nodes({tensor.data, tensor.bytes()});
 }
 
 // Every architecture that llama.cpp runs names its tensors in the same way.

@@ -1,5 +1,5 @@
 // Describes a model from a GGUF file's header.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 // Describes a synthetic model from a shape's TOML file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>

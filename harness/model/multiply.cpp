@@ -1,6 +1,7 @@
 #include "model/multiply.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/divided_call.h"
 #include "model/plain_code.h"
@@ -39,19 +40,49 @@ void Multiplier::dispatch(const float* input, int64_t tokens, Products products,
   const Stopwatch stopwatch;
   const double suspended_before = suspended_seconds();
   ProductTime time = {code.format, role, code.kernel == nullptr};
-  staging_.begin(input, tokens, products, time, margins);
-
-  jobs_.clear();
-  for (size_t i = 0; i < products.size(); ++i) {
-    jobs_.push_back({products[i].matrix->rows, staging_.tokens_of(i),
-                     code.kernel == nullptr ? 1 : code.kernel->row_granule});
+  list_jobs(products, tokens);
+  const int64_t length = Schedule::longest_list(
+      jobs_, pool_.size(), code.kernel == nullptr ? 1 : code.kernel->tile_tokens);
+  if (length < std::ranges::max(jobs_, {}, &Schedule::Job::tokens).tokens) {
+    products = cut_lists(products, tokens, length);
+    list_jobs(products, tokens);
   }
+  staging_.begin(input, tokens, products, time, margins);
   multiply_jobs(products);
 
   const double suspended = suspended_seconds() - suspended_before;
   time.multiply = stopwatch.seconds() - suspended - time.quantize - time.prepare;
   staging_.account(time);
   profile_.add(time);
+}
+
+void Multiplier::list_jobs(Products products, int64_t tokens) {
+  jobs_.clear();
+  for (const auto& [matrix, out, expert, list] : products) {
+    jobs_.push_back({matrix->rows, list.empty() ? tokens : std::ssize(list),
+                     matrix->kernel == nullptr ? 1 : matrix->kernel->row_granule});
+  }
+}
+
+// Products with one list stay neighbours in each part of it, and so still share its preparation.
+Multiplier::Products Multiplier::cut_lists(Products products, int64_t tokens, int64_t length) {
+  all_tokens_.resize(tokens);
+  std::iota(all_tokens_.begin(), all_tokens_.end(), 0);
+  cut_products_.clear();
+  for (auto begin = products.begin(); begin != products.end();) {
+    const auto end = std::find_if(begin, products.end(), [&](const Product& product) {
+      return !std::ranges::equal(product.list, begin->list);
+    });
+    const std::span<const int32_t> list = begin->list.empty() ? all_tokens_ : begin->list;
+    for (int64_t first = 0; first < std::ssize(list); first += length) {
+      for (const Product& whole : Products(begin, end)) {
+        cut_products_.push_back({whole.matrix, whole.out + first * whole.matrix->rows, whole.expert,
+                                 list.subspan(first, std::min(length, std::ssize(list) - first))});
+      }
+    }
+    begin = end;
+  }
+  return cut_products_;
 }
 
 // The callers' outputs have no room for margins, so the results go to a buffer that has, and are

@@ -43,6 +43,8 @@ class Multiplier {
   using Products = std::span<const Product>;
   void dispatch(const float* input, int64_t tokens, Products products, Role role, Margins* margins);
   void dispatch_inspected(const float* input, int64_t tokens, Products products, Role role);
+  void list_jobs(Products products, int64_t tokens);
+  Products cut_lists(Products products, int64_t tokens, int64_t length);
   void multiply_jobs(Products products);
 
   const float* rotate(const Matrix& matrix, const float* input, int64_t tokens);
@@ -54,6 +56,8 @@ class Multiplier {
   Staging staging_;
   std::vector<Schedule::Job> jobs_;
   Schedule schedule_;
+  std::vector<int32_t> all_tokens_;  // 0, 1, 2, ...
+  std::vector<Product> cut_products_;
   Buffer rotated_;
   Buffer inspected_;
 };

@@ -1,4 +1,5 @@
-// Cuts the rows of some products into tasks that keep every thread busy to the end.
+// Cuts some products, by rows and if need be by tokens, into tasks that keep every thread busy to
+// the end.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,9 @@ class Schedule {
     int64_t rows = 0;
     int64_t tokens = 0;
     int64_t granule = 1;
+    // Pieces are multiples of these rows too, unless threads would then be idle. By default they
+    // are a line of output, which two threads should not share.
+    int64_t preferred_rows = 16;
   };
 
   struct Piece {
@@ -20,6 +24,13 @@ class Schedule {
     int64_t row_begin = 0;
     int64_t row_end = 0;
   };
+
+  // Where the rows are too few for the threads, lists of tokens are cut to this length, and each
+  // part is a job of its own. `tile` is the number of tokens that the kernel likes a multiple of.
+  static int64_t longest_list(std::span<const Job> jobs, int threads, int64_t tile);
+
+  // Into how many parts threads divide each of so many lists, to prepare them together.
+  static int64_t parts_to_prepare(int64_t lists, int threads);
 
   // Tasks come in batches of one per thread, each batch taking half of what is left: long runs of
   // rows first, for the caches and prefetchers, and short ones last, to even out the finish.
@@ -42,6 +53,7 @@ class Schedule {
   std::vector<Piece> pieces_;
   std::vector<size_t> first_piece_;  // by task, and one more for the end
   std::vector<int64_t> stripe_ends_;
+  bool prefers_rows_ = true;  // as in Job
   // How far the plan has come.
   size_t job_ = 0;
   int64_t row_ = 0;

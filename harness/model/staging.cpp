@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "model/plain_code.h"
+#include "model/schedule.h"
 #include "model/shared_code.h"
 
 namespace tb {
@@ -106,7 +107,7 @@ void Staging::quantize(int64_t row, void* out) const {
 
 void Staging::prepare_together() {
   const tb_kernel& kernel = *code_->kernel;
-  const int64_t parts = pool_.size();
+  const int64_t parts = Schedule::parts_to_prepare(std::ssize(lists_), pool_.size());
   pool_.for_each(std::ssize(lists_) * parts, [&](int64_t task, int /*thread*/) {
     const List& list = lists_[task / parts];
     const auto step =

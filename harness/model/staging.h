@@ -27,10 +27,6 @@ class Staging {
   void begin(const float* input, int64_t tokens, std::span<const Product> products,
              ProductTime& time, Margins* margins);
 
-  [[nodiscard]] int64_t tokens_of(size_t product) const {
-    return lists_[list_of_product_[product]].count;
-  }
-
   // Sets the call's tokens, prepared activations and scratch. Plain code gets rows of floats.
   void complete(tb_product& call, size_t product, int thread);
 

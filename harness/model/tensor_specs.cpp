@@ -1,6 +1,6 @@
 #include "model/tensor_specs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tb {
 namespace {

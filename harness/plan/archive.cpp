@@ -38,6 +38,7 @@ Archive load_archive(const std::vector<fs::path>& folders,
       const std::tuple key{run.started, run.seed, run.name, name_machine(run.machine)};
       const bool fullest =
           !runs.contains(key) || runs.at(key).run.records.visits.size() < run.records.visits.size();
+      if (run.machine.emulated) throw InputError(folder.string() + ": its CPU was emulated");
       if (fullest && !run.self_check) runs.insert_or_assign(key, StoredRun(folder, std::move(run)));
     } catch (const InputError& error) {
       archive.skipped.emplace_back(error.what());

@@ -115,7 +115,7 @@ double Costs::visit_seconds(const Cell& cell) const {
     const double call = call_seconds(w, arm.id);
     // The kernel level warms up with one more call, and a small model is evicted first.
     if (w.level() == Level::kKernel) round += call;
-    if (w.level() == Level::kModel) round += streaming_seconds(static_cast<double>(dram_bytes_), w);
+    if (w.level() == Level::kModel) round += streaming_seconds(ring_bytes(w), w);
     round += std::max(call, kSampleSeconds);
     if (w.level() == Level::kGemm) warm_up += calibration_calls(call) * call;
     if (routed) warm_up += call_seconds(rehearsal, arm.id);
@@ -248,12 +248,15 @@ double Costs::weight_bytes(const Cell& cell) const {
   return bytes * static_cast<double>(std::ssize(copies) + (gemm ? w.gemm().layers : 0));
 }
 
+double Costs::ring_bytes(const Workload& w) const {
+  return static_cast<double>(dram_ring_bytes(dram_bytes_, w.team()));
+}
+
 double Costs::plain_bytes(const Workload& w) const {
   if (w.level() == Level::kModel) return static_cast<double>(model_of(w).bytes());
   const Products p(w);
   const double layer = p.expert_bytes * p.experts;
-  return w.regime == Regime::kDram ? layer * std::ceil(static_cast<double>(dram_bytes_) / layer)
-                                   : layer;
+  return w.regime == Regime::kDram ? layer * std::ceil(ring_bytes(w) / layer) : layer;
 }
 
 double Costs::memory_bytes(const Cell& cell) const {
@@ -262,12 +265,12 @@ double Costs::memory_bytes(const Cell& cell) const {
   if (w.level() != Level::kModel) {
     // Outputs, and prepared activations of up to eight bytes for each value.
     constexpr double kBytesPerValue = 20;
-    const size_t evictor = w.level() == Level::kGemm ? least_dram_bytes(host_topology().caches) : 0;
+    const size_t evictor = w.level() == Level::kGemm ? least_dram_bytes(binding_of(w.team())) : 0;
     return weight_bytes(cell) + static_cast<double>(evictor) +
            arms * kBytesPerValue * Products(w).values;
   }
   const ModelConfig config = model_of(w).config;
-  const double timing = weight_bytes(cell) + static_cast<double>(dram_bytes_) +
+  const double timing = weight_bytes(cell) + ring_bytes(w) +
                         arms * static_cast<double>(engine_bytes(
                                    config, w.model().depth + w.tokens, w.tokens_per_call(),
                                    kv_types_of(w.model().engine_options)));

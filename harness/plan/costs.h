@@ -33,6 +33,8 @@ class Costs {
   [[nodiscard]] double memory_bytes(const Cell& cell) const;
 
   [[nodiscard]] size_t dram_bytes() const { return dram_bytes_; }
+  // That of the workload's own threads.
+  [[nodiscard]] double ring_bytes(const Workload& w) const;
 
  private:
   [[nodiscard]] Cell without_slow_rivals(Cell cell, std::span<const std::string> rival_ids) const;

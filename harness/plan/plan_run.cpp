@@ -32,9 +32,9 @@ void add_proofs(const Request& request, Run& run) {
     }
   }
   const ProofOptions options{
-      .jobs = all_threads(host_topology(), Placement::kSpread),
-      .reuse = true,
-      .on_start = [](const std::string& subject) { fmt::print(stderr, "Proving {}\n", subject); }};
+      .jobs = parallel_jobs(), .reuse = true, .on_start = [](const std::string& subject) {
+        fmt::print(stderr, "Proving {}\n", subject);
+      }};
   for (const Proof& proof : prove_arms(arms, run.seed, options)) run.proofs[proof.id] = proof;
   for (auto& [id, arm] : run.arms) {
     if (proof_of(run, id).requantizes || matrix_proof_of(run, id).requantizes)
@@ -88,8 +88,7 @@ ProofCost proof_cost(const Request& request) {
     const ProofCost cost = arm.kind->proof_cost(arm);
     sum = {sum.proofs + cost.proofs, sum.cached + cost.cached, sum.seconds + cost.seconds};
   }
-  sum.seconds /=
-      std::clamp(sum.proofs - sum.cached, 1, all_threads(host_topology(), Placement::kSpread));
+  sum.seconds /= std::clamp(sum.proofs - sum.cached, 1, parallel_jobs());
   return sum;
 }
 
@@ -130,6 +129,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
     if (!cell.arms.empty()) threads = std::max(threads, cell.workload.threads);
   }
   run.warnings = measuring_warnings(threads);
+  if (run.machine.emulated) run.warnings.insert(run.warnings.begin(), kEmulatedSpeeds);
   return run;
 }
 

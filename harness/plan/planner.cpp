@@ -1,6 +1,6 @@
 #include "plan/planner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 #include "levels/model_work.h"
 #include "machine/resource_limits.h"
 #include "measure/sampler.h"
+#include "plan/further_passes.h"
 #include "plan/targets.h"
 
 namespace tb {
@@ -85,11 +86,13 @@ class Planner {
     add_controls();
     group_cells(plan_);
     shorten_sweeps(plan_, std::max(plan_.passes / 2, allowance_of(Budget::kQuick).passes));
+    allow_further_passes(plan_);
     const std::vector<double> seconds = costs_.mean_visit_seconds(plan_);
     for (int index = 0; index < std::ssize(plan_.cells); ++index) {
       Cell& cell = plan_.cells[index];
       if (cell.arms.empty()) continue;
       cell.time_limit *= static_cast<double>(cell.arms.size()) / 2;
+      cell.nodes = binding_of(cell.workload.team()).nodes;
       cell.estimated_seconds = seconds[index];
       cell.estimated_quality_seconds = costs_.quality_seconds(cell);
       cell.estimated_bytes = costs_.memory_bytes(cell);
@@ -140,7 +143,7 @@ class Planner {
     if (!whole.foreign.empty() || (!whole.rotations.empty() && has_other_engine(cell))) return;
     const int64_t period = whole.config.period;
     const int64_t whole_periods = w.model().whole_layers / period;
-    const double share = static_cast<double>(plan_.dram_bytes) / static_cast<double>(whole.bytes());
+    const double share = costs_.ring_bytes(w) / static_cast<double>(whole.bytes());
     // Nearly all of a model is not worth a slice.
     int64_t periods = share > 0.75
                           ? whole_periods

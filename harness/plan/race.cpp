@@ -1,6 +1,7 @@
 #include "plan/race.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

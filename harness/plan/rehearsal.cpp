@@ -1,6 +1,6 @@
 #include "plan/rehearsal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ constexpr double kGuessedMacsPerSecond = 12e9;
 
 double rehearsed_speed(const ArmChoice& choice, const Workload& workload) {
   Arena arena;
-  CellResources resources(cpus_for(1, Placement::kSpread), arena);
+  CellResources resources(binding_of({}), arena);
   const auto arm = make_arm(choice, resources);
   const auto trial = make_trial(workload, {}, resources);
   const auto arm_trial = trial->enter(*arm);

@@ -7,6 +7,7 @@
 
 #include "judge/evidence.h"
 #include "judge/roofline.h"
+#include "plan/further_passes.h"
 #include "plan/targets.h"
 #include "records/limits.h"
 #include "support/random.h"
@@ -48,7 +49,10 @@ std::set<int> live_cells(const Evidence& evidence) {
 std::vector<Step> pending_steps(const Run& run, int stage) {
   const Evidence evidence(run);
   const std::set<int> live = live_cells(evidence);
-  const bool timing = stage < run.plan.passes;
+  const bool timing = stage < run.plan.most_passes();
+  const bool further = timing && stage >= run.plan.passes;
+  const std::set<int> undecided =
+      further ? cells_in_further_pass(evidence, stage) : std::set<int>{};
   std::vector<int> cells(run.plan.cells.size());
   std::iota(cells.begin(), cells.end(), 0);
   Random(derive_seed(run.seed, "order", stage)).shuffle(cells);
@@ -56,7 +60,9 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
 
   std::vector<Step> steps;
   for (const int cell : cells) {
-    if (!live.contains(cell) || (timing && !run.plan.cells[cell].is_in_pass(stage))) continue;
+    const bool visited =
+        further ? undecided.contains(cell) : run.plan.cells[cell].is_in_pass(stage);
+    if (!live.contains(cell) || (timing && !visited)) continue;
     if (timing && std::ranges::count(evidence.visits(cell), stage, &Visit::pass) == 0) {
       steps.push_back({Step::Kind::kVisit, cell});
     } else if (!timing && run.plan.cells[cell].quality.tokens > 0 &&
@@ -65,7 +71,7 @@ std::vector<Step> pending_steps(const Run& run, int stage) {
     }
   }
   const auto roofs_measured = std::ranges::count(run.records.roofs, stage, &RoofSamples::pass);
-  if (timing && !steps.empty() && roofs_measured == 0) {
+  if (timing && !further && !steps.empty() && roofs_measured == 0) {
     steps.insert(steps.begin(), {Step::Kind::kRoofs});
   }
   // A roof that a proven kernel exceeds is too low. The kernels' speeds are known by the last pass.
@@ -108,6 +114,7 @@ double estimated_seconds(const Plan& plan, const Step& step) {
 double estimated_seconds(const Run& run) {
   double seconds = 0;
   for (int stage = 0; stage < stage_count(run.plan); ++stage) {
+    if (stage >= run.plan.passes && stage < run.plan.most_passes()) continue;
     for (const Step& step : pending_steps(run, stage)) seconds += estimated_seconds(run.plan, step);
   }
   for (const Step& step : pending_likwid_steps(run)) seconds += estimated_seconds(run.plan, step);

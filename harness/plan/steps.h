@@ -16,7 +16,7 @@ struct Step {
 };
 
 // A stage is one fresh process: each pass, and after the last of them the quality checks.
-inline int stage_count(const Plan& plan) { return plan.passes + 1; }
+inline int stage_count(const Plan& plan) { return plan.most_passes() + 1; }
 
 // In the order of their doing, which for cells changes from pass to pass.
 std::vector<Step> pending_steps(const Run& run, int stage);
@@ -27,7 +27,7 @@ std::vector<Step> pending_likwid_steps(const Run& run);
 
 double estimated_seconds(const Plan& plan, const Step& step);
 
-// For all that is pending.
+// For all that is pending, but for further passes, which nobody can foresee.
 double estimated_seconds(const Run& run);
 
 }  // namespace tb

@@ -56,7 +56,9 @@ void keep_groups_together(std::vector<int>& order, const Plan& plan) {
     places[order[place]] = {group < 0 ? place : group_places.emplace(group, place).first->second,
                             place};
   }
-  std::ranges::sort(order, {}, [&](int cell) { return places.at(cell); });
+  // Other nodes cost the arena its pages.
+  std::ranges::sort(order, {},
+                    [&](int cell) { return std::tie(plan.cells[cell].nodes, places.at(cell)); });
 }
 
 void shorten_sweeps(Plan& plan, int passes) {

@@ -10,7 +10,8 @@ namespace tb {
 // and packed once a pass. This sets their `group`.
 void group_cells(Plan& plan);
 
-// Moves each group's cells up behind the first of them, and otherwise keeps the order.
+// Moves each group's cells up behind the first of them, and those on the same NUMA nodes
+// together. Otherwise it keeps the order.
 void keep_groups_together(std::vector<int>& order, const Plan& plan);
 
 // Gives only `passes` to the cells that serve nothing but a target's sweep.

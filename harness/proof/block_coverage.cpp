@@ -1,6 +1,5 @@
 #include "proof/block_coverage.h"
 
-#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 
 #include "proof/stepping.h"
 #include "support/error.h"
-#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -86,14 +84,10 @@ void on_breakpoint(int signal, siginfo_t* /*info*/, void* context) {
 }  // namespace
 
 void cover_library(const CodeIndex& index, const void* address) {
-  const Code code = code_around(address);
-  const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
   struct sigaction action = {};
   action.sa_sigaction = on_breakpoint;
   action.sa_flags = SA_SIGINFO;
-  if (mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(),
-               PROT_READ | PROT_WRITE | PROT_EXEC) != 0 ||
-      sigaction(SIGTRAP, &action, nullptr) != 0)
+  if (!make_writable(code_around(address)) || sigaction(SIGTRAP, &action, nullptr) != 0)
     throw_system_error("cannot set breakpoints in a library");
   const CoveredLibrary& library = covered_libraries.emplace_back(
       index, reinterpret_cast<uintptr_t>(address) - address_in_file(address));

@@ -4,7 +4,7 @@
 #include "proof/concurrency.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -16,6 +16,7 @@
 #include "proof/parity_data.h"
 #include "proof/parity_oracle.h"
 #include "support/error.h"
+#include "variants/foreign_code.h"
 
 namespace tb {
 namespace {
@@ -185,6 +186,7 @@ std::string static_data_beside(const void* code) {
 
 // Tables that are filled on first use do not count.
 bool writes_static_data(const tb_kernel& kernel, ThreadWork& first, ThreadWork& second) {
+  if (foreign_code_of(kernel) != nullptr) return true;  // its data lies elsewhere
   const auto* code = reinterpret_cast<const void*>(kernel.multiply);
   first.call_once();
   const std::string before = static_data_beside(code);

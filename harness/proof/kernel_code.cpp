@@ -1,11 +1,12 @@
 #include "proof/kernel_code.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "proof/parity_call.h"
 #include "proof/reachable_code.h"
 #include "proof/stepping.h"
 #include "support/hash.h"
+#include "variants/foreign_code.h"
 
 namespace tb {
 namespace {
@@ -30,7 +31,7 @@ void require_tier(std::span<const Instruction> code, const std::string& subject,
 }
 
 bool examine_code(const Variant& variant, Proof& proof) {
-  if (variant.module_path.empty()) return true;
+  if (variant.module_path.empty() || foreign_code_of(*variant.kernel) != nullptr) return true;
   const ModuleFile file = read_module_file(variant.module_path);
   const tb_kernel& kernel = *variant.kernel;
   const auto examine = [&](const std::string& routine, auto* function) {
@@ -57,7 +58,8 @@ std::string packer_identity(const Variant& variant) {
   const std::vector entries = {entry_of(variant.kernel->pack),
                                entry_of(variant.kernel->packed_bytes)};
   const ReachableCode code = reachable_code(read_module_file(variant.module_path), entries);
-  if (!code.by_feature.empty() && !code.has_state) return code.fingerprint;
+  if (!code.by_feature.empty() && !code.has_state && foreign_code_of(*variant.kernel) == nullptr)
+    return code.fingerprint;
   // A packer that uses its module's variables equals only itself: `multiply` may read them too.
   return hash_of(fmt::format("{} {} {}", variant.module_path, entries[0], entries[1]));
 }

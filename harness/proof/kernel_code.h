@@ -10,8 +10,9 @@ namespace tb {
 void require_tier(std::span<const Instruction> code, const std::string& subject, const Tier& tier);
 
 // Reads the code of a variant that can run here, and gives `proof` its fingerprints, unless the
-// module has no section headers. Returns whether `multiply` or `prepare` may use a variable that
-// threads share. Throws ProofFailure if it can execute an instruction outside its tier.
+// module has no section headers or only passes calls on. Returns whether `multiply` or `prepare`
+// may use a variable that threads share. Throws ProofFailure if it can execute an instruction
+// outside its tier.
 bool examine_code(const Variant& variant, Proof& proof);
 
 // Equal only for variants whose packers are known to give the same bytes.

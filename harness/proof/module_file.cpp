@@ -1,7 +1,7 @@
 #include "proof/module_file.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/error.h"
 #include "support/files.h"

@@ -1,6 +1,6 @@
 #include "proof/proof.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <map>

@@ -1,6 +1,7 @@
 #include "proof/proof_cache.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "machine/cpu.h"
 #include "records/run_json.h"

@@ -106,10 +106,7 @@ bool holds(int condition, greg_t flags) {
 class StraightRuns {
  public:
   explicit StraightRuns(StepCounter& counter)
-      : counter_(counter), writable_(protect(PROT_READ | PROT_WRITE | PROT_EXEC)) {}
-  ~StraightRuns() { protect(PROT_READ | PROT_EXEC); }
-  StraightRuns(const StraightRuns&) = delete;
-  StraightRuns& operator=(const StraightRuns&) = delete;
+      : counter_(counter), writable_(make_writable(counter.code)) {}
 
   // Counts from `address` on, and moves it past any jumps. Returns the end of the run that then
   // begins there, or null if the instruction there must be stepped through.
@@ -139,12 +136,6 @@ class StraightRuns {
     int jump_length = 0;
     std::optional<int> condition;
   };
-
-  bool protect(int access) const {
-    const Code code = counter_.code;
-    const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
-    return mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(), access) == 0;
-  }
 
   const StraightRun& run_from(size_t at) {
     const auto [entry, is_new] = runs_.try_emplace(at);
@@ -249,6 +240,12 @@ Code code_around(const void* address) {
       return {static_cast<const uint8_t*>(address) - offset, segment.p_memsz};
   }
   return {};
+}
+
+bool make_writable(Code code) {
+  const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
+  return mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(),
+                  PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 }
 
 StepCounts step_through(Code code, const std::function<void()>& call) {

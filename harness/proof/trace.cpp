@@ -1,12 +1,13 @@
 #include "proof/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
 #include "proof/kernel_code.h"
 #include "proof/parity_data.h"
 #include "support/hash.h"
+#include "variants/foreign_code.h"
 
 namespace tb {
 namespace {
@@ -25,7 +26,8 @@ TracedCall summarize(Code code, const StepCounts& counts, const ParityCase& shap
   TracedPath& path = traced.path;
   std::map<std::string, int64_t> count_by_identity;
   double total = 0;
-  const uint64_t start = address_in_file(code.data());
+  uint64_t start = address_in_file(code.data());
+  if (start == 0) start = reinterpret_cast<uintptr_t>(code.data());  // a JIT's code is in no file
   for (size_t at = 0; at < counts.size(); ++at) {
     if (counts[at] == 0) continue;
     KnownRegisters unknown{};
@@ -66,17 +68,46 @@ void require_declared(const TracedCall& traced, const char* list, const std::str
   }
 }
 
+// A JIT compiles a method at its first call, so this comes after one.
+Code code_of(const tb_kernel& kernel) {
+  const ForeignCode* foreign = foreign_code_of(kernel);
+  if (foreign == nullptr) return code_around(reinterpret_cast<const void*>(kernel.multiply));
+  const std::vector<JitMethod> methods = jit_methods(*foreign);
+  if (methods.empty()) return code_around(foreign->library_code);
+  const auto [first, last] = std::ranges::minmax(methods, {}, &JitMethod::address);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the JIT chose the address
+  return {reinterpret_cast<const uint8_t*>(first.address),
+          last.address + last.size - first.address};
+}
+
+void require_allowed(const TracedCall& traced, const tb_kernel& kernel, const std::string& subject,
+                     Tier tier) {
+  if (const ForeignCode* foreign = foreign_code_of(kernel)) {
+    for (const JitMethod& method : jit_methods(*foreign)) {
+      const auto is_in_it = [&](const Instruction& each) { return method.holds(each.address); };
+      if (method.optimized || std::ranges::none_of(traced.instructions, is_in_it)) continue;
+      throw ProofFailure(Failure::kUnoptimized,
+                         fmt::format("{} {}, which the JIT did not optimize; remove its "
+                                     "NoOptimization, or split it if it is huge",
+                                     subject, method.name));
+    }
+    if (foreign->further_features == std::string_view("*")) return;
+    std::ranges::copy(split(foreign->further_features, " "), std::back_inserter(tier.features));
+  }
+  require_tier(traced.instructions, subject, tier);
+}
+
 }  // namespace
 
 Trace trace_kernel(const tb_kernel& kernel, const Tier& tier, const Announce& announce) {
-  const Code code = code_around(reinterpret_cast<const void*>(kernel.multiply));
   OperandSource source(kernel, kTraceSeed);
   GuardedCall call(kernel, kTraceSeed);
   const auto trace_routine = [&](const ParityCase& shape, void (GuardedCall::*routine)() const) {
     TracedCall traced;
     run_step(announce, shape.describe(), [&] {
       call.load(source.make(shape));
-      traced = trace_call(code, shape, announce, [&] { (call.*routine)(); });
+      if (foreign_code_of(kernel) != nullptr) (call.*routine)();
+      traced = trace_call(code_of(kernel), shape, announce, [&] { (call.*routine)(); });
     });
     return traced;
   };
@@ -91,7 +122,7 @@ Trace trace_kernel(const tb_kernel& kernel, const Tier& tier, const Announce& an
         tokens == 1 ? "with one token" : fmt::format("with {} tokens", tokens);
     require_declared(traced, kernel.instructions, where);
     if (tokens == kernel.tile_tokens) require_declared(traced, kernel.tile_instructions, where);
-    require_tier(traced.instructions, where + ", multiply executes", tier);
+    require_allowed(traced, kernel, where + ", multiply executes", tier);
     paths.push_back(traced.path);
   }
   if (kernel.prepare != nullptr) {
@@ -99,7 +130,7 @@ Trace trace_kernel(const tb_kernel& kernel, const Tier& tier, const Announce& an
         {DataKind::kQuantized, 1, KernelFormats(kernel).shortest_row(), kernel.token_granule},
         &GuardedCall::prepare_unchecked);
     if (!traced.refusal.empty()) return {.reason = traced.refusal};
-    require_tier(traced.instructions, "prepare executes", tier);
+    require_allowed(traced, kernel, "prepare executes", tier);
   }
   return {.traced = true, .one_token = paths.front(), .tile = paths.back()};
 }

@@ -1,6 +1,6 @@
 #include "records/compressed.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <cstring>

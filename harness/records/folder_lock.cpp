@@ -1,6 +1,6 @@
 #include "records/folder_lock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <chrono>

@@ -45,6 +45,9 @@ inline constexpr const char* kSharedCounter =
 inline constexpr const char* kDeadCounter =
     "it opens but counts nothing; turn on the hypervisor's virtual PMU";
 
+inline constexpr const char* kEmulatedSpeeds =
+    "The CPU is emulated, so the run shows only what is correct, and its speeds mean nothing.";
+
 struct CounterState {
   bool available = false;
   std::string reason;  // why not
@@ -58,6 +61,8 @@ struct Machine : CpuDescription {
   CacheSizes caches;
   size_t memory_bytes = 0;
   size_t available_memory_bytes = 0;
+  std::vector<int> memory_nodes;  // that it may use; empty if the machine has one
+  bool emulated = false;          // so its times say nothing about any CPU
   std::string os;
   std::map<std::string, CounterState> counters;  // by event
   std::vector<std::string> disabled_tiers;       // by TIERBENCH_DISABLE

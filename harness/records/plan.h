@@ -42,9 +42,12 @@ struct Cell {
   double estimated_seconds = 0;  // for one pass
   double estimated_quality_seconds = 0;
   double estimated_bytes = 0;
-  int group = -1;  // cells of one group follow each other in a pass, on the same weights
-  int passes = 0;  // unless 0, only this many of the plan's passes visit it, from the first
+  int group = -1;       // cells of one group follow each other in a pass, on the same weights
+  int passes = 0;       // unless 0, only this many of the plan's passes visit it, from the first
+  int most_passes = 0;  // unless 0, further passes visit it while it is undecided, up to this many
+  std::vector<int> nodes;  // that its memory is bound to; empty if the machine has one
 
+  // Of the plan's own passes.
   [[nodiscard]] bool is_in_pass(int pass) const { return passes == 0 || pass < passes; }
 };
 
@@ -87,7 +90,7 @@ struct Target {
 
 struct Plan {
   int passes = 0;
-  size_t dram_bytes = 0;  // a ring of weights of this size leaves nothing in the caches
+  size_t dram_bytes = 0;  // a ring of this size leaves nothing in the caches of all threads
   std::vector<Cell> cells;
   std::vector<Claim> claims;
   std::vector<Claim> controls;
@@ -95,6 +98,13 @@ struct Plan {
 
   [[nodiscard]] const Workload& workload(const Comparison& comparison) const {
     return cells[comparison.cell].workload;
+  }
+
+  // With the further ones that undecided cells may get.
+  [[nodiscard]] int most_passes() const {
+    int most = passes;
+    for (const Cell& cell : cells) most = std::max(most, cell.most_passes);
+    return most;
   }
 
   // The estimate for the largest cell.

@@ -24,11 +24,12 @@ enum class Failure : uint8_t {
   kHang,
   kRace,          // right on one thread, and wrong on several
   kFloatControl,  // it leaves rounding, flushing or traps changed
+  kUnoptimized,   // it executes code that a JIT left unoptimized
 };
 constexpr auto enum_names(Failure /*unused*/) {
   return names("none", "wrong_value", "wrong_exact_sum", "stray_write", "overstated_exactness",
                "wrong_quantizer", "missing_instruction", "foreign_instruction", "crash", "hang",
-               "race", "float_control");
+               "race", "float_control", "unoptimized");
 }
 
 struct Parity {

@@ -11,8 +11,7 @@ namespace tb {
 
 struct BandwidthRoof {
   Regime regime = Regime::kDram;
-  int threads = 1;
-  Placement placement = Placement::kSpread;
+  Team team;
   double gb_s = 0;
   bool exceeded = false;  // by a proven kernel of the run; found when judging, and not stored
 };

@@ -1,6 +1,6 @@
 #include "records/run_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -174,6 +174,7 @@ std::string record_line(Visit visit) {
     for (auto& [operation, ns] : arm.profile) ns = significant(ns, 3);
     for (OpTime& op : arm.ops) op.ns = significant(op.ns, 4);
     if (arm.huge_pages) arm.huge_pages = significant(*arm.huge_pages, 2);
+    for (double& share : arm.node_shares) share = significant(share, 2);
     for (auto& [event, count] : arm.counters) count = significant(count, 4);
     for (auto& [event, times] : arm.counter_times) {
       // The share that ran must not round up to the whole.

@@ -27,16 +27,29 @@ void from_json(const ParsedJson& json, ComputeRoof& value) {
   TB_EACH(TB_GET_IF_PRESENT, chain_gmac_s, step_cycles, latency_cycles)
 }
 
+void to_json(Json& json, const BandwidthRoof& value) {
+  TB_PUT(regime)
+  to_json(json, value.team);
+  TB_PUT(gb_s)
+}
+
+void from_json(const ParsedJson& json, BandwidthRoof& value) {
+  TB_EACH(TB_GET, regime, gb_s)
+  json.get_to(value.team);
+}
+
 void to_json(Json& json, const Machine& value) {
   json = static_cast<const CpuDescription&>(value);
   TB_EACH(TB_PUT, cores, logical_cpus, cpu_quota, caches, memory_bytes, available_memory_bytes, os,
           counters, disabled_tiers)
+  TB_EACH(TB_PUT_UNLESS_EMPTY, memory_nodes, emulated)
 }
 
 void from_json(const ParsedJson& json, Machine& value) {
   json.get_to(static_cast<CpuDescription&>(value));
   TB_EACH(TB_GET, cores, logical_cpus, cpu_quota, caches, memory_bytes, available_memory_bytes, os,
           counters, disabled_tiers)
+  TB_EACH(TB_GET_IF_PRESENT, memory_nodes, emulated)
 }
 
 Json goal_json(int number, const Goal& goal) {
@@ -115,11 +128,13 @@ void from_json(const ParsedJson& json, Trace& value) {
 void to_json(Json& json, const Workload& value) {
   json["level"] = value.level();
   TB_EACH(TB_PUT, phase, format, regime, threads, placement, tokens)
+  TB_PUT_UNLESS_EMPTY(memory)
   std::visit([&](const auto& shape) { to_json(json, shape); }, value.shape);
 }
 
 void from_json(const ParsedJson& json, Workload& value) {
   TB_EACH(TB_GET, phase, format, regime, threads, placement, tokens)
+  TB_GET_IF_PRESENT(memory)
   const auto level = json.at("level").get<Level>();
   if (level == Level::kGemm) value.shape = GemmShape{};
   if (level == Level::kModel) value.shape = ModelShape{};

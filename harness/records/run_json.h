@@ -7,6 +7,8 @@
 namespace tb {
 
 // These do not map field by field.
+void to_json(Json& json, const BandwidthRoof& value);
+void from_json(const ParsedJson& json, BandwidthRoof& value);
 void to_json(Json& json, const CellArm& value);
 void from_json(const ParsedJson& json, CellArm& value);
 void to_json(Json& json, const ComputeRoof& value);
@@ -27,6 +29,7 @@ void from_json(const ParsedJson& json, Workload& value);
 // A target's `number` is the index of its first claim.
 Json goal_json(int number, const Goal& goal);
 
+TB_JSON_SPARSE_FIELDS(Team, (memory), threads, placement)
 TB_JSON_FIELDS(CoreClass, name, logical_cpus)
 TB_JSON_FIELDS(CpuDescription, cpu, folder, architecture, microarchitecture, features,
                disabled_features, hypervisor, core_classes)
@@ -53,8 +56,9 @@ TB_JSON_FIELDS(QualityGates, max_kl_ratio, max_mean_kl, max_worst_kl, min_top_ag
                max_perplexity_rise)
 TB_JSON_FIELDS(ScenarioInfo, name, description, text, minimum_effect, gates, events)
 TB_JSON_SPARSE_FIELDS(QualitySetting, (chunk), tokens, text, reference)
-TB_JSON_FIELDS(Cell, scenario, workload, arms, seconds_per_arm, time_limit, quality,
-               estimated_seconds, estimated_quality_seconds, estimated_bytes, group, passes)
+TB_JSON_SPARSE_FIELDS(Cell, (nodes, most_passes), scenario, workload, arms, seconds_per_arm,
+                      time_limit, quality, estimated_seconds, estimated_quality_seconds,
+                      estimated_bytes, group, passes)
 TB_JSON_FIELDS(Comparison, cell, baseline, candidate, axis, skipped)
 TB_JSON_FIELDS(Goal, ratio, no_loss, roof_fraction)
 TB_JSON_FIELDS(Claim, scenario, baseline, candidate, phase, expected, comparisons, typed_baseline,
@@ -79,10 +83,9 @@ TB_JSON_FIELDS(Work, macs, bytes, plain_bytes)
 TB_JSON_FIELDS(OpTime, op, format, weights, ns)
 TB_JSON_SPARSE_FIELDS(ArmSamples,
                       (counters, profile, counter_times, disturbed, path, unchecked, ops,
-                       huge_pages),
+                       huge_pages, node_shares),
                       ns, work, load_ms, check_ms)
 TB_JSON_FIELDS(Visit, pass, cell, seconds, arms, experts_by_tokens, dram_gb_s)
-TB_JSON_FIELDS(BandwidthRoof, regime, threads, placement, gb_s)
 TB_JSON_FIELDS(ClockRate, threads, placement, ghz)
 TB_JSON_SPARSE_FIELDS(Roofs, (clocks), bandwidth, compute)
 TB_JSON_SPARSE_FIELDS(RoofSamples, (uncounted), pass, roofs)

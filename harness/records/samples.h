@@ -29,7 +29,8 @@ struct ArmSamples {
   StepTimes profile;  // in nanoseconds
   // By event, the nanoseconds that it was enabled and that it was running.
   std::map<std::string, std::array<double, 2>> counter_times;
-  // The rounds that each of "migration", "throttling", "preemption" and "page_faults" hit.
+  // The rounds that each of "migration", "throttling", "preemption", "page_faults",
+  // "collection" and "compilation" hit.
   std::map<std::string, std::vector<int>> disturbed;
   std::string path;     // which of its routes an arm that has several took, such as "repacked"
   double check_ms = 0;  // what its output check took; 0 if this pass made none
@@ -38,6 +39,8 @@ struct ArmSamples {
   std::vector<OpTime> ops;  // of a whole build's engine, from calls of their own
   // The share of its weights' memory that is huge pages. It is read along with the output check.
   std::optional<double> huge_pages;
+  // Likewise the share of it on each NUMA node, by the node's number, where there are several.
+  std::vector<double> node_shares;
 };
 
 // One cell in one pass.

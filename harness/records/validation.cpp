@@ -46,7 +46,7 @@ void validate(const Run& run) {
   at_most(std::max({cells, plan.cells.size(), plan.controls.size()}), kMostCells, "cells");
   at_most(run.arms.size(), kMostArms, "arms");
   require(plan.passes > 0, "its plan has no pass");
-  at_most(plan.passes, kMostPasses, "passes");
+  at_most(plan.most_passes(), kMostPasses, "passes");
   for (const auto& [event, state] : run.machine.counters)
     require(state.available || !state.reason.empty(), "a counter is missing for no reason");
   for (const Cell& cell : run.plan.cells) {
@@ -66,7 +66,7 @@ void validate(const Run& run) {
 size_t most_records(const Plan& plan) {
   // Each pass has its roofs and visits. A cell may add its quality and its failure, and each of its
   // arms a failure and likwid's figures.
-  size_t records = (plan.passes + 2) * (plan.cells.size() + 1) + kMostRoofRepeats;
+  size_t records = (plan.most_passes() + 2) * (plan.cells.size() + 1) + kMostRoofRepeats;
   for (const Cell& cell : plan.cells) records += 2 * cell.arms.size();
   return records;
 }

@@ -1,16 +1,12 @@
 #include "records/workload.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "records/arm.h"
 
 namespace tb {
 namespace {
-
-std::string threads_label(const Workload& w) {
-  const std::string threads = counted(w.threads, "thread");
-  return w.placement == Placement::kSpread ? threads : threads + " on " + name_of(w.placement);
-}
 
 std::string shape_label(const Workload& w, const KernelShape& matrix) {
   return fmt::format("K {} x {}, {}, {}", matrix.k, counted(matrix.rows, "row"),
@@ -25,7 +21,7 @@ std::string shape_label(const Workload& w, const GemmShape& block) {
                         name_of(block.routing));
   }
   return fmt::format("{}, {}, {}, {}", text, counted(w.tokens, "token"), name_of(w.regime),
-                     threads_label(w));
+                     label(w.team()));
 }
 
 std::string shape_label(const Workload& w, const ModelShape& pass) {
@@ -37,7 +33,7 @@ std::string shape_label(const Workload& w, const ModelShape& pass) {
   if (pass.depth > 0) text += fmt::format(" at depth {}", pass.depth);
   if (!pass.engine.empty()) text += ", in " + pass.engine;
   for (const auto& [name, value] : pass.engine_options) text += fmt::format(", {} {}", name, value);
-  return text + ", " + threads_label(w);
+  return text + ", " + label(w.team());
 }
 
 std::string operand_label(const Operand& operand) {
@@ -54,7 +50,7 @@ std::string shape_label(const Workload& w, const OpShape& node) {
   }
   text += ", " + counted(w.tokens, "token");
   if (node.depth > 0) text += fmt::format(" at depth {}", node.depth);
-  return text + ", " + threads_label(w);
+  return text + ", " + label(w.team());
 }
 
 }  // namespace
@@ -72,6 +68,13 @@ std::string op_name(const Workload& workload) {
   if (workload.op() != nullptr) return workload.op()->op;
   if (workload.format == kAllFormats) return workload.format;
   return workload.routed() ? kMulMatId : kMulMat;
+}
+
+std::string label(const Team& team) {
+  std::string text = counted(team.threads, "thread");
+  if (team.placement != Placement::kSpread) text += " on " + name_of(team.placement);
+  if (team.memory != MemoryPolicy::kLocal) text += ", memory " + name_of(team.memory);
+  return text;
 }
 
 std::string label(const Workload& workload) {

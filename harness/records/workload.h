@@ -26,13 +26,33 @@ constexpr auto enum_names(RoutingKind /*unused*/) { return names("uniform", "zip
 
 enum class Placement : uint8_t {
   kSpread,     // cores of the fastest class, then other classes, then SMT siblings
+  kAllCores,   // the same, but "all" threads include Intel's efficiency cores
   kSiblings,   // both siblings of a core before the next core
   kFastCores,  // the fastest class only
   kSlowCores,  // the other classes only
 };
 constexpr auto enum_names(Placement /*unused*/) {
-  return names("spread", "siblings", "fast-cores", "slow-cores");
+  return names("spread", "all-cores", "siblings", "fast-cores", "slow-cores");
 }
+
+// On which NUMA nodes the weights lie. Pages alternate among several.
+enum class MemoryPolicy : uint8_t {
+  kLocal,       // the nodes of the threads
+  kOneNode,     // that of the first thread
+  kInterleave,  // all
+};
+constexpr auto enum_names(MemoryPolicy /*unused*/) {
+  return names("local", "one-node", "interleave");
+}
+
+// The threads that share a workload, and where they and their memory are.
+struct Team {
+  int threads = 1;
+  Placement placement = Placement::kSpread;
+  MemoryPolicy memory = MemoryPolicy::kLocal;
+
+  auto operator<=>(const Team&) const = default;
+};
 
 // One matrix.
 struct KernelShape {
@@ -88,8 +108,11 @@ struct Workload {
   Regime regime = Regime::kDram;
   int threads = 1;
   Placement placement = Placement::kSpread;
+  MemoryPolicy memory = MemoryPolicy::kLocal;
   int64_t tokens = 1;  // per call; a model's decode makes this many calls of one token
   std::variant<KernelShape, GemmShape, ModelShape, OpShape> shape;  // the levels' first, in order
+
+  [[nodiscard]] Team team() const { return {threads, placement, memory}; }
 
   // Null unless it is one op other than a product of weights.
   [[nodiscard]] const OpShape* op() const { return std::get_if<OpShape>(&shape); }
@@ -121,6 +144,9 @@ struct Workload {
 
 // As ggml names it; "all" for a model in all its formats.
 std::string op_name(const Workload& workload);
+
+// "2 threads", or "8 threads on fast-cores, memory one-node".
+std::string label(const Team& team);
 
 // "K 4096 x 64 rows, 32 tokens, l2" or "llama-3.2-1b (slice: 2 of 16 layers), pp64, 2 threads".
 std::string label(const Workload& workload);

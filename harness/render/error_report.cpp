@@ -1,6 +1,7 @@
 #include "render/error_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include "render/summary.h"
 
 #include "measure/statistics.h"
 #include "support/json_fields.h"
@@ -78,8 +79,8 @@ inline void to_json(Json& json, const ErrorRow& row) {
 }
 
 std::string error_report_text(const Run& run, const ErrorRates& rates) {
-  std::string text = fmt::format("{}: {} budget, {} passes, 95% Wilson intervals\n\n", run.name,
-                                 run.budget, run.plan.passes);
+  std::string text = fmt::format("{}: {} budget, {}, 95% Wilson intervals\n\n", run.name,
+                                 run.budget, passes_text(run));
   text += equal_arms_text(rates) + planted_text(rates);
   text += fmt::format("\nNoisy controls: {} of {}\n", rates.noisy_controls.count,
                       rates.noisy_controls.total);

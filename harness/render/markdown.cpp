@@ -1,12 +1,14 @@
 #include "render/markdown.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "judge/evidence.h"
+#include "render/claim_sentence.h"
 #include "render/summary.h"
 #include "render/target_table.h"
 #include "support/text.h"
@@ -14,14 +16,29 @@
 namespace tb {
 namespace {
 
-std::string code_span(std::string text) {
-  std::erase_if(text, [](char c) { return c == '`' || c == '|' || c == '\n' || c == '\r'; });
-  return "`" + text + "`";
+// Backticks cannot hold a backtick, and in a table only an escaped bar, which elsewhere would show
+// its backslash.
+std::string code_span(const std::string& text) {
+  return text.find_first_of("`|\n\r") == std::string::npos
+             ? "`" + text + "`"
+             : "<code>" + markdown_escaped(text) + "</code>";
 }
 
 std::string claim_title(const ClaimVerdict& claim) {
   return fmt::format("{} vs {}, {}", code_span(claim.candidate), code_span(claim.baseline),
                      name_of(claim.phase));
+}
+
+// Those of claims that have figures. The others have their reasons below the table.
+std::string sentences(const Run& run, const Verdicts& verdicts) {
+  std::string text;
+  for (const int i : verdicts.single_claims) {
+    const ClaimVerdict& claim = verdicts.claims[i];
+    if (claim.outcome == Outcome::kWrong || claim.outcome == Outcome::kNotRun) continue;
+    text += fmt::format("- {} vs {}: {}\n", code_span(claim.candidate), code_span(claim.baseline),
+                        markdown_escaped(claim_sentence(run, verdicts, i)));
+  }
+  return text.empty() ? text : text + "\n";
 }
 
 std::string survival_table(const Verdicts& verdicts) {
@@ -62,7 +79,7 @@ class Section {
 
 // What is to be said about the claims, beside their table.
 std::string remarks(const Run& run, const Verdicts& verdicts) {
-  Section wrong("Wrong"), negative("Negative results"), why("Why"), coverage("Price and coverage"),
+  Section wrong("Wrong"), negative("Negative results"), why("Why"), coverage("Costs and limits"),
       notes("Notes"), quality("Quality");
   for (const CoverageNote& note : verdicts.coverage) coverage.add(markdown_escaped(note.text));
   for (const std::string& warning : run.warnings) notes.add(markdown_escaped(warning));
@@ -156,10 +173,10 @@ std::string details(const Run& run, const Verdicts& verdicts) {
 std::string heading(const Run& run) {
   return fmt::format(
       "### tierbench: {} on {}{}\n\n{}; tierbench {}. Each ratio is the baseline's time over the "
-      "candidate's, with its 95% interval over {} passes.\n\n",
-      markdown_escaped(run.name), markdown_escaped(run.machine.cpu),
+      "candidate's, with its 95% interval over {}.\n\n",
+      markdown_escaped(run_title(run)), markdown_escaped(run.machine.cpu),
       run.complete ? "" : " (unfinished)", machine_words(run.machine),
-      markdown_escaped(run.version), run.plan.passes);
+      markdown_escaped(run.version), passes_text(run));
 }
 
 }  // namespace
@@ -168,9 +185,10 @@ std::string machine_words(const Machine& machine) {
   const auto between = [](const char* before, const std::string& text, const char* after) {
     return text.empty() ? text : before + text + after;
   };
-  return markdown_escaped(
-      fmt::format("{}{} cores{}{}", between("", machine.microarchitecture, ", "), machine.cores,
-                  between(" under ", machine.hypervisor, ""), between(", ", machine.os, "")));
+  return markdown_escaped(fmt::format("{}{}{} cores{}{}", machine.emulated ? "emulated " : "",
+                                      between("", machine.microarchitecture, ", "), machine.cores,
+                                      between(" under ", machine.hypervisor, ""),
+                                      between(", ", machine.os, "")));
 }
 
 // A block, since a code span cannot hold every character of a command as it is.
@@ -183,8 +201,9 @@ std::string reproduction(const Run& run) {
 
 std::string markdown_text(const Run& run, const Verdicts& verdicts) {
   if (run.review) return review_markdown(run, verdicts);
-  return heading(run) + targets_markdown(run, verdicts) + survival_table(verdicts) +
-         remarks(run, verdicts) + details(run, verdicts) + reproduction(run);
+  return heading(run) + targets_markdown(run, verdicts) + sentences(run, verdicts) +
+         survival_table(verdicts) + remarks(run, verdicts) + details(run, verdicts) +
+         reproduction(run);
 }
 
 }  // namespace tb

@@ -1,6 +1,6 @@
 #include "render/op_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "judge/figures.h"
 #include "judge/op_profile.h"

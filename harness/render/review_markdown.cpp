@@ -1,5 +1,6 @@
 // A review as a block for its pull request, in the words of llama.cpp and not in ours.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "render/review_words.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

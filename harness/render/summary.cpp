@@ -1,11 +1,15 @@
 #include "render/summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <span>
 #include <utility>
 
+#include "render/claim_sentence.h"
 #include "render/op_table.h"
 #include "render/review_words.h"
 #include "render/target_table.h"
@@ -13,15 +17,7 @@
 namespace tb {
 namespace {
 
-constexpr int kNameColumn = 54;
-constexpr int kLevelColumn = 20;
-
-std::string trimmed_line(std::string line) {
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line + "\n";
-}
-
-std::string note(std::string_view text) { return fmt::format("{:12}{}\n", "", text); }
+std::string note(std::string_view text) { return fmt::format("{:6}{}\n", "", text); }
 
 std::vector<const CellVerdict*> headline_cells(const Verdicts& verdicts, int claim) {
   std::vector<const CellVerdict*> cells;
@@ -31,14 +27,17 @@ std::vector<const CellVerdict*> headline_cells(const Verdicts& verdicts, int cla
   return cells;
 }
 
-std::string level_columns(std::span<const CellVerdict* const> cells) {
+// "kernel 1.43x win    gemm 1.01x tie    model 1.00x tie [0.99, 1.01]"
+std::string figures_line(std::span<const CellVerdict* const> cells, const CellVerdict* deepest) {
+  constexpr int kColumn = 26;
   std::string text;
-  for (const Level level : all_values<Level>()) {
-    const auto cell =
-        std::ranges::find(cells, level, [](const CellVerdict* c) { return c->workload.level(); });
-    text += fmt::format("{:{}}", cell == cells.end() ? "-" : verdict_text(**cell), kLevelColumn);
+  for (const CellVerdict* cell : cells) {
+    text += fmt::format("{:{}} ",
+                        name_of(cell->workload.level()) + " " + verdict_text(*cell) +
+                            (cell == deepest ? " " + interval_text(*cell) : ""),
+                        kColumn);
   }
-  return text;
+  return note(trim(text));
 }
 
 std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
@@ -48,15 +47,16 @@ std::string cell_notes(const CellVerdict& cell, const ClaimVerdict& claim) {
     text += note(fmt::format("{}: {}", level, cell.reason));
   }
   if (cell.confirmed() == false)
-    text += note(fmt::format("refuted: expected a {} at {}", name_of(*cell.expected), level));
+    text += note(fmt::format("The scenario expected a {} at {}, which is refuted",
+                             name_of(*cell.expected), level));
   if (cell.has_flag("above_roof"))
     text += note(level + ": an arm is above its roof, which is too low and explains nothing");
   if (cell.has_flag("unexplained") && claim.cause != Cause::kUnexplained) {
-    text += note(
-        fmt::format("model: unexplained: the profile predicts {:.2f}x", *cell.predicted_ratio));
+    text += note(fmt::format("model: unexplained, since the other levels predict {:.2f}x",
+                             *cell.predicted_ratio));
   }
   if (cell.quality && !cell.quality->synthetic)
-    text += note("quality: " + quality_text(*cell.quality));
+    text += note("Quality: " + quality_text(*cell.quality));
   return text;
 }
 
@@ -64,32 +64,27 @@ bool has_no_figures(const ClaimVerdict& claim) {
   return claim.outcome == Outcome::kNotRun || claim.outcome == Outcome::kWrong;
 }
 
-std::string claim_text(const ClaimVerdict& claim, std::span<const CellVerdict* const> cells) {
-  const std::string phase = fmt::format("  {:10}", name_of(claim.phase));
-  if (has_no_figures(claim)) return phase + outcome_text(claim) + ": " + claim.why + "\n";
+std::string claim_text(const Run& run, const Verdicts& verdicts, int index) {
+  const ClaimVerdict& claim = verdicts.claims[index];
+  std::string text = "  " + claim_sentence(run, verdicts, index) + "\n";
+  if (has_no_figures(claim)) return text;
+  const std::vector<const CellVerdict*> cells = headline_cells(verdicts, index);
   const CellVerdict* deepest = nullptr;
   for (const CellVerdict* cell : cells) {
     if (cell->ratio) deepest = cell;
   }
-  std::string text = trimmed_line(fmt::format("{:{}}{}{}", phase + outcome_text(claim), kNameColumn,
-                                              level_columns(cells),
-                                              deepest != nullptr ? interval_text(*deepest) : ""));
+  text += figures_line(cells, deepest);
   if (deepest != nullptr) text += note(label(deepest->workload) + ": " + speeds_text(*deepest));
-  if (!claim.why.empty()) text += note("why: " + claim.why);
-  if (claim.wins_from_tokens) {
-    text += note(fmt::format("wins at gemm from a batch of {}", *claim.wins_from_tokens));
-  }
-  if (!claim.dominated_by.empty()) text += note("dominated by " + claim.dominated_by);
+  if (!claim.why.empty() && claim.outcome != Outcome::kSameCode) text += note("Why: " + claim.why);
+  if (claim.wins_from_tokens)
+    text += note(fmt::format("It wins at gemm from a batch of {}", *claim.wins_from_tokens));
+  if (!claim.dominated_by.empty())
+    text += note(claim.dominated_by + " is faster than it, as exact, and runs wherever it does");
   for (const std::string& each : claim.notes) {
     if (claim.why.find(each) == std::string::npos) text += note(each);
   }
   for (const CellVerdict* cell : cells) text += cell_notes(*cell, claim);
   return text;
-}
-
-std::string heading(std::string_view title) {
-  return trimmed_line(fmt::format("{0:{1}} {2:{3}}{4:{3}}{5}", title, kNameColumn - 1, "kernel",
-                                  kLevelColumn, "gemm", "model"));
 }
 
 // The phases of one pair of arms. Phases that have no figures for the same reason say so once.
@@ -100,11 +95,12 @@ std::string pair_text(const Run& run, const Verdicts& verdicts, std::span<const 
   if (std::ranges::all_of(phases, [&](int claim) {
         return has_no_figures(verdicts.claims[claim]) && verdicts.claims[claim].why == first.why;
       })) {
-    return title + "\n" + note(outcome_text(first) + ": " + first.why);
+    return fmt::format("\n{}\n  {}: {}\n", title,
+                       first.outcome == Outcome::kWrong ? "WRONG" : "Not run", first.why);
   }
-  std::string text = heading(title);
+  std::string text = "\n" + title + "\n";
   for (const int claim : phases) {
-    text += claim_text(verdicts.claims[claim], headline_cells(verdicts, claim));
+    text += claim_text(run, verdicts, claim);
     for (const CellVerdict& cell : verdicts.cells_of(claim)) {
       if (!cell.ratio) continue;
       if (run.review && !cell.headline())
@@ -133,34 +129,37 @@ std::string pairs_text(const Run& run, const Verdicts& verdicts, const std::stri
   return text;
 }
 
-std::string controls_text(const Verdicts& verdicts, const std::string& scenario) {
-  std::string text;
-  for (const Phase phase : all_values<Phase>()) {
-    std::vector<const CellVerdict*> cells;
-    std::string noisy;
-    for (const CellVerdict& cell : verdicts.controls) {
-      if (cell.scenario != scenario || cell.workload.phase != phase) continue;
-      cells.push_back(&cell);
-      if (cell.has_flag("noisy")) noisy += "NOISY " + name_of(cell.workload.level()) + "  ";
-    }
-    if (std::ranges::none_of(cells, [](const CellVerdict* c) { return c->ratio.has_value(); }))
-      continue;
-    text += trimmed_line(fmt::format("  {:10}{:{}}{}", name_of(phase), noisy, kNameColumn - 12,
-                                     level_columns(cells)));
+// What the A/A controls show, in a line.
+std::string noise_text(const Verdicts& verdicts) {
+  std::map<Level, double> errors;
+  std::set<std::string> noisy;
+  for (const CellVerdict& control : verdicts.controls) {
+    const Level level = control.workload.level();
+    if (control.error) errors[level] = std::max(errors[level], *control.error);
+    if (control.has_flag("noisy")) noisy.insert(name_of(level));
   }
-  return text.empty() ? text : heading("A/A controls") + text;
+  if (errors.empty()) return {};
+  std::vector<std::string> parts;
+  parts.reserve(errors.size());
+  for (const auto& [level, error] : errors)
+    parts.push_back(fmt::format("{:.1f}% at {}", 100 * error, name_of(level)));
+  std::string text = fmt::format("  Timed against a copy of itself, an arm errs by up to {}\n",
+                                 fmt::join(parts, ", "));
+  if (noisy.empty()) return text;
+  return text + fmt::format(
+                    "  NOISY: the copy won or lost at {}, so small effects there are "
+                    "inconclusive\n",
+                    fmt::join(noisy, " and "));
 }
 
-std::string coverage_text(const Verdicts& verdicts) {
+std::string limits_text(const Run& run, const Verdicts& verdicts) {
   std::string text;
   for (const CoverageNote& each : verdicts.coverage) text += "  " + each.text + "\n";
-  return text.empty() ? text : "\nPrice and coverage\n" + text;
-}
-
-std::string counters_text(const Machine& machine) {
-  const auto cycles = machine.counters.find("cycles");
-  if (cycles == machine.counters.end() || cycles->second.available) return {};
-  return "\nNo cycle or instruction counts: " + cycles->second.reason + "\n";
+  text += noise_text(verdicts);
+  const auto cycles = run.machine.counters.find("cycles");
+  if (!text.empty() && cycles != run.machine.counters.end() && !cycles->second.available)
+    text += "  The machine had no hardware counters; there, `tierbench probe` says why\n";
+  return text.empty() ? text : "\nCosts and limits\n" + text;
 }
 
 }  // namespace
@@ -201,19 +200,43 @@ std::string quality_text(const QualityResult& quality) {
       quality.candidate.perplexity.value, greedy);
 }
 
+std::string run_title(const Run& run) {
+  if (run.name != "ab" || run.plan.claims.empty()) return run.name;
+  std::set<std::string> baselines;
+  std::set<std::string> candidates;
+  for (const Claim& claim : run.plan.claims) {
+    baselines.insert(claim.baseline);
+    candidates.insert(claim.candidate);
+  }
+  return some_of(candidates) + " vs " + some_of(baselines);
+}
+
+std::string passes_text(const Run& run) {
+  int most = run.plan.passes;
+  for (const Visit& visit : run.records.visits) most = std::max(most, visit.pass + 1);
+  return most > run.plan.passes ? fmt::format("{} to {} passes", run.plan.passes, most)
+                                : fmt::format("{} passes", most);
+}
+
 std::string summary_text(const Run& run, const Verdicts& verdicts) {
-  std::string text = fmt::format("{} on {}, {} budget, {} passes{}\n", run.name, run.machine.cpu,
-                                 run.budget, run.plan.passes, run.complete ? "" : " (UNFINISHED)");
+  std::string text = fmt::format("{} on {}{}, {} budget, {}{}\n", run.name, run.machine.cpu,
+                                 run.machine.emulated ? " (EMULATED)" : "", run.budget,
+                                 passes_text(run), run.complete ? "" : " (UNFINISHED)");
+  if (std::ranges::any_of(verdicts.single_claims,
+                          [&](int claim) { return !has_no_figures(verdicts.claims[claim]); })) {
+    text +=
+        "Levels: kernel is the code alone, gemm a feed-forward block, model a whole model. "
+        "[a, b] is a 95% interval.\n";
+  }
   if (run.review) text += review_opening(run, verdicts);
   text += targets_text(run, verdicts);
   for (const ScenarioInfo& scenario : run.scenarios) {
-    text += run.scenarios.size() > 1 ? "\n== " + scenario.name + "\n" : "\n";
+    if (run.scenarios.size() > 1) text += "\n== " + scenario.name + "\n";
     text += pairs_text(run, verdicts, scenario.name);
-    text += controls_text(verdicts, scenario.name);
   }
-  text += coverage_text(verdicts);
+  text += limits_text(run, verdicts);
   for (const std::string& warning : run.warnings) text += "\nWarning: " + warning + "\n";
-  return text + counters_text(run.machine);
+  return text;
 }
 
 std::string cells_text(const Verdicts& verdicts) {

@@ -22,4 +22,10 @@ std::string text_within(const std::string& format, ArmId id);
 
 std::string quality_text(const QualityResult& quality);
 
+// Its name; for an `ab`, its arms.
+std::string run_title(const Run& run);
+
+// "5 passes", or "5 to 20 passes" if undecided cells got more.
+std::string passes_text(const Run& run);
+
 }  // namespace tb

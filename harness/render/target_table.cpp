@@ -1,6 +1,7 @@
 #include "render/target_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,8 @@ namespace tb {
 
 TB_JSON_WRITER(OpShare, op, format, weights, share)
 TB_JSON_WRITER(ArmResult, ns, gmac_s, gb_s, intensity, roof, roof_fraction, load_ms,
-               tokens_per_second, counters, profile, path, disturbed, packed_size, ops, huge_pages)
+               tokens_per_second, counters, profile, path, disturbed, packed_size, ops, huge_pages,
+               node_shares)
 TB_JSON_WRITER(CoverageNote, kind, text)
 TB_JSON_WRITER(Derived, ipc, cycles_per_32_weights, instructions_per_32_weights, bytes_per_cycle,
                clock_ghz, joules_per_token, cycles_from, instructions_from)
@@ -58,7 +59,7 @@ Json result_json(ArmResult result, const CellVerdict& cell) {
   round_figures(json["profile"], 3);
   round_figures(json["disturbed"], 2);
   for (Json& op : json["ops"]) round_figures(op, 3);
-  for (const char* table : {"counters", "profile", "disturbed", "ops"}) {
+  for (const char* table : {"counters", "profile", "disturbed", "ops", "node_shares"}) {
     if (json[table].empty()) json.erase(table);
   }
   if (result.derived.cycles_from || result.derived.instructions_from ||

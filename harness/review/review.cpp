@@ -6,7 +6,7 @@
 
 #include "judge/figures.h"
 #include "judge/findings/query.h"
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "model/gguf.h"
 #include "review/claims.h"
 #include "review/unreached.h"
@@ -92,7 +92,7 @@ class Reviewer {
   }
 
   [[nodiscard]] int threads() const {
-    const int all = all_threads(host_topology(), Placement::kSpread);
+    const int all = default_team().threads;
     return overrides_.threads.empty() || overrides_.threads.front() == kAllThreads
                ? all
                : std::min(overrides_.threads.front(), all);
@@ -105,7 +105,7 @@ class Reviewer {
     check_depth(depth, *model_);
     const EngineSetting setting{.model = model_->file->path(),
                                 .vocabulary = model_->config.vocabulary,
-                                .cpus = cpus_for(threads(), Placement::kSpread),
+                                .cpus = binding_of({threads()}).cpus,
                                 .options = overrides_.engine_options};
 
     return model_probes(pair_.baseline(), pair_.patched(), *model_, setting, depth);

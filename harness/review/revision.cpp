@@ -1,6 +1,7 @@
 #include "review/revision.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 
 #include <cstdlib>

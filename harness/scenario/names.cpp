@@ -1,5 +1,5 @@
 // The names that scenarios and the command line share: scenarios, shapes, thread counts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

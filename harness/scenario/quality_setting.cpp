@@ -1,6 +1,7 @@
 #include "scenario/quality_setting.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "levels/quality_check.h"
 #include "support/hash.h"

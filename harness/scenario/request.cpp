@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "arms/parse.h"
 #include "model/gguf.h"
 #include "model/kv_types.h"

@@ -1,7 +1,7 @@
 // From TOML to a Scenario.
 #include "scenario/scenario.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "arms/parse.h"
 #include "measure/sampler.h"
@@ -68,6 +68,7 @@ void read_threads(const TomlTable& table, ThreadAxes& axes) {
                             : static_cast<int>(toml_integer(node, 1, 4096));
   });
   table.read_list("placements", axes.placements, one_of<Placement>("placement"));
+  table.read_list("memory", axes.memory, one_of<MemoryPolicy>("memory policy"));
 }
 
 void read_kernel(const toml::node& node, ClaimSpec& claim) {
@@ -78,8 +79,9 @@ void read_kernel(const toml::node& node, ClaimSpec& claim) {
 }
 
 void read_gemm(const toml::node& node, ClaimSpec& claim) {
-  const TomlTable table = level_table(node, Level::kGemm, claim,
-                                      {"tokens", "regimes", "routing", "threads", "placements"});
+  const TomlTable table =
+      level_table(node, Level::kGemm, claim,
+                  {"tokens", "regimes", "routing", "threads", "placements", "memory"});
   table.read_list("tokens", claim.gemm.tokens, integer_in(1, kMostTokens));
   table.read_list("regimes", claim.gemm.regimes, one_of<Regime>("regime"));
   table.read_list("routing", claim.gemm.routing, one_of<RoutingKind>("routing"));
@@ -98,7 +100,7 @@ std::map<std::string, double> format_shares(const toml::node& node) {
 void read_model(const toml::node& node, ClaimSpec& claim, const fs::path& path) {
   const TomlTable table = level_table(node, Level::kModel, claim,
                                       {"name", "pp", "tg", "batches", "depths", "layers", "threads",
-                                       "placements", "expert_formats", "rest_format"});
+                                       "placements", "memory", "expert_formats", "rest_format"});
   ModelAxes& axes = claim.model;
   table.read_list("name", axes.names, [&](const toml::node& each) {
     const std::string name = toml_text(each);

@@ -29,6 +29,7 @@ struct KernelAxes {
 struct ThreadAxes {
   std::vector<int> threads = {kAllThreads};
   std::vector<Placement> placements = {Placement::kSpread};
+  std::vector<MemoryPolicy> memory = {MemoryPolicy::kLocal};
 };
 
 struct GemmAxes : ThreadAxes {

@@ -1,6 +1,6 @@
 #include "scenario/wanted_cells.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -55,6 +55,7 @@ std::vector<int64_t> token_axis(std::vector<int64_t> tokens, Phase phase) {
 void thread_axes(Sweep& sweep, const ThreadAxes& axes) {
   sweep.axis("threads", axes.threads, &Workload::threads);
   sweep.axis("placement", axes.placements, &Workload::placement);
+  sweep.axis("memory", axes.memory, &Workload::memory);
 }
 
 std::vector<WantedCell> kernel_cells(const KernelAxes& axes, const Workload& base) {
@@ -111,7 +112,7 @@ std::vector<WantedCell> op_cells(const ClaimSpec& claim, Level level, Phase phas
   for (Workload w : claim.ops) {
     if (w.phase != phase || level == Level::kModel) continue;
     const size_t bytes = op_bytes(*w.op());
-    const Caches& caches = host_topology().caches;
+    const CacheSizes& caches = host_topology().caches;
     w.regime = bytes <= caches.l2 ? Regime::kL2 : bytes <= caches.l3 ? Regime::kL3 : Regime::kDram;
     std::get<OpShape>(w.shape).threaded = level == Level::kGemm;
     w.threads = level == Level::kGemm ? claim.gemm.threads.front() : 1;
@@ -124,15 +125,20 @@ std::vector<WantedCell> op_cells(const ClaimSpec& claim, Level level, Phase phas
 // The complete_* functions fill in what follows from the machine or the model, and return why the
 // cell is impossible, if it is.
 
+std::string why_no_l3(const CacheSizes& shares) {
+  return shares.l3 == 0 ? "this CPU has no L3 cache"
+                        : "the L3 holds too little beyond the L2s of its threads";
+}
+
 std::string complete_kernel(Workload& w, const Format& format) {
   KernelShape& matrix = w.kernel();
   if (!format.holds(matrix.k)) {
     throw InputError(fmt::format("{} cannot hold K = {}: it needs a multiple of {}", format.name,
                                  matrix.k, format.block_elements));
   }
-  const Caches& caches = host_topology().caches;
+  const CacheSizes& caches = binding_of(w.team()).shares;
   matrix.rows = kernel_rows(format, matrix.k, w.regime, caches);
-  if (w.regime == Regime::kL3 && caches.l3 == 0) return "this CPU has no L3 cache";
+  if (w.regime == Regime::kL3 && resident_bytes(w.regime, caches) == 0) return why_no_l3(caches);
   return matrix.rows > 0
              ? ""
              : fmt::format("a row of {} weights does not fit in {}", matrix.k, name_of(w.regime));
@@ -145,9 +151,12 @@ std::string complete_threads(Workload& w) {
     return w.placement == Placement::kSiblings ? "this machine has no SMT siblings"
                                                : "this machine has one class of cores";
   }
-  return w.threads <= available
-             ? ""
-             : fmt::format("it needs {} threads and this machine has {}", w.threads, available);
+  if (w.threads > available)
+    return fmt::format("it needs {} threads and this machine has {}", w.threads, available);
+  // A policy that changes nothing here leaves one cell where a larger machine has two.
+  if (binding_of(w.team()).nodes == binding_of({w.threads, w.placement}).nodes)
+    w.memory = MemoryPolicy::kLocal;
+  return {};
 }
 
 bool has_matrix_in(const Model& model, const Format& format) {
@@ -181,15 +190,22 @@ std::string complete_gemm(Workload& w, const Format& format, const FilePaths& fi
   }
   if (block.experts == 1 && block.routing != RoutingKind::kUniform)
     return block.model + " has no experts to route to";
+  return {};
+}
+
+// Whether the block's weights would come from the cache that its regime names.
+std::string why_not_resident(const Workload& w, const Format& format) {
+  if (w.regime == Regime::kDram) return {};
+  const GemmShape& block = w.gemm();
   const size_t bytes = 3 * format.row_bytes(block.k) * block.rows *
                        std::min(block.experts, block.experts_used * w.tokens);
-  const Caches& caches = host_topology().caches;
-  const size_t room =
-      w.regime == Regime::kL3 ? caches.l3 / 2 : resident_bytes(w.regime, caches) * w.threads;
-  if (w.regime != Regime::kDram && bytes > room) {
-    return fmt::format("its {} of weights do not fit in {}",
-                       format_bytes(static_cast<double>(bytes)), name_of(w.regime));
-  }
+  const std::string size = format_bytes(static_cast<double>(bytes));
+  const CacheSizes& shares = binding_of(w.team()).shares;
+  const bool from_l3 = w.regime == Regime::kL3;
+  if (bytes > (from_l3 ? shares.l3 / 2 : resident_bytes(w.regime, shares)) * w.threads)
+    return fmt::format("its {} of weights do not fit in {}", size, name_of(w.regime));
+  if (from_l3 && bytes < shares.l2 * w.threads)
+    return fmt::format("its {} of weights would stay in the L2s of its threads", size);
   return {};
 }
 
@@ -220,7 +236,8 @@ std::string complete_cell(Workload& w, const Format& format, const FilePaths& fi
   const std::string threads = complete_threads(w);
   const std::string shape = w.level() == Level::kGemm ? complete_gemm(w, format, files)
                                                       : complete_model(w, format, files);
-  return threads.empty() ? shape : threads;
+  if (!threads.empty() || !shape.empty()) return threads.empty() ? shape : threads;
+  return w.level() == Level::kGemm ? why_not_resident(w, format) : "";
 }
 
 }  // namespace

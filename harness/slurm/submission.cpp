@@ -1,6 +1,6 @@
 #include "slurm/submission.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

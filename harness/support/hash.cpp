@@ -1,7 +1,7 @@
 #include "support/hash.h"
 
 #define XXH_INLINE_ALL  // so that no library is needed at run time
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 namespace tb {

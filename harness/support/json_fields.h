@@ -44,7 +44,11 @@ void get_field(const ParsedJson& json, const char* name, std::optional<T>& value
 
 template <class T>
 bool is_empty(const T& value) {
-  return value.empty();
+  if constexpr (std::is_scalar_v<T>) {
+    return value == T{};
+  } else {
+    return value.empty();
+  }
 }
 
 template <class T>
@@ -69,7 +73,7 @@ bool is_empty(const std::optional<T>& value) {
   TB_JSON_WRITER(Type, __VA_ARGS__) \
   inline void from_json(const ParsedJson& json, Type& value) { TB_EACH(TB_GET, __VA_ARGS__) }
 
-// The fields in the parenthesized list `sparse` are left out when they are empty.
+// The fields in the parenthesized list `sparse` are left out when they are empty or zero.
 #define TB_LIST(...) __VA_ARGS__
 #define TB_JSON_SPARSE_FIELDS(Type, sparse, ...)               \
   inline void to_json(Json& json, const Type& value) {         \

@@ -1,6 +1,6 @@
 #include "support/name_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "support/toml_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,7 +1,7 @@
 // Compilers word their errors differently, so each remedy is tried, and its errors are counted.
 #include "variants/compile_advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <regex>
 

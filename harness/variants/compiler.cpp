@@ -1,6 +1,6 @@
 #include "variants/compiler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <map>

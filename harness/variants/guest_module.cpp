@@ -1,6 +1,7 @@
 #include "variants/guest_module.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <tuple>
@@ -48,13 +49,13 @@ std::string without_private_folders(std::vector<std::string> flags) {
   return fmt::format("{}", fmt::join(flags, " "));
 }
 
+}  // namespace
+
 void write_manifest(const fs::path& module, const std::vector<std::string>& flags,
                     const std::string& hash) {
   replace_file(manifest_beside(module),
                fmt::format("flags {}\nhash {}\n", without_private_folders(flags), hash));
 }
-
-}  // namespace
 
 std::vector<std::string> shared_module_flags() {
   const fs::path path = module_dir() / "toolchain";

@@ -10,6 +10,10 @@ namespace tb {
 // The flags that all tiers share.
 std::vector<std::string> shared_module_flags();
 
+// Leaves these beside the module, for `load_module` to read.
+void write_manifest(const std::filesystem::path& module, const std::vector<std::string>& flags,
+                    const std::string& hash);
+
 // The source and its headers, but for the system's.
 std::vector<std::filesystem::path> files_of_module(const std::filesystem::path& source,
                                                    const Tier& tier);

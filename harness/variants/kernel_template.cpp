@@ -32,16 +32,17 @@ std::string layout_comment(const Format& weights, const Format& activations) {
   return replaced(comment, "\n", "\n//   ");
 }
 
-toml::table templates_in(std::string_view folder) {
+toml::table templates_in(std::string_view folder, Language language) {
   const std::filesystem::path path = data_dir() / "kernels" / folder / "new.toml";
-  return parse_toml(read_file(path), path);
+  toml::table all = parse_toml(read_file(path), path);
+  return language == Language::kCsharp ? *all.at("csharp").as_table() : all;
 }
 
 }  // namespace
 
-std::string kernel_template(const Format& format, KernelForm form) {
-  const toml::table shared = templates_in("templates");
-  const toml::table own = templates_in(format.name);
+std::string kernel_template(const Format& format, KernelForm form, Language language) {
+  const toml::table shared = templates_in("templates", language);
+  const toml::table own = templates_in(format.name, language);
 
   std::string text = toml_text(shared.at("head"));
   for (const toml::node& used : *own.at("uses").as_array()) {

@@ -8,8 +8,10 @@
 
 namespace tb {
 
+enum class Language : uint8_t { kCpp, kCsharp };
+
 enum class KernelForm : uint8_t { kVecDot, kDescriptor };
 
-std::string kernel_template(const Format& format, KernelForm form);
+std::string kernel_template(const Format& format, KernelForm form, Language language);
 
 }  // namespace tb

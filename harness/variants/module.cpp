@@ -1,12 +1,13 @@
 #include "variants/module.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "machine/float_control.h"
 #include "support/files.h"
 #include "support/json_fields.h"
+#include "variants/foreign_code.h"
 
 namespace tb {
 namespace {
@@ -34,6 +35,8 @@ Module open_file(const std::string& file, const std::string& path, const Tier* t
   if (module.tier->name != built_for) {
     throw InputError(fmt::format("{}: built for {}, not {}", path, built_for, module.tier->name));
   }
+  if (void* foreign = dlsym(library, "tierbench_foreign"))
+    note_foreign_code(*module.contents, *static_cast<ForeignCode*>(foreign));
   auto manifest = read_entries(manifest_beside(path));
   for (size_t i = 0; i < module.contents->kernel_count; ++i) {
     const tb_kernel& kernel = *module.contents->kernels[i];

@@ -1,6 +1,6 @@
 #include "variants/module_build.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 // From an arm's id to the variant that it means.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -14,9 +14,10 @@ TB_OPTIONAL int32_t tb_read_memory(const void* data, size_t bytes);
 TB_OPTIONAL const tb_model_ops* tb_get_model_ops();
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-#ifdef __clang__
+// A module that passes its calls on names the compiler of the code behind it.
+#if !defined(TB_COMPILER) && defined(__clang__)
 #define TB_COMPILER "clang " __clang_version__
-#else
+#elif !defined(TB_COMPILER)
 #define TB_COMPILER "g++ " __VERSION__
 #endif
 

@@ -16,7 +16,7 @@ from reports.stored.verdicts import Cell
 
 PLOT_WIDTH = canvas.WIDTH - 50
 # A line between the points of these axes would show a trend.
-UNORDERED = ("model", "routing", "placement", "shape")
+UNORDERED = ("model", "routing", "placement", "memory", "shape")
 
 
 def _place(cell: Cell, axis: str) -> tuple[int, str]:

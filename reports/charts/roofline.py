@@ -31,9 +31,7 @@ def bandwidth_roofs(run: Run, cells: Sequence[Cell]) -> dict[str, float]:
     return {
         f"{roof.regime.upper()} {words.number(roof.gb_s)} GB/s": roof.gb_s
         for roof in run.verdicts.roofs.bandwidth
-        if roof.regime in regimes
-        and roof.gb_s > 0
-        and (roof.threads, roof.placement) == (workload.threads, workload.placement)
+        if roof.regime in regimes and roof.gb_s > 0 and words.team(roof) == words.team(workload)
     }
 
 
@@ -137,8 +135,7 @@ def roofline_chart(run: Run, cells: Sequence[Cell]) -> Chart:
     place_labels(axes, _draw_arrows(axes, cells) + roofs)
 
     workload = cells[0].workload
-    placed = "" if workload.placement == "spread" else f" on {workload.placement}"
-    title = f"{workload.format}, {words.counted(workload.threads, 'thread')}{placed}"
+    title = f"{workload.format}, {words.team(workload)}"
     key = list(zip(ascii_uppercase, map(_key_line, cells), strict=False))
     levels = " and ".join(dict.fromkeys(cell.level for cell in cells))
     claims = ", ".join(dict.fromkeys(f"#{cell.claim + 1}" for cell in cells))

@@ -27,15 +27,19 @@ def _derived_row(derived: Derived) -> list[str]:
         derived.clock_ghz,
         derived.joules_per_token,
     ]
-    sources = [_SOURCES[derived.cycles_from], _SOURCES[derived.instructions_from]]
-    return [*sources, *map(words.number, figures)]
+    return [words.number(figure) for figure in figures]
+
+
+def _sources(derived: Derived) -> str:
+    return f"{_SOURCES[derived.cycles_from]}; {_SOURCES[derived.instructions_from]}"
 
 
 def _derived(run: Run) -> Table:
-    rows = [[*key, *_derived_row(r.derived)] for key, r in _results(run).items() if r.derived]
-    columns = [*_PLACE, "Cycles from", "Instructions from", "Cycles per 32 weights"]
+    found = {key: result.derived for key, result in _results(run).items() if result.derived}
+    rows = [[*key, _sources(each), *_derived_row(each)] for key, each in found.items()]
+    columns = [*_PLACE, "Cycles; instructions from", "Cycles per 32 weights"]
     columns += ["Instructions per 32 weights", "IPC", "Bytes per cycle", "GHz", "Joules per token"]
-    return Table(columns, rows, 5, long_fold(rows, "Derived figures"))
+    return Table(columns, rows, 4, long_fold(rows, "Derived figures"))
 
 
 def _events(run: Run) -> Table:

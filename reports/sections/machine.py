@@ -19,6 +19,7 @@ def _hardware(host: Machine) -> list[tuple[str, str]]:
         ("Cores", ", ".join(cores)),
         ("Caches", caches + (" (assumed)" if host.caches.assumed else "")),
         ("Memory", f"{words.size(host.memory_bytes)}, of which {available} available"),
+        ("NUMA nodes", ", ".join(map(str, host.memory_nodes))),
         ("Hypervisor", host.hypervisor),
         ("System", host.os),
         ("Features", " ".join(host.features)),
@@ -35,8 +36,7 @@ def machine(run: Run) -> Section:
         ("Compilers", ", ".join(sorted({arm.compiler for arm in info.arms.values()} - {""}))),
     ]
     bandwidth = [
-        [roof.regime, roof.placement, str(roof.threads), words.number(roof.gb_s)]
-        for roof in roofs.bandwidth
+        [roof.regime, words.team(roof), words.number(roof.gb_s)] for roof in roofs.bandwidth
     ]
     compute = [[roof.tier, roof.sequence, words.number(roof.gmac_s)] for roof in roofs.compute]
     return Section(
@@ -44,7 +44,7 @@ def machine(run: Run) -> Section:
         "Machine",
         "",
         tables=[
-            Table(["Regime", "Placement", "Threads", "GB/s"], bandwidth, 2, "Bandwidth roofs"),
+            Table(["Regime", "Threads", "GB/s"], bandwidth, 2, "Bandwidth roofs"),
             Table(["Tier", "Sequence", "GMAC/s per core"], compute, 2, "Compute roofs"),
         ],
         facts=[(name, value) for name, value in facts if value],

@@ -36,7 +36,7 @@ def _batches(cells: list[Cell]) -> list[list[Cell]]:
 
 def rooflines(run: Run) -> Section:
     cells = filter(plottable, run.headlines)
-    groups = grouped(cells, lambda cell: (cell.format, cell.threads, cell.workload.placement))
+    groups = grouped(cells, lambda cell: (cell.format, words.team(cell.workload)))
     return Section(
         "roofline",
         "Roofline",

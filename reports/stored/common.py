@@ -19,7 +19,8 @@ SchemaVersion = Annotated[Literal[1, 2], WithJsonSchema({"const": 2, "type": "in
 Level = Literal["kernel", "gemm", "model"]
 Phase = Literal["decode", "prefill"]
 Regime = Literal["l1", "l2", "l3", "dram"]
-Placement = Literal["spread", "siblings", "fast-cores", "slow-cores"]
+Placement = Literal["spread", "all-cores", "siblings", "fast-cores", "slow-cores"]
+MemoryPolicy = Literal["local", "one-node", "interleave"]
 Routing = Literal["uniform", "zipf", "replay"]
 Verdict = Literal["wrong", "not_run", "win", "loss", "tie", "inconclusive"]
 
@@ -98,6 +99,7 @@ class Workload(Record):
     threads: PositiveInt
     tokens: int
     placement: Placement = "spread"
+    memory: MemoryPolicy = "local"
     k: int = 0
     rows: int = 0
     whole_rows: int = 0
@@ -125,6 +127,7 @@ class BandwidthRoof(Record):
     regime: Regime
     threads: PositiveInt
     placement: Placement
+    memory: MemoryPolicy = "local"
     gb_s: NonNegativeFloat
 
 

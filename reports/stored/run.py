@@ -9,6 +9,7 @@ from reports.stored.common import (
     Always,
     ChangedOp,
     Level,
+    MemoryPolicy,
     Operand,
     Phase,
     Placement,
@@ -57,6 +58,8 @@ class Machine(Record):
     caches: Caches
     memory_bytes: int
     available_memory_bytes: int
+    memory_nodes: list[int] = Field(default_factory=list)
+    emulated: bool = False
     os: Text
     counters: dict[Text, CounterState]
 
@@ -156,6 +159,7 @@ class PlannedWorkload(Record):
     regime: Regime
     threads: PositiveInt
     placement: Placement
+    memory: MemoryPolicy = "local"
     tokens: int
 
 
@@ -220,6 +224,8 @@ class PlannedCell(Record):
     estimated_bytes: float
     group: Always[int] = -1
     passes: Always[int] = 0
+    most_passes: int = 0
+    nodes: list[int] = Field(default_factory=list)
 
 
 class Comparison(Record):

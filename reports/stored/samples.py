@@ -33,6 +33,7 @@ class ArmSamples(Record):
     unchecked: list[str] = Field(default_factory=list)
     ops: list[OpTime] = Field(default_factory=list)
     huge_pages: float | None = None
+    node_shares: list[float] = Field(default_factory=list)
 
 
 class VisitLine(Record):

@@ -72,6 +72,7 @@ class ArmResult(Record):
     packed_size: float | None = None
     ops: list[OpShare] = Field(default_factory=list)
     huge_pages: float | None = None
+    node_shares: list[float] = Field(default_factory=list)
 
 
 class QualityResult(Record):
@@ -185,7 +186,9 @@ class LikwidResult(LikwidFigures):
 
 
 class CoverageNote(Record):
-    kind: Literal["changed_share", "plain_code", "requantized", "packed_size", "cut", "unchecked"]
+    kind: Literal[
+        "changed_share", "plain_code", "requantized", "packed_size", "cut", "memory", "unchecked"
+    ]
     text: Text
 
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -73,7 +73,7 @@ class GgmlArmTest : public test::WithLlamaCpp {
   static constexpr int64_t kIdleNanoseconds = 200'000;
 
   Arena arena_;
-  CellResources resources_{two_cpus(), arena_};
+  CellResources resources_{{.cpus = two_cpus()}, arena_};
 };
 
 TEST_F(GgmlArmTest, ProvesEachKindOfFormat) {

@@ -81,12 +81,12 @@ def test_a_run_follows_the_schemas(campaign, validate):
 def test_a_claim_that_no_cpu_can_run_is_kept_as_not_run(campaign):
     claim = verdicts_in(campaign[0])["claims"][-1]
     assert (claim["outcome"], claim["survives_to"], claim["negative"]) == ("not_run", "none", False)
-    assert "NOT RUN" in campaign[1].stdout
+    assert "Not run" in campaign[1].stdout
 
 
 def test_results_go_to_standard_output_and_progress_to_standard_error(campaign):
     result = campaign[1]
-    assert "A/A controls" in result.stdout
+    assert "against a copy of itself" in result.stdout
     assert "pass 5 of 5" not in result.stdout
     assert "pass 5 of 5, about" in result.stderr
 

@@ -1,7 +1,7 @@
 // Archives of made-up runs, in which any arms may share a cell.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "arms/parse.h"
 #include "judge/findings/stored_runs.h"

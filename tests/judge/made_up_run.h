@@ -45,8 +45,7 @@ class MadeUpRun {
       run.proofs[id] = {.status = ProofStatus::kPass,
                         .trace = {.traced = true, .tile = {.fingerprint = id}}};
     }
-    run.records.roofs = {
-        {0, {{{Regime::kDram, 2, Placement::kSpread, 20}}, {{"avx2", "dot", 100}}}}};
+    run.records.roofs = {{0, {{{Regime::kDram, {2}, 20}}, {{"avx2", "dot", 100}}}}};
     for (const MadeUpCell& cell : cells)
       run.plan.claims[0].comparisons.push_back(add(cell, {"candidate"}));
   }

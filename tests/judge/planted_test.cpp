@@ -61,7 +61,7 @@ Verdicts measure_planted(const tb_kernel& baseline, const tb_kernel& candidate,
     run.plan.cells.push_back({"s", workload, {{"baseline"}, {"candidate"}}});
     run.plan.claims[0].comparisons.push_back({cell, 0, 1});
     Arena arena;
-    CellResources resources(cpus_for(1, Placement::kSpread), arena);
+    CellResources resources(binding_of({}), arena);
     const auto arm_of = [&](const tb_kernel& kernel) {
       VariantUse choice{honest_variant()};
       choice.variant.kernel = &kernel;

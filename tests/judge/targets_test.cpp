@@ -28,7 +28,7 @@ Run race_of(const Goal& goal, const std::vector<double>& ratios, double spread =
     run.plan.claims.push_back({"s", id, "ours", Phase::kDecode, {}, {{0, place, 0}}});
     run.plan.targets[0].claims.push_back(place - 1);
   }
-  run.records.roofs = {{0, {{{Regime::kDram, 1, Placement::kSpread, 20}}}}};
+  run.records.roofs = {{0, {{{Regime::kDram, {1}, 20}}}}};
   const Work work{.macs = 1000, .bytes = 19200, .plain_bytes = 16000};
   for (int pass = 0; pass < kPasses; ++pass) {
     Visit visit{.pass = pass, .arms = {{.ns = std::vector(3, 1000.0), .work = work}}};

@@ -4,8 +4,8 @@
 
 #include <thread>
 
+#include "machine/placement.h"
 #include "machine/system_files.h"
-#include "machine/topology.h"
 #include "support/stopwatch.h"
 
 namespace tb {
@@ -39,7 +39,7 @@ struct ArmOfOwnThreads final : Arm {
 TEST(Evictor, NeverRunsThePoolBesideAnArmsOwnThreads) {
   const int cpu = placement_order(host_topology(), Placement::kSpread).front();
   Arena arena;
-  CellResources resources({cpu, cpu}, arena);
+  CellResources resources({.cpus = {cpu, cpu}}, arena);
   ArmOfOwnThreads arm;
   arm.pool_thread = resources.pool.thread_ids()[1];
   Evictor evictor(1 << 20, resources);

@@ -71,8 +71,7 @@ class Levels : public testing::Test {
   Calls calls_;
   tb_kernel kernel_;
   Arena arena_;
-  CellResources resources_{
-      cpus_for(all_threads(host_topology(), Placement::kSpread), Placement::kSpread), arena_};
+  CellResources resources_{binding_of(default_team()), arena_};
   TrialSetting setting_{.seed = 1, .dram_bytes = size_t{4} << 20};
   Meter meter_{{}, resources_.pool.thread_ids()};
 };
@@ -204,7 +203,7 @@ TEST(ExpertDealer, KeepsTheTokensPerExpertAndRevisitsNoExpertEarly) {
 }
 
 TEST(Regimes, RowsFitTheCacheInWholeTiles) {
-  const Caches caches{{.l1 = 32 << 10, .l2 = 512 << 10, .l3 = 32 << 20}};
+  const CacheSizes caches{.l1 = 32 << 10, .l2 = 512 << 10, .l3 = 32 << 20};
   EXPECT_EQ(kernel_rows(*find_format("q8_0"), 4096, Regime::kL2, caches), 64);
   EXPECT_EQ(kernel_rows(*find_format("q1_0"), 4096, Regime::kL2, caches), 448);
   EXPECT_EQ(kernel_rows(*find_format("q8_0"), 4096, Regime::kL1, caches), 4);

@@ -11,6 +11,7 @@
 #include "machine/events.h"
 #include "machine/memory.h"
 #include "machine/thread_pool.h"
+#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
@@ -93,6 +94,25 @@ TEST_F(MeterGroups, EventsThatFitShareAGroupAndOneThatDoesNotOpenIsLeftOut) {
   EXPECT_EQ(readings.times.size(), 2);
   EXPECT_THAT(readings.per_call.at("page-faults"), about(200));
   EXPECT_GT(readings.per_call.at("task-clock"), 0);
+}
+
+// One spinning thread that is named 200 times stands for 200, which are switched one by one.
+TEST_F(MeterGroups, ThreadsDoNotCountTheirSpinningWhileTheOthersAreSwitched) {
+  constexpr int kThreads = 200;
+  constexpr double kRegionNs = 100e3;
+  Meter meter({"task-clock"}, std::vector(kThreads, gettid()));
+  std::vector<double> shares(21);
+  for (double& share : shares) {
+    meter.start();
+    const Stopwatch stopwatch;
+    while (stopwatch.seconds() * 1e9 < kRegionNs) {
+    }
+    meter.stop();
+    meter.end_sample(1);
+    share = meter.take().per_call["task-clock"] / kThreads / kRegionNs;
+  }
+  std::ranges::sort(shares);
+  EXPECT_NEAR(shares[shares.size() / 2], 1, 0.5);
 }
 
 TEST(Meter, EveryHardwareEventThatOpensGetsItsTurn) {

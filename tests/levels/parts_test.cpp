@@ -47,7 +47,7 @@ class Parts : public testing::TestWithParam<Workload> {
 
   tb_kernel kernel_ = *summed_variant().kernel;
   Arena arena_;
-  CellResources resources_{cpus_for(1, Placement::kSpread), arena_};
+  CellResources resources_{binding_of({}), arena_};
   std::vector<std::unique_ptr<Arm>> arms_;
   std::unique_ptr<Trial> trial_ = make_trial(GetParam(), {.dram_bytes = 1 << 20}, resources_);
   Meter meter_{{}, resources_.pool.thread_ids()};

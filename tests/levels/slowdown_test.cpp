@@ -8,7 +8,7 @@
 
 #include "arms/arms.h"
 #include "arms/parse.h"
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "model/synthetic.h"
 #include "variants/registry.h"
 
@@ -37,7 +37,7 @@ TEST(Slowdown, IsOfItsSizeInEverySampleHoweverShortTheCall) {
 TEST(ArmSuffixes, ARepackedArmSharesWithNobodyAndASlowedOneWithItsOwnKind) {
   const Format& format = *find_format("q8_0");
   Arena arena;
-  CellResources resources({placement_order(host_topology(), Placement::kSpread).front()}, arena);
+  CellResources resources(binding_of({}), arena);
   Tensor tensor{.format = &format, .k = 256, .rows = 64, .count = 1};
   std::byte* data = arena.allocate(tensor.bytes());
   fill_synthetic(format, tensor.k, tensor.rows, 1, data);

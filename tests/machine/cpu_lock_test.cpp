@@ -1,7 +1,7 @@
 // The CPUs here are only numbers, so the machine need not have them.
 #include "machine/cpu_lock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 

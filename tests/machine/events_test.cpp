@@ -36,11 +36,43 @@ TEST(EventSetsDeathTest, EveryEventEncodesForEachOfItsCpus) {
   EXPECT_EXIT(encode_every_set_and_exit(), testing::ExitedWithCode(0), "");
 }
 
+// The raw codes are checked against libpfm's for the CPU before, where the event has not changed.
+[[noreturn]] void compare_raw_codes_and_exit() {
+  setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+  constexpr uint64_t kSelectors = 0xff00ffff;  // counter mask, unit mask and number
+  int failures = 0;
+  const auto compare = [&](const char* cpu, size_t set, const std::string& pmu, bool stalls) {
+    for (const auto& [name, event] : event_sets().at(set).events) {
+      const perf_event_attr raw = encode_event(events_for(cpu).at(name));
+      const uint64_t known = encode_event(pmu + "::" + event).config & kSelectors;
+      if (raw.type == PERF_TYPE_RAW && (raw.config == known || (name == "stalls" && !stalls)))
+        continue;
+      std::cerr << cpu << " " << name << ": " << std::hex << raw.config << ", not " << known
+                << "\n";
+      ++failures;
+    }
+  };
+  const auto set_of = [](const std::string& pmu) -> size_t {
+    const auto has_it = [&](const EventSet& set) { return std::ranges::count(set.pmus, pmu) > 0; };
+    return std::ranges::find_if(event_sets(), has_it) - event_sets().begin();
+  };
+  for (const char* cpu : {"Sapphire Rapids", "Emerald Rapids", "Granite Rapids"})
+    compare(cpu, set_of("icx"), "spr", true);
+  compare("Zen 5", set_of("amd64_fam19h_zen4"), "amd64_fam19h_zen4", false);
+  std::_Exit(failures);
+}
+
+TEST(EventSetsDeathTest, CpusThatAreNewerThanLibpfmHaveRawCodes) {
+  if (host_cpu().architecture != "x86_64") GTEST_SKIP() << "libpfm has only this CPU family";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(compare_raw_codes_and_exit(), testing::ExitedWithCode(0), "");
+}
+
 TEST(EventSets, TheGenericSetNeedsNoKnowledgeOfTheCpu) {
   for (const auto& [name, event] : event_sets().front().events) {
     const perf_event_attr attributes = encode_event(event);
     EXPECT_THAT(attributes.type, testing::AnyOf(PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE)) << name;
-    EXPECT_TRUE(attributes.exclude_kernel != 0) << name;
+    EXPECT_TRUE(attributes.exclude_kernel != 0 && attributes.exclude_guest != 0) << name;
   }
   EXPECT_EQ(encode_event("dTLB-load-misses").config, 0x10003);
   EXPECT_THAT(usual_events(), testing::IsSupersetOf({"cycles", "instructions", "l1d_misses",

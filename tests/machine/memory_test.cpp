@@ -58,5 +58,17 @@ TEST(Arena, WithMixedPagesHoldsWhatIsWrittenAndGrowsBeyondThem) {
   EXPECT_EQ(wrong, 0U);
 }
 
+TEST(NodeShares, CountTheLargeMappingsThatMayHoldWeights) {
+  const std::vector<double> shares = node_shares(
+      "55d0 default heap anon=9000 dirty=9000 N0=9000 kernelpagesize_kB=4\n"
+      "7f00 default file=/lib/libbig.so.1 mapped=9000 N0=9000 kernelpagesize_kB=4\n"
+      "7f10 interleave:0,2 anon=1024 dirty=1024 N0=512 N2=512 kernelpagesize_kB=4\n"
+      "7f20 prefer:2 file=/my\\040N0.gguf mapped=2 N2=2 kernelpagesize_kB=2048\n"
+      "7f30 default stack anon=3 N1=3 kernelpagesize_kB=4\n"
+      "7f40 default\n");
+  EXPECT_EQ(shares, (std::vector{0.25, 0.0, 0.75}));
+  EXPECT_TRUE(node_shares("").empty());
+}
+
 }  // namespace
 }  // namespace tb

@@ -1,5 +1,5 @@
 // Dumps as people paste them: wrapped, quoted, cut off, or from another tool.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "helpers/fixtures.h"

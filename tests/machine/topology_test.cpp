@@ -1,13 +1,14 @@
-#include "machine/topology.h"
+#include "machine/placement.h"
 
 #include <gmock/gmock.h>
-#include <hwloc.h>
 
 #include "machine/affinity.h"
+#include "machine/synthetic_machines.h"
 
 namespace tb {
 namespace {
 
+using test::SyntheticMachine;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
@@ -41,50 +42,19 @@ TEST(Placement, RoundsTheQuotaDownButKeepsOneThread) {
   EXPECT_EQ(all_threads(topology, Placement::kSpread), 1);
 }
 
-class SyntheticMachine {
- public:
-  explicit SyntheticMachine(const char* description) {
-    hwloc_topology_init(&machine_);
-    EXPECT_EQ(hwloc_topology_set_synthetic(machine_, description), 0);
-    hwloc_topology_load(machine_);
-  }
-  ~SyntheticMachine() { hwloc_topology_destroy(machine_); }
-  SyntheticMachine(const SyntheticMachine&) = delete;
-  SyntheticMachine& operator=(const SyntheticMachine&) = delete;
-
-  void mark(int cpu, std::string name, std::string value) {
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(cpus, cpu);
-    hwloc_info_s info{name.data(), value.data()};
-    EXPECT_EQ(hwloc_cpukinds_register(machine_, cpus, -1, 1, &info, 0), 0);
-    hwloc_bitmap_free(cpus);
-  }
-
-  Topology read(const std::vector<int>& allowed) { return read_topology(machine_, allowed); }
-
-  std::vector<int> classes(const std::vector<int>& allowed) {
-    std::vector<int> result;
-    for (const LogicalCpu& cpu : read(allowed).cpus) result.push_back(cpu.core_class);
-    return result;
-  }
-
- private:
-  hwloc_topology* machine_ = nullptr;
-};
-
 TEST(Topology, CountsOnlyTheCachesThatTheMaskReaches) {
   SyntheticMachine machine("l3:2(size=8000000) l2:2(size=500000) l1:1(size=32000) core:1 pu:2");
   const Topology narrow = machine.read({0, 1, 2});
   EXPECT_THAT(placement_order(narrow, Placement::kSpread), ElementsAre(0, 2, 1));
   EXPECT_EQ(narrow.caches.l1, 32000);
   EXPECT_EQ(narrow.caches.l2, 500000);
-  EXPECT_EQ(narrow.caches.last_level_total, 8000000);
+  EXPECT_EQ(binding_of(narrow, {3}).cached_bytes, 9000000);
   EXPECT_FALSE(narrow.caches.assumed);
-  EXPECT_EQ(machine.read({0, 7}).caches.last_level_total, 16000000);
+  EXPECT_EQ(binding_of(machine.read({0, 7}), {2}).cached_bytes, 17000000);
 }
 
 TEST(Topology, SaysSoWhenItAssumesCacheSizes) {
-  const Caches caches = SyntheticMachine("core:2 pu:1").read({0, 1}).caches;
+  const CacheSizes caches = SyntheticMachine("core:2 pu:1").read({0, 1}).caches;
   EXPECT_TRUE(caches.assumed);
   EXPECT_GT(caches.l1, 0);
   EXPECT_EQ(caches.l3, 0);

@@ -32,6 +32,11 @@ struct Warnings : testing::Test {
   std::string after = "1001 0 0 1099 0 0 0 0 0 0";
 };
 
+TEST_F(Warnings, Wsl2InventsItsTopology) {
+  files["/proc/sys/kernel/osrelease"] = "5.15.153.1-microsoft-standard-WSL2\n";
+  EXPECT_THAT(look(), ElementsAre(HasSubstr("WSL2 invents its topology")));
+}
+
 TEST_F(Warnings, AQuietMachineOrOneThatTellsNothingHasNone) {
   EXPECT_THAT(look(), IsEmpty());
   before = after = "";

@@ -54,3 +54,8 @@ def test_verify_passes_what_can_run_and_leaves_the_rest(on_old_cpu, cpu):
     variants = on_old_cpu("verify", "q8_0/best", "q1_0/best", f"q8_0/dot@{BEYOND}")["variants"]
     found = [(variant["id"].split("@")[1], variant["status"]) for variant in variants]
     assert sorted(found) == sorted([(USABLE_ON[cpu][-1], "pass")] * 2 + [(BEYOND, "not_run")])
+
+
+def test_an_emulated_cpu_is_known_as_such_and_this_one_is_not(on_old_cpu, tierbench):
+    assert on_old_cpu("probe")["emulated"]
+    assert "emulated" not in json.loads(tierbench("probe", "--json").stdout)

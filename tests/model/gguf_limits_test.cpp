@@ -1,5 +1,5 @@
 // A file just within a limit is read, and one just past it is refused.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/gguf.h"
 #include "model/model_fixtures.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "support/files.h"
 #include "support/random.h"
 

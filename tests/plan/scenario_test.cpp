@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "machine/topology.h"
+#include "machine/placement.h"
 #include "scenario/request.h"
 
 namespace tb {

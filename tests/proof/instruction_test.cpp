@@ -1,7 +1,7 @@
 // The encodings are GNU as's.
 #include "proof/instruction.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 namespace tb {

@@ -167,7 +167,7 @@ TEST_F(Archive, TheSummaryAndMarkdownShowANegativeResult) {
   const Verdicts verdicts = judge(run_);
   using testing::HasSubstr;
   EXPECT_THAT(summary_text(run_, verdicts),
-              testing::AllOf(HasSubstr("NEGATIVE: survives to kernel"), HasSubstr("1.31x win"),
+              testing::AllOf(HasSubstr("a negative result"), HasSubstr("1.31x win"),
                              HasSubstr("UNFINISHED")));
   EXPECT_THAT(markdown_text(run_, verdicts),
               testing::AllOf(HasSubstr("**Negative results**"), HasSubstr(R"(\<b\>\|)")));

@@ -29,6 +29,9 @@ function inspect(page, width) {
   const charts = [...page.querySelectorAll("svg")];
   const faults = charts.flatMap(chartFaults);
   if (page.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
+  for (const table of width > 1200 ? page.querySelectorAll("#counters .scroll") : []) {
+    if (table.scrollWidth > table.clientWidth) faults.push("a table of counters scrolls sideways");
+  }
   return {
     charts: charts.filter((svg) => svg.getBoundingClientRect().width > 250).length,
     first_claim: page.querySelector(".survival td, #flips li")?.getBoundingClientRect().bottom,

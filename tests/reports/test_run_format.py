@@ -50,8 +50,9 @@ def test_an_archived_run_follows_the_schemas_once_migrated(
 ) -> None:
     for name in ("run", "verdicts"):
         validate(name, json.loads((judged_archive[folder] / f"{name}.json").read_bytes()))
-    arms = open_run(folder, judged_archive).info.arms
-    assert [str(arm.id) for arm in arms.values()] == list(arms)
+    info = open_run(folder, judged_archive).info
+    assert [str(arm.id) for arm in info.arms.values()] == list(info.arms)
+    assert not info.machine.emulated
 
 
 @pytest.mark.parametrize("folder", ARCHIVED, ids=lambda folder: folder.name)

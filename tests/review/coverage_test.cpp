@@ -1,7 +1,7 @@
 #include "proof/block_coverage.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <thread>

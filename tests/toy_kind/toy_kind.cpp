@@ -124,7 +124,7 @@ class ToyKind final : public ArmKind {
       const auto checks = [&](Proof& /*proof*/, const Announce& announce) {
         announce("a small product");
         Arena arena;
-        CellResources resources({host_topology().cpus.front().id}, arena);
+        CellResources resources(binding_of({}), arena);
         std::vector<float> input(256);
         fill_gaussian(input, seed);
         const auto job =

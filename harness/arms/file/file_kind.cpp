@@ -1,10 +1,14 @@
 #include "arms/file/file_kind.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include "arms/variant/variant_kind.h"
 #include "proof/kernel_code.h"
+#include "variants/dotnet.h"
+#include "variants/dotnet_module.h"
+#include "variants/foreign_module.h"
 #include "variants/guest_module.h"
 #include "variants/module.h"
 #include "variants/registry.h"
@@ -16,7 +20,7 @@ namespace fs = std::filesystem;
 
 // ".c++" comes before ".c", which a '+' may follow.
 constexpr auto kFileExtensions =
-    std::to_array<std::string_view>({".cpp", ".cc", ".cxx", ".c++", ".c", ".C", ".so"});
+    std::to_array<std::string_view>({".cpp", ".cc", ".cxx", ".c++", ".c", ".C", ".cs", ".so"});
 
 // Once its module is loaded, a file's kernel is a variant like our own.
 class FileKind final : public VariantKind {
@@ -64,11 +68,16 @@ class FileKind final : public VariantKind {
     ArmId id = typed;
     id.path = context.short_name(path);
     const Tier* tier = id.tier.empty() ? nullptr : &tier_named(id.tier, typed.text());
-    if (path.extension() == ".so") {
-      if (!id.compiler.empty())
-        throw InputError(typed.text() + ": a prebuilt module has been compiled already");
-      return load(id, typed.path, adopt_module(path), tier);
+    const bool is_csharp = path.extension() == ".cs";
+    const bool is_library = path.extension() == ".so";
+    if (!id.compiler.empty() && (is_csharp || is_library)) {
+      throw InputError(typed.text() + (is_csharp
+                                           ? ": .NET compiles it; DOTNET_ROOT chooses which"
+                                           : ": a prebuilt module has been compiled already"));
     }
+    if (is_csharp) return load_csharp(id, typed.path, path, tier, context);
+    if (is_library && is_plain_library(path)) return load_vec_dot(id, typed.path, path, tier);
+    if (is_library) return load(id, typed.path, adopt_module(path), tier);
 
     check_compiler(typed, context);
     if (tier == nullptr) tier = find_tier(best_module().tier);
@@ -100,7 +109,37 @@ class FileKind final : public VariantKind {
     return arm;
   }
 
-  // `file` is the path as typed, for messages.
+  // `file` is the path as typed, for messages, in these four.
+
+  [[nodiscard]] std::vector<ArmChoice> load_csharp(const ArmId& id, const std::string& file,
+                                                   const fs::path& path, const Tier* tier,
+                                                   const ArmContext& context) const {
+    if (tier == nullptr) tier = find_tier(best_module().tier);
+    if (!installed_dotnet() && !context.portable) throw InputError(file + ": " + kNoDotnet);
+    // The JIT would quietly use less than a tier that the CPU lacks.
+    const std::string excuse = installed_dotnet() ? unusable_reason(*tier) : kNoDotnet;
+    if (!excuse.empty()) return {unloaded(id, tier, excuse, Failure::kNone)};
+    return load(id, file, compile_csharp_module(path, *tier), tier);
+  }
+
+  [[nodiscard]] std::vector<ArmChoice> load_vec_dot(const ArmId& id, const std::string& file,
+                                                    const fs::path& path, const Tier* tier) const {
+    if (id.format.empty() || id.kernel.empty()) {
+      throw InputError(fmt::format(
+          "{0}: not a module: no tierbench_module; for a plain vec_dot in it, name the format and "
+          "the function, as in file:{0}#q8_0/my_vec_dot",
+          file));
+    }
+    const Tier& own = tier != nullptr ? *tier : *find_tier(best_module().tier);
+    ArmId named = id;
+    const Format& format = judged_format(lower_case(id.format), file);
+    named.format = format.name;
+    std::vector<ArmChoice> arms =
+        load(named, file, wrap_vec_dot(path, format, id.kernel, own, tier != nullptr), &own);
+    arms.front().files[id.path] = path;  // which is loaded where it lies, for its own libraries
+    return arms;
+  }
+
   [[nodiscard]] std::vector<ArmChoice> load(const ArmId& id, const std::string& file,
                                             const fs::path& module, const Tier* tier) const {
     std::vector<Variant> variants;
@@ -128,10 +167,11 @@ class FileKind final : public VariantKind {
       known.push_back(variant.name);
       if (!wanted.kernel.empty() && wanted.kernel != variant.name) continue;
       if (!wanted.format.empty() && wanted.format != variant.format->name) continue;
-      // A file's only kernel needs no name.
+      // A file's only kernel needs no name, but a plain library may have any number.
+      const bool named = variants.size() > 1 || variant.summary == kWrappedVecDot;
       ArmId id = wanted;
-      id.format = variants.size() > 1 ? variant.format->name : "";
-      id.kernel = variants.size() > 1 ? variant.name : "";
+      id.format = named ? variant.format->name : "";
+      id.kernel = named ? variant.name : "";
       id.tier = variant.tier->name;
       // Arms share weights by their layout's name. Two drafts, tiers, compilers or kernels of a
       // file may pack differently under one.

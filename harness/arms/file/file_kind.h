@@ -1,4 +1,5 @@
-// Arms that are a user's kernel file or prebuilt module: "file:k.cpp", "file:k.so#q8_0/dot".
+// Arms that are a user's kernel file in C, C++ or C#, a prebuilt module, or a function of any
+// library: "file:k.cpp", "file:K.cs@avx2", "file:k.so#q8_0/dot".
 #pragma once
 
 #include "arms/kind.h"

@@ -116,17 +116,11 @@ class GgmlOp final : public OpJob {
   std::unique_ptr<shim::SingleOp> op_;
 };
 
-std::vector<int> cpus_of(const ThreadPool& pool) {
-  std::vector<int> cpus;
-  for (const int thread : pool.thread_ids()) cpus.push_back(current_affinity(thread).front());
-  return cpus;
-}
-
 // It works in this process at `kernel` and `gemm`, and in another at `model`.
 class GgmlArm final : public Arm {
  public:
   GgmlArm(GgmlUse use, CellResources& resources)
-      : use_(std::move(use)), resources_(resources), cpus_(cpus_of(resources.pool)) {}
+      : use_(std::move(use)), resources_(resources), cpus_(resources.binding.cpus) {}
 
   ~GgmlArm() override { GgmlArm::park(); }
   GgmlArm(const GgmlArm&) = delete;
@@ -178,8 +172,8 @@ class GgmlArm final : public Arm {
     return std::make_unique<GgmlOp>(*runtime_->library, shape, sources, result, resources_);
   }
 
-  [[nodiscard]] std::optional<double> huge_pages() const override {
-    return engine_.expired() ? Arm::huge_pages() : huge_page_share(thread_ids().front(), true);
+  [[nodiscard]] int process() const override {
+    return engine_.expired() ? getpid() : thread_ids().front();
   }
 
   [[nodiscard]] const Format* format() const override { return use_.format; }

@@ -6,6 +6,7 @@
 #include "proof/checks/projection.h"
 #include "proof/checks/repeat.h"
 #include "support/sizes.h"
+#include "variants/foreign_code.h"
 #include "variants/registry.h"
 
 namespace tb {
@@ -234,6 +235,11 @@ class VariantArm final : public Arm {
     std::vector<FloatControl> states(resources_.pool.size());
     resources_.pool.run([&](int thread) { states[thread] = FloatControl::current(); });
     return states;
+  }
+
+  [[nodiscard]] RuntimeCounts runtime_counts() const override {
+    const ForeignCode* foreign = foreign_code_of(*use_.variant.kernel);
+    return foreign != nullptr && foreign->counts != nullptr ? foreign->counts() : RuntimeCounts{};
   }
 
   void park() override { resources_.pool.park(); }

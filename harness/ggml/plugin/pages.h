@@ -1,6 +1,7 @@
 // Memory that is mapped apart from the program's heap.
 #pragma once
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,10 +10,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "machine/memory_policy.h"
 #include "support/sizes.h"
 
 namespace tb::plugin {
@@ -60,7 +65,25 @@ class Pages {
   size_t size_ = 0;
 };
 
-// Lets small tensors share huge pages.
+// The NUMA nodes of the CPUs that this thread may run on.
+inline std::vector<int> nodes_of_usable_cpus() {
+  cpu_set_t cpus;
+  std::set<int> nodes;
+  const bool known = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
+  for (int cpu = 0; known && cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &cpus)) continue;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(
+             "/sys/devices/system/cpu/cpu" + std::to_string(cpu), absent)) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with("node")) nodes.insert(std::stoi(name.substr(4)));
+    }
+  }
+  return {nodes.begin(), nodes.end()};
+}
+
+// Lets small tensors share huge pages. Any thread may get any rows, so the pages are interleaved
+// on the threads' nodes, unless the process has a memory policy of its own.
 class Arena {
  public:
   std::byte* allocate(size_t bytes) {
@@ -68,6 +91,9 @@ class Arena {
     if (chunks_.empty() || used_ + bytes > chunks_.back().size()) {
       chunks_.emplace_back(std::max(bytes, kChunkBytes));
       used_ = 0;
+      static const std::vector<int> nodes = nodes_of_usable_cpus();
+      if (nodes.size() > 1 && bound_nodes().empty())
+        NodePolicy(nodes).apply_to(chunks_.back().data(), chunks_.back().size());
     }
     return chunks_.back().data() +
            std::exchange(used_, used_ + sizes::round_up(bytes, sizes::kLine));

@@ -65,9 +65,26 @@ class Product {
 
   // Memory sets the pace of a few tokens, and kernels then read two to four groups of rows side by
   // side. Groups that are left over go at half the speed.
-  [[nodiscard]] int64_t piece_granule(int64_t tokens) const {
-    const int64_t group = code_->row_granule;
-    return tokens > 2 ? group : group >= 64 ? 2 * group : std::lcm<int64_t>(group, 96);
+  [[nodiscard]] int64_t preferred_rows(int64_t tokens) const {
+    if (tokens > 2) return Schedule::Job{}.preferred_rows;
+    return code_->row_granule >= 64 ? 2 * code_->row_granule : 96;
+  }
+
+  void list_jobs() {
+    jobs_.clear();
+    for (const List& list : lists_) {
+      for (int64_t slab = 0; slab < weights_->slabs; ++slab)
+        jobs_.push_back(
+            {weights_->rows_of(slab), list.count, code_->row_granule, preferred_rows(list.count)});
+    }
+  }
+
+  void cut_lists(int64_t length) {
+    for (const List& whole : std::exchange(lists_, {})) {
+      for (int64_t at = 0; at < whole.count; at += length)
+        lists_.push_back({whole.matrix, whole.first + at, std::min(length, whole.count - at)});
+    }
+    list_jobs();
   }
 
   void plan(const Packed& weights, const ggml_tensor* node, const ComputeParams& params) {
@@ -77,15 +94,12 @@ class Product {
     node_ = node;
     threads_ = threads;
     find_lists(params.thread == 0);
-    longest_ = lists_.empty() ? 0 : lists_.front().count;
+    list_jobs();
+    longest_ = Schedule::longest_list(jobs_, threads, code_->tile_tokens);
+    if (!lists_.empty() && longest_ < lists_.front().count) cut_lists(longest_);
     prepares_together_ =
         code_->prepare != nullptr && longest_ > 1 && std::ssize(lists_) <= 2 * threads;
     lay_out();
-    jobs_.clear();
-    for (const List& list : lists_) {
-      for (int64_t slab = 0; slab < weights.slabs; ++slab)
-        jobs_.push_back({weights.rows_of(slab), list.count, piece_granule(list.count)});
-    }
     schedule_.plan(jobs_, threads);
   }
 
@@ -176,12 +190,16 @@ class Product {
   }
 
   void prepare_share(int thread) const {
-    for (const List& list : lists_) {
-      const auto step = sizes::round_up<int64_t>(sizes::divide_up<int64_t>(list.count, threads_),
-                                                 code_->token_granule);
-      if (thread * step >= list.count) continue;
-      code_->prepare({list.count, &tokens_[list.first]}, weights_->k, thread * step,
-                     std::min((thread + 1) * step, list.count), prepared_ + list.prepared_offset);
+    const int64_t parts = Schedule::parts_to_prepare(std::ssize(lists_), threads_);
+    // Neighbouring threads take different lists, since a short list has only its first parts.
+    for (int64_t task = thread; task < std::ssize(lists_) * parts; task += threads_) {
+      const List& list = lists_[task % std::ssize(lists_)];
+      const auto step =
+          sizes::round_up<int64_t>(sizes::divide_up(list.count, parts), code_->token_granule);
+      const int64_t begin = task / std::ssize(lists_) * step;
+      if (begin >= list.count) continue;
+      code_->prepare({list.count, &tokens_[list.first]}, weights_->k, begin,
+                     std::min(begin + step, list.count), prepared_ + list.prepared_offset);
     }
   }
 

@@ -1,6 +1,6 @@
 #include "judge/findings/dead_ends.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

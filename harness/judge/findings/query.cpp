@@ -1,6 +1,6 @@
 #include "judge/findings/query.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "judge/findings/recommend.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

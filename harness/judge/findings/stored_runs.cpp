@@ -1,6 +1,7 @@
 #include "judge/findings/stored_runs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include "records/tiers.h"
 

@@ -1,6 +1,6 @@
 #include "proof/checks/op_difference.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

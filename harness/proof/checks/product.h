@@ -1,7 +1,7 @@
 // A matrix product that an arm has computed, as the output checks take it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <vector>

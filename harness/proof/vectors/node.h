@@ -1,7 +1,7 @@
 // A value in a vector file. It knows its place, so that bad input is refused by name.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <nlohmann/json.hpp>
