@@ -23,6 +23,10 @@ class Summary:
     coverage: list[str] = field(default_factory=list)
 
 
+# The program's own note, which a run that is drawn without the program may lack.
+_UNCHECKED = "The outputs of the timed calls were not checked"
+
+
 def warnings_of(run: Run) -> list[str]:
     verdicts = run.verdicts
     found = []
@@ -46,7 +50,7 @@ def warnings_of(run: Run) -> list[str]:
     if wrong:
         found.append(f"Wrong: an arm failed a check or crashed in {', '.join(wrong)}.")
     if any(cell.ratio for cell in verdicts.cells) and not any(c.checked for c in verdicts.cells):
-        found.append("Unchecked: this run did not check the outputs of the calls that it timed.")
+        found.append(f"Unchecked: {_UNCHECKED.lower()}.")
     return found + run.info.warnings
 
 
@@ -98,5 +102,5 @@ def summarize(run: Run | ImportedFile) -> Summary:
             for claims in grouped(ran, lambda claim: claim.scenario.name).values()
         ],
         not_run=Counter(_why_not_run(claim) for claim in run.claims if not claim.ran),
-        coverage=[note.text for note in run.verdicts.coverage],
+        coverage=[note.text for note in run.verdicts.coverage if note.text != _UNCHECKED],
     )

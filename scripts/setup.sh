@@ -225,6 +225,9 @@ prepare_guests() {
     "linux-image-$debian_architecture"
   extract_debian "$root/build/guests/$other_architecture" "$other_debian_architecture" \
     busybox-static "linux-image-$other_debian_architecture" "${libraries[@]}"
+  # The cross compiler is told of one folder, and must not mix its own glibc's headers with these.
+  local headers=$root/build/guests/$other_architecture/usr/include
+  cp -an "$headers/$other_architecture-linux-gnu/." "$headers"
 }
 
 # build FOLDER [CMAKE --build OPTION...]

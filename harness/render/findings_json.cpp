@@ -23,7 +23,7 @@ std::string archive_document(const char* key, Json entries, const Archive& archi
 Json found_cell_json(const CellVerdict& cell) {
   return {{"level", cell.workload.level()}, {"verdict", cell.verdict},       {"ratio", cell.ratio},
           {"interval", cell.interval},      {"label", label(cell.workload)}, {"axis", cell.axis},
-          {"reason", cell.reason}};
+          {"reason", cell.reason},          {"checked", cell.checked}};
 }
 
 }  // namespace
@@ -55,6 +55,7 @@ inline void to_json(Json& json, const Support& support) {
           {"ratio", pairing.ratio.value},
           {"interval", std::array{pairing.ratio.low, pairing.ratio.high}},
           {"label", label(*pairing.workload)},
+          {"checked", pairing.stored->checked()},
           {"run", pairing.stored->folder.string()}};
 }
 

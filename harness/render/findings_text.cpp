@@ -13,8 +13,12 @@ namespace {
 
 std::string indented(std::string_view text) { return fmt::format("{:12}{}\n", "", text); }
 
+const char* caution(const StoredRun& stored) {
+  return stored.checked() ? "" : " (outputs not checked)";
+}
+
 std::string run_text(const StoredRun& stored) {
-  return stored.folder.string() + (stored.run.complete ? "" : " (unfinished)");
+  return stored.folder.string() + (stored.run.complete ? "" : " (unfinished)") + caution(stored);
 }
 
 // Empty while the machine stays the same.
@@ -54,10 +58,11 @@ std::string brief_line(const Finding& finding) {
   const ClaimVerdict& claim = *finding.claim;
   const CellVerdict* cell = deepest_timed(finding);
   const ArmId& baseline = finding.stored->run.arms.at(claim.baseline).id;
-  return fmt::format("  {:10}{:7}{:20}{:8}{} vs {}\n", finding.outcome(),
+  return fmt::format("  {:10}{:7}{:20}{:8}{} vs {}{}\n", finding.outcome(),
                      cell != nullptr ? name_of(cell->workload.level()) : "",
                      cell != nullptr ? verdict_text(*cell) : "", name_of(claim.phase),
-                     claim.candidate, text_within(claim.format, baseline));
+                     claim.candidate, text_within(claim.format, baseline),
+                     caution(*finding.stored));
 }
 
 std::string machine_findings(std::vector<const Finding*> own, size_t room) {

@@ -193,19 +193,21 @@ std::string complete_gemm(Workload& w, const Format& format, const FilePaths& fi
   return {};
 }
 
-// Whether the block's weights would come from the cache that its regime names.
-std::string why_not_resident(const Workload& w, const Format& format) {
+// Whether the block's weights fit the cache that its regime names. Those that would stay in the L2s
+// of many threads get that regime instead, and so its roof.
+std::string settle_regime(Workload& w, const Format& format) {
   if (w.regime == Regime::kDram) return {};
   const GemmShape& block = w.gemm();
   const size_t bytes = 3 * format.row_bytes(block.k) * block.rows *
                        std::min(block.experts, block.experts_used * w.tokens);
-  const std::string size = format_bytes(static_cast<double>(bytes));
   const CacheSizes& shares = binding_of(w.team()).shares;
   const bool from_l3 = w.regime == Regime::kL3;
-  if (bytes > (from_l3 ? shares.l3 / 2 : resident_bytes(w.regime, shares)) * w.threads)
-    return fmt::format("its {} of weights do not fit in {}", size, name_of(w.regime));
-  if (from_l3 && bytes < shares.l2 * w.threads)
-    return fmt::format("its {} of weights would stay in the L2s of its threads", size);
+  if (from_l3 && bytes < shares.l2 * w.threads) {
+    w.regime = Regime::kL2;
+  } else if (bytes > (from_l3 ? shares.l3 / 2 : resident_bytes(w.regime, shares)) * w.threads) {
+    return fmt::format("its {} of weights do not fit in {}",
+                       format_bytes(static_cast<double>(bytes)), name_of(w.regime));
+  }
   return {};
 }
 
@@ -237,7 +239,7 @@ std::string complete_cell(Workload& w, const Format& format, const FilePaths& fi
   const std::string shape = w.level() == Level::kGemm ? complete_gemm(w, format, files)
                                                       : complete_model(w, format, files);
   if (!threads.empty() || !shape.empty()) return threads.empty() ? shape : threads;
-  return w.level() == Level::kGemm ? why_not_resident(w, format) : "";
+  return w.level() == Level::kGemm ? settle_regime(w, format) : "";
 }
 
 }  // namespace

@@ -128,7 +128,8 @@ def _caution(found: Gathered) -> str:
     count = sum(bool(warnings_of(source.run)) for source in found.runs)
     if not count:
         return ""
-    return f"{words.counted(count, 'run')} with warnings: noisy, disturbed, unfinished or wrong."
+    kinds = "noisy, disturbed, unfinished, wrong, or without output checks"
+    return f"{words.counted(count, 'run')} with warnings: {kinds}."
 
 
 def overview(found: Gathered, matrix: Matrix) -> Overview:

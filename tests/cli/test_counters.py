@@ -100,7 +100,7 @@ def test_the_verdicts_and_the_report_show_it_all(tierbench, resumed, tmp_path):
             assert result["derived"]["cycles_per_32_weights"] > 0
     tierbench("report", resumed, "--out", tmp_path)
     page = "".join(path.read_text() for path in tmp_path.rglob("*.html"))
-    for phrase in ("Cycles from", "Latency in cycles", "NO_SUCH_EVENT", "Branch rate", "123,456"):
+    for phrase in ("Cycles per 32", "Latency in cycles", "NO_SUCH_EVENT", "Branch rate", "123,456"):
         assert phrase in page
 
 

@@ -42,6 +42,14 @@ def test_a_finding_says_where_it_is_from(tierbench: Tierbench, archive: Path) ->
         assert part in text
 
 
+def test_a_run_without_output_checks_says_so(tierbench: Tierbench, root: Path) -> None:
+    (checked,) = root.glob("results/amd-epyc-zen5/*-quick")
+    for run, expected in ((root / QUICK, False), (checked, True), (root / PEERS, False)):
+        assert ("(outputs not checked)" not in tierbench("findings", run).stdout) == expected
+        found = json.loads(tierbench("findings", run, "--json").stdout)["findings"]
+        assert found[0]["cells"][0]["checked"] == expected
+
+
 def test_the_default_archive_holds_a_run_once(tierbench: Tierbench, archive: Path) -> None:
     shipped = json.loads(tierbench("findings", "--json").stdout)
     both = json.loads(tierbench("findings", "--json", cwd=archive.parent).stdout)

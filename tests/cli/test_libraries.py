@@ -17,8 +17,8 @@ def rust_library(root, lacking, tmp_path_factory):
     manual = (root / "docs/languages.md").read_text(encoding="utf-8")
     (source,) = re.findall(r"```rust\n(.*?)```", manual, re.DOTALL)
     folder = tmp_path_factory.mktemp("rust")
-    short = source[source.index("#[no_mangle]") :].replace("my_dot", "short").replace("32)", "31)")
-    (folder / "dot.rs").write_text(source + short)
+    short = source[source.index("#[no_mangle]") :].replace("my_dot", "short")
+    (folder / "dot.rs").write_text(source + short.replace("0..32", "0..31"))
     subprocess.run(["rustc", "-O", "--crate-type", "cdylib", "dot.rs"], cwd=folder, check=True)
     return folder / "libdot.so"
 

@@ -43,4 +43,5 @@ def test_all_missing_libraries_are_named_at_once_and_no_others(packages_asked_fo
         PKG_CONFIG_LIBDIR=str(tmp_path),
         CXXFLAGS=f"-I{tmp_path}",
     )
-    assert asked == {"libfmt-dev", "libpfm4-dev", "libhwloc-dev", "libzycore-dev"}
+    # Zydis's headers include Zycore's.
+    assert asked == {"libfmt-dev", "libpfm4-dev", "libhwloc-dev", "libzycore-dev", "libzydis-dev"}

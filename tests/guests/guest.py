@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 # In the order of their dependencies. A kernel has some of them built in.
-MODULES = "virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci 9pnet"
+MODULES = "virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci 9pnet"
 MODULES += " 9pnet_virtio netfs fscache 9p"
 BOARDS = {"x86_64": ("q35", "ttyS0"), "aarch64": ("virt", "ttyAMA0")}
 

@@ -100,7 +100,7 @@ def study() -> list[Story]:
             for tier in ("avxvnni", "avxvnniint8", "avx512bw", "avx512vnni256", "avx512vnni"):
                 for phase in ("decode", "prefill"):
                     arms = arm(form, kernel, "avx2"), arm(form, kernel, tier)
-                    story = Story(*arms, phase, scenario="moe-int8")
+                    story = Story(*arms, phase, scenario="moe-int8", checked=True)
                     if tier == "avxvnni":
                         gain = chance.uniform(-0.1, 0.6)
                         story.ratios = (1 + gain, 1 + gain * chance.random(), 1 + gain / 9)

@@ -1,6 +1,7 @@
 // Runs of the archive, with their verdicts.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -27,6 +28,11 @@ MachineName name_machine(const Machine& machine);
 
 struct StoredRun {
   StoredRun(std::filesystem::path its_folder, Run its_run);
+
+  // False for the runs of releases that had no output checks.
+  [[nodiscard]] bool checked() const {
+    return std::ranges::any_of(verdicts.cells, &CellVerdict::checked);
+  }
 
   std::filesystem::path folder;
   Run run;
