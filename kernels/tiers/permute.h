@@ -1,6 +1,7 @@
 // Rearrangements that are fixed at compile time, for which the compiler picks the instruction.
 #pragma once
 
+#include "tiers/shuffle.h"
 #include "tiers/vector.h"
 
 namespace tb::simd {
@@ -9,7 +10,7 @@ namespace tb::simd {
 template <Register V, class Index>
 TB_INLINE V permute(V a, V b, Index /*index*/) {
   return [&]<int... I>(std::integer_sequence<int, I...>) {
-    return __builtin_shufflevector(a, b, Index{}(I)...);
+    return TB_SHUFFLE(a, b, Index{}(I)...);
   }(std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
 }
 

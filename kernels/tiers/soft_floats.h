@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tiers/lanes.h"
+#include "tiers/shuffle.h"
 
 namespace tb::simd {
 
@@ -29,8 +30,7 @@ TB_INLINE F32<N> load_halves_register(const void* source) {
   uint64_t four = 0;
   std::memcpy(&four, source, sizeof four);
   const auto halves = as<uint16_t>(Vec<uint64_t, N>{four, 0});
-  const auto bits =
-      as<int32_t>(__builtin_shufflevector(halves, U16<N>{}, 0, 8, 1, 9, 2, 10, 3, 11));
+  const auto bits = as<int32_t>(TB_SHUFFLE(halves, U16<N>{}, 0, 8, 1, 9, 2, 10, 3, 11));
   const I32<N> magnitude = bits & 0x7fff;
   const I32<N> subnormal = as<int32_t>(to_floats(magnitude) * 0x1p-24F);
   const I32<N> normal = (magnitude << 13) + (112 << 23);

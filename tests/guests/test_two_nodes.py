@@ -2,8 +2,10 @@
 
 import json
 import platform
+import re
 
 import pytest
+from builds import write_model
 from guest import run_in_guest, why_no_guest
 from running import records_of
 
@@ -26,8 +28,8 @@ candidate = "q8_0/rows4"
 gemm = { threads = [2, 1], memory = ["local", "one-node", "interleave"] }
 """
 # One pass shows the placement. Meanwhile each node's own count of anonymous pages is noted.
-SCRIPT = f"""\
-first_pass() {{
+FIRST_PASS = """\
+first_pass() {
   run=$1 visits=$2; shift 2
   "$@" --out $run &
   until [ "$(grep -sc '"visit"' $run/samples.jsonl)" -ge $visits ] 2>/dev/null; do
@@ -36,12 +38,25 @@ first_pass() {{
     sleep 0.5
   done
   kill $!
-}}
+}
+"""
+SCRIPT = f"""\
+{FIRST_PASS}
 cat > numa.toml <<E
 {SCENARIO}E
 tierbench probe --json > probe.json
 first_pass both 3 tierbench run numa.toml
 first_pass second 2 taskset 2 tierbench run numa.toml --threads 1
+"""
+# The file is first read on node 0. Outside a run, nothing but the plug-in places its weights.
+BUILDS_SCRIPT = """\
+taskset 1 cp {model} /tmp/m.gguf
+first_pass builds 1 tierbench ab q8_0/ggml:{build} ggml:{build}:plug --model /tmp/m.gguf \\
+  --levels model --phases decode --budget quick
+tierbench plug {build} --formats q8_0 -- llama-bench -m /tmp/m.gguf -p 0 -n 999 -t 2 2> said &
+until grep -q 'took 100%' said; do kill -0 $!; sleep 1; done
+cp /proc/$!/numa_maps .
+kill $!
 """
 
 
@@ -89,4 +104,19 @@ def test_a_thread_on_the_second_node_has_its_weights_there(out):
     kib = [int(line.split()[-2]) for line in (out / "second.pages").read_text().splitlines()]
     assert (
         max(second - first for first, second in zip(kib[::2], kib[1::2], strict=True)) > 128 << 10
+    )
+
+
+def test_a_builds_engine_and_the_plug_in_spread_their_weights(lacking, llama_cpp, tmp_path):
+    if reason := why_no_guest(platform.machine()):
+        lacking(reason)
+    (tmp_path / "model").mkdir()
+    model = write_model(tmp_path / "model/m.gguf", "llama", width=1 << 17)
+    script = FIRST_PASS + BUILDS_SCRIPT.format(model=model, build=llama_cpp)
+    out = run_in_guest(platform.machine(), MACHINE, script, tmp_path, (model.parent, llama_cpp))
+    assert_placed(out / "builds", {(2, "local"): [0, 1]})
+    lines = [line for line in (out / "numa_maps").read_text().splitlines() if "interleave" in line]
+    pages = [sum(map(int, re.findall(rf" N{node}=(\d+)", " ".join(lines)))) for node in (0, 1)]
+    assert [count * 4096 / model.stat().st_size for count in pages] == pytest.approx(
+        [0.5, 0.5], abs=0.1
     )
