@@ -115,11 +115,11 @@ extract_debian() {
 # Ubuntu 22.04 has neither toml++ nor Zydis 4. Debian 12's run there, and CMake looks for them in
 # this folder.
 borrow_libraries() {
-  local need missing=false
+  local need lacking=false
   for need in "${build_needs[@]}"; do
-    if [[ $need == libtoml* || $need == libzy* ]] && ! is_met "$need"; then missing=true; fi
+    if [[ $need == libtoml* || $need == libzy* ]] && ! is_met "$need"; then lacking=true; fi
   done
-  if ! $missing || ! command -v apt-get >/dev/null; then return; fi
+  if ! $lacking || ! command -v apt-get >/dev/null; then return; fi
   extract_debian "$borrowed.all" "$debian_architecture" libtomlplusplus-dev libzycore-dev libzydis-dev
   mkdir -p "$borrowed"
   (cd "$borrowed.all" && cp -a --parents usr/include/{toml++,Zy*} usr/lib/*/lib{tomlplusplus,Zy}* \
@@ -219,12 +219,12 @@ configure_cross() {
 
 # A kernel for each architecture, and the other one's libraries.
 prepare_guests() {
-  local libraries=("${build_needs[@]%%:*}")
-  readarray -t libraries < <(printf '%s\n' "${libraries[@]}" | grep -e -dev)
+  local packages
+  readarray -t packages < <(printf '%s\n' "${build_needs[@]%%:*}" | grep -e -dev)
   extract_debian "$root/build/guests/$(uname -m)" "$debian_architecture" busybox-static \
     "linux-image-$debian_architecture"
   extract_debian "$root/build/guests/$other_architecture" "$other_debian_architecture" \
-    busybox-static "linux-image-$other_debian_architecture" "${libraries[@]}"
+    busybox-static "linux-image-$other_debian_architecture" "${packages[@]}"
   # The cross compiler is told of one folder, and must not mix its own glibc's headers with these.
   local headers=$root/build/guests/$other_architecture/usr/include
   cp -an "$headers/$other_architecture-linux-gnu/." "$headers"

@@ -51,7 +51,7 @@ int64_t Schedule::longest_list(std::span<const Job> jobs, int threads, int64_t t
     return threads * (length >= 2 * kFewestTokens ? kPiecesPerThread : 1);
   };
   while (threads > 1 && length > 1 && pieces_in(jobs, length) < wanted()) {
-    const int64_t half = sizes::divide_up<int64_t>(length, 2);
+    const auto half = sizes::divide_up<int64_t>(length, 2);
     length = length > tile ? sizes::round_up(half, tile) : half;
   }
   return length;

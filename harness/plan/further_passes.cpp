@@ -49,7 +49,7 @@ void allow_further_passes(Plan& plan) {
 
 std::set<int> cells_in_further_pass(const Evidence& evidence, int pass) {
   const Plan& plan = evidence.run().plan;
-  const auto look = std::ranges::find_if(
+  const auto* const look = std::ranges::find_if(
       kLooks, [&](const Look& each) { return pass < each.planned_passes * plan.passes; });
   if (look == kLooks.end()) return {};
   const int done = std::prev(look)->planned_passes * plan.passes;

@@ -85,7 +85,7 @@ fs::path build_csharp_module(const fs::path& source, const Tier& tier) {
       .hash = hash_of(read_file(source))};
   std::string variables;
   for (const auto& [name, value] : jit_variables(&tier)) {
-    variables += fmt::format("{{\"{}\", \"{}\"}}, ", name, value);
+    variables += fmt::format(R"({{"{}", "{}"}}, )", name, value);
     module.flags.push_back(name.substr(name.find('_') + 1) + "=" + value);
   }
   module.source = fmt::format(

@@ -56,7 +56,7 @@ TEST(FurtherPasses, KeepToTheirTimeAndTakeTheCheapestCellsFirst) {
 TEST(FurtherPasses, TheIntervalsOfAllLooksHoldTogetherInNineteenRunsOfTwenty) {
   constexpr int kRuns = 20000;
   constexpr int kPlanned = 5;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   std::normal_distribution<double> noise(0, 0.03);
   const auto share_that_errs = [&](bool shared_out) {
     int errors = 0;
