@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -109,8 +110,9 @@ class ExpertJob : public Job {
   virtual void check(size_t layer, const Routing& routing, const float* input, const float* out,
                      uint64_t seed) = 0;
 
-  // The bytes of one expert's three matrices, as the arm reads them.
-  [[nodiscard]] virtual size_t expert_bytes() const = 0;
+  // One expert's three matrices, as the arm reads them.
+  using Matrices = std::array<std::span<const std::byte>, 3>;
+  [[nodiscard]] virtual Matrices weights(size_t layer, int64_t expert) const = 0;
 };
 
 // An engine that takes this long to evaluate its context keeps the result for the whole run.
@@ -138,6 +140,11 @@ class ModelJob : public Job {
 
   // The weight bytes that the last call of `evaluate` streamed.
   [[nodiscard]] virtual double streamed_bytes() const = 0;
+
+  // Where they lie. Empty if that is in another process.
+  [[nodiscard]] virtual std::vector<std::span<const std::byte>> streamed_weights() const {
+    return {};
+  }
 };
 
 // One op, on the buffers that it was loaded with.

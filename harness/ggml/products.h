@@ -58,6 +58,14 @@ class LayerGraph {
   // The graph is built anew when the count of tokens changes.
   void run(size_t layer, const Routing& routing, const float* input, float* out);
 
+  // One matrix of the layer's tensor number `tensor`, as the build reads it.
+  [[nodiscard]] std::span<const std::byte> matrix(size_t layer, size_t tensor,
+                                                  int64_t expert) const {
+    const shim::Weights& weights = *layers_[layer][tensor];
+    return {static_cast<const std::byte*>(weights.data()) + expert * weights.stride(),
+            weights.stride()};
+  }
+
   [[nodiscard]] const float* gated() const { return graph_->gated(); }
   [[nodiscard]] const Margins& margins() const { return memory_.margins(); }
 

@@ -5,6 +5,7 @@
 
 #include "levels/regimes.h"
 #include "levels/roofs.h"
+#include "machine/cache_flush.h"
 #include "machine/memory_policy.h"
 #include "machine/thread_pool.h"
 #include "support/stopwatch.h"
@@ -84,12 +85,16 @@ double sample_gb_s(Memory memory, ThreadPool& pool, Reading reading) {
 
 // Tries each reading once, and spends the other samples on the best. A roof is what the machine can
 // reach, and interference only ever slows a sample.
-double highest_gb_s(Memory memory, ThreadPool& pool, std::span<const Reading> readings) {
+double highest_gb_s(Memory memory, ThreadPool& pool, Regime regime) {
   constexpr size_t kSamples = 10;
+  const bool dram = regime == Regime::kDram;
+  const auto readings = std::span(kReadings).first(dram ? kReadings.size() : 1);
+  const size_t part = memory.size() / pool.size();
   Reading best = readings.front();
   double highest = 0;
   for (size_t i = 0; i < kSamples; ++i) {
     const Reading reading = i < readings.size() ? readings[i] : best;
+    if (dram) pool.run([&](int thread) { flush_from_caches(memory.subspan(thread * part, part)); });
     const double gb_s = sample_gb_s(memory, pool, reading);
     if (gb_s > highest) best = reading;
     highest = std::max(highest, gb_s);
@@ -151,13 +156,12 @@ std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, siz
   const BoundMemory memory(binding.nodes);
   ThreadPool pool(binding.cpus);
   arena.reset();
-  const auto readings = std::span(kReadings).first(dram ? kReadings.size() : 1);
-  return {{regime, team, highest_gb_s(written_memory(bytes, arena), pool, readings)}};
+  return {{regime, team, highest_gb_s(written_memory(bytes, arena), pool, regime)}};
 }
 
 double measure_dram_gb_s(size_t dram_bytes, const Team& team, ThreadPool& pool, Arena& arena) {
   const double gb_s =
-      highest_gb_s(written_memory(dram_ring_bytes(dram_bytes, team), arena), pool, kReadings);
+      highest_gb_s(written_memory(dram_ring_bytes(dram_bytes, team), arena), pool, Regime::kDram);
   pool.park();
   return gb_s;
 }

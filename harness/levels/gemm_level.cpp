@@ -1,10 +1,12 @@
 // The `gemm` level: the whole expert block on the thread pool. A dense layer has one expert.
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "levels/evictor.h"
 #include "levels/routings.h"
 #include "levels/trial.h"
+#include "machine/cache_flush.h"
 #include "model/divided_call.h"
 #include "model/synthetic.h"
 #include "support/random.h"
@@ -113,9 +115,10 @@ class GemmTrial final : public Trial {
       double visited = 0;
       for (const auto& [tokens, experts] : trial_.experts_by_tokens()) visited += experts;
       const GemmShape& block = trial_.workload_.gemm();
+      const auto [gate, up, down] = job_->weights(0, 0);
       return {static_cast<double>(3 * block.k * block.rows * trial_.workload_.tokens *
                                   block.experts_used),
-              visited * static_cast<double>(job_->expert_bytes()),
+              visited * static_cast<double>(gate.size() + up.size() + down.size()),
               visited * static_cast<double>(3 * ring_.layers.front().gate.matrix_bytes())};
     }
 
@@ -130,6 +133,7 @@ class GemmTrial final : public Trial {
       calls_.assign(count, {0, routing});
       if (ring_.dealer) {
         for (ExpertDealer::Call& call : calls_) call = ring_.dealer->deal(routing);
+        flush_weights();
       } else {
         warm(routing);
       }
@@ -143,6 +147,14 @@ class GemmTrial final : public Trial {
               [&] { job_->run(calls_[i].layer, calls_[i].routing, input_.data(), out.data()); });
         }
       };
+    }
+
+    void flush_weights() {
+      for (const auto& [layer, routing] : calls_) {
+        for (const int32_t expert : std::set(routing.ids.begin(), routing.ids.end()))
+          std::ranges::for_each(job_->weights(layer, expert), flush_from_caches);
+      }
+      arm_.wake();  // its threads may have tired of waiting
     }
 
     // Negates one more activation of every token.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "levels/regimes.h"
+#include "machine/cache_flush.h"
 #include "model/synthetic.h"
 #include "support/random.h"
 
@@ -113,6 +114,10 @@ void KernelCalls::set_up(int round, int64_t calls) {
   // their weights would then have an edge over one that has its own.
   constexpr int kSettlingReads = 6;
   for (int i = 0; w.regime == Regime::kL3 && i < kSettlingReads; ++i) read_through(job_->weights());
+  const int64_t count = ring_.weights.count;
+  const size_t stride = job_->weights().size() / count;
+  for (int64_t i = 1; w.regime == Regime::kDram && i <= std::min(calls + 1, count); ++i)
+    flush_from_caches(job_->weights().subspan((ring_.cursor + i) % count * stride, stride));
   multiply();
 }
 

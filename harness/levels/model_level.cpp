@@ -3,6 +3,7 @@
 #include "levels/evictor.h"
 #include "levels/model_work.h"
 #include "levels/trial.h"
+#include "machine/cache_flush.h"
 #include "model/divided_call.h"
 #include "model/synthetic.h"
 #include "records/arm.h"
@@ -11,20 +12,27 @@
 namespace tb {
 namespace {
 
+// The caches hold at most a quarter of one ring, and so 3% of this many.
+constexpr double kRingsThatNoCacheHelps = 8;
+
 class ModelTrial final : public Trial {
  public:
   ModelTrial(const Workload& workload, const TrialSetting& setting, CellResources& resources)
       : workload_(workload),
         seed_(setting.seed),
+        pool_(resources.pool),
         evictor_(setting.ring_bytes(workload), resources),
         model_(loaded_model(workload, workload.model().layers, setting, resources)),
         tokens_(random_tokens(workload.tokens, model_->config.vocabulary, setting.seed)),
-        evicts_itself_(plain_bytes_streamed(*model_, workload) >=
-                       static_cast<double>(setting.ring_bytes(workload))) {}
+        rings_per_call_(plain_bytes_streamed(*model_, workload) /
+                        static_cast<double>(setting.ring_bytes(workload))),
+        flushes_(rings_per_call_ < kRingsThatNoCacheHelps) {}
 
   std::unique_ptr<ArmTrial> enter(Arm& arm) override {
     auto job = arm.load_model(*model_, workload_.model().depth + workload_.tokens);
     job->fill_context(workload_.model().depth, derive_seed(seed_, "context"));
+    // All arms or none, and another process's memory is out of reach.
+    flushes_ = flushes_ && arm.process() == getpid();
     return std::make_unique<OneArm>(*this, arm, std::move(job));
   }
 
@@ -47,6 +55,8 @@ class ModelTrial final : public Trial {
     double time(int round, int64_t /*calls*/, Meter& meter) override {
       const double seconds = time_region(meter, set_up_call(round));
       keep_logits(round, 1);
+      // The next arm takes the same token, and so the same experts.
+      if (trial_.model_->config.experts > 1) flush_weights();
       return seconds;
     }
 
@@ -69,7 +79,8 @@ class ModelTrial final : public Trial {
     }
 
     void cool_caches(bool divided) override {
-      if (divided || !trial_.evicts_itself_) trial_.evictor_.evict_for(arm_, divided);
+      if (divided || trial_.rings_per_call_ < 1) trial_.evictor_.evict_for(arm_, divided);
+      if (!divided) flush_weights();
     }
 
     // Checks the first round, because a recurrent model can go back to no other.
@@ -105,6 +116,14 @@ class ModelTrial final : public Trial {
     [[nodiscard]] std::string path() const override { return job_->path(); }
 
    private:
+    void flush_weights() {
+      if (!trial_.flushes_) return;
+      const auto matrices = job_->streamed_weights();
+      trial_.pool_.for_each(std::ssize(matrices),
+                            [&](int64_t i, int /*thread*/) { flush_from_caches(matrices[i]); });
+      arm_.wake();  // those that finished early may have tired of waiting
+    }
+
     // A decode's rounds are the tokens of one text, which each further lap shifts by one. Each
     // prefill has a text of its own.
     void go_to(int round) {
@@ -147,10 +166,12 @@ class ModelTrial final : public Trial {
 
   Workload workload_;
   uint64_t seed_;
+  ThreadPool& pool_;
   Evictor evictor_;
   std::shared_ptr<const Model> model_;
   std::vector<int32_t> tokens_;
-  bool evicts_itself_;  // a whole call streams more weights than the caches could keep
+  double rings_per_call_;  // the weights that a whole call streams, in DRAM rings
+  bool flushes_;           // whether they are taken out of the caches before each whole call
 };
 
 }  // namespace

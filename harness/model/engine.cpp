@@ -74,6 +74,20 @@ void Engine::run_batch(std::span<const int32_t> batch, int64_t wanted, float* ou
           out, Role::kHead);
 }
 
+std::vector<std::span<const std::byte>> Engine::streamed_weights() const {
+  std::vector streamed = {weights_.outer.matrix(Slot::kOutput)->bytes_of(0)};
+  for (size_t layer = 0; layer < weights_.layers.size(); ++layer) {
+    for (const auto& [slot, matrix] : weights_.layers[layer].matrices) {
+      const std::vector<int64_t> tokens =
+          matrix.count > 1 ? routing_[layer].tokens_per_expert() : std::vector<int64_t>{1};
+      for (int64_t expert = 0; expert < std::ssize(tokens); ++expert) {
+        if (tokens[expert] > 0) streamed.push_back(matrix.bytes_of(expert));
+      }
+    }
+  }
+  return streamed;
+}
+
 void Engine::require_room(int64_t end) const {
   if (end >= 0 && end <= context_) return;
   throw InputError(fmt::format("position {} is outside the context of {} tokens", end, context_));

@@ -53,6 +53,9 @@ class Engine {
   // Each layer's routing in the last batch. Empty for a dense model.
   [[nodiscard]] const std::vector<Routing>& routing() const { return routing_; }
 
+  // The matrices that the last batch multiplied by, with the head.
+  [[nodiscard]] std::vector<std::span<const std::byte>> streamed_weights() const;
+
  private:
   void require_room(int64_t end) const;
   void run_batch(std::span<const int32_t> batch, int64_t wanted, float* out);

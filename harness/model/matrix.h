@@ -31,6 +31,9 @@ struct Matrix {
   const Rotation* rotation = nullptr;  // of the input, if the weights are in a rotated basis
 
   [[nodiscard]] const std::byte* expert(int64_t index) const { return data + stride * index; }
+  [[nodiscard]] std::span<const std::byte> bytes_of(int64_t index) const {
+    return {expert(index), stride};
+  }
   [[nodiscard]] size_t bytes() const { return stride * count; }
 };
 

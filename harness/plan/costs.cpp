@@ -8,6 +8,7 @@
 #include "judge/retirement.h"
 #include "levels/model_work.h"
 #include "levels/regimes.h"
+#include "machine/cache_flush.h"
 #include "measure/sampler.h"
 #include "model/op_operands.h"
 #include "plan/targets.h"
@@ -117,6 +118,9 @@ double Costs::visit_seconds(const Cell& cell) const {
     if (w.level() == Level::kKernel) round += call;
     if (w.level() == Level::kModel) round += streaming_seconds(ring_bytes(w), w);
     round += std::max(call, kSampleSeconds);
+    // Flushing the weights takes about as long as a call that only waits for them.
+    if (w.regime == Regime::kDram && w.phase == Phase::kDecode && can_flush_caches())
+      round += std::max(std::min(call, streaming_seconds(ring_bytes(w), w)), kSampleSeconds);
     if (w.level() == Level::kGemm) warm_up += calibration_calls(call) * call;
     if (routed) warm_up += call_seconds(rehearsal, arm.id);
   }

@@ -85,9 +85,9 @@ class GgmlExperts final : public ExpertJob {
     pool_.park();
   }
 
-  [[nodiscard]] size_t expert_bytes() const override {
-    const ExpertTensors& layer = layers_.front();
-    return layer.gate.matrix_bytes() + layer.up.matrix_bytes() + layer.down.matrix_bytes();
+  [[nodiscard]] Matrices weights(size_t layer, int64_t expert) const override {
+    return {blocks_->matrix(layer, 0, expert), blocks_->matrix(layer, 1, expert),
+            blocks_->matrix(layer, 2, expert)};
   }
 
   [[nodiscard]] std::string path() const override { return blocks_->path(); }

@@ -117,9 +117,9 @@ class VariantExperts final : public ExpertJob {
     require_same_output({out, repeated.size()}, repeated);
   }
 
-  [[nodiscard]] size_t expert_bytes() const override {
-    const ExpertWeights& layer = layers_.front();
-    return layer.gate.stride + layer.up.stride + layer.down.stride;
+  [[nodiscard]] Matrices weights(size_t layer, int64_t expert) const override {
+    const ExpertWeights& own = layers_[layer];
+    return {own.gate.bytes_of(expert), own.up.bytes_of(expert), own.down.bytes_of(expert)};
   }
 
   Profile* profile() override { return &multiplier_.profile(); }
@@ -137,10 +137,7 @@ class VariantModel final : public ModelJob {
  public:
   VariantModel(const Model& model, const tb_kernel& own, CellResources& resources,
                const EngineOptions& options)
-      : model_(model),
-        own_(own),
-        choose_(options.choose),
-        engine_(model, resources.pool, resources.store, options) {}
+      : model_(model), own_(own), engine_(model, resources.pool, resources.store, options) {}
 
   std::span<const float> evaluate(std::span<const int32_t> tokens, Logits logits) override {
     return engine_.evaluate(tokens, logits);
@@ -162,15 +159,13 @@ class VariantModel final : public ModelJob {
   void set_position(int64_t position) override { engine_.set_position(position); }
 
   [[nodiscard]] double streamed_bytes() const override {
-    const double visited = share_of_experts_visited();
-    double bytes = 0;
-    for (const MatrixUse& use : matrix_uses(model_)) {
-      const Tensor& tensor = *use.tensor;
-      const std::optional<Variant> variant = choose_(*tensor.format);
-      const size_t stored = variant ? packed_bytes(tensor, *variant->kernel) : tensor.bytes();
-      bytes += static_cast<double>(stored) * (tensor.count > 1 ? visited : 1);
-    }
-    return bytes;
+    size_t bytes = 0;
+    for (const auto& matrix : streamed_weights()) bytes += matrix.size();
+    return static_cast<double>(bytes);
+  }
+
+  [[nodiscard]] std::vector<std::span<const std::byte>> streamed_weights() const override {
+    return engine_.streamed_weights();
   }
 
   Profile* profile() override { return &engine_.profile(); }
@@ -178,20 +173,8 @@ class VariantModel final : public ModelJob {
   [[nodiscard]] bool divisible() const override { return true; }
 
  private:
-  [[nodiscard]] double share_of_experts_visited() const {
-    double visited = 0;
-    double all = 0;
-    for (const Routing& routing : engine_.routing()) {
-      visited +=
-          static_cast<double>(routing.experts - std::ranges::count(routing.tokens_per_expert(), 0));
-      all += static_cast<double>(routing.experts);
-    }
-    return all > 0 ? visited / all : 1;
-  }
-
   const Model& model_;
   const tb_kernel& own_;
-  VariantChoice choose_;
   Engine engine_;
 };
 

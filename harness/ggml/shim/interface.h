@@ -43,6 +43,10 @@ class Weights {
 
   // "plain", "repacked", or the name of another of the build's buffer types.
   [[nodiscard]] virtual const char* path() const = 0;
+
+  // Where the first matrix lies, and how far it is to the next.
+  [[nodiscard]] virtual const void* data() const = 0;
+  [[nodiscard]] virtual size_t stride() const = 0;
 };
 
 struct Batch {

@@ -45,6 +45,8 @@ class LoadedWeights final : public Weights {
   LoadedWeights& operator=(const LoadedWeights&) = delete;
 
   [[nodiscard]] const char* path() const override { return path_ != nullptr ? path_ : "plain"; }
+  [[nodiscard]] const void* data() const override { return tensor_.data; }
+  [[nodiscard]] size_t stride() const override { return tensor_.nb[2]; }
 
   static const ggml_tensor& tensor_of(const Weights& weights) {
     return static_cast<const LoadedWeights&>(weights).tensor_;
