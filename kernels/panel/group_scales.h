@@ -18,18 +18,18 @@ struct GroupBytes {
     for (int g = 0; g < kGroups; g += 4) std::memcpy(bytes[g / 4][row], values + g, 4);
   }
 
-  // For each row two words: the bytes of `group` and of `group + kSecond`, each twice.
-  template <int kSecond>
+  // For each row two words: the bytes of `group + kFirst` and of `group + kSecond`, each twice.
+  template <int kFirst, int kSecond>
   TB_INLINE U16<kRegisterBytes> doubled(unsigned group, int vector) const {
-    const auto order =
-        generate<chains::Bytes>([](int i) { return i % 16 / 4 * 4 + i % 4 / 2 * kSecond; });
+    const auto order = generate<chains::Bytes>(
+        [](int i) { return i % 16 / 4 * 4 + (i % 4 < 2 ? kFirst : kSecond); });
     return as<uint16_t>(lookup(from(group, vector), order));
   }
 
   // The same bytes as signed words.
-  template <int kSecond>
+  template <int kFirst, int kSecond>
   TB_INLINE chains::Words words(unsigned group, int vector) const {
-    return as<int16_t>(doubled<kSecond>(group, vector)) >> 8;
+    return as<int16_t>(doubled<kFirst, kSecond>(group, vector)) >> 8;
   }
 
   TB_INLINE Ints ints(unsigned group, int vector) const {
@@ -152,7 +152,7 @@ struct GroupScaled : Format {
   TB_INLINE static void add_sums(Totals& totals, const In& in, const Sums& sums) {
     if constexpr (kAffine) {
       add_affine<Format::kSteps / 2>(totals, in, sums, [](const Scales& scales, int pair, int v) {
-        return scales.offsets.template words<1>(2 * pair, v);
+        return scales.offsets.template words<0, 1>(2 * pair, v);
       });
     } else {
       add_scaled(
@@ -169,7 +169,7 @@ struct GroupScaled : Format {
       const auto& groups = in.tiles[g]->scales.groups;
       const int first = s * kStepGroups;
       if constexpr (Method::kSplitsRows) {
-        const auto scales = groups.template words<kStepGroups - 1>(first, v);
+        const auto scales = groups.template words<0, kStepGroups - 1>(first, v);
         sums[g][t][v] = pinned(sums[g][t][v] + madd_words(chains.sums[g][t][v], scales));
       } else {
         const Ints scales = groups.ints(first + kChain, v);

@@ -47,14 +47,14 @@ struct Scheme : Codes<Block, 2, 0, 3> {
   TB_INLINE static chains::Bytes adjust(chains::Bytes codes, const Scales& scales, int run,
                                         int vector) {
     if (Method::kSplitsRows) return codes;
-    return as<uint8_t>(as<uint16_t>(codes) * (scales.groups.doubled<0>(run / 4, vector) & 15));
+    return as<uint8_t>(as<uint16_t>(codes) * (scales.groups.doubled<0, 0>(run / 4, vector) & 15));
   }
 
   template <class Totals, class In>
   TB_INLINE static void add_block(Totals& totals, const In& in) {
     const auto add_products = [&](const auto& sums) __attribute__((always_inline)) {
       add_affine<kSteps>(totals, in, sums, [](const Scales& scales, int pair, int v) {
-        return as<int16_t>(scales.groups.doubled<1>(2 * pair, v) >> 12);
+        return as<int16_t>(scales.groups.doubled<0, 1>(2 * pair, v) >> 12);
       });
     };
     if constexpr (Method::kSplitsRows || In::kTokens < kFoldFrom) {
@@ -87,7 +87,8 @@ struct Scheme : Codes<Block, 2, 0, 3> {
                                                [&](const Token& a) -> auto& { return a.steps[s]; });
     In::each_register([&](int g, int t, int v) {
       const auto scales =
-          as<uint32_t>(in.tiles[g]->scales.groups.template doubled<1>(2 * s + kChain, v)) & kMask;
+          as<uint32_t>(in.tiles[g]->scales.groups.template doubled<0, 1>(2 * s + kChain, v)) &
+          kMask;
       sums[g][t][v] = pinned(
           add_madd_words(sums[g][t][v], as<int16_t>(chains.sums[g][t][v]), as<int16_t>(scales)));
     });

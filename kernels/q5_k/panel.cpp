@@ -7,7 +7,9 @@
 
 namespace tb::q5_k::panels {
 
-using Scheme = panel::WithFewestChains<panel::Codes<Block, 5, 0, 31>>;
+using Codes = panel::Codes<Block, 5, 0, 31>;
+using Scheme =
+    std::conditional_t<simd::kHasByteDot, panel::GroupScaled<Codes>, panel::WordSums<Codes>>;
 
 TB_REGISTER_PANELS(Scheme, panel::unpack_from(32, 64), panel::kPriority);
 

@@ -7,7 +7,9 @@
 
 namespace tb::q6_k::panels {
 
-using Scheme = panel::WithFewestChains<panel::Codes<Block, 6, -32, 31>>;
+using Codes = panel::Codes<Block, 6, -32, 31>;
+using Scheme = std::conditional_t<Codes::Method::kMultipliesWords, panel::WordSums<Codes>,
+                                  panel::GroupScaled<Codes>>;
 
 TB_REGISTER_PANELS(Scheme, panel::unpack_from(32, 64), panel::kPriority);
 

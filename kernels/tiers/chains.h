@@ -39,6 +39,7 @@ struct Defaults {
   static constexpr char kInitial = 'd';  // for the names of layouts
   static constexpr int kPasses = 1;
   static constexpr bool kSplitsRows = false;
+  static constexpr bool kMultipliesWords = true;  // as fast as it does 32-bit elements
   static constexpr bool kTakesMinus128 = true;
 
   TB_INLINE static I8<32> arrange(I8<32> codes) { return codes; }
@@ -84,6 +85,7 @@ struct InWords : Defaults {
 // sdot by element. It reads weights as signed, so whole bytes get no bias.
 struct ByDots : Defaults {
   using Step = outer::TokenCodes;
+  static constexpr bool kMultipliesWords = false;
   static constexpr bool kTakesMinus128 = kExactSignedDot;
   static constexpr const char* kRoof = "signed_dot";
   static constexpr const char* kInstructions = TB_DOT_INSTRUCTIONS;

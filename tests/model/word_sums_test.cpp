@@ -1,5 +1,6 @@
 // Q5_K and Q6_K add up in words where the activations allow. Parity's data lie far to either side
 // of that bound, and these cross it step by step.
+#include <array>
 #include <cmath>
 
 #include "formats/q5_k.h"
@@ -31,6 +32,9 @@ std::vector<float> one_block_product(const Variant& variant, const void* block,
   return out;
 }
 
+constexpr std::array<std::pair<int, float>, 6> kSignsOfGroups = {
+    {{0, 1}, {1, 1}, {2, 1}, {3, -1}, {4, 1}, {7, 1}}};
+
 void cross_the_bound(const char* format, const void* block) {
   std::vector<float> weights(256);
   find_format(format)->dequantize(block, weights.data(), 256);
@@ -39,11 +43,15 @@ void cross_the_bound(const char* format, const void* block) {
     if (variant.format->name != format || variant.name != "panel" || variant.kernel == nullptr)
       continue;
     ++kernels;
-    // One group's activations add up to `total`. Another's 127 makes the scale 1.
+    // A group's activations add up to `total` or its negative. Another's 127 makes the scale 1.
     for (int total = -1100; total <= 1100; total += total == -1000 ? 2000 : 1) {
       std::vector<float> token(256);
       token[255] = 127;
-      for (int i = 0; i < std::abs(total); ++i) token[i % 16] += total < 0 ? -1 : 1;
+      // The two words of a chain meet the bound together, on either side, and then each alone.
+      for (int i = 0; i < std::abs(total); ++i) {
+        for (const auto& [group, sign] : kSignsOfGroups)
+          token[16 * group + i % 16] += total < 0 ? -sign : sign;
+      }
       double expected = 0;
       for (int i = 0; i < 256; ++i) expected += double{weights[i]} * token[i];
       for (const int64_t tokens : {1, 6, 66}) {
