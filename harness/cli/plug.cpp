@@ -128,7 +128,8 @@ Action define_plug(CLI::App& app) {
                  "(default: best)");
   add_list(app, "--formats", options->formats, "Only these formats");
   app.add_flag("--attention,!--no-attention", options->attention,
-               "Compute attention too (default: with best, unless --formats is given)");
+               "Compute attention, and weight experts' results, too (default: with best, unless "
+               "--formats is given)");
   app.add_flag("--env", options->print_environment,
                "Run nothing, and print the environment that plugs the kernels in");
   app.footer("The command follows two dashes:\n  tierbench plug DIR -- llama-server -m model.gguf");

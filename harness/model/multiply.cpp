@@ -41,8 +41,10 @@ void Multiplier::dispatch(const float* input, int64_t tokens, Products products,
   const double suspended_before = suspended_seconds();
   ProductTime time = {code.format, role, code.kernel == nullptr};
   list_jobs(products, tokens);
-  const int64_t length = Schedule::longest_list(
-      jobs_, pool_.size(), code.kernel == nullptr ? 1 : code.kernel->tile_tokens);
+  int64_t length = Schedule::longest_list(jobs_, pool_.size(),
+                                          code.kernel == nullptr ? 1 : code.kernel->tile_tokens);
+  if (code.kernel != nullptr)
+    length = Schedule::longest_in_cache(*code.kernel, code.rows, code.k, length);
   if (length < std::ranges::max(jobs_, {}, &Schedule::Job::tokens).tokens) {
     products = cut_lists(products, tokens, length);
     list_jobs(products, tokens);

@@ -14,6 +14,8 @@ constexpr int64_t kFetchTokens = 4;
 constexpr int64_t kPiecesPerThread = 4;
 // Kernels that unpack their weights need this many tokens to repay it.
 constexpr int64_t kFewestTokens = 32;
+// So many bytes of tables leave most of an L2 to the weights.
+constexpr size_t kTableBytes = size_t{256} << 10;
 
 int64_t row_cost(const Schedule::Job& job) { return job.tokens + kFetchTokens; }
 
@@ -55,6 +57,16 @@ int64_t Schedule::longest_list(std::span<const Job> jobs, int threads, int64_t t
     length = length > tile ? sizes::round_up(half, tile) : half;
   }
   return length;
+}
+
+int64_t Schedule::longest_in_cache(const tb_kernel& kernel, int64_t rows, int64_t k,
+                                   int64_t tokens) {
+  if (tokens <= kernel.tile_tokens || kernel.prepare == nullptr || kernel.pack == nullptr)
+    return tokens;
+  const size_t tables = kernel.prepared_bytes(tokens, k);
+  if (tables <= std::max(kTableBytes, 4 * kernel.packed_bytes(rows, k))) return tokens;
+  const auto fitting = static_cast<int64_t>(kTableBytes * tokens / tables);
+  return std::min(tokens, sizes::round_up<int64_t>(fitting + 1, std::max(kernel.tile_tokens, 1)));
 }
 
 int64_t Schedule::parts_to_prepare(int64_t lists, int threads) {

@@ -2,6 +2,8 @@
 // the end.
 #pragma once
 
+#include <tierbench/kernel.h>
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,6 +30,11 @@ class Schedule {
   // Where the rows are too few for the threads, lists of tokens are cut to this length, and each
   // part is a job of its own. `tile` is the number of tokens that the kernel likes a multiple of.
   static int64_t longest_list(std::span<const Job> jobs, int threads, int64_t tile);
+
+  // Lookup tables may be many times the size of the weights that they serve. Then it is better to
+  // read the weights again for each part of the list, whose tables stay in L2. Returns the length
+  // of such a part, or `tokens`.
+  static int64_t longest_in_cache(const tb_kernel& kernel, int64_t rows, int64_t k, int64_t tokens);
 
   // Into how many parts threads divide each of so many lists, to prepare them together.
   static int64_t parts_to_prepare(int64_t lists, int threads);

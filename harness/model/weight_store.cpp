@@ -62,8 +62,4 @@ Matrix bind_plain(const Tensor& tensor) {
           tensor.matrix_bytes(), tensor.data};
 }
 
-size_t packed_bytes(const Tensor& tensor, const tb_kernel& kernel) {
-  return expert_stride(tensor, kernel) * tensor.count;
-}
-
 }  // namespace tb

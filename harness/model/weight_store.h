@@ -38,7 +38,4 @@ class WeightStore {
 // For plain code, which reads the tensor where it lies.
 Matrix bind_plain(const Tensor& tensor);
 
-// The tensor's size in the kernel's layout.
-size_t packed_bytes(const Tensor& tensor, const tb_kernel& kernel);
-
 }  // namespace tb

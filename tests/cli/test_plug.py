@@ -58,13 +58,13 @@ def test_every_form_of_attention_gives_the_builds_own_results(plug, llama_cpp, r
     assert "computes attention with attention@" in plugged.stderr
     assert "leaves attention to the build, since its cache is not" in plugged.stderr
     pairs = list(zip(own.stdout.splitlines(), plugged.stdout.splitlines(), strict=True))
-    assert len(pairs) == 15
+    assert len(pairs) == 18
     for lines in pairs:
         name = lines[0].split()[0]
         expected, values = (np.array(line.split()[1:], float) for line in lines)
         # The build rounds its queries, and may add up in F16.
         error = np.sqrt(np.mean((values - expected) ** 2) / np.mean(expected**2))
-        assert error == 0 if name.startswith("left") else 0 < error < 0.015, name
+        assert error == 0 if name.startswith(("left", "weighted")) else 0 < error < 0.015, name
 
 
 def test_every_use_of_weights_gives_the_builds_own_results(plug, llama_cpp, root, tmp_path):

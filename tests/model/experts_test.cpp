@@ -6,6 +6,7 @@
 #include "model/model_fixtures.h"
 #include "model/synthetic.h"
 #include "model/weight_store.h"
+#include "support/sizes.h"
 #include "variants/registry.h"
 
 namespace tb::test {
@@ -189,7 +190,8 @@ TEST_F(Experts, WeightsAreSharedWithinALayoutAndCopy) {
   EXPECT_EQ(bind(tensor).data, packed.data);
   EXPECT_EQ(StrictKernel::packed_matrices, 3);
   EXPECT_NE(store_.bind(tensor, StrictKernel::variant(), 1).data, packed.data);
-  EXPECT_EQ(packed.bytes(), packed_bytes(tensor, *packed.kernel));
+  EXPECT_EQ(packed.bytes(),
+            3 * sizes::round_up(packed.kernel->packed_bytes(tensor.rows, tensor.k), sizes::kLine));
 }
 
 }  // namespace

@@ -63,5 +63,20 @@ TEST(Schedule, KeepsThreadsBusyWithUnevenExperts) {
   }
 }
 
+TEST(Schedule, CutsOnlyListsWhoseTablesOutweighTheWeights) {
+  tb_kernel kernel = {
+      .packed_bytes = [](int64_t rows, int64_t k) -> size_t { return rows * k / 8; },
+      .pack = [](const void*, int64_t, int64_t, void*) {},
+      .prepared_bytes = [](int64_t n, int64_t k) -> size_t { return 17 * n * k; },
+      .prepare = [](tb_tokens, int64_t, int64_t, int64_t, void*) {},
+      .tile_tokens = 2};
+  EXPECT_EQ(Schedule::longest_in_cache(kernel, 2048, 2048, 256), 8);
+  EXPECT_EQ(Schedule::longest_in_cache(kernel, 2048, 53248, 256), 2);
+  EXPECT_EQ(Schedule::longest_in_cache(kernel, 64, 2048, 7), 7);
+  EXPECT_EQ(Schedule::longest_in_cache(kernel, 151936, 2048, 256), 256);
+  kernel.prepared_bytes = [](int64_t n, int64_t k) -> size_t { return n * k; };
+  EXPECT_EQ(Schedule::longest_in_cache(kernel, 2048, 2048, 256), 256);
+}
+
 }  // namespace
 }  // namespace tb::test

@@ -1,5 +1,5 @@
-// Computes FLASH_ATTN_EXT in every form that llama.cpp's models have, and prints each form's name
-// with its results.
+// Computes FLASH_ATTN_EXT in every form that llama.cpp's models have, and the weighting of rows
+// that the plug-in takes with it. Prints each form's name with its results.
 #include <ggml-backend.h>
 #include <ggml-cpu.h>
 #include <ggml.h>
@@ -27,14 +27,18 @@ constexpr int64_t kKeys = 768;
 constexpr int64_t kKvHeads = 2;
 constexpr int64_t kHeads = 6;
 
-// Stored by token and then by head, as an engine does.
-ggml_tensor* by_head(ggml_context* context, ggml_type type, std::vector<int64_t> sizes) {
+ggml_tensor* random_tensor(ggml_context* context, ggml_type type, std::vector<int64_t> sizes) {
   ggml_tensor* tensor = ggml_new_tensor(context, type, 4, sizes.data());
   std::mt19937 random(ggml_used_mem(context));
   std::vector<float> values(ggml_nelements(tensor));
   for (float& value : values) value = std::normal_distribution<float>()(random);
   ggml_quantize_chunk(type, values.data(), tensor->data, 0, ggml_nrows(tensor), sizes[0], nullptr);
-  return ggml_permute(context, tensor, 0, 2, 1, 3);
+  return tensor;
+}
+
+// Stored by token and then by head, as an engine does.
+ggml_tensor* by_head(ggml_context* context, ggml_type type, std::vector<int64_t> sizes) {
+  return ggml_permute(context, random_tensor(context, type, std::move(sizes)), 0, 2, 1, 3);
 }
 
 // Each sequence has another length, and a window that hides its first keys.
@@ -47,6 +51,16 @@ ggml_tensor* mask_of(ggml_context* context, const Form& form) {
     static_cast<ggml_fp16_t*>(mask->data)[i] = ggml_fp32_to_fp16(seen ? 0 : -INFINITY);
   }
   return mask;
+}
+
+void compute_and_print(const char* name, ggml_context* context, ggml_tensor* result) {
+  ggml_cgraph* graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, result);
+  ggml_graph_compute_with_ctx(context, graph, 5);
+  std::printf("%s", name);
+  for (int i = 0; i < ggml_nelements(result); ++i) std::printf(" %.9g", ggml_get_f32_1d(result, i));
+  std::printf("\n");
+  ggml_free(context);
 }
 
 void print_results(const Form& form) {
@@ -65,13 +79,15 @@ void print_results(const Form& form) {
       ggml_set_f32_1d(sinks, head, static_cast<float>(4 + head));
     ggml_flash_attn_ext_add_sinks(result, sinks);
   }
-  ggml_cgraph* graph = ggml_new_graph(context);
-  ggml_build_forward_expand(graph, result);
-  ggml_graph_compute_with_ctx(context, graph, 5);
-  std::printf("%s", form.name);
-  for (int i = 0; i < ggml_nelements(result); ++i) std::printf(" %.9g", ggml_get_f32_1d(result, i));
-  std::printf("\n");
-  ggml_free(context);
+  compute_and_print(form.name, context, result);
+}
+
+// Three results for each of seven tokens, times weights of the shape given.
+void print_weighted_rows(const char* name, int64_t length, std::vector<int64_t> weight_sizes) {
+  ggml_context* context = ggml_init({1 << 22, nullptr, false});
+  ggml_tensor* rows = random_tensor(context, GGML_TYPE_F32, {length, 3, 7, 1});
+  ggml_tensor* weights = random_tensor(context, GGML_TYPE_F32, std::move(weight_sizes));
+  compute_and_print(name, context, ggml_mul_inplace(context, rows, weights));
 }
 
 }  // namespace
@@ -96,4 +112,7 @@ int main() {
                          {.name = "left-alibi", .most_bias = 8},
                          {.name = "left-capped", .cap = 2}})
     print_results(form);
+  print_weighted_rows("weighted-rows", 64, {1, 3, 7, 1});
+  print_weighted_rows("weighted-tokens", 64, {1, 1, 7, 1});
+  print_weighted_rows("weighted-odd-rows", 6, {1, 3, 7, 1});
 }

@@ -11,6 +11,7 @@
 #include "ggml/plugin/model_files.h"
 #include "ggml/plugin/product.h"
 #include "ggml/plugin/protocol.h"
+#include "ggml/plugin/row_weighting.h"
 #include "ggml/plugin/tally.h"
 #include "machine/float_control.h"
 
@@ -80,6 +81,8 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
       tally_.report_attention(table_.attention_id, obstacle);
       return obstacle == nullptr ? &attention_ : nullptr;
     }
+    // Only beside attention, so that a kernel which is plugged alone gets no credit for it.
+    if (table_.attend != nullptr && RowWeighting::can_compute(node)) return &row_weighting_;
     if (!is_product(node) && node->op != GGML_OP_GET_ROWS) return nullptr;
     const ggml_tensor* whole = weights->view_src != nullptr ? weights->view_src : weights;
     if (!is_ours(whole) || whole->extra == nullptr) return nullptr;
@@ -195,6 +198,7 @@ class Plugin final : public ExtraBufferType, public TensorTraits {
   Internals ggml_;
   Table table_;
   FlashAttention attention_{table_.attend, ggml_.barrier};
+  RowWeighting row_weighting_;
   std::array<void*, kMostWords + 1> type_ = [this] {  // the last word leads back here
     std::array<void*, kMostWords + 1> words{};
     words.back() = this;

@@ -96,6 +96,7 @@ class Product {
     find_lists(params.thread == 0);
     list_jobs();
     longest_ = Schedule::longest_list(jobs_, threads, code_->tile_tokens);
+    longest_ = Schedule::longest_in_cache(*code_, weights.rows, weights.k, longest_);
     if (!lists_.empty() && longest_ < lists_.front().count) cut_lists(longest_);
     prepares_together_ =
         code_->prepare != nullptr && longest_ > 1 && std::ssize(lists_) <= 2 * threads;
