@@ -57,20 +57,6 @@ std::vector<ArmChoice> arms_to_explain(const ExplainOptions& options) {
   return arms;
 }
 
-// From L2, with whole granules of rows for every arm.
-Workload workload_for(std::span<const ArmChoice> arms, int64_t k, int64_t tokens) {
-  const Format& format = *arms.front().format;
-  int64_t granule = 1;
-  for (const ArmChoice& arm : arms)
-    granule = std::max<int64_t>(granule, arm.variant ? arm.variant->kernel->row_granule : 1);
-  const int64_t rows = kernel_rows(format, k, Regime::kL2, host_topology().caches);
-  return {.phase = tokens == 1 ? Phase::kDecode : Phase::kPrefill,
-          .format = std::string(format.name),
-          .regime = Regime::kL2,
-          .tokens = tokens,
-          .shape = KernelShape{k, std::max(rows / granule, int64_t{1}) * granule}};
-}
-
 int run_explain(const ExplainOptions& options) {
   const std::vector<ArmChoice> arms = arms_to_explain(options);
   build_shared_modules();
@@ -78,11 +64,12 @@ int run_explain(const ExplainOptions& options) {
   Arena arena;
   const Roofs roofs =
       measure_roofs(std::array{Team{}}, 2 * least_dram_bytes(binding_of(default_team())), arena);
-  std::vector calls = {explain_call(arms, workload_for(arms, options.k, 1), roofs)};
+  std::vector calls = {explain_call(arms, workload_to_explain(arms, options.k, 1), roofs)};
   int64_t tile = 1;
   for (const ArmChoice& arm : arms) tile = std::max<int64_t>(tile, arm.info.tile_tokens);
   tile = options.tokens.value_or(tile);
-  if (tile > 1) calls.push_back(explain_call(arms, workload_for(arms, options.k, tile), roofs));
+  if (tile > 1)
+    calls.push_back(explain_call(arms, workload_to_explain(arms, options.k, tile), roofs));
 
   if (options.json) {
     Json json = calls.front();

@@ -47,7 +47,9 @@ void save_choices(const StoredRun& race, std::FILE* out) {
     return;
   }
   const std::filesystem::path file = save_best_choices(choices);
-  fmt::print(out, "\nFrom now on, on this CPU:\n");
+  fmt::print(out,
+             "\nAn engine's weights come from no cache, so `gemm` and `model` alone decide "
+             "`best`. From now on, on this CPU:\n");
   for (const auto& [declared, choice] : choices)
     fmt::print(out, "  `best` is {}@{} in place of {}\n", choice.kernel, choice.tier, declared);
   fmt::print(out, "Delete {} to undo that.\n", file.string());

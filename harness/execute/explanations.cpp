@@ -1,5 +1,7 @@
 #include "execute/explanations.h"
 
+#include <set>
+
 #include "execute/working_folder.h"
 #include "explain/explain.h"
 #include "judge/targets.h"
@@ -8,7 +10,9 @@
 namespace tb {
 namespace {
 
-constexpr size_t kMostExplanations = 6;  // each takes a second or two
+// Each takes a second or two.
+constexpr size_t kMostExplainedClaims = 6;
+constexpr size_t kMostExplainedTargets = 24;
 
 bool is_worth_explaining(const Run& run, const CellVerdict& cell) {
   const Workload& w = cell.workload;
@@ -19,34 +23,56 @@ bool is_worth_explaining(const Run& run, const CellVerdict& cell) {
          run.arms.at(cell.baseline).variant != run.arms.at(cell.candidate).variant;
 }
 
-}  // namespace
-
-void add_explanations(Run& run, const std::filesystem::path& folder, Progress& progress) {
-  if (run.self_check) return;
-  const Verdicts verdicts = judge(run);
+// The worst first.
+std::vector<const CellVerdict*> cells_without_gain(const Run& run, const Verdicts& verdicts) {
   std::vector<const CellVerdict*> cells;
   for (const int claim : claims_without_target(run.plan)) {
     for (const CellVerdict& cell : verdicts.cells_of(claim)) {
       if (is_worth_explaining(run, cell)) cells.push_back(&cell);
     }
   }
-  if (cells.empty()) return;
   std::ranges::sort(cells, {}, [](const CellVerdict* cell) { return *cell->ratio; });
-  cells.resize(std::min(cells.size(), kMostExplanations));
+  cells.resize(std::min(cells.size(), kMostExplainedClaims));
+  return cells;
+}
+
+}  // namespace
+
+void add_explanations(Run& run, const std::filesystem::path& folder, Progress& progress) {
+  if (run.self_check) return;
   run.explanations.clear();
-  for (const CellVerdict* cell : cells) {
+  const Verdicts verdicts = judge(run);
+  // workload(arms) is the call in which to look at them.
+  const auto explain = [&](const CellVerdict& cell, const std::vector<std::string>& ids,
+                           const auto& workload) {
     try {
       const FilePaths files = unchanged_files(folder);
       reopen_engines(run, files);
-      const auto reopen = [&](const std::string& id) {
-        return reopen_arm(run, {.workload = cell->workload}, {id}, files);
-      };
-      run.explanations.push_back(
-          explain_call(std::array{reopen(cell->baseline), reopen(cell->candidate)}, cell->workload,
-                       verdicts.roofs));
+      std::vector<ArmChoice> arms;
+      arms.reserve(ids.size());
+      for (const std::string& id : ids)
+        arms.push_back(reopen_arm(run, {.workload = cell.workload}, {id}, files));
+      run.explanations.push_back(explain_call(arms, workload(arms), verdicts.roofs));
     } catch (const std::runtime_error& error) {
-      progress.say("No explanation for " + cell->candidate + ": " + error.what());
+      progress.say("No explanation for " + cell.candidate + ": " + error.what());
     }
+  };
+  for (const CellVerdict* cell : cells_without_gain(run, verdicts))
+    explain(*cell, {cell->baseline, cell->candidate}, [&](const auto&) { return cell->workload; });
+
+  // A whole model has its profile instead.
+  std::set<std::pair<std::string, int64_t>> explained;
+  for (const TargetVerdict* target : targets_not_met(verdicts)) {
+    const CellVerdict& cell = verdicts.cell_of(*target);
+    const Workload& w = cell.workload;
+    const int64_t tokens = tokens_to_explain(run, cell);
+    if (w.level() == Level::kModel || w.op() != nullptr ||
+        explained.size() == kMostExplainedTargets ||
+        !explained.emplace(cell.candidate, tokens).second)
+      continue;
+    const int64_t k = w.level() == Level::kGemm ? w.gemm().k : w.kernel().k;
+    explain(cell, {cell.candidate},
+            [&](const auto& arms) { return workload_to_explain(arms, k, tokens); });
   }
 }
 

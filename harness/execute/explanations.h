@@ -1,4 +1,4 @@
-// After the passes: why claims lose or tie at `kernel`.
+// After the passes: why claims lose or tie at `kernel`, and why targets are not met.
 #pragma once
 
 #include <filesystem>

@@ -202,6 +202,19 @@ class Worker {
     return arms;
   }
 
+  // Our own engine is always profiled. A build is too where it may miss a target.
+  [[nodiscard]] std::set<int> builds_with_a_target(int index) const {
+    const Cell& cell = run_.plan.cells[index];
+    std::set<int> arms;
+    for (const Evidence::Use& use : evidence_.uses(index)) {
+      const int arm = use.comparison->candidate;
+      if (use.target != nullptr && cell.workload.level() == Level::kModel &&
+          run_.arms.at(cell.arms[arm].id).own_engine)
+        arms.insert(arm);
+    }
+    return arms;
+  }
+
   Visit visit(int index) {
     const Stopwatch stopwatch;
     const Cell& cell = run_.plan.cells[index];
@@ -211,9 +224,9 @@ class Worker {
     Visit result{.pass = stage_, .cell = index};
     const std::vector<std::string> events =
         events_for_pass(events_of(run_, cell), stage_ % run_.plan.passes, run_.plan.passes);
-    result.arms = sample_paired(
-        *trial, arms,
-        {cell.seconds_per_arm, seed, note_running_arm, events, spared_the_check(evidence_, index)});
+    result.arms = sample_paired(*trial, arms,
+                                {cell.seconds_per_arm, seed, note_running_arm, events,
+                                 spared_the_check(evidence_, index), builds_with_a_target(index)});
     if (cell.workload.routed()) result.experts_by_tokens = trial->experts_by_tokens();
     if (needs_dram_roof(run_.plan, index))
       result.dram_gb_s =

@@ -9,6 +9,7 @@
 #include "explain/sampling.h"
 #include "judge/roofline.h"
 #include "levels/kernel_level.h"
+#include "levels/regimes.h"
 #include "machine/cpu.h"
 #include "machine/process.h"
 #include "measure/statistics.h"
@@ -26,7 +27,7 @@ constexpr double kSampledSeconds = 0.15;
 constexpr int64_t kWantedSteps = 100'000;
 constexpr size_t kMostSteps = 1'000'000;
 constexpr int64_t kShortestTracedRow = 256;
-constexpr double kSilentSeconds = 60;
+constexpr double kHungAfterSeconds = 60;
 
 // The marks of the child's lines.
 constexpr char kArmMark = 'a';
@@ -46,9 +47,9 @@ double seconds_for(KernelCalls& calls, int round, int64_t count) {
 }
 
 // One arm on its way through `explain_call`.
-class Subject {
+class TracedArm {
  public:
-  Subject(const ArmChoice& choice, MatrixRing& ring, CellResources& resources)
+  TracedArm(const ArmChoice& choice, MatrixRing& ring, CellResources& resources)
       : choice_(choice),
         ring_(ring),
         resources_(resources),
@@ -179,31 +180,44 @@ ExplainedCall explain_here(std::span<const ArmChoice> arms, const Workload& work
   CellResources resources(binding_of({}), arena);
   MatrixRing ring(workload, {}, arena);
   InstructionTimings timings;
-  std::vector<std::unique_ptr<Subject>> subjects(arms.size());
+  std::vector<std::unique_ptr<TracedArm>> traced(arms.size());
   for (size_t i = 0; i < arms.size(); ++i) {
     announce(i);
-    subjects[i] = std::make_unique<Subject>(arms[i], ring, resources);
-    subjects[i]->trace(timings);
+    traced[i] = std::make_unique<TracedArm>(arms[i], ring, resources);
+    traced[i]->trace(timings);
   }
   // In turn, so that the arms and their bounds meet the same machine.
   for (int round = 0; round <= kTimedRounds; ++round) {
     timings.measure_again();
     for (size_t i = 0; i < arms.size(); ++i) {
       announce(i);
-      subjects[i]->time(round);
+      traced[i]->time(round);
     }
   }
   ExplainedCall call{workload.tokens, workload.kernel().k, workload.kernel().rows};
   std::vector<Tally> tallies;
   for (size_t i = 0; i < arms.size(); ++i) {
     announce(i);
-    call.arms.push_back(tallies.emplace_back(subjects[i]->examine(timings, roofs)).arm);
+    call.arms.push_back(tallies.emplace_back(traced[i]->examine(timings, roofs)).arm);
   }
   if (arms.size() == 2) call.differences = differences_between(tallies[0], tallies[1]);
   return call;
 }
 
 }  // namespace
+
+Workload workload_to_explain(std::span<const ArmChoice> arms, int64_t k, int64_t tokens) {
+  const Format& format = *arms.front().format;
+  int64_t granule = 1;
+  for (const ArmChoice& arm : arms)
+    granule = std::max<int64_t>(granule, arm.variant ? arm.variant->kernel->row_granule : 1);
+  const int64_t rows = kernel_rows(format, k, Regime::kL2, host_topology().caches);
+  return {.phase = tokens == 1 ? Phase::kDecode : Phase::kPrefill,
+          .format = std::string(format.name),
+          .regime = Regime::kL2,
+          .tokens = tokens,
+          .shape = KernelShape{k, std::max(rows / granule, int64_t{1}) * granule}};
+}
 
 ExplainedCall explain_call(std::span<const ArmChoice> arms, const Workload& workload,
                            const Roofs& roofs) {
@@ -216,7 +230,7 @@ ExplainedCall explain_call(std::span<const ArmChoice> arms, const Workload& work
     }
   });
   const ArmChoice* running = &arms.front();
-  while (const std::optional<std::string> line = child.read_line(kSilentSeconds)) {
+  while (const std::optional<std::string> line = child.read_line(kHungAfterSeconds)) {
     if (line->front() == kFaultMark)
       throw std::runtime_error(running->id() + " " + line->substr(1));
     if (line->front() != kArmMark) return ParsedJson::parse(*line).get<ExplainedCall>();

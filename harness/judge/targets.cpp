@@ -151,4 +151,19 @@ std::vector<TargetVerdict> judge_targets(const Evidence& evidence, const Verdict
   return targets;
 }
 
+std::vector<const TargetVerdict*> targets_not_met(const Verdicts& verdicts) {
+  std::vector<const TargetVerdict*> targets;
+  for (const Attainment status : {Attainment::kMissed, Attainment::kOpen}) {
+    for (const TargetVerdict& target : verdicts.targets) {
+      if (target.status == status && verdicts.cell_of(target).ratio) targets.push_back(&target);
+    }
+  }
+  return targets;
+}
+
+int64_t tokens_to_explain(const Run& run, const CellVerdict& cell) {
+  return std::min(cell.workload.tokens,
+                  std::max<int64_t>(run.arms.at(cell.candidate).tile_tokens, 1));
+}
+
 }  // namespace tb

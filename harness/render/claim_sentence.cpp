@@ -12,7 +12,7 @@ namespace {
 
 using Chain = std::vector<const CellVerdict*>;
 
-std::string place_of(const CellVerdict& cell) {
+std::string cell_place(const CellVerdict& cell) {
   const Workload& w = cell.workload;
   if (w.level() == Level::kKernel) return "alone";
   if (w.level() == Level::kModel) return "in a whole model";
@@ -20,7 +20,7 @@ std::string place_of(const CellVerdict& cell) {
 }
 
 std::string speed_at(const CellVerdict& cell) {
-  return fmt::format("{}x as fast {}", ratio_figure(*cell.ratio), place_of(cell));
+  return fmt::format("{}x as fast {}", ratio_figure(*cell.ratio), cell_place(cell));
 }
 
 // `rest` begins with the first level that did not win.
@@ -28,8 +28,8 @@ std::string shortfall(std::span<const CellVerdict* const> rest, double minimum_e
   const auto loss = std::ranges::find(rest, Verdict::kLoss, &CellVerdict::verdict);
   const CellVerdict& first = *rest.front();
   if (loss != rest.end() && (loss == rest.begin() || !rules_out_win(first, minimum_effect)))
-    return fmt::format("slower {} ({}x)", place_of(**loss), ratio_figure(*(*loss)->ratio));
-  return "no faster " + place_of(first);
+    return fmt::format("slower {} ({}x)", cell_place(**loss), ratio_figure(*(*loss)->ratio));
+  return "no faster " + cell_place(first);
 }
 
 std::string clause_for(const Chain& chain, Outcome outcome, double minimum_effect) {
@@ -49,9 +49,9 @@ std::string clause_for(const Chain& chain, Outcome outcome, double minimum_effec
   const CellVerdict& open = **stop;
   std::string text = won.empty() ? "" : won + ", but ";
   if (!open.ratio) {
-    text += "it was not timed " + place_of(open);
+    text += "it was not timed " + cell_place(open);
   } else if (open.verdict == Verdict::kInconclusive) {
-    text += "the run cannot tell whether it is faster " + place_of(open);
+    text += "the run cannot tell whether it is faster " + cell_place(open);
   } else {
     text += "it is " + shortfall(rest, minimum_effect);
   }

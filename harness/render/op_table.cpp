@@ -11,14 +11,15 @@ namespace {
 // Beside another build's, smaller parts stand together in one row.
 constexpr double kLeastShownShare = 0.005;
 
-std::string part_name(const OpShare& part) {
-  if (part.op.empty()) return "outside the graph";
-  return part.op + " " + part.format + (part.op == kMulMat && !part.weights ? ", no weights" : "");
-}
-
 std::string share_figure(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 }  // namespace
+
+std::string part_name(const OpShare& part) {
+  if (part.op.empty()) return "outside the graph";
+  if (part.format.empty()) return part.op;
+  return part.op + " " + part.format + (part.op == kMulMat && !part.weights ? ", no weights" : "");
+}
 
 TextTable op_table(const CellVerdict& model, std::span<const CellVerdict> cells) {
   if (!model.ratio || model.baseline_result->ops.empty()) return {};

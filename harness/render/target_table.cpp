@@ -10,6 +10,7 @@
 
 #include "judge/figures.h"
 #include "render/summary.h"
+#include "render/target_profiles.h"
 #include "support/text.h"
 
 namespace tb {
@@ -20,6 +21,8 @@ using TargetRow = std::array<std::string, kTargetColumns>;
 
 const TargetRow kTargetHeadings = {"Candidate", "Target", "Status", "Ratio",
                                    "Speeds",    "Roof",   "Size",   "Fastest rival"};
+
+constexpr std::string_view kProfilesHeading = "Where the time goes in the targets that are not met";
 
 std::string goal_text(const Goal& goal) {
   std::vector<std::string> parts;
@@ -135,6 +138,8 @@ std::string targets_text(const Run& run, const Verdicts& verdicts) {
       text += "\n";
     }
   }
+  if (const auto profiles = target_profiles(run, verdicts); !profiles.empty())
+    text += fmt::format("\n{}\n  {}\n", kProfilesHeading, fmt::join(profiles, "\n  "));
   return fmt::format("{}\n{}\n{}\n", text, tally_of(verdicts),
                      fmt::join(target_notes(run, verdicts), "\n"));
 }
@@ -153,6 +158,9 @@ std::string targets_markdown(const Run& run, const Verdicts& verdicts) {
   text += "\n\n**" + tally_of(verdicts) + "**\n\n";
   for (const std::string& note : target_notes(run, verdicts))
     text += "- " + markdown_escaped(note) + "\n";
+  const std::vector<std::string> profiles = target_profiles(run, verdicts);
+  if (!profiles.empty()) text += fmt::format("\n**{}**\n\n", kProfilesHeading);
+  for (const std::string& line : profiles) text += "- " + markdown_escaped(line) + "\n";
   return text + "\n";
 }
 

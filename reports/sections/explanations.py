@@ -1,4 +1,4 @@
-"""The section on where the time goes in claims that lose or tie at `kernel`."""
+"""The section on where the time goes in claims that gain nothing and targets that are not met."""
 
 from reports import words
 from reports.document import Listing, Section, Table
@@ -57,8 +57,9 @@ def explanations(run: Run) -> Section:
         "explanations",
         "Where the time goes",
         "For claims that lose or tie at the kernel level: what differs, the largest first. "
+        "For targets that are not met: the candidate alone, with its weights in L2. "
         "Instructions and cycles are per 32 weights and token.",
-        facts=[(_title(call), " ".join(call.differences)) for call in calls],
+        facts=[(_title(call), " ".join(call.differences)) for call in calls if call.differences],
         tables=[_table(call) for call in calls],
         listings=[
             _listing(call, arm, loop) for call in calls for arm in call.arms for loop in arm.loops

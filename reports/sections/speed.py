@@ -133,7 +133,7 @@ def profiles(run: Run) -> Section:
         for cell in run.headlines
         if cell.level == "model" and cell.claim not in deepest
         for name, result in cell.results
-        if not result.profile
+        if not (result.profile or result.ops)
     )
     return Section(
         "profile",

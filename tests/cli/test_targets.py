@@ -40,6 +40,9 @@ def test_a_target_against_a_peer_in_another_format(tierbench, llama_cpp, validat
     assert "Targets: 2 missed" in shown
     assert "add --peer other=DIR" in shown
     assert " vs " not in shown
+    profiles = [line for line in shown.splitlines() if "; from L2, with" in line]
+    assert len(profiles) == 2
+    assert all(line.startswith("  ptq1_0/dot@") and ": multiply " in line for line in profiles)
 
     stored = {}
     for name in ("run", "verdicts"):
@@ -64,3 +67,27 @@ def test_a_target_against_a_peer_in_another_format(tierbench, llama_cpp, validat
     tierbench("report", tmp_path / "run", "--out", tmp_path / "report")
     for page in ("index.html", "report.md"):
         assert "✕ missed" in (tmp_path / "report" / page).read_text()
+        assert "Where the time goes" in (tmp_path / "report" / page).read_text()
+
+
+@pytest.mark.alone
+def test_a_build_that_misses_its_target_is_profiled_by_op(tierbench, llama_cpp, tmp_path):
+    (tmp_path / "s.toml").write_text("""
+        budget = "quick"
+        levels = "model"
+        phases = "decode"
+        model = { name = "smollm2-135m", layers = 2, tg = 4, seconds = 0.01 }
+        quality.tokens = 8
+        [[claim]]
+        formats = "q8_0"
+        baseline = "ggml:{one}"
+        candidate = "ggml:{one}:plug"
+        target = 1000
+        """)
+    shown = tierbench("run", "s.toml", "--peer", f"one={llama_cpp}", "--out", "run", cwd=tmp_path)
+    (profile,) = (line for line in shown.stdout.splitlines() if "MUL_MAT" in line)
+    assert profile.startswith("  q8_0/ggml:one:plug, ")
+    assert ": MUL_MAT q8_0 " in profile
+    (cell,) = json.loads((tmp_path / "run/verdicts.json").read_bytes())["cells"]
+    assert "ops" not in cell["baseline_result"]
+    assert sum(op["share"] for op in cell["candidate_result"]["ops"]) > 0.5
