@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 
 include(cmake/needs.cmake)
-include(cmake/optimize.cmake)
 tierbench_require_compiler()
 
 # The program and the Python package have one version.

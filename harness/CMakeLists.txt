@@ -1,54 +1,34 @@
 find_package(Threads REQUIRED)
 
-# One library per folder, each on top of the one before: imports go one way.
-set(below tierbench_formats)
-macro(tierbench_add_layer folder)
-  string(MAKE_C_IDENTIFIER tierbench_${folder} layer)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(${layer} STATIC ${sources})
-  target_include_directories(${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${layer} PUBLIC ${below} ${ARGN})
-  set(below ${layer})
-endmacro()
+add_library(harness_needs INTERFACE)
+target_include_directories(harness_needs INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(harness_needs INTERFACE TB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(harness_needs INTERFACE tierbench_formats benchmark::benchmark fmt::fmt
+                      nlohmann_json::nlohmann_json PkgConfig::hwloc Threads::Threads
+                      tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS} ${PFM_LIBRARY}
+                      ${ZYDIS_LIBRARY})
 
-tierbench_add_layer(support fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-tierbench_add_layer(records ZLIB::ZLIB)
-tierbench_add_layer(machine Threads::Threads PkgConfig::hwloc ${PFM_LIBRARY})
-tierbench_add_layer(variants ${CMAKE_DL_LIBS})
-tierbench_add_layer(model)
-tierbench_add_layer(proof ${ZYDIS_LIBRARY})
-tierbench_add_layer(proof/checks)
-tierbench_add_layer(proof/vectors)
-tierbench_add_layer(ggml)
-tierbench_add_layer(arms)
-tierbench_add_layer(levels benchmark::benchmark)
-tierbench_add_layer(measure)
-tierbench_add_layer(judge)
-tierbench_add_layer(judge/findings)
-tierbench_add_layer(explain)
-tierbench_add_layer(render)
-tierbench_add_layer(scenario)
-tierbench_add_layer(review)
-tierbench_add_layer(plan)
-tierbench_add_layer(execute)
-tierbench_add_layer(slurm)
-
-# Each kind of arm has a folder.
-file(GLOB kind_sources CONFIGURE_DEPENDS arms/*/*.cpp)
-target_sources(tierbench_arms PRIVATE ${kind_sources})
-
-# GCC vectorizes the output checks' loops only from this level on.
-target_compile_options(tierbench_proof_checks PRIVATE -O3)
-
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_library(tierbench_cli OBJECT ${cli_sources})
-target_link_libraries(tierbench_cli PUBLIC ${below} CLI11::CLI11)
-add_executable(tierbench)
-target_link_libraries(tierbench PRIVATE tierbench_cli)
-target_compile_definitions(tierbench_support PUBLIC TB_VERSION="${PROJECT_VERSION}")
+# Adds the object library `target`, which a release build compiles at that -O level.
+function(tierbench_add_objects target level)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PRIVATE harness_needs)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
+endfunction()
 
 # Timed code and the proof need full speed, and reading a large file or run some. A lower level
-# compiles sooner.
-tierbench_optimize(-O2 LAYERS machine model proof ggml arms levels measure)
-tierbench_optimize(-O1 LAYERS support records variants proof_vectors judge explain review)
-tierbench_optimize(-Og LAYERS judge_findings render scenario plan execute slurm cli)
+# compiles sooner. So do few targets: a unity build instantiates a template once in each.
+tierbench_add_objects(harness_timed -O2 machine model proof ggml arms arms/* levels measure)
+tierbench_add_objects(harness_reading -O1 support records variants proof/vectors judge explain review)
+tierbench_add_objects(harness_planning -Og judge/findings render scenario plan execute slurm)
+tierbench_add_objects(tierbench_cli -Og cli)
+# GCC vectorizes the output checks' loops only from this level on.
+tierbench_add_objects(harness_checks -O3 proof/checks)
+
+add_library(tierbench_harness STATIC)
+target_link_libraries(tierbench_harness PUBLIC harness_needs
+                      PRIVATE harness_timed harness_reading harness_planning harness_checks)
+target_link_libraries(tierbench_cli PUBLIC tierbench_harness CLI11::CLI11)
+add_executable(tierbench)
+target_link_libraries(tierbench PRIVATE tierbench_cli)

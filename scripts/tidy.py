@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on each folder's sources at once, so that their headers are parsed only once.
+"""Runs clang-tidy on many sources at once, so that their headers are checked only once.
 
 A kernel folder is compiled for many tiers. It is checked for just enough of them that every file
 of every folder, and every tier's header, is seen at least once.
@@ -14,7 +14,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -108,6 +108,16 @@ def choose(units: list[Unit]) -> list[Unit]:
         uses[best.tier] += 1
 
 
+def joined(units: list[Unit]) -> list[Unit]:
+    """One unit for all those that have the same flags, named for the folder that holds them all."""
+    by_flags: dict[tuple[str, ...], Unit] = {}
+    for unit in units:
+        whole = by_flags.setdefault(tuple(unit.command), replace(unit, sources=set()))
+        whole.folder = Path(os.path.commonpath([whole.folder, unit.folder]))
+        whole.sources |= unit.sources
+    return list(by_flags.values())
+
+
 def tidy(unit: Unit, work: Path) -> bool:
     place = work / "units" / unit.folder / unit.target
     place.mkdir(parents=True, exist_ok=True)
@@ -150,11 +160,11 @@ def main() -> int:
     options = parser.parse_args()
     work = options.work.resolve()
 
-    units = [
-        unit
-        for unit in [*choose(read_units(work)), *units_against_llama_cpp(), exported_test(work)]
-        if any(unit.folder.is_relative_to(folder) for folder in options.folders)
-    ]
+    def wanted(units: list[Unit]) -> list[Unit]:
+        return [u for u in units if any(u.folder.is_relative_to(f) for f in options.folders)]
+
+    units = joined(wanted(choose(read_units(work))))
+    units += wanted([*units_against_llama_cpp(), exported_test(work)])
     # The slowest first, so that no core idles at the end.
     units.sort(key=lambda unit: (bool(unit.tier), -len(unit.sources)))
     with ThreadPoolExecutor(options.jobs) as pool:

@@ -10,7 +10,7 @@ namespace tb {
 namespace {
 
 // Further passes may take this share of the time that the planned ones took, or this long.
-constexpr double kShareOfTheTime = 1.0 / 3;
+constexpr double kFurtherShare = 1.0 / 3;
 constexpr double kLeastSeconds = 15;
 
 bool is_undecided(const Evidence& evidence, int cell, int passes) {
@@ -68,7 +68,7 @@ std::set<int> cells_in_further_pass(const Evidence& evidence, int pass) {
         is_undecided(evidence, cell, done))
       by_cost.emplace(cost, cell);
   }
-  const double allowed = planned + std::max(kShareOfTheTime * planned, kLeastSeconds);
+  const double allowed = planned + std::max(kFurtherShare * planned, kLeastSeconds);
   std::set<int> cells;
   for (const auto& [cost, cell] : by_cost) {
     spent += cost;

@@ -13,17 +13,17 @@
 namespace tb {
 namespace {
 
-constexpr int64_t kLength = 512;
+constexpr int64_t kRowLength = 512;
 
 std::vector<float> decoded(const Format& format, const std::vector<uint8_t>& row) {
-  std::vector<float> values(kLength);
-  format.dequantize(row.data(), values.data(), kLength);
+  std::vector<float> values(kRowLength);
+  format.dequantize(row.data(), values.data(), kRowLength);
   return values;
 }
 
 std::vector<uint8_t> encoded(const Format& format, const std::vector<float>& values) {
-  std::vector<uint8_t> row(format.row_bytes(kLength));
-  format.quantize(values.data(), row.data(), kLength);
+  std::vector<uint8_t> row(format.row_bytes(kRowLength));
+  format.quantize(values.data(), row.data(), kRowLength);
   return row;
 }
 
@@ -58,7 +58,7 @@ TEST(Catalogue, HalfOffsetsNameEveryScale) {
   for (const Format& format : all_formats()) {
     if (format.half_offsets.empty()) continue;
     // All ones is a NaN in any f16 field that the list misses.
-    std::vector<uint8_t> row(format.row_bytes(kLength), 0xff);
+    std::vector<uint8_t> row(format.row_bytes(kRowLength), 0xff);
     for (size_t block = 0; block < row.size(); block += format.block_bytes) {
       for (const int offset : format.half_offsets) row[block + offset + 1] = 0x3c;
     }
@@ -68,7 +68,7 @@ TEST(Catalogue, HalfOffsetsNameEveryScale) {
 }
 
 TEST(Catalogue, ZerosStayZeros) {
-  const std::vector<float> zeros(kLength);
+  const std::vector<float> zeros(kRowLength);
   for (const Format& format : all_formats()) {
     if (format.quantize == nullptr) continue;
     EXPECT_EQ(decoded(format, encoded(format, zeros)), zeros) << format.name;
@@ -79,18 +79,18 @@ TEST(Catalogue, EncodersGiveTheQuantizersBytes) {
   for (const char* name : {"q8_0", "q8_0_g128", "q8_k", "q8_ks"}) {
     const Format& format = *find_format(name);
     Random random(1);
-    std::vector<int8_t> codes(kLength);
+    std::vector<int8_t> codes(kRowLength);
     std::vector<float> scales;
-    std::vector<float> values(kLength);
-    for (int64_t i = 0; i < kLength; ++i) {
+    std::vector<float> values(kRowLength);
+    for (int64_t i = 0; i < kRowLength; ++i) {
       // A power of two and a leading -127 make quantizing the values exact.
       const bool leads = i % format.scale_group == 0;
       if (leads) scales.push_back(std::ldexp(1.F, -static_cast<int>(scales.size())));
       codes[i] = static_cast<int8_t>((leads ? 0 : random.below(255)) - 127);
       values[i] = static_cast<float>(codes[i]) * scales.back();
     }
-    std::vector<uint8_t> row(format.row_bytes(kLength));
-    format.encode(codes.data(), scales.data(), row.data(), kLength);
+    std::vector<uint8_t> row(format.row_bytes(kRowLength));
+    format.encode(codes.data(), scales.data(), row.data(), kRowLength);
     EXPECT_EQ(row, encoded(format, values)) << name;
   }
 }
@@ -105,7 +105,7 @@ TEST(Catalogue, DecodersWithoutVectorsAgreeWithGguf) {
   };
   for (const auto& [name, expected] : checksums) {
     const Format& format = *find_format(name);
-    std::vector<uint8_t> row(format.row_bytes(kLength));
+    std::vector<uint8_t> row(format.row_bytes(kRowLength));
     for (size_t i = 0; i < row.size(); ++i) row[i] = (167 * i + 9) % 251;
     for (size_t i = 0; format.name == "nvfp4" && i < row.size(); ++i) {
       if (i % format.block_bytes < 4) row[i] %= 0x7f;

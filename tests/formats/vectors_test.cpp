@@ -16,7 +16,7 @@
 namespace tb {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
+using RowBytes = std::vector<uint8_t>;
 
 nlohmann::json read_vectors(const std::string& name) {
   return nlohmann::json::parse(std::ifstream(test::shared_dir() / "vectors" / (name + ".json")));
@@ -29,34 +29,34 @@ const Format& format_named(std::string name) {
   return *format;
 }
 
-Bytes bytes_of(const std::string& hex) {
-  Bytes bytes(hex.size() / 2);
+RowBytes bytes_of(const std::string& hex) {
+  RowBytes bytes(hex.size() / 2);
   for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = std::stoi(hex.substr(2 * i, 2), nullptr, 16);
   return bytes;
 }
 
-std::vector<float> floats_of(const Bytes& bytes) {
+std::vector<float> floats_of(const RowBytes& bytes) {
   std::vector<float> values(bytes.size() / sizeof(float));
   std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
 }
 
-Bytes quantized(const Format& format, const std::string& input) {
+RowBytes quantized(const Format& format, const std::string& input) {
   const std::vector<float> values = floats_of(bytes_of(input));
-  Bytes row(format.row_bytes(std::ssize(values)), 0xaa);
+  RowBytes row(format.row_bytes(std::ssize(values)), 0xaa);
   format.quantize(values.data(), row.data(), std::ssize(values));
   return row;
 }
 
 // As bytes, so that -0 differs from +0.
-Bytes dequantized(const Format& format, const Bytes& row) {
+RowBytes dequantized(const Format& format, const RowBytes& row) {
   std::vector<float> values(row.size() / format.block_bytes * format.block_elements);
   format.dequantize(row.data(), values.data(), std::ssize(values));
   const auto* first = reinterpret_cast<const uint8_t*>(values.data());
   return {first, first + values.size() * sizeof(float)};
 }
 
-double squared_error(const Format& format, const Bytes& row, const std::string& input) {
+double squared_error(const Format& format, const RowBytes& row, const std::string& input) {
   const std::vector<float> wanted = floats_of(bytes_of(input));
   const std::vector<float> got = floats_of(dequantized(format, row));
   double sum = 0;
@@ -68,8 +68,8 @@ double squared_error(const Format& format, const Bytes& row, const std::string& 
 }
 
 // A K-quant's bytes depend on a search that the format leaves open, so only its error is fixed.
-void expect_quantizes(const Format& format, const std::string& input, const Bytes& expected) {
-  const Bytes row = quantized(format, input);
+void expect_quantizes(const Format& format, const std::string& input, const RowBytes& expected) {
+  const RowBytes row = quantized(format, input);
   if (format.name.ends_with("_k")) {
     EXPECT_LE(squared_error(format, row, input), 1.05 * squared_error(format, expected, input));
   } else {
@@ -79,8 +79,8 @@ void expect_quantizes(const Format& format, const std::string& input, const Byte
 
 void expect_dot_case(const Format& weights, const Format& activations, const nlohmann::json& item) {
   SCOPED_TRACE(item["name"].get<std::string>());
-  const Bytes w = bytes_of(item["w_bytes"]);
-  const Bytes a = bytes_of(item["a_bytes"]);
+  const RowBytes w = bytes_of(item["w_bytes"]);
+  const RowBytes a = bytes_of(item["a_bytes"]);
   EXPECT_EQ(dequantized(weights, w), bytes_of(item["w_dequant"]));
   if (item.contains("w_input")) expect_quantizes(weights, item["w_input"], w);
   if (item.contains("a_input")) {
@@ -122,7 +122,7 @@ TEST_P(ActivationVectors, MatchBitForBit) {
   ASSERT_FALSE(file["cases"].empty());
   for (const nlohmann::json& item : file["cases"]) {
     SCOPED_TRACE(item["name"].get<std::string>());
-    const Bytes row = bytes_of(item["bytes"]);
+    const RowBytes row = bytes_of(item["bytes"]);
     EXPECT_EQ(quantized(format, item["input"]), row);
     EXPECT_EQ(dequantized(format, row), bytes_of(item["dequant"]));
   }

@@ -2,23 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include <thread>
-
+#include "machine/asleep.h"
 #include "machine/placement.h"
-#include "machine/system_files.h"
-#include "support/stopwatch.h"
 
 namespace tb {
 namespace {
-
-// A thread may take a moment to reach its sleep, but one that spins never does.
-bool falls_asleep(int thread) {
-  const std::string path = "/proc/self/task/" + std::to_string(thread) + "/stat";
-  for (const Stopwatch waited; waited.seconds() < 10; std::this_thread::yield()) {
-    if (read_system_file(path).find(") S ") != std::string::npos) return true;
-  }
-  return false;
-}
 
 struct ArmOfOwnThreads final : Arm {
   std::unique_ptr<KernelJob> load_kernel(const Tensor&, std::span<const float>) override {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "machine/affinity.h"
-#include "machine/system_files.h"
+#include "machine/asleep.h"
 
 namespace tb {
 namespace {
@@ -17,16 +17,6 @@ std::vector<int> cpus_for(int threads) {
   std::vector<int> cpus(threads);
   for (int i = 0; i < threads; ++i) cpus[i] = original_affinity()[i % original_affinity().size()];
   return cpus;
-}
-
-bool falls_asleep(int thread_id) {
-  for (int attempt = 0; attempt < 10000; ++attempt) {
-    const std::string status =
-        read_system_file("/proc/self/task/" + std::to_string(thread_id) + "/status");
-    if (status.find("(sleeping)") != std::string::npos) return true;
-    usleep(1000);
-  }
-  return false;
 }
 
 TEST(ThreadPool, RunsOnceOnEachThreadWhereItIsPinned) {

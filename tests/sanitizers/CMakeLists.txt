@@ -75,8 +75,11 @@ tierbench_add_sanitizer_test(mutant_overflow COMMAND ${mutant} q8_0/overflow
 find_package(Threads REQUIRED)
 set(machine ${PROJECT_SOURCE_DIR}/harness/machine)
 add_executable(sanitized_pool race_test.cpp ../machine/thread_pool_test.cpp ${machine}/affinity.cpp
-                              ${machine}/system_files.cpp ${machine}/thread_pool.cpp)
-target_link_libraries(sanitized_pool PRIVATE test_helpers Threads::Threads)
+                              ${machine}/system_files.cpp ${machine}/thread_pool.cpp
+                              ${machine}/../support/text.cpp)
+# The rest of the harness is left out: it has the pool too, without the sanitizer.
+target_link_libraries(sanitized_pool PRIVATE harness_needs GTest::gmock GTest::gtest_main)
+target_include_directories(sanitized_pool PRIVATE ..)
 target_compile_options(sanitized_pool PRIVATE -fsanitize=thread -O0 -g1)
 target_link_options(sanitized_pool PRIVATE -fsanitize=thread)
 set(pool $<TARGET_FILE:sanitized_pool>)
