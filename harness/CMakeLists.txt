@@ -8,6 +8,12 @@ target_link_libraries(harness_needs INTERFACE tierbench_formats benchmark::bench
                       tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS} ${PFM_LIBRARY}
                       ${ZYDIS_LIBRARY})
 
+# A whole target in one file takes the compiler over 2 GB.
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+if(megabytes LESS 7000)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+endif()
+
 # Adds the object library `target`, which a release build compiles at that -O level.
 function(tierbench_add_objects target level)
   list(TRANSFORM ARGN APPEND /*.cpp)
