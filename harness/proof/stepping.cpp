@@ -15,6 +15,7 @@
 #include <unordered_map>
 
 #include "machine/process.h"
+#include "proof/entry_trap.h"
 #include "support/error.h"
 #include "support/sizes.h"
 
@@ -105,8 +106,7 @@ bool holds(int condition, greg_t flags) {
 // freely up to a breakpoint, and plain jumps are made here.
 class StraightRuns {
  public:
-  explicit StraightRuns(StepCounter& counter)
-      : counter_(counter), writable_(make_writable(counter.code)) {}
+  StraightRuns(StepCounter& counter, bool writable) : counter_(counter), writable_(writable) {}
 
   // Counts from `address` on, and moves it past any jumps. Returns the end of the run that then
   // begins there, or null if the instruction there must be stepped through.
@@ -164,10 +164,11 @@ class StraightRuns {
 
 // Null unless a call is being stepped through.
 std::atomic<StraightRuns*> active_runs;
+std::optional<EntryTrap> entry_trap;
 uint8_t* breakpoint = nullptr;
 uint8_t byte_under_breakpoint = 0;
 
-// Has the context that it returns to trap again, by the trap flag or by a breakpoint.
+// Has the context that it returns to trap again, by the trap flag, a breakpoint or a fault.
 void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   constexpr uint8_t kInt3 = 0xcc;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
@@ -181,7 +182,7 @@ void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (runs == nullptr) return;
   breakpoint = runs->visit(registers[REG_RIP], registers[REG_EFL]);
   if (breakpoint == nullptr) {
-    registers[REG_EFL] |= kTrapFlag;
+    if (!entry_trap || !entry_trap->set(registers[REG_RIP])) registers[REG_EFL] |= kTrapFlag;
     return;
   }
   byte_under_breakpoint = *breakpoint;
@@ -215,6 +216,16 @@ void handle_traps(void (*handler)(int, siginfo_t*, void*)) {
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO;
   if (sigaction(SIGTRAP, &action, nullptr) != 0) throw_system_error("cannot handle SIGTRAP");
+}
+
+StepCounts count_steps(Code code, bool writable, const std::function<void()>& call) {
+  StepCounter counter{code};
+  StraightRuns runs(counter, writable);
+  active_runs = &runs;
+  raise(SIGTRAP);
+  call();
+  active_runs = nullptr;
+  return std::move(counter.counts);
 }
 #endif
 
@@ -251,13 +262,13 @@ bool make_writable(Code code) {
 StepCounts step_through(Code code, const std::function<void()>& call) {
 #ifdef __x86_64__
   handle_traps(on_trap);
-  StepCounter counter{code};
-  StraightRuns runs(counter);
-  active_runs = &runs;
-  raise(SIGTRAP);
-  call();
-  active_runs = nullptr;
-  return std::move(counter.counts);
+  const bool writable = make_writable(code);
+  if (writable) entry_trap.emplace(code, on_trap);
+  StepCounts counts = count_steps(code, writable, call);
+  const bool complete = !entry_trap || entry_trap->intact();
+  entry_trap.reset();
+  if (!complete) counts = count_steps(code, writable, call);
+  return counts;
 #else
   return step_with_ptrace(code, call);
 #endif

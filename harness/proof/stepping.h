@@ -23,7 +23,7 @@ bool make_writable(Code code);
 using StepCounts = std::vector<uint32_t>;
 
 // Uses the trap flag where there is one, which is faster than ptrace and works under qemu-user too.
-// Throws std::runtime_error if the system allows no stepping.
+// It may make the call twice. Throws std::runtime_error if the system allows no stepping.
 StepCounts step_through(Code code, const std::function<void()>& call);
 
 // The registers before one instruction. On AArch64 only its address is known.

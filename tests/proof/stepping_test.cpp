@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <numeric>
+#include <thread>
 
 #include "machine/process.h"
 #include "variants/registry.h"
@@ -67,6 +69,65 @@ TEST_P(Stepper, CountsAsPtraceDoes) {
 }
 
 #ifdef __x86_64__
+// Calls of a module's code from this program, whose own code is not counted.
+class QuantizerCalls {
+ public:
+  QuantizerCalls() { call(); }
+
+  void call() { quantizer_.quantize(values_.data(), row_.data(), 256); }
+
+  uint32_t steps_in(const std::function<void()>& calls) const {
+    const StepCounts counts =
+        step_through(code_around(reinterpret_cast<const void*>(quantizer_.quantize)), calls);
+    return std::accumulate(counts.begin(), counts.end(), 0U);
+  }
+
+ private:
+  const tb_quantizer& quantizer_ = best_quantizer(*find_format("q8_0"));
+  std::vector<float> values_ = std::vector(256, 0.5F);
+  std::vector<std::byte> row_ = std::vector<std::byte>(1024);
+};
+
+// To step through the loops between the calls would take hours.
+TEST(Stepping, CountsEachReturnToTheCodeAndRunsFreelyBetween) {
+  QuantizerCalls calls;
+  const uint32_t once = calls.steps_in([&] { calls.call(); });
+  EXPECT_GT(once, 50);
+  const auto thrice = [&] {
+    for (int i = 0; i < 3; ++i) {
+      count_down(100'000'000);
+      calls.call();
+    }
+  };
+  EXPECT_EQ(calls.steps_in(thrice), 3 * once);
+}
+
+TEST(Stepping, LosesNoStepWhenAnotherThreadEntersTheCode) {
+  QuantizerCalls calls;
+  const uint32_t once = calls.steps_in([&] { calls.call(); });
+  std::atomic<int> stage = 0;
+  const std::jthread other([&] {
+    stage.wait(0);
+    calls.call();
+    stage = 2;
+  });
+  const auto after_the_other = [&] {
+    if (stage == 0) stage = 1;
+    stage.notify_one();
+    while (stage != 2) std::this_thread::yield();
+    calls.call();
+  };
+  EXPECT_EQ(calls.steps_in(after_the_other), once);
+}
+
+TEST(Stepping, ABadAddressOutsideTheCodeStillCrashes) {
+  Child child = Child::fork([](int) {
+    int* volatile nowhere = nullptr;
+    QuantizerCalls().steps_in([&] { *nowhere = 1; });
+  });
+  EXPECT_EQ(child.wait().describe(), "crashed with SIGSEGV");
+}
+
 // Two bits for each of the 16 conditions: whether a short jump is taken, and whether a long one is.
 [[gnu::noinline]] uint64_t jumps_after_comparing(int32_t a, int32_t b) {
   uint64_t taken = 0;
