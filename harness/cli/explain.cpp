@@ -9,7 +9,6 @@
 #include "arms/arms.h"
 #include "arms/parse.h"
 #include "cli/commands.h"
-#include "levels/regimes.h"
 #include "levels/roofs.h"
 #include "machine/cpu_lock.h"
 #include "records/run_json.h"
@@ -62,8 +61,7 @@ int run_explain(const ExplainOptions& options) {
   build_shared_modules();
   hold_own_cpus();
   Arena arena;
-  const Roofs roofs =
-      measure_roofs(std::array{Team{}}, 2 * least_dram_bytes(binding_of(default_team())), arena);
+  const Roofs roofs = measure_roofs(std::array{Team{}}, assumed_dram_bytes(), arena);
   std::vector calls = {explain_call(arms, workload_to_explain(arms, options.k, 1), roofs)};
   int64_t tile = 1;
   for (const ArmChoice& arm : arms) tile = std::max<int64_t>(tile, arm.info.tile_tokens);

@@ -14,6 +14,7 @@
 #include "execute/working_folder.h"
 #include "judge/evidence.h"
 #include "judge/retirement.h"
+#include "judge/roofline.h"
 #include "levels/quality_check.h"
 #include "levels/roofs.h"
 #include "machine/event_group.h"
@@ -111,6 +112,20 @@ std::map<std::string, std::string> uncountable_events(const Run& run) {
   return reasons;
 }
 
+// After the first measurement, which has all of them.
+std::optional<NeededRoofs> roofs_to_repeat(const Run& run) {
+  if (run.records.roofs.empty()) return {};
+  NeededRoofs needed;
+  for (const Cell& cell : run.plan.cells) {
+    for (const CellArm& arm : cell.arms) {
+      const ComputeRoof* roof = compute_roof(run.records.roofs.front().roofs, run.arms.at(arm.id));
+      if (roof != nullptr) needed.tiers.insert(roof->tier);
+      if (cell.workload.regime == Regime::kDram) needed.dram_teams.insert(cell.workload.team());
+    }
+  }
+  return needed;
+}
+
 class Worker {
  public:
   Worker(const std::filesystem::path& folder, int stage)
@@ -169,8 +184,8 @@ class Worker {
       if (!cell.arms.empty()) teams.insert(cell.workload.team());
     }
     RoofSamples samples{.pass = stage_};
-    samples.roofs =
-        measure_roofs(std::vector(teams.begin(), teams.end()), run_.plan.dram_bytes, arena_);
+    samples.roofs = measure_roofs(std::vector(teams.begin(), teams.end()), run_.plan.dram_bytes,
+                                  arena_, roofs_to_repeat(run_));
     if (run_.records.roofs.empty()) samples.uncounted = uncountable_events(run_);
     return samples;
   }

@@ -145,6 +145,8 @@ size_t measure_dram_bytes() {
   return bytes;
 }
 
+size_t assumed_dram_bytes() { return 2 * least_dram_bytes(binding_of(default_team())); }
+
 std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, size_t dram_bytes,
                                             Arena& arena) {
   const Binding& binding = binding_of(team);

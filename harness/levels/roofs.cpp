@@ -51,12 +51,12 @@ bool spans_core_classes(const std::vector<int>& cpus) {
   return classes.size() > 1;
 }
 
-std::vector<ComputeRoof> measure_compute() {
+std::vector<ComputeRoof> measure_compute(const std::optional<NeededRoofs>& only) {
   const ThreadPool pinned(binding_of({}).cpus);
   std::vector<ComputeRoof> roofs;
   for (const Tier& tier : all_tiers()) {
     const tb_module* module = roof_module(tier);
-    if (module == nullptr) continue;
+    if (module == nullptr || (only && !only->tiers.contains(tier.name))) continue;
     const std::span loops(module->roofs, module->roof_count);
     for (const tb_roof* loop : loops) {
       const std::string sequence = loop->sequence;
@@ -82,11 +82,13 @@ std::optional<ClockRate> measure_clock(const Team& team) {
 
 }  // namespace
 
-Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena) {
+Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena,
+                    const std::optional<NeededRoofs>& only) {
   Roofs roofs;
-  roofs.compute = measure_compute();
+  roofs.compute = measure_compute(only);
   for (const Team& team : teams) {
     for (const Regime regime : all_values<Regime>()) {
+      if (regime == Regime::kDram && only && !only->dram_teams.contains(team)) continue;
       if (const auto roof = measure_regime(regime, team, dram_bytes, arena))
         roofs.bandwidth.push_back(*roof);
     }

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <span>
+#include <string>
 
 #include "machine/memory.h"
 #include "machine/placement.h"
@@ -15,6 +17,9 @@ namespace tb {
 // Doubles the ring until reading it gets no slower: a ring not far beyond the caches reads too
 // fast.
 size_t measure_dram_bytes();
+
+// Where no cell is timed from DRAM, this will do.
+size_t assumed_dram_bytes();
 
 // Each of `slowdowns` is a time in the doubled ring over the time just after it in the single one.
 bool falls_clearly(std::span<const double> slowdowns);
@@ -28,8 +33,15 @@ std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, siz
 // The DRAM roof of a team's pool at this moment. It takes its ring from the arena as it is.
 double measure_dram_gb_s(size_t dram_bytes, const Team& team, ThreadPool& pool, Arena& arena);
 
+// Of the roofs that take long to measure, those that bound a run's cells.
+struct NeededRoofs {
+  std::set<std::string> tiers;
+  std::set<Team> dram_teams;
+};
+
 // Every sequence of every usable tier, and each team's clock and bandwidth in each regime. A team
 // that spans core classes gets no clock, since theirs differ.
-Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena);
+Roofs measure_roofs(std::span<const Team> teams, size_t dram_bytes, Arena& arena,
+                    const std::optional<NeededRoofs>& only = {});
 
 }  // namespace tb

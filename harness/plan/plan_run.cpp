@@ -80,6 +80,15 @@ std::map<std::string, ArmSpeed> rehearse_arms(const Request& request, Run& run) 
   return speeds;
 }
 
+size_t dram_bytes_for(const Request& request) {
+  for (const WantedClaim& claim : request.claims) {
+    for (const WantedCell& cell : claim.cells) {
+      if (cell.workload.regime == Regime::kDram) return measure_dram_bytes();
+    }
+  }
+  return assumed_dram_bytes();
+}
+
 }  // namespace
 
 ProofCost proof_cost(const Request& request) {
@@ -121,7 +130,7 @@ Run plan_run(const Request& request, uint32_t seed, bool dry_run) {
     run.arms[request.engine->id()] = request.engine->info;
   }
 
-  const Costs costs(request, std::move(speeds), measure_dram_bytes());
+  const Costs costs(request, std::move(speeds), dram_bytes_for(request));
   // Read anew: a campaign that this one waited for has given its memory back.
   run.plan = make_plan(request, costs, kUsableMemory * static_cast<double>(usable_memory()));
   int threads = 1;
