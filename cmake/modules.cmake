@@ -93,7 +93,8 @@ function(tierbench_add_module name tier)
 endfunction()
 
 # Parsing the intrinsics takes longer than compiling most kernels. A unity build would save that
-# too, but would let one kernel change what is inlined in another.
+# too, but would let one kernel change what is inlined in another. A third argument names the module
+# whose precompiled header this one shares.
 function(tierbench_precompile_headers name tier)
   set(headers <algorithm> <array> <bit> <cmath> <cstring> <utility>)
   if("x86" IN_LIST tier_${tier}_groups)
@@ -101,7 +102,11 @@ function(tierbench_precompile_headers name tier)
   elseif("arm" IN_LIST tier_${tier}_groups)
     list(APPEND headers <arm_neon.h>)
   endif()
-  target_precompile_headers(module_${name} PRIVATE ${headers})
+  if(ARGN AND NOT ARGN STREQUAL name)
+    target_precompile_headers(module_${name} REUSE_FROM module_${ARGN})
+  else()
+    target_precompile_headers(module_${name} PRIVATE ${headers})
+  endif()
   set_target_properties(module_${name} PROPERTIES UNITY_BUILD OFF)
   # GCC 12 warns about its own AVX-512 intrinsics, and no pragma reaches a precompiled header.
   if("evex" IN_LIST tier_${tier}_groups AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -135,6 +140,7 @@ function(tierbench_add_partial_modules tier)
   tierbench_sources_for(${tier} sources ${ARGN})
   list(TRANSFORM sources REPLACE ".*/([^/]+)/[^/]+$" "\\1" OUTPUT_VARIABLE folders)
   list(TRANSFORM folders REPLACE "^(activations|ops)$" shared)
+  list(PREPEND folders roofs)
   list(REMOVE_DUPLICATES folders)
   foreach(folder IN LISTS folders)
     set(name ${tier}.${folder}-only)
@@ -142,8 +148,10 @@ function(tierbench_add_partial_modules tier)
     string(REPLACE shared "(activations|ops)" pattern ${folder})
     list(FILTER own INCLUDE REGEX "/${pattern}/[^/]+$")
     tierbench_add_module(${name} ${tier} SOURCES ${own})
-    tierbench_precompile_headers(${name} ${tier})
-    set_target_properties(module_${name} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+    tierbench_precompile_headers(${name} ${tier} ${tier}.roofs-only)
+    # A precompiled header fits only the definitions that it was made with.
+    set_target_properties(module_${name} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF
+                          DEFINE_SYMBOL "")
   endforeach()
 endfunction()
 
