@@ -138,6 +138,8 @@ require() {
 }
 
 # Compiling every module of pandas and the rest takes longer than installing them, and few are used.
+# Those are compiled at their first import, and must then be kept.
+unset PYTHONDONTWRITEBYTECODE
 pip_install() {
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
 }
