@@ -170,7 +170,8 @@ def test_a_resumed_run_keeps_the_module_that_it_began_with(here, program, cache,
         await_records(process, tmp_path / "run", 1)
     source.write_text("no longer C")
     verdicts = json.loads(here("ab", "--resume", "run", "--json").stdout)
-    assert [cell["passes"] for cell in verdicts["cells"] + verdicts["controls"]] == [5, 5]
+    (cell,), (control,) = verdicts["cells"], verdicts["controls"]
+    assert cell["passes"] == control["passes"] >= 5  # an undecided cell gets further ones
 
 
 def test_several_kernels_are_all_candidates_but_a_baseline_is_one(here, tmp_path):
