@@ -58,7 +58,9 @@ def copy_build(build, folder, libraries=("libggml", "libllama")):
     return folder
 
 
-def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=512, letters=False):
+def write_model(
+    path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=512, letters=False, hidden=256
+):
     """One small layer. qwen2 is llama with biases, and our engine does not know it."""
     random = np.random.default_rng(1)
     writer = gguf.GGUFWriter(path, architecture)
@@ -68,13 +70,13 @@ def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=5
     writer.add_vocab_size(96)
     writer.add_block_count(1)
     writer.add_context_length(1024)
-    writer.add_embedding_length(256)
+    writer.add_embedding_length(hidden)
     writer.add_feed_forward_length(width)
-    writer.add_head_count(4)
+    writer.add_head_count(hidden // 64)
     writer.add_layer_norm_rms_eps(1e-6)
-    shapes = {"token_embd": (96, 256), "blk.0.ffn_down": (256, width)}
-    shapes |= {f"blk.0.ffn_{name}": (width, 256) for name in ("gate", "up")}
-    shapes |= {f"blk.0.attn_{name}": (256, 256) for name in ("q", "k", "v", "output")}
+    shapes = {"token_embd": (96, hidden), "blk.0.ffn_down": (hidden, width)}
+    shapes |= {f"blk.0.ffn_{name}": (width, hidden) for name in ("gate", "up")}
+    shapes |= {f"blk.0.attn_{name}": (hidden, hidden) for name in ("q", "k", "v", "output")}
     for name, shape in shapes.items():
         values = random.normal(0, 0.06, shape).astype(np.float32)
         if kind.name.startswith("IQ"):  # which the package cannot quantize
@@ -85,9 +87,9 @@ def write_model(path, architecture, kind=gguf.GGMLQuantizationType.Q8_0, width=5
         else:
             writer.add_tensor(name + ".weight", gguf.quantize(values, kind), raw_dtype=kind)
     for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
-        writer.add_tensor(name + ".weight", np.ones(256, np.float32))
+        writer.add_tensor(name + ".weight", np.ones(hidden, np.float32))
     for name in "qkv" if architecture == "qwen2" else "":
-        writer.add_tensor(f"blk.0.attn_{name}.bias", np.zeros(256, np.float32))
+        writer.add_tensor(f"blk.0.attn_{name}.bias", np.zeros(hidden, np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

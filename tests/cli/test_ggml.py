@@ -14,6 +14,7 @@ pytestmark = pytest.mark.alone
 
 TINY = """
 budget = "quick"
+minimum_effect = 0.3  # so that noise seldom leaves a cell undecided, and in for further passes
 kernel = {{ seconds = 0.005, k = 1280 }}
 gemm = {{ seconds = 0.02, tokens = 8, regimes = "l3" }}
 model = {{ seconds = 0.02, name = "{model}", pp = 8, tg = 4 }}

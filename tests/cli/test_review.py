@@ -52,7 +52,8 @@ def test_float64_tells_which_attention_is_wrong(tierbench, llama_cpp, tmp_path, 
 
 @pytest.mark.alone
 def test_a_file_gets_one_claim_with_a_profile(tierbench, llama_cpp, tmp_path, validate):
-    write_model(tmp_path / "m.gguf", "qwen2", gguf.GGMLQuantizationType.Q5_0, letters=True)
+    kind = gguf.GGMLQuantizationType.Q5_0
+    write_model(tmp_path / "m.gguf", "qwen2", kind, width=64, letters=True, hidden=64)
     (tmp_path / "t.txt").write_bytes(b"\xef\xbb\xbf" + b"Some text. " * 100)
     patched_build(llama_cpp, tmp_path / "patched", dot_patch("q5_0_q8_0", factor=1.0000002))
     result = tierbench(

@@ -11,8 +11,9 @@ endif()
 function(tierbench_add_sanitizer_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" REPORT COMMAND)
   add_test(NAME sanitize_${name} COMMAND ${launcher} ${arg_COMMAND})
-  # The search for leaks needs ptrace, and kernels allocate nothing.
-  set_tests_properties(sanitize_${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  # Kernels allocate nothing, so the heap need not be watched.
+  set_tests_properties(sanitize_${name} PROPERTIES ENVIRONMENT
+                       ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
   if(arg_REPORT)
     set_tests_properties(sanitize_${name} PROPERTIES PASS_REGULAR_EXPRESSION ${arg_REPORT})
   endif()
