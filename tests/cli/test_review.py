@@ -114,7 +114,8 @@ class Repository:
         self.log = folder / "builds.log"
         self.command = f"echo >> '{self.log}'; . ./source"
         self.good = f"ln -s '{llama_cpp}' build"
-        faulty = patched_build(llama_cpp, folder / "faulty", dot_patch("q4_0_q8_0", factor=1.05))
+        # The patch also takes Q8_0's vec_dot out of the CPU library, which must still be found.
+        faulty = patched_build(llama_cpp, folder / "faulty", dot_patch("q8_0_q8_0", factor=1.05))
         self.wrong = f"ln -s '{faulty}' build"
         self.path.mkdir()
         self.git("init", "--quiet")
@@ -139,7 +140,7 @@ class Repository:
         return {path: path.read_bytes() for path in paths}
 
 
-NARROW = ("--formats=q4_0", "--ops=mul_mat", *SMALL)
+NARROW = ("--formats=q8_0", "--ops=mul_mat", *SMALL)
 
 
 def test_revisions_are_built_once_and_out_of_the_way(tierbench, llama_cpp, tmp_path):

@@ -202,7 +202,7 @@ class Build final : public Library {
   }
 
   [[nodiscard]] const void* code() const override {
-    return reinterpret_cast<const void*>(traits(GGML_TYPE_Q8_0).vec_dot);
+    return reinterpret_cast<const void*>(ggml_graph_plan);  // a patch may move any kernel out
   }
 
   [[nodiscard]] int type_count() const override { return GGML_TYPE_COUNT; }
