@@ -63,8 +63,9 @@ void note_changed_shares(Notes& notes, const Run& run, std::span<const TimedArm>
             [w.phase == Phase::kDecode ? "decode" : "prefill"]
                 .insert(*cell.replaced_share);
     } else if (baseline.own_engine && candidate.own_engine) {
-      unknown.insert(result.ops.empty() ? "The builds were not profiled"
-                                        : "No changed op was timed alone");
+      unknown.insert(cell.candidate_result->ops.empty()  ? "The builds were not profiled"
+                     : cell.baseline_result->ops.empty() ? "The baseline was not profiled"
+                                                         : "No changed op was timed alone");
     } else if (cell.replaced_share) {
       const bool grouping =
           baseline.variant == candidate.variant && baseline.by_token != candidate.by_token;

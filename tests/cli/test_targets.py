@@ -90,4 +90,6 @@ def test_a_build_that_misses_its_target_is_profiled_by_op(tierbench, llama_cpp, 
     assert ": MUL_MAT q8_0 " in profile
     (cell,) = json.loads((tmp_path / "run/verdicts.json").read_bytes())["cells"]
     assert "ops" not in cell["baseline_result"]
+    assert "The baseline was not profiled" in shown.stdout
+    assert "The builds were not profiled" not in shown.stdout
     assert sum(op["share"] for op in cell["candidate_result"]["ops"]) > 0.5
