@@ -36,7 +36,7 @@ PhaseProfile profile_cell(const ArmChoice& choice, const WantedCell& cell,
     CellResources resources(binding_of(cell.workload.team()), arena);
     const auto arm = make_arm(choice, resources);
     const auto trial = make_trial(cell.workload, setting, resources);
-    Sampling sampling{.seconds_per_arm = cell.seconds_per_arm};
+    Sampling sampling{.seconds_per_arm = cell.seconds_per_arm, .profiled = {0}};
     if (pass > 0) sampling.spared_the_check = {0};
     try {
       samples.push_back(sample_paired(*trial, std::array{arm.get()}, sampling).front());

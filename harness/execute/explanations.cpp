@@ -1,5 +1,6 @@
 #include "execute/explanations.h"
 
+#include <optional>
 #include <set>
 
 #include "execute/working_folder.h"
@@ -42,16 +43,16 @@ void add_explanations(Run& run, const std::filesystem::path& folder, Progress& p
   if (run.self_check) return;
   run.explanations.clear();
   const Verdicts verdicts = judge(run);
+  std::optional<FilePaths> files;  // only when needed, since checking them reads them all
   // workload(arms) is the call in which to look at them.
   const auto explain = [&](const CellVerdict& cell, const std::vector<std::string>& ids,
                            const auto& workload) {
     try {
-      const FilePaths files = unchanged_files(folder);
-      reopen_engines(run, files);
+      if (!files) reopen_engines(run, files.emplace(unchanged_files(folder)));
       std::vector<ArmChoice> arms;
       arms.reserve(ids.size());
       for (const std::string& id : ids)
-        arms.push_back(reopen_arm(run, {.workload = cell.workload}, {id}, files));
+        arms.push_back(reopen_arm(run, {.workload = cell.workload}, {id}, *files));
       run.explanations.push_back(explain_call(arms, workload(arms), verdicts.roofs));
     } catch (const std::runtime_error& error) {
       progress.say("No explanation for " + cell.candidate + ": " + error.what());

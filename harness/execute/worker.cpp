@@ -217,10 +217,13 @@ class Worker {
     return arms;
   }
 
-  // Our own engine is always profiled. A build is too where it may miss a target.
-  [[nodiscard]] std::set<int> builds_with_a_target(int index) const {
+  // Our own engine always profiles itself. A build is timed by op where the workload asks for it,
+  // or where it may miss a target.
+  [[nodiscard]] std::set<int> arms_timed_by_op(int index) const {
     const Cell& cell = run_.plan.cells[index];
     std::set<int> arms;
+    for (int arm = 0; cell.workload.is_profiled_by_op() && arm < std::ssize(cell.arms); ++arm)
+      arms.insert(arm);
     for (const Evidence::Use& use : evidence_.uses(index)) {
       const int arm = use.comparison->candidate;
       if (use.target != nullptr && cell.workload.level() == Level::kModel &&
@@ -241,7 +244,7 @@ class Worker {
         events_for_pass(events_of(run_, cell), stage_ % run_.plan.passes, run_.plan.passes);
     result.arms = sample_paired(*trial, arms,
                                 {cell.seconds_per_arm, seed, note_running_arm, events,
-                                 spared_the_check(evidence_, index), builds_with_a_target(index)});
+                                 spared_the_check(evidence_, index), arms_timed_by_op(index)});
     if (cell.workload.routed()) result.experts_by_tokens = trial->experts_by_tokens();
     if (needs_dram_roof(run_.plan, index))
       result.dram_gb_s =

@@ -42,8 +42,6 @@ class ModelTrial final : public Trial {
     return workload_.phase == Phase::kDecode ? static_cast<int>(workload_.tokens) : 0;
   }
 
-  [[nodiscard]] bool times_ops() const override { return workload_.is_profiled_by_op(); }
-
   double eviction_seconds() override { return evictor_.seconds_for_part(); }
 
  private:

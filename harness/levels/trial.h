@@ -84,9 +84,6 @@ class Trial {
   // The rounds of one lap through the workload; 0 leaves it to the budget.
   [[nodiscard]] virtual int fixed_rounds() const { return 0; }
 
-  // Whether its arms' `time_ops` says anything.
-  [[nodiscard]] virtual bool times_ops() const { return false; }
-
   // What cooling the caches for a part takes. Every arm must be parked.
   virtual double eviction_seconds() { return 0; }
 

@@ -285,10 +285,9 @@ std::vector<ArmSamples> sample_paired(Trial& trial, std::span<Arm* const> arms,
     }
   }
   const int profiled_rounds = trial.fixed_rounds() > 0 ? rounds : kFewestRounds;
-  const bool profiles_any = trial.times_ops() || !sampling.profiled.empty();
-  for (int round = 0; profiles_any && round < profiled_rounds; ++round) {
+  for (int round = 0; !sampling.profiled.empty() && round < profiled_rounds; ++round) {
     interleaver.take_turns([&](SampledArm& each) {
-      if (trial.times_ops() || sampling.profiled.contains(each.index())) each.time_ops(round);
+      if (sampling.profiled.contains(each.index())) each.time_ops(round);
     });
   }
   interleaver.park();

@@ -24,7 +24,7 @@ struct Sampling {
   void (*on_arm)(int) = [](int) {};  // told which arm is about to run, or -1
   std::vector<std::string> events;   // to count
   std::set<int> spared_the_check;    // the arms whose output this pass does not check
-  std::set<int> profiled;            // those timed by op, even if the trial does not ask for it
+  std::set<int> profiled;            // the arms that are timed by op too
 };
 
 // The further samples that a warm-up takes to find the length of a call.
