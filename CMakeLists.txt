@@ -14,6 +14,7 @@ option(TIERBENCH_TESTS "Build the tests" OFF)
 set(TIERBENCH_EMULATION OFF CACHE STRING
     "Build the modules that verify --emulate runs: ON, OFF, or LACKING for tiers that this CPU lacks")
 option(TIERBENCH_HARNESS "Build the program, and not only the modules" ON)
+option(CMAKE_UNITY_BUILD "Compile many sources as one file, which is several times as quick" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -22,7 +22,7 @@ void Staging::begin(const float* input, int64_t tokens, std::span<const Product>
   } else {
     scratch_bytes_ =
         kernel->scratch_bytes == nullptr ? 0 : kernel->scratch_bytes(longest_, code_->k);
-    quantize_by_ = longest_ == 1 ? By::kEachThread : By::kAllThreads;
+    quantize_by_ = longest_ == 1 ? By::kEachThread : By::kWholePool;
     const bool many_lists = lists_.size() > 2 * workers_.size();
     if (kernel->prepare != nullptr) prepare_by_ = many_lists ? By::kEachThread : quantize_by_;
   }
@@ -30,12 +30,12 @@ void Staging::begin(const float* input, int64_t tokens, std::span<const Product>
   for (Worker& worker : workers_) reset(worker);
 
   Stopwatch stopwatch;
-  if (quantize_by_ == By::kAllThreads) {
+  if (quantize_by_ == By::kWholePool) {
     share_out(pool_, tokens, code_->k,
               [this](int64_t row) { quantize(row, quantized_.data() + row * quantized_stride_); });
     time.quantize += stopwatch.lap();
   }
-  if (prepare_by_ == By::kAllThreads) {
+  if (prepare_by_ == By::kWholePool) {
     prepare_together();
     time.prepare += stopwatch.lap();
   }
@@ -69,13 +69,13 @@ void Staging::lay_out(int64_t tokens) {
     for (int64_t entry = 0; entry < list.count; ++entry) {
       pointers_.push_back(rows + list.row(entry) * stride);
     }
-    if (prepare_by_ != By::kAllThreads) continue;
+    if (prepare_by_ != By::kWholePool) continue;
     list.prepared_offset = prepared_bytes;
     prepared_bytes += sizes::round_up(prepared_size(list.count), sizes::kLine);
     if (margins_ != nullptr) prepared_bytes += Margins::kBytes;
   }
   auto* const prepared = prepared_.reserve<std::byte>(prepared_bytes);
-  if (margins_ == nullptr || prepare_by_ != By::kAllThreads) return;
+  if (margins_ == nullptr || prepare_by_ != By::kWholePool) return;
   poison({prepared, prepared_bytes});
   for (const List& list : lists_)
     margins_->watch(prepared + list.prepared_offset + prepared_size(list.count), kPreparedName);
@@ -138,7 +138,7 @@ void Staging::complete(tb_product& call, size_t product, int thread) {
   call.tokens = {list.count, quantize_by_ == By::kEachThread ? &worker.own_row
                                                              : &pointers_[list.first_pointer]};
   if (worker.staged != &list) stage_alone(list, call.tokens, worker);
-  if (prepare_by_ == By::kAllThreads) call.prepared = prepared_.data() + list.prepared_offset;
+  if (prepare_by_ == By::kWholePool) call.prepared = prepared_.data() + list.prepared_offset;
   if (prepare_by_ == By::kEachThread) call.prepared = worker.prepared.data();
   if (scratch_bytes_ > 0) call.scratch = worker.scratch.data();
 }

@@ -55,7 +55,7 @@ class Staging {
 
   static constexpr const char* kPreparedName = "prepared activations";
 
-  enum class By : uint8_t { kNobody, kAllThreads, kEachThread };
+  enum class By : uint8_t { kNobody, kWholePool, kEachThread };
 
   void find_lists(std::span<const Product> products, int64_t tokens);
   void lay_out(int64_t tokens);

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include <cstdlib>
+#include <span>
 
 #include "machine/process.h"
 #include "support/files.h"
