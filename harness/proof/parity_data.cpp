@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "formats/half.h"
+#include "formats/rounding.h"
 #include "model/sample_rows.h"
 #include "proof/parity_oracle.h"
 
@@ -20,24 +21,19 @@ constexpr float kLargestScaleOfHalfSum = 8;
 constexpr int kLargestCodeOfHalfSum = 64;
 constexpr float kDeviationOfHalfSum = 1.0F / 128;  // keeps it finite in spite of outliers
 
-// The decoded values that may not occur in this kind of data. Each range is that of the widest
-// format with f16 scales, Q6_K, and within it no product overflows or underflows.
+// Whether a decoded value may occur in this kind of data. Each range is that of the widest format
+// with f16 scales, Q6_K, and within it no product overflows or underflows.
+bool suits(DataKind data, float value) {
+  const float size = std::fabs(value);
+  if (data >= DataKind::kQuantized) return std::isfinite(size);
+  if (data == DataKind::kExactSums)
+    return size <= 256 && 32 * size == static_cast<float>(static_cast<int>(32 * size));
+  if (data == DataKind::kExtreme) return size == 0 || (size >= 0x1p-20F && size <= 4096);
+  return size == 0 || (size >= 0x1p-24F && size <= 0x1p28F);
+}
+
 int64_t count_unsuitable(DataKind data, std::span<const float> values) {
-  const auto count = [&](auto condition) {
-    return std::ranges::count_if(values, condition, [](float value) { return std::fabs(value); });
-  };
-  // Without branches, which random data would mispredict.
-  const auto outside = [&](float least, float most) {
-    return count([&](float size) { return size < least; }) -
-           count([](float size) { return size == 0; }) +
-           count([&](float size) { return !(size <= most); });
-  };
-  if (data >= DataKind::kQuantized) return count([](float size) { return !std::isfinite(size); });
-  if (data == DataKind::kExtreme) return outside(0x1p-20F, 4096);
-  if (data == DataKind::kRawBytes) return outside(0x1p-24F, 0x1p28F);
-  return count([](float size) {
-    return !(size <= 256) || 32 * size != static_cast<float>(static_cast<int>(32 * size));
-  });
+  return std::ranges::count_if(values, [&](float value) { return !suits(data, value); });
 }
 
 template <class Scale>
@@ -181,7 +177,7 @@ float OperandSource::make_suitable(const Format& format, DataKind data, Row& row
   }
   for (size_t at = 0; format.make_canonical != nullptr && at < row.size(); at += format.block_bytes)
     format.make_canonical(&row[at]);
-  return peak_magnitude(values);
+  return largest_magnitude(values.data(), static_cast<int>(values.size()));
 }
 
 Row OperandSource::weight_row(DataKind data, int64_t k) {

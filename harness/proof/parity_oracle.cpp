@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "formats/half.h"
+#include "formats/rounding.h"
 
 namespace tb {
 namespace {
@@ -14,8 +15,7 @@ std::vector<float> block_peaks(const Format& format, const Row& row,
                                const std::vector<float>& values) {
   std::vector<float> peaks(values.size() / format.block_elements);
   for (size_t b = 0; b < peaks.size(); ++b) {
-    peaks[b] =
-        peak_magnitude(std::span(values).subspan(b * format.block_elements, format.block_elements));
+    peaks[b] = largest_magnitude(&values[b * format.block_elements], format.block_elements);
     if (format.largest_byte_scale != nullptr) {
       peaks[b] =
           std::max({peaks[b], format.largest_byte_scale(&row[b * format.block_bytes]), 0x1p-24F});
@@ -44,7 +44,8 @@ double sum_of(size_t count, const Term& term) {
 
 struct TokenValues {
   TokenValues(const Format& format, const Row& row, size_t block)
-      : values(decoded(format, row)), peak(peak_magnitude(values)) {
+      : values(decoded(format, row)),
+        peak(largest_magnitude(values.data(), static_cast<int>(values.size()))) {
     for (size_t first = 0; first < values.size(); first += block) {
       const float* x = &values[first];
       magnitudes.push_back(sum_of(block, [&](size_t i) { return std::fabs(x[i]); }));
@@ -64,18 +65,6 @@ struct TokenValues {
 };
 
 }  // namespace
-
-float peak_magnitude(std::span<const float> values) {
-  std::array<float, 4> peaks{};  // in chains that run side by side
-  size_t i = 0;
-  for (; i + peaks.size() <= values.size(); i += peaks.size()) {
-#pragma GCC unroll 4
-    for (size_t chain = 0; chain < peaks.size(); ++chain)
-      peaks[chain] = std::max(peaks[chain], std::fabs(values[i + chain]));
-  }
-  for (; i < values.size(); ++i) peaks[0] = std::max(peaks[0], std::fabs(values[i]));
-  return std::ranges::max(peaks);
-}
 
 std::vector<float> decoded(const Format& format, const Row& row) {
   std::vector<float> values((row.size() - format.row_header_bytes) / format.block_bytes *

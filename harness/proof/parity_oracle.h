@@ -22,8 +22,6 @@ using ExpectedResults = std::vector<std::vector<Expected>>;
 
 ExpectedResults expected_results(const KernelFormats& formats, const Operands& operands);
 
-float peak_magnitude(std::span<const float> values);
-
 std::vector<float> decoded(const Format& format, const Row& row);
 
 // The share of `magnitude` that float rounding in any order can explain.
