@@ -171,7 +171,8 @@ def test_a_resumed_run_keeps_the_module_that_it_began_with(here, program, cache,
     source.write_text("no longer C")
     verdicts = json.loads(here("ab", "--resume", "run", "--json").stdout)
     (cell,), (control,) = verdicts["cells"], verdicts["controls"]
-    assert cell["passes"] == control["passes"] >= 5  # an undecided cell gets further ones
+    # An undecided cell gets twice the planned passes, and then four times.
+    assert (cell["passes"], control["passes"]) in {(5, 5), (10, 10), (20, 20)}
 
 
 def test_several_kernels_are_all_candidates_but_a_baseline_is_one(here, tmp_path):

@@ -11,7 +11,7 @@ endif()
 function(tierbench_add_sanitizer_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" REPORT COMMAND)
   add_test(NAME sanitize_${name} COMMAND ${launcher} ${arg_COMMAND})
-  # Kernels allocate nothing, so the heap need not be watched.
+  # Kernels allocate nothing, so the heap need not be watched. The search for leaks needs ptrace too.
   set_tests_properties(sanitize_${name} PROPERTIES ENVIRONMENT
                        ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
   if(arg_REPORT)
