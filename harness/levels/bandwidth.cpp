@@ -104,29 +104,33 @@ double highest_gb_s(Memory memory, ThreadPool& pool, Regime regime) {
 
 // Times `ring` as half of a ring twice its size, and at once again on its own. Both samples read
 // the very same pages, because physical memory is not all equally fast.
-std::vector<double> slowdowns_on_doubling(Memory ring, Memory other_half, ThreadPool& pool) {
-  constexpr int kPairs = 20;
+double slowdown_on_doubling(Memory ring, Memory other_half, ThreadPool& pool) {
   const auto lap_seconds = [&](Memory memory) {
     const Stopwatch stopwatch;
     read_through(memory, pool);
     return stopwatch.seconds();
   };
-  std::vector<double> slowdowns(kPairs);
-  for (double& slowdown : slowdowns) {
-    lap_seconds(other_half);
-    const double doubled = lap_seconds(ring);
-    slowdown = doubled / lap_seconds(ring);
-  }
-  return slowdowns;
+  lap_seconds(other_half);
+  const double doubled = lap_seconds(ring);
+  return doubled / lap_seconds(ring);
+}
+
+bool may_double(size_t ring_bytes) {
+  return 2 * ring_bytes <= std::min(4 * least_dram_bytes(binding_of(default_team())),
+                                    host_topology().available_memory / 16);
 }
 
 }  // namespace
 
-bool falls_clearly(std::span<const double> slowdowns) {
+bool falls_clearly(const std::function<double()>& slowdown) {
   constexpr double kClearFall = 1.05;
   // Three pairs in four must show it, which noise alone hardly ever does.
-  const auto fallen = std::ranges::count_if(slowdowns, [](double s) { return s > kClearFall; });
-  return 4 * fallen >= 3 * std::ssize(slowdowns);
+  constexpr int kPairs = 20;
+  constexpr int kNeeded = 15;
+  int fallen = 0;
+  for (int left = kPairs; fallen < kNeeded && fallen + left >= kNeeded; --left)
+    fallen += slowdown() > kClearFall ? 1 : 0;
+  return fallen == kNeeded;
 }
 
 size_t measure_dram_bytes() {
@@ -134,18 +138,21 @@ size_t measure_dram_bytes() {
   const BoundMemory memory(binding.nodes);
   ThreadPool pool(binding.cpus);
   size_t bytes = least_dram_bytes(binding);
-  const size_t most = std::min(4 * bytes, host_topology().available_memory / 16);
   Arena arena;
-  for (; 2 * bytes <= most; bytes *= 2) {
+  for (; may_double(bytes); bytes *= 2) {
     arena.reset();
-    const Memory doubled = written_memory(2 * bytes, arena);
-    if (!falls_clearly(slowdowns_on_doubling(doubled.first(bytes), doubled.last(bytes), pool)))
+    const Memory both = written_memory(2 * bytes, arena);
+    if (!falls_clearly(
+            [&] { return slowdown_on_doubling(both.first(bytes), both.last(bytes), pool); }))
       break;
   }
   return bytes;
 }
 
-size_t assumed_dram_bytes() { return 2 * least_dram_bytes(binding_of(default_team())); }
+size_t assumed_dram_bytes() {
+  const size_t least = least_dram_bytes(binding_of(default_team()));
+  return may_double(least) ? 2 * least : least;
+}
 
 std::optional<BandwidthRoof> measure_regime(Regime regime, const Team& team, size_t dram_bytes,
                                             Arena& arena) {

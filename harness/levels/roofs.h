@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <set>
 #include <span>
@@ -21,8 +22,9 @@ size_t measure_dram_bytes();
 // Where no cell is timed from DRAM, this will do.
 size_t assumed_dram_bytes();
 
-// Each of `slowdowns` is a time in the doubled ring over the time just after it in the single one.
-bool falls_clearly(std::span<const double> slowdowns);
+// `slowdown` gives a time in the doubled ring over the time just after it in the single one. It is
+// called until further pairs cannot change the answer.
+bool falls_clearly(const std::function<double()>& slowdown);
 
 // `dram_bytes` is the ring of all threads in these three.
 

@@ -3,20 +3,49 @@
 #include <gmock/gmock.h>
 
 #include "levels/micro.h"
+#include "levels/regimes.h"
 #include "variants/registry.h"
 
 namespace tb {
 namespace {
 
-TEST(DramRing, GrowsOnlyWhenMostPairsShowAFall) {
-  const auto falls = [](size_t pairs, double slowdown) {
-    std::vector<double> slowdowns(pairs, slowdown);
-    slowdowns.resize(20, 1.0);
-    return falls_clearly(slowdowns);
+// Whether the ring grows if the pairs in [first, end) show this slowdown, and the pairs it took.
+std::pair<bool, int> ring_decision(int first, int end, double slowdown) {
+  int pairs = 0;
+  const bool falls = falls_clearly([&] {
+    const int pair = pairs++;
+    return pair >= first && pair < end ? slowdown : 1.0;
+  });
+  return {falls, pairs};
+}
+
+TEST(DramRing, GrowsOnlyWhenFifteenOfTwentyPairsShowAFall) {
+  EXPECT_EQ(ring_decision(0, 15, 1.1), std::pair(true, 15));
+  EXPECT_EQ(ring_decision(5, 20, 1.1), std::pair(true, 20));
+  EXPECT_EQ(ring_decision(0, 14, 3.0), std::pair(false, 20));
+  EXPECT_EQ(ring_decision(6, 99, 3.0), std::pair(false, 6));
+  EXPECT_EQ(ring_decision(0, 20, 1.04), std::pair(false, 6));
+}
+
+TEST(Roofs, AreRepeatedOnlyForTheTiersAndTeamsThatAreNeeded) {
+  const std::string tier = best_module().tier;
+  if (best_module().roof_count == 0) GTEST_SKIP() << "no SIMD tier is usable";
+  const auto has_dram_roof = [](const Roofs& roofs) {
+    return std::ranges::count(roofs.bandwidth, Regime::kDram, &BandwidthRoof::regime) == 1;
   };
-  EXPECT_TRUE(falls(15, 1.1));
-  EXPECT_FALSE(falls(14, 3.0));
-  EXPECT_FALSE(falls(20, 1.04));
+  const auto measure = [](const NeededRoofs& needed) {
+    Arena arena;
+    return measure_roofs(std::array{Team{}}, least_dram_bytes(binding_of(default_team())), arena,
+                         needed);
+  };
+  const Roofs of_tier = measure({.tiers = {tier}});
+  EXPECT_THAT(of_tier.compute,
+              testing::AllOf(testing::Not(testing::IsEmpty()),
+                             testing::Each(testing::Field(&ComputeRoof::tier, tier))));
+  EXPECT_FALSE(has_dram_roof(of_tier));
+  const Roofs of_team = measure({.dram_teams = {Team{}}});
+  EXPECT_TRUE(of_team.compute.empty());
+  EXPECT_TRUE(has_dram_roof(of_team));
 }
 
 TEST(ComputeRoof, TheChainsThatSaturateItAllowForNoise) {
