@@ -2,11 +2,10 @@
 
 #ifdef __x86_64__
 
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "proof/stepping.h"
 #include "support/error.h"
-#include "support/sizes.h"
 
 namespace tb {
 namespace {
@@ -15,9 +14,8 @@ EntryTrap* current_entry_trap = nullptr;
 
 }  // namespace
 
-EntryTrap::EntryTrap(Code code, Handler on_entry) : on_entry_(on_entry), thread_(gettid()) {
-  const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
-  pages_ = {code.data() - head, sizes::round_up(head + code.size(), sizes::page_bytes())};
+EntryTrap::EntryTrap(Code code, Handler on_entry)
+    : pages_(pages_of(code)), on_entry_(on_entry), thread_(gettid()) {
   current_entry_trap = this;
   struct sigaction action = {};
   action.sa_sigaction = on_fault;
@@ -27,7 +25,7 @@ EntryTrap::EntryTrap(Code code, Handler on_entry) : on_entry_(on_entry), thread_
 
 bool EntryTrap::set(uintptr_t address) {
   return intact_ && !holds(address) && !holds(reinterpret_cast<uintptr_t>(on_fault)) &&
-         protect(false);
+         make_writable(pages_, false);
 }
 
 // Any other fault comes again after the return, and then goes to the earlier handler.
@@ -38,7 +36,7 @@ void EntryTrap::on_fault(int number, siginfo_t* signal, void* context) {
       static_cast<uintptr_t>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
   if (gettid() == trap.thread_ && trap.holds(address) &&
       reinterpret_cast<uintptr_t>(signal->si_addr) == address) {
-    trap.protect(true);
+    make_writable(trap.pages_);
     trap.on_entry_(number, signal, context);
   } else {
     trap.remove();
@@ -49,14 +47,9 @@ bool EntryTrap::holds(uintptr_t address) const {
   return address - reinterpret_cast<uintptr_t>(pages_.data()) < pages_.size();
 }
 
-bool EntryTrap::protect(bool executable) {
-  return mprotect(const_cast<uint8_t*>(pages_.data()), pages_.size(),
-                  PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0)) == 0;
-}
-
 void EntryTrap::remove() {
   intact_ = false;
-  protect(true);
+  make_writable(pages_);
   sigaction(SIGSEGV, &earlier_, nullptr);
 }
 

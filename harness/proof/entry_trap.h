@@ -30,7 +30,6 @@ class EntryTrap {
  private:
   static void on_fault(int number, siginfo_t* signal, void* context);
   [[nodiscard]] bool holds(uintptr_t address) const;
-  bool protect(bool executable);
   void remove();
 
   Code pages_;

@@ -253,10 +253,15 @@ Code code_around(const void* address) {
   return {};
 }
 
-bool make_writable(Code code) {
+Code pages_of(Code code) {
   const size_t head = reinterpret_cast<uintptr_t>(code.data()) % sizes::page_bytes();
-  return mprotect(const_cast<uint8_t*>(code.data() - head), head + code.size(),
-                  PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+  return {code.data() - head, sizes::round_up(head + code.size(), sizes::page_bytes())};
+}
+
+bool make_writable(Code code, bool executable) {
+  const Code pages = pages_of(code);
+  return mprotect(const_cast<uint8_t*>(pages.data()), pages.size(),
+                  PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0)) == 0;
 }
 
 StepCounts step_through(Code code, const std::function<void()>& call) {

@@ -16,8 +16,10 @@ uint64_t address_in_file(const void* address);
 // The executable segment of the library that holds `address`.
 Code code_around(const void* address);
 
+Code pages_of(Code code);
+
 // For breakpoints, and for good. False, with errno set, if the system refuses.
-bool make_writable(Code code);
+bool make_writable(Code code, bool executable = true);
 
 // For each byte of the code, how often an instruction that starts there was executed.
 using StepCounts = std::vector<uint32_t>;
