@@ -140,8 +140,8 @@ void run_stages(Run& run, const std::filesystem::path& folder,
   for (int stage = 0; stage < stage_count(run.plan); ++stage) {
     std::vector<Step> steps = pending_steps(run, stage);
     if (steps.empty()) continue;
-    const bool further = stage >= run.plan.passes && stage < run.plan.most_passes();
-    for (const Step& step : steps) progress.extend(further ? estimated_seconds(run.plan, step) : 0);
+    // Each look at the data comes after a multiple of the planned passes, and may add more.
+    if (stage % run.plan.passes == 0) progress.set_work_left(estimated_seconds(run));
     progress.begin(stage_title(run.plan, stage, steps.size()));
     std::vector<std::string> command = worker_command;
     command.insert(command.end(), {std::filesystem::absolute(folder), std::to_string(stage)});

@@ -17,8 +17,7 @@ class Progress {
 
   void begin(std::string stage);
   void advance(double work);
-  // For work that was not planned.
-  void extend(double work) { total_ += work; }
+  void set_work_left(double work) { total_ = done_ + work; }
 
   // Keeps a message clear of the bar.
   void say(const std::string& message);

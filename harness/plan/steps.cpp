@@ -114,7 +114,6 @@ double estimated_seconds(const Plan& plan, const Step& step) {
 double estimated_seconds(const Run& run) {
   double seconds = 0;
   for (int stage = 0; stage < stage_count(run.plan); ++stage) {
-    if (stage >= run.plan.passes && stage < run.plan.most_passes()) continue;
     for (const Step& step : pending_steps(run, stage)) seconds += estimated_seconds(run.plan, step);
   }
   for (const Step& step : pending_likwid_steps(run)) seconds += estimated_seconds(run.plan, step);

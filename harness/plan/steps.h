@@ -27,7 +27,7 @@ std::vector<Step> pending_likwid_steps(const Run& run);
 
 double estimated_seconds(const Plan& plan, const Step& step);
 
-// For all that is pending, but for further passes, which nobody can foresee.
+// For all that is pending. Further passes are known only up to the next look at the data.
 double estimated_seconds(const Run& run);
 
 }  // namespace tb

@@ -42,6 +42,16 @@ TEST(FurtherPasses, GoToUndecidedHeadlineCellsUntilTheNextLookDecidesThem) {
   EXPECT_EQ(judge(run).cells[1].passes, 10);
 }
 
+TEST(FurtherPasses, CountInTheTimeLeftUpToTheNextLook) {
+  tb::Run run = with_further_passes({{.level = Level::kGemm, .spread = 0.02}});
+  run.plan.cells[0].estimated_seconds = 2;
+  EXPECT_EQ(estimated_seconds(run), 5 * 2);
+  add_passes(run, 0, 5, 8, 1);
+  EXPECT_EQ(estimated_seconds(run), 2 * 2);
+  add_passes(run, 0, 8, 10, 1);
+  EXPECT_EQ(estimated_seconds(run), 0);
+}
+
 TEST(FurtherPasses, KeepToTheirTimeAndTakeTheCheapestCellsFirst) {
   tb::Run run = with_further_passes(
       {{.level = Level::kGemm, .spread = 0.1}, {.level = Level::kModel, .spread = 0.1}});
