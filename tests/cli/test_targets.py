@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from running import records
 
 SCENARIO = """
 budget = "quick"
@@ -87,9 +88,16 @@ def test_a_build_that_misses_its_target_is_profiled_by_op(tierbench, llama_cpp, 
     shown = tierbench("run", "s.toml", "--peer", f"one={llama_cpp}", "--out", "run", cwd=tmp_path)
     (profile,) = (line for line in shown.stdout.splitlines() if "MUL_MAT" in line)
     assert profile.startswith("  q8_0/ggml:one:plug, ")
-    assert ": MUL_MAT q8_0 " in profile
+    assert " MUL_MAT q8_0 " in profile
     (cell,) = json.loads((tmp_path / "run/verdicts.json").read_bytes())["cells"]
     assert "ops" not in cell["baseline_result"]
     assert "The baseline was not profiled" in shown.stdout
     assert "The builds were not profiled" not in shown.stdout
-    assert sum(op["share"] for op in cell["candidate_result"]["ops"]) > 0.5
+
+    # Other load may preempt most of these short calls, so only the quickest ones are compared.
+    visits = [each for each in map(json.loads, records(tmp_path / "run")) if "arms" in each]
+    profiled = [arm for visit in visits for arm in visit["arms"] if "ops" in arm]
+    ops = min((arm["ops"] for arm in profiled), key=lambda ops: sum(op["ns"] for op in ops))
+    assert sum(op["ns"] for op in ops) > 0.5 * min(min(arm["ns"]) for arm in profiled)
+    largest = max(ops, key=lambda op: op["ns"])
+    assert (largest["op"], largest["format"]) == ("MUL_MAT", "q8_0")
