@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import socket
 import subprocess
@@ -80,24 +79,29 @@ def test_every_use_of_weights_gives_the_builds_own_results(plug, llama_cpp, root
     assert "leaves some products" in result.stderr
 
 
+def saved_perplexity(file):
+    """From llama-perplexity's --save-all-logits, since its log may lose its last lines at exit."""
+    content = file.read_bytes()
+    context, vocabulary, chunks = np.frombuffer(content, "i4", 3, len("_logits_"))
+    tokens = np.frombuffer(content, "i4", chunks * context, 20).reshape(chunks, context)
+    row = [("scale", "f4"), ("least", "f4"), ("codes", "u2", vocabulary + vocabulary % 2)]
+    rows = np.frombuffer(content, row, offset=20 + tokens.nbytes)
+    predicted = tokens[:, context // 2 + 1 :].ravel()
+    codes = rows["codes"][np.arange(len(rows)), predicted]
+    return np.exp(-np.mean(rows["least"] + rows["scale"] * codes))
+
+
 @pytest.mark.parametrize("options", [(), ("--no-mmap",)], ids=["mapped", "unmapped"])
 def test_perplexity_stays(plug, llama_cpp, model, tmp_path, options):
-    (tmp_path / "t.txt").write_text("Any text will do for random weights. " * 8)
-    words = ("-m", model, "-f", tmp_path / "t.txt", "-c", "64", "-t", "2", *options)
-    own = subprocess.run(
-        [llama_cpp / "bin/llama-perplexity", *words],
-        env=os.environ | PASSIVE,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    plugged = plug("llama-perplexity", *words, arms=["--attention"])
+    text, own, ours = (tmp_path / name for name in ("text", "own", "ours"))
+    text.write_text("Any text will do for random weights. " * 8)
+    words = ("-m", model, "-f", text, "-c", "64", "-t", "2", *options, "--save-all-logits")
+    command = [llama_cpp / "bin/llama-perplexity", *words, own]
+    subprocess.run(command, env=os.environ | PASSIVE, capture_output=True, check=True)
+    plugged = plug("llama-perplexity", *words, ours, arms=["--attention"])
     assert OURS in plugged.stderr
     assert "computes attention" in plugged.stderr
-    before, after = (
-        float(re.search(r"PPL = ([\d.]+)", each.stdout + each.stderr)[1]) for each in (own, plugged)
-    )
-    assert after == pytest.approx(before, rel=0.005)
+    assert saved_perplexity(ours) == pytest.approx(saved_perplexity(own), rel=0.005)
 
 
 def test_a_server_answers_four_clients_as_it_does_one(program, llama_cpp, model):
