@@ -126,8 +126,9 @@ function(tierbench_add_emulated_module tier base)
   if("x86" IN_LIST tier_${base}_groups)
     target_compile_options(module_${tier}.emulated PRIVATE -mtune=skylake-avx512)
   endif()
-  # These passes cost more to compile than they save in running.
-  set(passes -fno-tree-fre -fno-tree-pta -fno-tree-dse -fno-inline-functions-called-once)
+  # The first of these passes saves more in running than it costs to compile, and the others less.
+  set(passes -finline-small-functions -fno-tree-fre -fno-tree-pta -fno-tree-dse
+             -fno-inline-functions-called-once)
   target_compile_options(module_${tier}.emulated PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${passes}>")
   target_include_directories(module_${tier}.emulated SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
   set_target_properties(module_${tier}.emulated PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
