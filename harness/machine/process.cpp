@@ -190,6 +190,7 @@ bool Child::await_output(double timeout_seconds) {
   constexpr double kIntervalSeconds = 0.25;
   constexpr double kLongestOverrun = 1;
   pollfd request{.fd = output_.number(), .events = POLLIN};
+  bool was_asleep = false;
   for (double waited = 0;;) {
     const double interval = std::clamp(timeout_seconds - waited, 0.0, kIntervalSeconds);
     const double cpu_before = task_.empty() ? 0 : cpu_seconds_of(pid_);
@@ -201,7 +202,9 @@ bool Child::await_output(double timeout_seconds) {
     suspended_ = suspended_ || suspended;
     if (ready > 0) return true;
     if (!task_.empty()) {
-      const bool slept = ready == 0 && is_asleep(pid_);
+      // Asleep at the end alone, it may have been stopped or waiting for a core until just then.
+      const bool asleep = ready == 0 && is_asleep(pid_);
+      const bool slept = std::exchange(was_asleep, asleep) && asleep;
       waited += std::max(cpu_seconds_of(pid_) - cpu_before, slept ? interval : 0);
     } else if (!suspended) {
       waited += std::min(elapsed, interval);

@@ -52,6 +52,19 @@ TEST(WatchedChild, HangsAsleepOrBusyButNotWhileStopped) {
             "exited with status 0");
 }
 
+// It is asleep at the first look, after 0.25 s, but was stopped for most of that time.
+TEST(WatchedChild, ASleepJustAfterAStopIsNoHang) {
+  const auto work = [](const Child::Send&) {
+    const int pid = getpid();
+    const Child waker = Child::fork([&](int) {
+      for (usleep(200'000); kill(pid, SIGCONT) == 0;) sleep(1);
+    });
+    raise(SIGSTOP);
+    usleep(100'000);
+  };
+  EXPECT_EQ(Child::watch("work", work).finish(0.25).exit.describe(), "exited with status 0");
+}
+
 TEST(WatchedChild, AnExceptionOrAKillIsOurFailure) {
   const auto expect_failure = [](const std::function<void(const Child::Send&)>& body,
                                  const char* message) {
